@@ -1,0 +1,70 @@
+// Refleak finds reference-count bugs and names the guilty line.
+// Run "refleak help" for its commands.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+)
+
+const (
+	exitClean    = 0
+	exitFindings = 1
+	exitTrouble  = 2
+)
+
+// A command returns its exit status, or an error if it could not do its job.
+type command struct {
+	name    string
+	summary string
+	run     func(args []string) (int, error)
+}
+
+var commands = []command{}
+
+func main() {
+	os.Exit(dispatch(os.Args[1:]))
+}
+
+func dispatch(args []string) int {
+	if len(args) == 0 {
+		usage(os.Stderr)
+		return exitTrouble
+	}
+	name, args := args[0], args[1:]
+	switch name {
+	case "help", "-h", "-help", "--help":
+		if len(args) == 0 {
+			usage(os.Stdout)
+			return exitClean
+		}
+		name, args = args[0], []string{"-h"}
+	}
+	for _, c := range commands {
+		if c.name != name {
+			continue
+		}
+		status, err := c.run(args)
+		switch {
+		case errors.Is(err, flag.ErrHelp):
+			return exitClean
+		case err != nil:
+			fmt.Fprintf(os.Stderr, "refleak %s: %v\n", name, err)
+			return exitTrouble
+		}
+		return status
+	}
+	fmt.Fprintf(os.Stderr, "refleak: unknown command %q\nRun 'refleak help' for usage.\n", name)
+	return exitTrouble
+}
+
+func usage(w io.Writer) {
+	fmt.Fprint(w, "Refleak finds reference-count bugs and names the guilty line.\n\nUsage:\n\n\trefleak COMMAND [arguments]\n\nThe commands are:\n\n")
+	for _, c := range commands {
+		fmt.Fprintf(w, "\t%-8s %s\n", c.name, c.summary)
+	}
+	fmt.Fprint(w, "\nRun 'refleak help COMMAND' for its flags.\nExit status: 0 clean, 1 findings, 2 could not do the job.\n")
+}

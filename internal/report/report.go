@@ -1,0 +1,109 @@
+// Package report is the data model of a leak report: references grouped by
+// the line that took them. It is linked into users' programs in every build,
+// so it imports only the standard library.
+package report
+
+import (
+	"path"
+	"strconv"
+	"time"
+)
+
+// A Report lists the references that were live at one moment.
+type Report struct {
+	// Time is when the report was made.
+	Time time.Time `json:"time"`
+	// Program is the import path of the main package, or of the package under test.
+	Program string `json:"program,omitempty"`
+	// Final is set when everything should have been put by now, at exit or at
+	// a test's end. Only then is a held reference a finding.
+	Final bool `json:"final"`
+	// Tracked counts the references recorded since the start, put or not. At
+	// zero, an empty report proves nothing.
+	Tracked int64 `json:"tracked"`
+	// Notes say what the report left out, and why: sampling, ignore rules, limits.
+	Notes []string `json:"notes,omitempty"`
+	// Sites has one entry per line, type, verdict and root, worst first.
+	Sites []Site `json:"sites"`
+}
+
+// A Site is the references of one type and verdict that one line took.
+type Site struct {
+	Frame
+	Type    string  `json:"type"`
+	Verdict Verdict `json:"verdict"`
+	Count   int64   `json:"count"`
+	// Bytes is the size of the values referred to, or zero if it is unknown.
+	Bytes int64 `json:"bytes,omitempty"`
+	// Age is that of the oldest reference.
+	Age time.Duration `json:"age_ns"`
+	// Likely is set for a count, which has no handle that pairs an increment
+	// with its decrement: the leak is certain, and the line is the best match.
+	Likely bool `json:"likely,omitempty"`
+	// Root is, for an indirect site, the leaked site that holds it.
+	Root *Frame `json:"root,omitempty"`
+	// Cycle is, for a cycle, every site that forms it, this one first.
+	Cycle []Frame `json:"cycle,omitempty"`
+	// Traces divide Count by call stack, labels and age, largest first.
+	Traces []Trace `json:"traces"`
+}
+
+// A Trace is references that share a call stack, labels and a similar age.
+type Trace struct {
+	// Stack starts at the site and ends at the outermost caller recorded.
+	Stack []Frame `json:"stack"`
+	// Inner holds the frames that the site called, innermost first, where the
+	// count was raised inside a constructor or helper.
+	Inner []Frame       `json:"inner,omitempty"`
+	Count int64         `json:"count"`
+	Bytes int64         `json:"bytes,omitempty"`
+	Age   time.Duration `json:"age_ns"`
+	// Labels are the pprof labels in force when the references were taken.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Package and Test name the test that took the references, where known.
+	Package string `json:"package,omitempty"`
+	Test    string `json:"test,omitempty"`
+	// History is, for a count, the balance per call stack of one of the objects.
+	History []Change `json:"history,omitempty"`
+	// Dropped counts the changes that History had no room for.
+	Dropped int64 `json:"history_dropped,omitempty"`
+}
+
+// A Change is what one call stack added to a count, or took from it, in all.
+type Change struct {
+	Delta int64   `json:"delta"`
+	Stack []Frame `json:"stack"`
+}
+
+// A Frame is a line of a function.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+// Place returns the frame's position as file.go:line.
+func (f Frame) Place() string {
+	return path.Base(f.File) + ":" + strconv.Itoa(f.Line)
+}
+
+// Count returns the number of references in the report.
+func (r Report) Count() int64 {
+	var n int64
+	for _, s := range r.Sites {
+		n += s.Count
+	}
+	return n
+}
+
+// Findings returns the sites that call for a fix. An indirect site is part of
+// its root's finding, and is not among them.
+func (r Report) Findings() []Site {
+	var found []Site
+	for _, s := range r.Sites {
+		if s.Verdict != Indirect && (s.Verdict != Held || r.Final) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
