@@ -1,0 +1,146 @@
+// Package convention knows which types count references and what calls do to them.
+//
+// That knowledge has three sources. In order of precedence: the module's conventions file
+// and //refleak: directives, the built-in tables (the same format, in builtin/), and
+// inference from what a type's methods do. A [Table] holds the declared rules, and a [Set]
+// answers questions about one package and everything it imports.
+package convention
+
+// An Op is what a method does to its receiver's count.
+type Op uint8
+
+const (
+	NoOp       Op = iota
+	Acquire       // one more reference on the receiver; a result of the receiver's type is the receiver itself
+	TryAcquire    // as Acquire, but only when the last result is true or a nil error
+	Clone         // the first result is a new handle on the same object (if a bool follows, when it is true)
+	Release       // gives one reference up
+	Reset         // Release through a pointer to a handle, which then becomes nil
+	Init          // the receiver now has its first reference
+	Keep          // the reference is meant to last: nothing is owed any more
+	Adjust        // changes the count by an amount that only run time knows: stop counting
+)
+
+// A Param is what a function does with a reference that it is passed.
+// For a slice, variadic or struct parameter it covers every reference inside.
+type Param uint8
+
+const (
+	ParamUndeclared Param = iota // the body decides
+	Borrow                       // the caller's duty is unchanged, and the callee keeps nothing
+	Consume                      // the duty moves to the callee
+	Retain                       // the callee takes a reference of its own; the caller's duty is unchanged
+	Escape                       // nobody can tell: stop counting
+)
+
+// A Result is what the caller owes for a value that a function returns.
+// For a slice or struct result it covers every reference inside.
+type Result uint8
+
+const (
+	ResultUndeclared Result = iota // the body decides
+	Owned                          // the caller must release it once, unless it is nil
+	Borrowed                       // the caller must not release it
+	Unknown                        // either, or not counted at all: stay silent
+)
+
+// A When limits a rule to the calls that succeed.
+type When uint8
+
+const (
+	Always When = iota
+	// OnSuccess means that the last result is true, or a nil error (of any interface
+	// type: gVisor's tcpip.Error is one). Otherwise a result is nothing, and a
+	// parameter only borrowed.
+	OnSuccess
+)
+
+// A ParamRule is the declared treatment of one parameter.
+type ParamRule struct {
+	Mode Param
+	When When
+}
+
+// A ResultRule is the declared ownership of one result.
+type ResultRule struct {
+	Mode Result
+	When When
+}
+
+// A Func is what is known of a function or method without following references through its body.
+// The zero Func says nothing.
+type Func struct {
+	// Op, if set, is the whole effect on the receiver, whatever the body seems to do.
+	// The receiver may be an embedded field or the counter field of the counted value.
+	Op      Op
+	Recv    ParamRule    // for a method without an Op
+	Params  []ParamRule  // by position, without the receiver; nil, or as long as the signature's
+	Results []ResultRule // likewise
+	// Callback means that the function calls its func arguments exactly once, now or
+	// later, as testing.T.Cleanup and sync.Once.Do do.
+	Callback bool
+	NoReturn bool
+	Origin   string // where the rule comes from, for people: "arrow.conventions:12", "inferred"
+}
+
+// Param returns the rule for the i'th parameter, not counting the receiver.
+func (f Func) Param(i int) ParamRule {
+	if i < len(f.Params) {
+		return f.Params[i]
+	}
+	return ParamRule{}
+}
+
+// Result returns the rule for the i'th result.
+func (f Func) Result(i int) ResultRule {
+	if i < len(f.Results) {
+		return f.Results[i]
+	}
+	return ResultRule{}
+}
+
+// A Method is a method that changes its receiver's count.
+type Method struct {
+	Name string
+	Op   Op
+}
+
+// A Type is a named type whose values stand for references that must be given up.
+// It may be a struct, an interface or a slice. Some can be released but not acquired.
+type Type struct {
+	Package string // import path
+	Name    string
+	Methods []Method // promoted ones too; the usual release method comes before other releases
+	// Counter is the path of field names from the struct to its count: an integer, an
+	// atomic integer or a refcnt count. It is nil for interfaces, for wrappers that only
+	// forward to another counted value, and for declared types whose bodies do not tell.
+	Counter []string
+	// Fresh means that a value is born with one reference: its package's constructors
+	// start the count at one, or the zero count stands for one reference.
+	Fresh bool
+	// Handle means that each reference is a value of its own, as with sharedptr.Ptr, so a
+	// value is dead once released. Otherwise one value may hold several references.
+	Handle bool
+	NoFix  bool   // the last release has an outside effect: never offer to add one
+	Origin string // as Func.Origin
+}
+
+// Op returns what the named method does.
+func (t *Type) Op(method string) Op {
+	for _, m := range t.Methods {
+		if m.Name == method {
+			return m.Op
+		}
+	}
+	return NoOp
+}
+
+// Method returns the name of the first method that does op, or "".
+func (t *Type) Method(op Op) string {
+	for _, m := range t.Methods {
+		if m.Op == op {
+			return m.Name
+		}
+	}
+	return ""
+}
