@@ -1,0 +1,201 @@
+package timers
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+)
+
+const (
+	slotBits = 6
+	slots    = 1 << slotBits
+	levels   = (63 + slotBits - 1) / slotBits // enough for any tick number
+
+	// Timer.bucket is unfiled, inDue, or firstSlot + level*slots + slot.
+	inDue     = 1
+	firstSlot = slots
+)
+
+// wheel is the hierarchical hashed wheel. Read a tick number as digits in base
+// 64: a timer sits at the level of the highest digit in which its tick differs
+// from the cursor, in the slot which that digit names. So the lowest occupied
+// slot of the lowest occupied level holds the first timer, the cursor jumps
+// straight to it, and there are no turns to count.
+//
+// Buckets are slices, not linked lists: the processor can then fetch many
+// timers at once when a bucket is spread or fired.
+type wheel struct {
+	tick     uint64 // in nanoseconds
+	cursor   uint64 // no timer in a slot has an earlier tick
+	due      bucket // timers of the cursor's tick, the next to fire last
+	occupied [levels]uint64
+	levels   [levels]*[slots]bucket // each made on first use
+}
+
+type bucket struct {
+	timers []*Timer
+	floor  uint64 // the earliest tick filed here since the bucket was last empty
+}
+
+// deadline rounds a timer with no delay down, so that it does not wait for the next tick.
+func (w *wheel) deadline(now instant, delay time.Duration) instant {
+	if delay <= 0 {
+		return now - now%instant(w.tick)
+	}
+	return now.add(delay)
+}
+
+// tickOf returns the first tick that is not before t's deadline.
+func (w *wheel) tickOf(t *Timer) uint64 {
+	return max((uint64(t.when)+w.tick-1)/w.tick, w.cursor)
+}
+
+func (w *wheel) instantOf(tick uint64) instant {
+	return instant(min(tick*w.tick, uint64(latest)))
+}
+
+func (w *wheel) put(t *Timer) {
+	tick := w.tickOf(t)
+	level := uint(bits.Len64(tick^w.cursor|1)-1) / slotBits
+	slot := uint(tick>>(level*slotBits)) % slots
+	if w.levels[level] == nil {
+		w.levels[level] = new([slots]bucket)
+	}
+	b := &w.levels[level][slot]
+	if id := uint16(firstSlot + level*slots + slot); t.bucket != id {
+		if t.bucket != unfiled {
+			w.remove(t)
+		}
+		t.bucket, t.index = id, uint32(len(b.timers))
+		b.timers = append(b.timers, t)
+		w.occupied[level] |= 1 << slot
+	}
+	if len(b.timers) == 1 || tick < b.floor {
+		b.floor = tick
+	}
+}
+
+func (w *wheel) remove(t *Timer) {
+	switch t.bucket {
+	case unfiled:
+	case inDue:
+		w.due.remove(t)
+	default:
+		level, slot := (t.bucket-firstSlot)/slots, t.bucket%slots
+		b := &w.levels[level][slot]
+		b.remove(t)
+		if len(b.timers) == 0 {
+			w.occupied[level] &^= 1 << slot
+		}
+		b.timers = shrunk(b.timers)
+	}
+}
+
+func (b *bucket) remove(t *Timer) {
+	end := len(b.timers) - 1
+	if last := b.timers[end]; last != t {
+		b.timers[t.index], last.index = last, t.index
+	}
+	b.timers[end] = nil
+	b.timers = b.timers[:end]
+	t.bucket = unfiled
+}
+
+func (w *wheel) pop(limit instant) *Timer {
+	for len(w.due.timers) == 0 {
+		if !w.advance(limit) {
+			return nil
+		}
+	}
+	if w.instantOf(w.due.floor) > limit {
+		return nil
+	}
+	t := w.due.timers[len(w.due.timers)-1]
+	w.due.remove(t)
+	return t
+}
+
+// advance moves the cursor to the first bucket, unless that is past limit, and
+// empties it: into due from the lowest level, and into lower levels from any other.
+func (w *wheel) advance(limit instant) bool {
+	w.due.timers = shrunk(w.due.timers)
+	b, level := w.firstBucket()
+	if b == nil || w.instantOf(b.floor) > limit {
+		return false
+	}
+	w.cursor = b.floor
+	w.occupied[level] &= w.occupied[level] - 1
+	if level == 0 {
+		w.due, *b = *b, w.due
+		slices.Reverse(w.due.timers)
+		for i, t := range w.due.timers {
+			t.bucket, t.index = inDue, uint32(i)
+		}
+		return true
+	}
+	for _, t := range b.release() {
+		w.put(t)
+	}
+	return true
+}
+
+// release empties b and returns its timers, unfiled.
+func (b *bucket) release() []*Timer {
+	timers := b.timers
+	b.timers = nil
+	for _, t := range timers {
+		t.bucket = unfiled
+	}
+	return timers
+}
+
+// firstBucket returns the bucket that holds the first timer, or nil.
+func (w *wheel) firstBucket() (b *bucket, level int) {
+	if len(w.due.timers) > 0 {
+		return &w.due, 0
+	}
+	for level := range w.occupied {
+		if set := w.occupied[level]; set != 0 {
+			return &w.levels[level][bits.TrailingZeros64(set)], level
+		}
+	}
+	return nil, 0
+}
+
+func (w *wheel) bound() instant {
+	b, _ := w.firstBucket()
+	if b == nil {
+		return never
+	}
+	return w.instantOf(b.floor)
+}
+
+func (w *wheel) first() instant {
+	b, _ := w.firstBucket()
+	if b == nil {
+		return never
+	}
+	// Only the removal of the earliest timer leaves the floor too low.
+	earliest := uint64(never)
+	for _, t := range b.timers {
+		if earliest = min(earliest, w.tickOf(t)); earliest == b.floor {
+			break
+		}
+	}
+	b.floor = earliest
+	return w.instantOf(earliest)
+}
+
+func (w *wheel) drain() []*Timer {
+	all := w.due.release()
+	for _, level := range w.levels {
+		if level == nil {
+			continue
+		}
+		for slot := range level {
+			all = append(all, level[slot].release()...)
+		}
+	}
+	*w = wheel{tick: w.tick}
+	return all
+}
