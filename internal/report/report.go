@@ -1,11 +1,16 @@
-// Package report is the data model of a leak report: references grouped by
-// the line that took them. It is linked into users' programs in every build,
-// so it imports only the standard library.
+// Package report is the data model of a leak report, references grouped by
+// the line that took them, and its text form. It is linked into users'
+// programs in every build, so it imports only the standard library.
 package report
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"os"
 	"path"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -15,6 +20,9 @@ type Report struct {
 	Time time.Time `json:"time"`
 	// Program is the import path of the main package, or of the package under test.
 	Program string `json:"program,omitempty"`
+	// Process tells apart the runs of a program, so that a merge counts only
+	// the latest report of each. It is empty in a merged report.
+	Process string `json:"process,omitempty"`
 	// Final is set when everything should have been put by now, at exit or at
 	// a test's end. Only then is a held reference a finding.
 	Final bool `json:"final"`
@@ -40,6 +48,11 @@ type Site struct {
 	// Likely is set for a count, which has no handle that pairs an increment
 	// with its decrement: the leak is certain, and the line is the best match.
 	Likely bool `json:"likely,omitempty"`
+	// Overdue marks, in a merge of final reports with others, the held sites
+	// of the final ones: they are findings although the merge is not Final.
+	Overdue bool `json:"overdue,omitempty"`
+	// Init is set if every reference was taken during package initialization.
+	Init bool `json:"init,omitempty"`
 	// Root is, for an indirect site, the leaked site that holds it.
 	Root *Frame `json:"root,omitempty"`
 	// Cycle is, for a cycle, every site that forms it, this one first.
@@ -101,9 +114,29 @@ func (r Report) Count() int64 {
 func (r Report) Findings() []Site {
 	var found []Site
 	for _, s := range r.Sites {
-		if s.Verdict != Indirect && (s.Verdict != Held || r.Final) {
+		if r.isFinding(&s) {
 			found = append(found, s)
 		}
 	}
 	return found
 }
+
+func (r Report) isFinding(s *Site) bool {
+	return s.Verdict != Indirect && (s.Verdict != Held || r.Final || s.Overdue)
+}
+
+// String returns the report as text, without colour.
+func (r Report) String() string {
+	var b strings.Builder
+	_ = Text{}.Write(&b, r) // a Builder never fails
+	return b.String()
+}
+
+// ThisProcess returns the Process of reports made here: host, pid and, since
+// containers repeat both, a random number.
+func ThisProcess() string { return thisProcess() }
+
+var thisProcess = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s/%d/%016x", host, os.Getpid(), rand.Uint64())
+})

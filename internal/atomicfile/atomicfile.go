@@ -1,0 +1,63 @@
+// Package atomicfile writes files that are never seen half written.
+package atomicfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file name with what write writes, or leaves it as it was.
+// It follows a symbolic link and keeps the file's permissions. A device or a
+// pipe, which cannot be replaced, is written to.
+func Write(name string, write func(io.Writer) error) error {
+	err := replace(name, write)
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // its path is the temporary file's
+	}
+	return fmt.Errorf("write %s: %w", name, err)
+}
+
+func replace(name string, write func(io.Writer) error) error {
+	old, statErr := os.Stat(name)
+	if statErr == nil && !old.Mode().IsRegular() {
+		f, err := os.OpenFile(name, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(f), f.Close())
+	}
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		name = target
+	}
+	// os.CreateTemp would ignore the umask, and make the file private.
+	temp := filepath.Join(filepath.Dir(name), fmt.Sprintf(".refleak-%x.tmp", rand.Uint64()))
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	defer f.Close()
+	if statErr == nil {
+		if err := f.Chmod(old.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	if err := write(f); err != nil {
+		return err
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	if err := f.Close(); err != nil {
+		return err
+	}
+	return os.Rename(temp, name)
+}

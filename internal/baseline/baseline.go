@@ -1,0 +1,161 @@
+// Package baseline keeps a file of known leaks, so that only new ones fail a
+// build. A leak is known by its function and the text of its line, never by
+// a line number, so it stays known when code moves.
+package baseline
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/internal/atomicfile"
+)
+
+const version = 1
+
+// A Tool is what found a leak. Each has its own section of the file.
+type Tool string
+
+const (
+	// Runtime is the tracker, behind refleak report, run and test.
+	Runtime Tool = "runtime"
+	// Vet is the analyzer.
+	Vet Tool = "vet"
+)
+
+// A Leak describes a finding.
+type Leak struct {
+	// Function is the full name of the enclosing function.
+	Function string `json:"function"`
+	// Kind is the counted type at run time, and the rule for vet.
+	Kind string `json:"kind"`
+	// Code is the text of the line, or empty if it is unknown.
+	Code string `json:"code,omitempty"`
+	// Caller is the function that called Function. Without it, the known leak
+	// of one user of a constructor would hide those of all the others. Empty
+	// matches any.
+	Caller string `json:"caller,omitempty"`
+	// Count is the most references that are known to leak. Zero matches any number.
+	Count int64 `json:"count,omitempty"`
+	// Line is not stored. It tells apart equal lines of one function, each of
+	// which needs an entry of its own.
+	Line int `json:"-"`
+}
+
+// A Baseline is the content of a baseline file.
+type Baseline struct {
+	Version int             `json:"version"`
+	Leaks   map[Tool][]Leak `json:"leaks"`
+}
+
+// Load reads the baseline file name.
+func Load(name string) (*Baseline, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, fmt.Errorf("baseline: %w", err)
+	}
+	var b Baseline
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &b)
+	switch {
+	case b.Version > version:
+		return nil, fmt.Errorf("baseline %s has format version %d, newer than this refleak reads (%d); upgrade refleak", name, b.Version, version)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a baseline: %w", name, err)
+	case b.Version < 1 || b.Leaks == nil:
+		return nil, fmt.Errorf(`%s is not a baseline: it needs "version" and "leaks"`, name)
+	}
+	return &b, nil
+}
+
+// Update makes found the known leaks of tool in the file name, which it
+// creates if need be. The other tool's leaks stay.
+func Update(name string, tool Tool, found []Leak) error {
+	b := &Baseline{Version: version, Leaks: map[Tool][]Leak{}}
+	if info, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size() > 0) {
+		if b, err = Load(name); err != nil {
+			return err
+		}
+	}
+	leaks := make([]Leak, len(found))
+	for i, l := range found {
+		leaks[i] = l.normal()
+	}
+	slices.SortFunc(leaks, func(a, b Leak) int {
+		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Code, b.Code))
+	})
+	b.Leaks[tool] = leaks
+	return atomicfile.Write(name, func(w io.Writer) error {
+		out := json.NewEncoder(w)
+		out.SetIndent("", "  ")
+		out.SetEscapeHTML(false)
+		return out.Encode(b)
+	})
+}
+
+// Known reports which of found are in the baseline.
+func (b *Baseline) Known(tool Tool, found []Leak) []bool {
+	known := make([]bool, len(found))
+	for i, entry := range b.match(tool, found) {
+		known[i] = entry != nil
+	}
+	return known
+}
+
+// match returns the entry for each of found, or nil. An entry serves one line.
+func (b *Baseline) match(tool Tool, found []Leak) []*Leak {
+	type key struct{ function, kind string }
+	entries := map[key][]*Leak{}
+	for _, l := range b.Leaks[tool] {
+		l = l.normal()
+		k := key{l.Function, l.Kind}
+		entries[k] = append(entries[k], &l)
+	}
+	matched := make([]*Leak, len(found))
+	served := map[*Leak]int{}
+	// Equal code goes first, so that an entry without code takes what is left.
+	for _, exact := range []bool{true, false} {
+		for i, l := range found {
+			if matched[i] != nil {
+				continue
+			}
+			l = l.normal()
+			for _, e := range entries[key{l.Function, l.Kind}] {
+				line, taken := served[e]
+				free := !taken || line == l.Line && e.Caller == "" && tool == Runtime
+				sameCode := e.Code == l.Code || !exact && (e.Code == "" || l.Code == "")
+				if free && sameCode && (e.Caller == "" || e.Caller == l.Caller) {
+					matched[i], served[e] = e, l.Line
+					break
+				}
+			}
+		}
+	}
+	return matched
+}
+
+// The compiler numbers closures and init functions in source order.
+var ordinals = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|-range|\.init\.|\$)\d+(\.\d+)*`)
+
+// normal removes what changes when code is moved or reformatted.
+func (l Leak) normal() Leak {
+	l.Function = ordinals.ReplaceAllString(l.Function, "$1")
+	l.Caller = ordinals.ReplaceAllString(l.Caller, "$1")
+	l.Code = withoutComment(l.Code)
+	return l
+}
+
+func withoutComment(code string) string {
+	if before, _, ok := strings.Cut(code, " //"); ok && strings.Count(before, `"`)%2 == 0 {
+		code = before
+	}
+	return strings.Join(strings.Fields(code), " ")
+}

@@ -1,0 +1,87 @@
+package output
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refleak/refleak/internal/report"
+)
+
+// A Filter narrows a report to the references that the user asked for.
+type Filter struct {
+	typ      func(string) bool
+	verdicts []report.Verdict
+	age      time.Duration
+	labels   []string
+}
+
+// Register adds -type, -verdict, -age and -label to flags.
+func (f *Filter) Register(flags *flag.FlagSet) {
+	flags.Func("type", "show only types that contain `text`, or match it as a regular expression", func(s string) error {
+		pattern, err := regexp.Compile(s) // *T and []byte are types, but no patterns
+		f.typ = func(typ string) bool { return strings.Contains(typ, s) || err == nil && pattern.MatchString(typ) }
+		return nil
+	})
+	flags.Func("verdict", "show only these `verdicts`: lost, cycle, growing, held, indirect", func(s string) error {
+		verdicts, err := parseVerdicts(s)
+		f.verdicts = append(f.verdicts, verdicts...)
+		return err
+	})
+	flags.DurationVar(&f.age, "age", 0, "show only references at least this `old`, such as 5m")
+	flags.Func("label", "show only references with this pprof label, `key=value` or key; may be repeated", func(s string) error {
+		if s == "" {
+			return errors.New("want key=value or key")
+		}
+		f.labels = append(f.labels, s)
+		return nil
+	})
+}
+
+func parseVerdicts(list string) ([]report.Verdict, error) {
+	var verdicts []report.Verdict
+	for name := range strings.SplitSeq(list, ",") {
+		v := report.Verdict(strings.TrimSpace(name))
+		if !slices.Contains(report.Verdicts(), v) {
+			return nil, fmt.Errorf("unknown verdict %q; want lost, cycle, growing, held or indirect", v)
+		}
+		verdicts = append(verdicts, v)
+	}
+	return verdicts, nil
+}
+
+// Apply returns the part of r that passes every filter, with a note on the rest.
+func (f *Filter) Apply(r report.Report) report.Report {
+	if f.typ == nil && f.verdicts == nil && f.age <= 0 && f.labels == nil {
+		return r
+	}
+	var sites []report.Site
+	for i := range r.Sites {
+		if s, ok := report.Trim(&r.Sites[i], f.keep); ok {
+			sites = append(sites, s)
+		}
+	}
+	before := r.Count()
+	r.Sites = report.Group(sites)
+	if hidden := before - r.Count(); hidden > 0 {
+		r.Notes = append(slices.Clip(r.Notes), "the filters hide "+report.Plural(hidden, "reference"))
+	}
+	return r
+}
+
+func (f *Filter) keep(s *report.Site, t *report.Trace) int64 {
+	if f.typ != nil && !f.typ(s.Type) || f.verdicts != nil && !slices.Contains(f.verdicts, s.Verdict) || t.Age < f.age {
+		return 0
+	}
+	for _, label := range f.labels {
+		key, want, hasValue := strings.Cut(label, "=")
+		if got, ok := t.Labels[key]; !ok || hasValue && got != want {
+			return 0
+		}
+	}
+	return t.Count
+}

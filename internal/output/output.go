@@ -1,0 +1,148 @@
+// Package output is the last step of refleak report, run and test: their
+// shared flags, and the way from a report to its text or file and an exit status.
+package output
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/refleak/refleak/internal/atomicfile"
+	"github.com/refleak/refleak/internal/baseline"
+	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/sarif"
+	"github.com/refleak/refleak/internal/snapshot"
+)
+
+// ErrNothingTracked is Emit's error for a report that proves nothing.
+var ErrNothingTracked = errors.New("nothing was tracked, so nothing was checked")
+
+// Options are the user's choices. The zero value writes all of a report as text.
+type Options struct {
+	Filter
+	format        string
+	file          string
+	full          bool
+	failOn        []report.Verdict // nil for every finding
+	baseline      *baseline.Baseline
+	writeBaseline string
+}
+
+// Register adds the options to flags. A bad value, or a baseline that does not
+// load, fails the parse, before any long work is done.
+func (o *Options) Register(flags *flag.FlagSet) {
+	o.Filter.Register(flags)
+	flags.Func("format", "write the report in this `format`: text (the default), json, html, sarif or pprof", func(s string) error {
+		if !slices.Contains([]string{"text", "json", "html", "sarif", "pprof"}, s) {
+			return errors.New("want text, json, html, sarif or pprof")
+		}
+		o.format = s
+		return nil
+	})
+	flags.StringVar(&o.file, "o", "", "write the report to `file`")
+	flags.BoolVar(&o.full, "full", false, "show every site in detail, with whole stacks")
+	flags.Func("fail-on", "exit 1 only for these `verdicts`, or for none, or for any live reference (default: every finding)", o.setFailOn)
+	flags.Func("baseline", "leave out the known leaks listed in `file`", func(name string) (err error) {
+		o.baseline, err = baseline.Load(name)
+		return err
+	})
+	flags.StringVar(&o.writeBaseline, "write-baseline", "", "record the findings in `file` as known leaks")
+}
+
+func (o *Options) setFailOn(list string) (err error) {
+	switch list {
+	case "none":
+		o.failOn = []report.Verdict{}
+	case "any":
+		o.failOn = report.Verdicts()
+	default:
+		o.failOn, err = parseVerdicts(list)
+	}
+	return err
+}
+
+// Emit writes r, to the -o file or else to w, and reports whether it should
+// fail the command.
+func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
+	if r.Tracked == 0 && len(r.Sites) == 0 {
+		return false, nothingTracked(r)
+	}
+	known := o.baseline
+	if o.writeBaseline != "" {
+		if known, err = record(o.writeBaseline, r); err != nil {
+			return false, err
+		}
+	}
+	if known != nil {
+		r = known.Apply(r)
+	}
+	r = o.Apply(r)
+	if o.file == "" || o.file == "-" {
+		err = o.render(w, r)
+	} else {
+		err = atomicfile.Write(o.file, func(w io.Writer) error { return o.render(w, r) })
+	}
+	return o.fails(r), err
+}
+
+func nothingTracked(r report.Report) error {
+	err := ErrNothingTracked
+	for _, note := range r.Notes {
+		err = fmt.Errorf("%w; %s", err, report.Printable(note))
+	}
+	return err
+}
+
+func record(name string, r report.Report) (*baseline.Baseline, error) {
+	if err := baseline.Update(name, baseline.Runtime, baseline.Leaks(r)); err != nil {
+		return nil, err
+	}
+	return baseline.Load(name)
+}
+
+func (o *Options) fails(r report.Report) bool {
+	if o.failOn == nil {
+		return len(r.Findings()) > 0
+	}
+	return slices.ContainsFunc(r.Sites, func(s report.Site) bool { return slices.Contains(o.failOn, s.Verdict) })
+}
+
+func (o *Options) render(w io.Writer, r report.Report) error {
+	switch o.format {
+	case "json":
+		if r.Sites == nil {
+			r.Sites = []report.Site{}
+		}
+		return WriteJSON(w, r)
+	case "sarif":
+		return sarif.FromReport(r).Write(w)
+	case "pprof":
+		if IsTerminal(w) {
+			return errors.New("a pprof profile is binary; name a file with -o")
+		}
+		return snapshot.Write(w, r)
+	}
+	return report.Text{Color: Color(w), Full: o.full}.Write(w, r)
+}
+
+// WriteJSON writes value as indented JSON.
+func WriteJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// IsTerminal reports whether w is a terminal that understands escape sequences.
+func IsTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Color reports whether to use colour on w.
+func Color(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }

@@ -1,0 +1,74 @@
+package report
+
+// An Entry is a site together with the sites that are part of the same story.
+type Entry struct {
+	*Site
+	// Finding is set if the entry calls for a fix.
+	Finding bool
+	// Partners are the other sites of a cycle.
+	Partners []*Site
+	// Children are the indirect sites that the entry holds.
+	Children []*Site
+}
+
+// Fold arranges r's sites as a reader meets them: worst first, a cycle once,
+// and indirect sites under their root. An indirect site whose root is not in r
+// is an entry of its own.
+func Fold(r Report) []Entry {
+	entries := make([]Entry, 0, len(r.Sites))
+	cycles := map[Frame]int{}
+	var indirect []*Site
+	for i := range r.Sites {
+		s := &r.Sites[i]
+		switch s.Verdict {
+		case Indirect:
+			indirect = append(indirect, s)
+			continue
+		case Cycle:
+			if at, ok := cycles[Portable(s.Frame)]; ok {
+				entries[at].Partners = append(entries[at].Partners, s)
+				continue
+			}
+			for _, f := range s.Cycle {
+				cycles[Portable(f)] = len(entries)
+			}
+		}
+		entries = append(entries, Entry{Site: s, Finding: r.isFinding(s)})
+	}
+	if len(indirect) == 0 {
+		return entries
+	}
+	roots := cycles
+	for i := len(entries) - 1; i >= 0; i-- { // backwards, so that a line's worst entry wins
+		if _, inCycle := roots[Portable(entries[i].Frame)]; !inCycle || entries[i].Finding {
+			roots[Portable(entries[i].Frame)] = i
+		}
+	}
+	for _, s := range indirect {
+		if s.Root != nil {
+			if at, ok := roots[Portable(*s.Root)]; ok {
+				entries[at].Children = append(entries[at].Children, s)
+				continue
+			}
+		}
+		entries = append(entries, Entry{Site: s})
+	}
+	return entries
+}
+
+// Advice says in one line what to do about e, or nothing if e is no finding.
+func (e Entry) Advice() string {
+	switch {
+	case !e.Finding:
+		return ""
+	case e.Verdict == Cycle:
+		return "these objects hold only each other; make one link weak, or release it before dropping them"
+	case e.Verdict == Growing:
+		return "old references from this line keep piling up; evict and release them, or bound what holds them"
+	case e.Likely:
+		return "no release matches this line; add one on every path, or hand the reference to an owner that does"
+	case e.Verdict == Lost:
+		return "the handle was dropped without a Put; put it on every path, with defer if you can"
+	}
+	return "still reachable at the end; put it when its owner closes, or call Keep if it is meant to last"
+}

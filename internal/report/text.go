@@ -1,0 +1,215 @@
+package report
+
+import (
+	"bufio"
+	"io"
+	"strings"
+)
+
+// How much a report shows unless it is Full.
+const (
+	detailedFindings = 100
+	detailedOthers   = 5
+	shownItems       = 5 // children, fixtures, tests and labels
+	shownStacks      = 2
+	shownFrames      = 6
+	shownChanges     = 8
+	changeFrames     = 3
+)
+
+// Text writes reports for people.
+type Text struct {
+	// Color adds ANSI colours.
+	Color bool
+	// Full shows every site in detail, with all its stacks, whole.
+	Full bool
+}
+
+// Write writes r to w.
+func (t Text) Write(w io.Writer, r Report) error {
+	p := &printer{Text: t, out: bufio.NewWriterSize(w, 32<<10), sources: NewSources(r)}
+	entries := Fold(r)
+	p.line(p.paint(bold, "refleak: "+Headline(r, entries)))
+
+	var findings, fixtures, others []Entry
+	for _, e := range entries {
+		switch {
+		case e.isFixture() && !t.Full:
+			fixtures = append(fixtures, e)
+		case e.Finding:
+			findings = append(findings, e)
+		default:
+			others = append(others, e)
+		}
+	}
+	p.entries(findings, detailedFindings)
+	p.entries(others, detailedOthers)
+	p.fixtures(fixtures)
+	if len(r.Notes) > 0 && len(entries) > 0 {
+		p.line()
+	}
+	for _, note := range r.Notes {
+		p.line(p.paint(yellow, "note: "), Printable(note))
+	}
+	return p.out.Flush()
+}
+
+// Headline sums up r, whose entries are given. It says "no leaks" only if
+// references were tracked, none is left, and nothing was left out.
+func Headline(r Report, entries []Entry) string {
+	findings := 0
+	for _, e := range entries {
+		if e.Finding {
+			findings++
+		}
+	}
+	var in string
+	if r.Program != "" {
+		in = " in " + Printable(r.Program)
+	}
+	live := Plural(r.Count(), "reference") + " live"
+	if r.Final {
+		live = Plural(r.Count(), "reference") + " not released"
+	}
+	if r.Tracked > 0 {
+		live += ", of " + Number(r.Tracked) + " tracked"
+	}
+	switch {
+	case findings > 0:
+		return Plural(findings, "finding") + in + " (" + live + ")"
+	case len(entries) > 0 && !r.Final:
+		return "no findings so far" + in + " (" + live + ")"
+	case len(entries) > 0:
+		return live + in
+	case r.Tracked == 0:
+		return "nothing was tracked" + in + ", so nothing was checked"
+	case len(r.Notes) > 0:
+		return "no findings" + in + " (" + Plural(r.Tracked, "reference") + " tracked), but see what was left out:"
+	}
+	return "no leaks" + in + " (" + Plural(r.Tracked, "reference") + " tracked, none left)"
+}
+
+type printer struct {
+	Text
+	out     *bufio.Writer // keeps the first error for Flush
+	sources *Sources
+}
+
+// Select Graphic Rendition codes.
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "1;31"
+	green  = "32"
+	yellow = "1;33"
+	cyan   = "1;36"
+)
+
+func (p *printer) paint(code, s string) string {
+	if !p.Color {
+		return s
+	}
+	return "\x1b[" + code + "m" + s + "\x1b[0m"
+}
+
+func (p *printer) line(parts ...string) {
+	for _, s := range parts {
+		_, _ = p.out.WriteString(s)
+	}
+	_ = p.out.WriteByte('\n')
+}
+
+// shown returns how many of n items to show. It never hides just one, since
+// saying so would take the same room.
+func (p *printer) shown(n, limit int) int {
+	if p.Full || n <= limit+1 {
+		return n
+	}
+	return limit
+}
+
+func (p *printer) more(indent string, n int, noun string) {
+	if n > 0 {
+		p.line(indent, p.paint(faint, "... "+Plural(n, "more "+noun)))
+	}
+}
+
+func (p *printer) entries(entries []Entry, limit int) {
+	detailed := p.shown(len(entries), limit)
+	for _, e := range entries[:detailed] {
+		p.line()
+		p.entry(e)
+	}
+	if detailed == len(entries) {
+		return
+	}
+	p.line()
+	p.line(p.paint(faint, Plural(len(entries)-detailed, "more site")+", in brief:"))
+	for _, e := range entries[detailed:] {
+		p.heading("  ", e.Site, e.Finding)
+		p.related(e)
+	}
+}
+
+func (p *printer) fixtures(fixtures []Entry) {
+	if len(fixtures) == 0 {
+		return
+	}
+	var own, held int64
+	for _, e := range fixtures {
+		own += e.Count
+		for _, s := range e.Partners {
+			own += s.Count
+		}
+		held += total(e.Children)
+	}
+	summary := "during package init: " + Plural(own, "reference") + " from " + Plural(len(fixtures), "site")
+	if held > 0 {
+		summary += ", holding " + Number(held) + " more"
+	}
+	p.line()
+	p.line(p.paint(bold, summary))
+	n := p.shown(len(fixtures), shownItems)
+	for _, e := range fixtures[:n] {
+		p.heading("  ", e.Site, false)
+	}
+	p.more("  ", len(fixtures)-n, "site")
+	if fixtures[0].Finding {
+		p.line("  ", p.paint(green, "fix: "), "if they are meant to last, call Keep on them or put them in a baseline")
+	}
+}
+
+func total(sites []*Site) (n int64) {
+	for _, s := range sites {
+		n += s.Count
+	}
+	return n
+}
+
+// heading is the one line that stands for a site.
+func (p *printer) heading(indent string, s *Site, finding bool) {
+	color, at := cyan, " at "
+	switch {
+	case s.Verdict == Lost || s.Verdict == Cycle:
+		color = red
+	case finding:
+		color = yellow
+	}
+	if s.Likely {
+		at = " likely at "
+	}
+	p.line(indent, p.paint(color, Printable(string(s.Verdict))+":"), " ", Number(s.Count), " × ", Printable(s.Type),
+		at, p.paint(bold, Printable(s.Place())), " in ", Printable(ShortFunction(s.Function)))
+}
+
+func (p *printer) list(name string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	n := p.shown(len(items), shownItems)
+	text := Printable(strings.Join(items[:n], ", "))
+	if n < len(items) {
+		text += " and " + Number(int64(len(items)-n)) + " more"
+	}
+	p.line("  ", p.paint(faint, name+": "), text)
+}

@@ -1,0 +1,218 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+func (p *printer) entry(e Entry) {
+	p.heading("", e.Site, e.Finding)
+	p.code(e.Frame)
+	p.facts(e.Site)
+	stacks := ByStack(e.Traces)
+	n := p.shown(len(stacks), shownStacks)
+	for _, t := range stacks[:n] {
+		title := "stack:"
+		if len(stacks) > 1 {
+			title = "stack of " + Number(t.Count) + ":"
+		}
+		p.stack(title, t)
+	}
+	p.more("  ", len(stacks)-n, "stack")
+	p.history(e.Traces)
+	p.related(e)
+	if advice := e.Advice(); advice != "" {
+		p.line("  ", p.paint(green, "fix: "), advice)
+	}
+}
+
+func (p *printer) code(f Frame) {
+	source := p.sources.File(f)
+	code := strings.ReplaceAll(source.Line(f.Line), "\t", " ")
+	if code == "" {
+		return
+	}
+	if utf8.RuneCountInString(code) > 200 {
+		code = fmt.Sprintf("%.200s ...", code)
+	}
+	var warning string
+	if source.Newer {
+		warning = p.paint(faint, "  (the file is newer than this report)")
+	}
+	p.line("  ", p.paint(faint, strconv.Itoa(f.Line)+" | "), Printable(code), warning)
+}
+
+func (p *printer) facts(s *Site) {
+	age := []string{p.paint(faint, "age: "), Age(s.Age)}
+	if s.Count > 1 {
+		age = append(age, " (oldest)")
+	}
+	if s.Bytes > 0 {
+		age = append(age, p.paint(faint, "  size: "), Size(s.Bytes))
+	}
+	p.line("  ", strings.Join(age, ""))
+	p.list("test", Tests(s))
+	p.list("labels", Labels(s))
+}
+
+// Tests names the tests and packages that took s's references, most first.
+func Tests(s *Site) []string {
+	counts := map[string]int64{}
+	for _, t := range s.Traces {
+		switch {
+		case t.Test != "" && t.Package != "":
+			counts[t.Test+" in "+t.Package] += t.Count
+		case t.Test != "":
+			counts[t.Test] += t.Count
+		case t.Package != "":
+			counts["package "+t.Package] += t.Count
+		}
+	}
+	return mostFirst(counts)
+}
+
+// Labels lists s's labels as key=value, the commonest first.
+func Labels(s *Site) []string {
+	counts := map[string]int64{}
+	for _, t := range s.Traces {
+		for k, v := range t.Labels {
+			counts[k+"="+v] += t.Count
+		}
+	}
+	return mostFirst(counts)
+}
+
+func mostFirst(counts map[string]int64) []string {
+	if len(counts) == 0 {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
+	})
+}
+
+// ByStack adds up the counts of the traces that share a stack, largest first.
+// The other fields are those of each stack's first trace.
+func ByStack(traces []Trace) []Trace {
+	if len(traces) < 2 {
+		return traces
+	}
+	var stacks []Trace
+	var key []byte
+	index := map[string]int{}
+	for _, t := range traces {
+		key = AppendStack(key[:0], t.Stack)
+		if i, ok := index[string(key)]; ok {
+			stacks[i].Count += t.Count
+			continue
+		}
+		index[string(key)] = len(stacks)
+		stacks = append(stacks, t)
+	}
+	slices.SortStableFunc(stacks, func(a, b Trace) int { return cmp.Compare(b.Count, a.Count) })
+	return stacks
+}
+
+// AppendStack appends to key bytes that are equal for the same calls in any build.
+func AppendStack(key []byte, stack []Frame) []byte {
+	for _, f := range stack {
+		key = append(key, f.Function...)
+		key = append(key, 0, byte(f.Line), byte(f.Line>>8), byte(f.Line>>16), byte(f.Line>>24))
+	}
+	return key
+}
+
+// OwnFrames drops from the outer end of stack the frames that only start a
+// goroutine or a test.
+func OwnFrames(stack []Frame) []Frame {
+	for len(stack) > 1 {
+		if pkg, _ := splitFunction(stack[len(stack)-1].Function); pkg != "runtime" && pkg != "testing" {
+			break
+		}
+		stack = stack[:len(stack)-1]
+	}
+	return stack
+}
+
+func (p *printer) stack(title string, t Trace) {
+	stack := OwnFrames(t.Stack)
+	if len(stack) == 0 {
+		return
+	}
+	n := p.shown(len(stack), shownFrames)
+	inner := t.Inner[len(t.Inner)-p.shown(len(t.Inner), changeFrames):]
+	frames := slices.Concat(inner, stack[:n])
+	width := 0
+	for _, f := range frames {
+		width = max(width, utf8.RuneCountInString(Printable(ShortFunction(f.Function))))
+	}
+	p.line("  ", p.paint(faint, title))
+	for i, f := range frames {
+		indent := "    "
+		if len(inner) > 0 && i == len(inner) {
+			indent = "  > "
+		}
+		name := fmt.Sprintf("%-*s  ", min(width, 50), Printable(ShortFunction(f.Function)))
+		p.line(indent, name, p.paint(faint, Printable(p.sources.Path(f))+":"+strconv.Itoa(f.Line)))
+	}
+	p.more("    ", len(stack)-n, "frame")
+}
+
+func (p *printer) history(traces []Trace) {
+	i := slices.IndexFunc(traces, func(t Trace) bool { return len(t.History) > 0 || t.Dropped > 0 })
+	if i < 0 {
+		return
+	}
+	t := traces[i]
+	p.line("  ", p.paint(faint, "history of one object:"))
+	n := p.shown(len(t.History), shownChanges)
+	for _, c := range t.History[:n] {
+		stack := OwnFrames(c.Stack)
+		var calls []string
+		for _, f := range stack[:p.shown(len(stack), changeFrames)] {
+			calls = append(calls, Printable(ShortFunction(f.Function))+" "+p.paint(faint, Printable(f.Place())))
+		}
+		p.line(fmt.Sprintf("  %+4d  ", c.Delta), strings.Join(calls, " < "))
+	}
+	p.more("    ", len(t.History)-n, "call stack")
+	if t.Dropped > 0 {
+		p.line("    ", p.paint(yellow, "history dropped: "), Plural(t.Dropped, "change"), " did not fit, so the line is less certain")
+	}
+}
+
+// related shows the sites that e is tied to.
+func (p *printer) related(e Entry) {
+	if e.Root != nil {
+		p.line("  ", p.paint(faint, "root: "), named(*e.Root))
+	}
+	if len(e.Cycle) > 0 {
+		p.line("  ", p.paint(faint, "formed by:"))
+		listed := map[Frame]bool{}
+		for _, s := range append([]*Site{e.Site}, e.Partners...) {
+			listed[Portable(s.Frame)] = true
+			p.line("    ", Number(s.Count), " × ", Printable(s.Type), " at ", named(s.Frame))
+		}
+		for _, f := range e.Cycle {
+			if !listed[Portable(f)] {
+				p.line("    ", named(f))
+			}
+		}
+	}
+	if len(e.Children) > 0 {
+		p.line("  ", p.paint(faint, "holds "+Plural(total(e.Children), "more reference")+", which the same fix frees:"))
+		n := p.shown(len(e.Children), shownItems)
+		for _, s := range e.Children[:n] {
+			p.heading("    ", s, false)
+		}
+		p.more("    ", len(e.Children)-n, "site")
+	}
+}
+
+func named(f Frame) string {
+	return Printable(f.Place() + " in " + ShortFunction(f.Function))
+}

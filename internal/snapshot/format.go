@@ -1,0 +1,60 @@
+// Package snapshot stores a report as a gzipped pprof profile, and reads it
+// back without loss. docs/snapshots.md describes the format.
+package snapshot
+
+const (
+	// Version is the format that Write writes, and the newest that Read reads.
+	Version = 1
+	// MaxSize is the most that a snapshot may hold, packed or unpacked.
+	MaxSize = 256 << 20
+	// maxFrames bounds the frames of all stacks, which take a byte or two each
+	// in the file but forty in memory.
+	maxFrames = 32 << 20
+)
+
+// pprof hides the comments that start with '#'; the others are the notes.
+const headerPrefix = "#refleak "
+
+type header struct {
+	Version int    `json:"version"`
+	Program string `json:"program,omitempty"`
+	Process string `json:"process,omitempty"`
+	Final   bool   `json:"final"`
+	Tracked int64  `json:"tracked"`
+}
+
+const (
+	countType = "references"
+	bytesType = "referenced_bytes"
+)
+
+// Profile servers index string labels and drop numeric ones, so whatever
+// is of no use as an index is numeric.
+const (
+	ownPrefix = "refleak_"
+
+	typeLabel    = ownPrefix + "type"
+	verdictLabel = ownPrefix + "verdict"
+	packageLabel = ownPrefix + "package"
+	testLabel    = ownPrefix + "test"
+	// escapedLabel goes before a user's key that starts with ownPrefix.
+	escapedLabel = ownPrefix + "label_"
+	// emptyLabel lists the user's keys whose value is empty, which pprof cannot store.
+	emptyLabel = ownPrefix + "empty"
+
+	ageLabel     = ownPrefix + "age"
+	likelyLabel  = ownPrefix + "likely"
+	overdueLabel = ownPrefix + "overdue"
+	droppedLabel = ownPrefix + "dropped"
+	partLabel    = ownPrefix + "part"
+	deltaLabel   = ownPrefix + "delta"
+)
+
+// A trace's other stacks follow its sample, as samples without value, which
+// pprof tools ignore. partLabel says what each is.
+const (
+	innerPart = 1 + iota
+	rootPart
+	cyclePart
+	changePart
+)
