@@ -76,7 +76,7 @@ func (m *Manager) Poll(timeout time.Duration) int {
 	for {
 		expired := m.now() >= giveUp
 		// The quota keeps a callback that re-arms itself with no delay from holding the caller for ever.
-		if fired := m.fireDue(m.Pending()); fired > 0 || expired || !m.sleep(giveUp) {
+		if fired := m.fireDue(max(m.Pending(), 1)); fired > 0 || expired || !m.sleep(giveUp) {
 			return fired
 		}
 	}

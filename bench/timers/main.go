@@ -1,0 +1,100 @@
+// Command timers compares package timers with other timer libraries. Each row
+// sets the wheel beside the peer that is fastest in that case.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/refleak/refleak/bench/internal/table"
+	"github.com/refleak/refleak/timers"
+)
+
+var (
+	verbose = flag.Bool("v", false, "log every library's figure, and the ordered queue's")
+	only    = flag.String("only", "", "run one `part`: operations, firing or lateness")
+)
+
+func main() {
+	flag.Parse()
+	log.SetFlags(0)
+	for _, size := range []int{1_000, 1_000_000} {
+		if wanted("operations") {
+			compare(size, measureOperations)
+		}
+		if wanted("firing") {
+			compare(size, measureFiring)
+		}
+	}
+	if wanted("lateness") {
+		compareLateness()
+	}
+}
+
+func wanted(part string) bool { return *only == "" || *only == part }
+
+// compare prints the wheel's rows, each with the best figure of any peer.
+// measure returns a library's own figures in Row.Ours.
+func compare(size int, measure func(library, int) []table.Row) {
+	logged := func(lib library) []table.Row {
+		rows := measure(lib, size)
+		if *verbose {
+			for _, row := range rows {
+				log.Printf("%d pending, %s: %s %.1f %s", size, row.Case, lib.name, row.Ours, row.Unit)
+			}
+		}
+		return rows
+	}
+	rows := logged(wheel)
+	if *verbose {
+		logged(ordered)
+	}
+	for _, peer := range peers {
+		for i, theirs := range logged(peer) {
+			if rows[i].Peer == "" || theirs.Ours < rows[i].Theirs {
+				rows[i].Peer, rows[i].Theirs = peer.name, theirs.Ours
+			}
+		}
+	}
+	for _, row := range rows {
+		row.Case = fmt.Sprintf("wheel, %d pending: %s", size, row.Case)
+		row.Print()
+	}
+}
+
+func measureOperations(lib library, size int) []table.Row {
+	s, bytesEach := filled(lib, size)
+	defer s.close()
+	var rows []table.Row
+	for _, op := range operations {
+		rows = append(rows,
+			table.Row{Case: op.name, Unit: "ns", Ours: timeOperation(s, size, 1, op), Target: op.target},
+			table.Row{Case: op.name + ", two goroutines", Unit: "ns", Ours: timeOperation(s, size, 2, op), Target: ">= 1x"})
+	}
+	return append(rows, table.Row{Case: "memory a timer", Unit: "B", Ours: bytesEach, Target: "<= 64 B"})
+}
+
+func measureFiring(lib library, size int) []table.Row {
+	spread := max(time.Duration(size)*time.Microsecond, 20*time.Millisecond)
+	return []table.Row{
+		{Case: "CPU per fired timer, due together", Unit: "ns", Ours: firingCPU(lib, size, 0), Target: ">= 2x"},
+		{Case: "CPU per fired timer, due over " + spread.String(), Unit: "ns", Ours: firingCPU(lib, size, spread), Target: ">= 2x"},
+	}
+}
+
+func compareLateness() {
+	theirs := lateness(func(d time.Duration, f func()) { time.AfterFunc(d, f) })
+	show := func(name string, m *timers.Manager) {
+		ours := lateness(func(d time.Duration, f func()) { m.AfterFunc(d, f) })
+		for _, percent := range []float64{50, 99} {
+			table.Row{
+				Case: fmt.Sprintf("%s: lateness at p%.0f", name, percent), Unit: "µs",
+				Ours: quantile(ours, percent/100), Peer: stdlib.name, Theirs: quantile(theirs, percent/100),
+			}.Print()
+		}
+	}
+	show(ordered.name, timers.New())
+	show(wheel.name, timers.New(timers.Wheel(tick)))
+}
