@@ -19,7 +19,11 @@ import (
 	"github.com/refleak/refleak/internal/atomicfile"
 )
 
-const version = 1
+const (
+	version      = 1
+	viaSeparator = " < "
+	viaDepth     = 4
+)
 
 // A Tool is what found a leak. Each has its own section of the file.
 type Tool string
@@ -39,10 +43,10 @@ type Leak struct {
 	Kind string `json:"kind"`
 	// Code is the text of the line, or empty if it is unknown.
 	Code string `json:"code,omitempty"`
-	// Caller is the function that called Function. Without it, the known leak
-	// of one user of a constructor would hide those of all the others. Empty
-	// matches any.
-	Caller string `json:"caller,omitempty"`
+	// Via is the nearest callers, as "caller < its caller". Without them, the
+	// known leak of one user of a constructor would hide those of all the
+	// others. An entry matches every path that starts with its own.
+	Via string `json:"via,omitempty"`
 	// Count is the most references that are known to leak. Zero matches any number.
 	Count int64 `json:"count,omitempty"`
 	// Line is not stored. It tells apart equal lines of one function, each of
@@ -90,7 +94,7 @@ func Update(name string, tool Tool, found []Leak) error {
 	}
 	slices.SortFunc(leaks, func(a, b Leak) int {
 		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Line, b.Line),
-			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Code, b.Code))
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Via, b.Via), cmp.Compare(a.Code, b.Code))
 	})
 	b.Leaks[tool] = leaks
 	return atomicfile.Write(name, func(w io.Writer) error {
@@ -130,9 +134,9 @@ func (b *Baseline) match(tool Tool, found []Leak) []*Leak {
 			l = l.normal()
 			for _, e := range entries[key{l.Function, l.Kind}] {
 				line, taken := served[e]
-				free := !taken || line == l.Line && e.Caller == "" && tool == Runtime
+				free := !taken || line == l.Line && tool == Runtime
 				sameCode := e.Code == l.Code || !exact && (e.Code == "" || l.Code == "")
-				if free && sameCode && (e.Caller == "" || e.Caller == l.Caller) {
+				if free && sameCode && (e.Via == "" || strings.HasPrefix(l.Via+viaSeparator, e.Via+viaSeparator)) {
 					matched[i], served[e] = e, l.Line
 					break
 				}
@@ -148,7 +152,7 @@ var ordinals = regexp.MustCompile(`(\.func|\.gowrap|\.deferwrap|-range|\.init\.|
 // normal removes what changes when code is moved or reformatted.
 func (l Leak) normal() Leak {
 	l.Function = ordinals.ReplaceAllString(l.Function, "$1")
-	l.Caller = ordinals.ReplaceAllString(l.Caller, "$1")
+	l.Via = ordinals.ReplaceAllString(l.Via, "$1")
 	l.Code = withoutComment(l.Code)
 	return l
 }

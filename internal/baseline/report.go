@@ -1,8 +1,7 @@
 package baseline
 
 import (
-	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/internal/report"
 )
@@ -13,7 +12,7 @@ func Leaks(r report.Report) []Leak {
 	return leaks
 }
 
-// describe returns a leak for each line, type and caller among r's findings,
+// describe returns a leak for each line, type and path among r's findings,
 // and the index of the leak that each of their traces belongs to.
 func describe(r report.Report) ([]Leak, map[*report.Trace]int) {
 	var leaks []Leak
@@ -26,10 +25,7 @@ func describe(r report.Report) ([]Leak, map[*report.Trace]int) {
 			l.Code = source.Line(s.Line)
 		}
 		for j, t := range s.Traces {
-			l.Caller = ""
-			if stack := report.OwnFrames(t.Stack); len(stack) > 1 {
-				l.Caller = stack[1].Function
-			}
+			l.Via = via(t.Stack)
 			l = l.normal()
 			i, ok := index[l]
 			if !ok {
@@ -58,21 +54,44 @@ func (b *Baseline) Apply(r report.Report) report.Report {
 			allowed[e] = e.Count
 		}
 	}
-	before := r.Count()
-	r = report.Select(r, func(_ *report.Site, t *report.Trace) int64 {
-		i, ok := belongs[t]
-		switch {
-		case !ok || entries[i] == nil:
-			return t.Count
-		case entries[i].Count == 0 || !r.Final:
-			return 0
+	left := map[*report.Trace]int64{}
+	// settle takes the known references off s, and reports whether any are new.
+	settle := func(s *report.Site) (isNew bool) {
+		for j := range s.Traces {
+			t := &s.Traces[j]
+			left[t] = t.Count
+			if i, ok := belongs[t]; ok && entries[i] != nil {
+				known := t.Count
+				if e := entries[i]; e.Count > 0 && r.Final {
+					known = min(known, allowed[e])
+					allowed[e] -= known
+				}
+				left[t] -= known
+			}
+			isNew = isNew || left[t] > 0
 		}
-		known := min(t.Count, allowed[entries[i]])
-		allowed[entries[i]] -= known
-		return t.Count - known
-	})
-	if hidden := before - r.Count(); hidden > 0 {
-		r.Notes = append(slices.Clip(r.Notes), fmt.Sprintf("the baseline hides %s of known leaks", report.Plural(hidden, "reference")))
+		return isNew
 	}
-	return r
+	for _, e := range report.Fold(r) {
+		isNew := settle(e.Site)
+		for _, s := range e.Partners {
+			isNew = settle(s) || isNew
+		}
+		if isNew {
+			for _, s := range e.Children {
+				settle(s)
+			}
+		}
+	}
+	return report.Select(r, "the baseline hides", func(_ *report.Site, t *report.Trace) int64 { return left[t] })
+}
+
+func via(stack []report.Frame) string {
+	var callers []string
+	for i, f := range report.OwnFrames(stack) {
+		if i > 0 && i <= viaDepth {
+			callers = append(callers, report.ShortFunction(f.Function))
+		}
+	}
+	return strings.Join(callers, viaSeparator)
 }

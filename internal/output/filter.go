@@ -27,7 +27,7 @@ func (f *Filter) Register(flags *flag.FlagSet) {
 		f.typ = func(typ string) bool { return strings.Contains(typ, s) || err == nil && pattern.MatchString(typ) }
 		return nil
 	})
-	flags.Func("verdict", "show only these `verdicts`: lost, cycle, growing, held, indirect", func(s string) error {
+	flags.Func("verdict", "show only these `verdicts`: lost, cycle, growing, held, indirect, overreleased", func(s string) error {
 		verdicts, err := parseVerdicts(s)
 		f.verdicts = append(f.verdicts, verdicts...)
 		return err
@@ -47,7 +47,7 @@ func parseVerdicts(list string) ([]report.Verdict, error) {
 	for name := range strings.SplitSeq(list, ",") {
 		v := report.Verdict(strings.TrimSpace(name))
 		if !slices.Contains(report.Verdicts(), v) {
-			return nil, fmt.Errorf("unknown verdict %q; want lost, cycle, growing, held or indirect", v)
+			return nil, fmt.Errorf("unknown verdict %q; want lost, cycle, growing, held, indirect or overreleased", v)
 		}
 		verdicts = append(verdicts, v)
 	}
@@ -59,18 +59,7 @@ func (f *Filter) Apply(r report.Report) report.Report {
 	if f.typ == nil && f.verdicts == nil && f.age <= 0 && f.labels == nil {
 		return r
 	}
-	var sites []report.Site
-	for i := range r.Sites {
-		if s, ok := report.Trim(&r.Sites[i], f.keep); ok {
-			sites = append(sites, s)
-		}
-	}
-	before := r.Count()
-	r.Sites = report.Group(sites)
-	if hidden := before - r.Count(); hidden > 0 {
-		r.Notes = append(slices.Clip(r.Notes), "the filters hide "+report.Plural(hidden, "reference"))
-	}
-	return r
+	return report.Select(r, "the filters hide", f.keep)
 }
 
 func (f *Filter) keep(s *report.Site, t *report.Trace) int64 {

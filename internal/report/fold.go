@@ -61,6 +61,8 @@ func (e Entry) Advice() string {
 	switch {
 	case !e.Finding:
 		return ""
+	case e.Verdict == Overreleased:
+		return "the count was already zero; remove one of the releases, or take the reference that it gives up"
 	case e.Verdict == Cycle:
 		return "these objects hold only each other; make one link weak, or release it before dropping them"
 	case e.Verdict == Growing:

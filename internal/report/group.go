@@ -93,7 +93,7 @@ func splitFunction(function string) (pkg, name string) {
 // isFixture reports whether s was made during initialization and may well be
 // meant to last. A handle that was lost there is a plain bug.
 func (s *Site) isFixture() bool {
-	return s.Init && s.Verdict != Indirect && (s.Verdict == Held || s.Likely)
+	return s.Init && s.Verdict != Indirect && s.Verdict != Overreleased && (s.Verdict == Held || s.Likely)
 }
 
 func (s *Site) rank() int {

@@ -100,11 +100,13 @@ func (f Frame) Place() string {
 	return path.Base(f.File) + ":" + strconv.Itoa(f.Line)
 }
 
-// Count returns the number of references in the report.
+// Count returns the number of live references in the report.
 func (r Report) Count() int64 {
 	var n int64
 	for _, s := range r.Sites {
-		n += s.Count
+		if s.Verdict != Overreleased {
+			n += s.Count
+		}
 	}
 	return n
 }

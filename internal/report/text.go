@@ -190,7 +190,7 @@ func total(sites []*Site) (n int64) {
 func (p *printer) heading(indent string, s *Site, finding bool) {
 	color, at := cyan, " at "
 	switch {
-	case s.Verdict == Lost || s.Verdict == Cycle:
+	case s.Verdict.rank() <= Cycle.rank():
 		color = red
 	case finding:
 		color = yellow

@@ -6,6 +6,9 @@ import "slices"
 type Verdict string
 
 const (
+	// Overreleased means that the site released a count that was already zero.
+	// It stands in for the panic in counts that are only being watched.
+	Overreleased Verdict = "overreleased"
 	// Lost means the collector proved that no copy of the handle is left.
 	Lost Verdict = "lost"
 	// Cycle is Lost for objects that only hold each other.
@@ -19,6 +22,6 @@ const (
 )
 
 // Verdicts returns every verdict, worst first.
-func Verdicts() []Verdict { return []Verdict{Lost, Cycle, Growing, Held, Indirect} }
+func Verdicts() []Verdict { return []Verdict{Overreleased, Lost, Cycle, Growing, Held, Indirect} }
 
 func (v Verdict) rank() int { return slices.Index(Verdicts(), v) }

@@ -10,6 +10,7 @@ import (
 // FromReport returns the findings of r as a log.
 func FromReport(r report.Report) Log {
 	log := Log{Notes: r.Notes, Rules: []Rule{
+		{string(report.Overreleased), "A count was released once too often.", Error},
 		{string(report.Lost), "A reference was dropped without being released.", Error},
 		{string(report.Cycle), "Objects hold only each other, and can never be released.", Error},
 		{string(report.Growing), "Old references from one line keep piling up.", Warning},
@@ -44,7 +45,10 @@ func FromReport(r report.Report) Log {
 
 func describe(e report.Entry) string {
 	where := "taken here"
-	if e.Likely {
+	switch {
+	case e.Verdict == report.Overreleased:
+		where = "released here"
+	case e.Likely:
 		where = "likely taken here"
 	}
 	if tests := report.Tests(e.Site); len(tests) > 0 {
