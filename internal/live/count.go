@@ -1,0 +1,140 @@
+package live
+
+import (
+	"reflect"
+	"runtime"
+	"unsafe"
+	"weak"
+
+	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/goruntime"
+)
+
+// CountInit starts a new history for the count at counter, with one reference.
+// The owner names the type; a string is the name itself. If the owner is a
+// pointer to the object that holds the count, its children fold under it.
+//
+//go:norace
+func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
+	address := uintptr(counter)
+	name, ownerType, offset := describeOwner(address, owner)
+	goruntime.HideSync()
+	var first Change
+	if sampled() {
+		first = change(1)
+	}
+	s := shardOf(address)
+	s.enter()
+	r := s.find(address)
+	switch {
+	case r != nil && r.balance > 0:
+		// The object died or was overwritten with references outstanding.
+		r.orphaned, r.counter, r = true, nil, nil
+	case r != nil && first.Stack == 0:
+		s.remove(r)
+	}
+	if first.Stack != 0 {
+		if r == nil {
+			r = &record{address: address}
+			s.insert(r)
+		}
+		r.life++
+		r.counter, r.weak = counter, weak.Pointer[byte]{}
+		r.name, r.owner, r.ownerOffset, r.bytes = name, ownerType, offset, bytes
+		r.balance, r.dropped, r.first[0] = 1, 0, first
+		r.changes = r.first[:1]
+		s.taken++
+	}
+	s.leave()
+	goruntime.ShowSync()
+}
+
+func describeOwner(counter uintptr, owner any) (name string, holder reflect.Type, offset uintptr) {
+	switch owner := owner.(type) {
+	case nil:
+		return "refcnt.Count", nil, 0
+	case string:
+		return owner, nil, 0
+	}
+	t := reflect.TypeOf(owner)
+	if t.Kind() == reflect.Pointer {
+		if offset := counter - reflect.ValueOf(owner).Pointer(); offset < t.Elem().Size() {
+			return t.String(), t, offset
+		}
+	}
+	return t.String(), nil, 0
+}
+
+// CountAdd records n more references. Call it after raising the count, and
+// CountDrop before lowering it: then the object cannot be reused meanwhile.
+//
+//go:norace
+func CountAdd(counter unsafe.Pointer, n int64) {
+	goruntime.HideSync()
+	s, r := lockRecord(counter)
+	if r != nil && n > 0 {
+		// The balance may be zero here, between a successful TryInc and its hook.
+		r.counter = counter
+		r.note(change(n))
+		s.taken += n
+	}
+	s.leave()
+	goruntime.ShowSync()
+}
+
+// CountDrop records that n references are about to be given up. It ignores a
+// release too many, which the history is there to explain.
+//
+//go:norace
+func CountDrop(counter unsafe.Pointer, n int64) {
+	goruntime.HideSync()
+	s, r := lockRecord(counter)
+	if r != nil && n > 0 && r.balance >= n {
+		r.note(Change{Stack: callstack.Here(), Delta: -n, Labels: goruntime.CurrentLabels()})
+		if r.balance == 0 {
+			s.retire(r)
+		}
+	}
+	s.leave()
+	goruntime.ShowSync()
+	runtime.KeepAlive(counter)
+}
+
+// CountKeep says that the object is meant to last as long as the process.
+//
+//go:norace
+func CountKeep(counter unsafe.Pointer) {
+	goruntime.HideSync()
+	s, r := lockRecord(counter)
+	if r != nil && r.balance > 0 {
+		r.kept, r.counter = true, counter
+	}
+	s.leave()
+	goruntime.ShowSync()
+}
+
+// CountHistory returns the history of the count at counter, or nil if it is
+// not tracked or reached zero long ago.
+func CountHistory(counter unsafe.Pointer) (h *History) {
+	s := shardOf(uintptr(counter))
+	s.read(func() {
+		if r := s.find(uintptr(counter)); r != nil {
+			h = r.history()
+		}
+	})
+	return h
+}
+
+// lockRecord locks the count's shard, and returns its record if it has one.
+//
+//go:norace
+func lockRecord(counter unsafe.Pointer) (*countShard, *record) {
+	s := shardOf(uintptr(counter))
+	s.enter()
+	return s, s.find(uintptr(counter))
+}
+
+//go:norace
+func change(n int64) Change {
+	return Change{Stack: callstack.Here(), Delta: n, Labels: goruntime.CurrentLabels(), Born: now()}
+}

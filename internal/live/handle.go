@@ -1,0 +1,164 @@
+package live
+
+import (
+	"runtime"
+
+	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/counter"
+	"github.com/refleak/refleak/internal/goruntime"
+)
+
+// An Object is the part of a shared value that does not depend on its type.
+type Object struct {
+	Count counter.Word
+	// contents points to a struct whose first field is the value. The tag keeps
+	// the search for children from following a weak reference.
+	contents any `refleak:"-"`
+	bytes    int64
+}
+
+// unsampled, as an Object's bytes, marks one that sampling passed over.
+const unsampled = -1
+
+// A Ref is the token of one reference: a handle points to it, so it stays
+// reachable for exactly as long as a copy of the handle does. Tokens are never
+// reused, or a stale handle would keep someone else's alive.
+type Ref struct {
+	object *Object
+	page   *page        // nil once put
+	taken  callstack.ID // zero if untracked: such a token serves many handles
+	// place is the index in page while live, and then the stack of the Put.
+	place uint32
+}
+
+// New starts o's count, and returns its first reference.
+//
+//go:norace
+func New(o *Object, contents any, bytes int64) *Ref {
+	o.Count.Start()
+	o.contents, o.bytes = contents, bytes
+	goruntime.HideSync()
+	if !sampled() {
+		o.bytes = unsampled
+	}
+	goruntime.ShowSync()
+	return o.Adopt()
+}
+
+// Adopt returns a token for a reference that has already been counted.
+//
+//go:norace
+func (o *Object) Adopt() *Ref {
+	r := &Ref{object: o}
+	goruntime.HideSync()
+	if o.bytes != unsampled || trackAll.Load() > 0 {
+		r.taken = callstack.Here()
+		labels, born := goruntime.CurrentLabels(), now()
+		s := &handleShards[uint(goruntime.Processor())%uint(len(handleShards))]
+		s.enter()
+		r.page, r.place = s.claim()
+		e := &r.page.entries[r.place%64]
+		e.ref, e.labels, e.born = r, labels, born
+		s.leave()
+	}
+	goruntime.ShowSync()
+	return r
+}
+
+// Object returns what r refers to, whether or not r has been put.
+//
+//go:norace
+func (r *Ref) Object() *Object { return r.object }
+
+// Tracked reports whether r is, or was, in the list.
+//
+//go:norace
+func (r *Ref) Tracked() bool { return r.taken != 0 }
+
+// Shared reports whether a Get may use r again, since nobody is tracking it.
+//
+//go:norace
+func (r *Ref) Shared() bool {
+	goruntime.HideSync()
+	shared := r.taken == 0 && trackAll.Load() == 0
+	goruntime.ShowSync()
+	return shared
+}
+
+// Use checks that r has not been put before the named method uses it. It
+// returns false if it has, and misuse is only logged.
+//
+//go:norace
+func (r *Ref) Use(method string) bool {
+	return r.page != nil || r.taken == 0 || r.misused(method)
+}
+
+// End takes a tracked r out of the list. It returns false if r had been put
+// already, and misuse is only logged.
+//
+//go:norace
+func (r *Ref) End() bool {
+	goruntime.HideSync()
+	here := callstack.Here()
+	ended := false
+	if p := r.page; p != nil {
+		s := p.shard
+		s.enter()
+		// Look again: two goroutines may be putting copies of one handle.
+		if ended = r.page != nil; ended {
+			s.free(p, r.place)
+			r.place, r.page = uint32(here), nil
+		}
+		s.leave()
+	}
+	goruntime.ShowSync()
+	// A token that died before its entry was freed would be called lost.
+	runtime.KeepAlive(r)
+	return ended || r.misused("Put")
+}
+
+// SetKept says whether r is meant to last as long as the process.
+//
+//go:norace
+func (r *Ref) SetKept(kept bool) {
+	p := r.page
+	if p == nil {
+		return
+	}
+	goruntime.HideSync()
+	p.shard.enter()
+	if r.page != nil {
+		p.kept &^= 1 << r.place
+		if kept {
+			p.kept |= 1 << r.place
+			// A census may have let go of it; a kept handle may be dropped.
+			p.entries[r.place].ref = r
+		}
+	}
+	p.shard.leave()
+	goruntime.ShowSync()
+}
+
+// Keep is SetKept(true), and also lists an object that sampling passed over,
+// since what it owns may be tracked.
+//
+//go:norace
+func (r *Ref) Keep() {
+	if r.taken == 0 {
+		resume := TrackAll()
+		r = r.object.Adopt()
+		resume()
+	}
+	r.SetKept(true)
+}
+
+// Contents returns the value behind a handle that is not in the list because
+// of sampling, and nil behind any other.
+//
+//go:norace
+func (r *Ref) Contents() any {
+	if r.taken != 0 {
+		return nil
+	}
+	return r.object.contents
+}

@@ -1,0 +1,34 @@
+package live
+
+import (
+	"sync"
+
+	"github.com/refleak/refleak/internal/goruntime"
+)
+
+// A lock guards one shard without ordering users' goroutines in the eyes of
+// the race detector.
+type lock struct{ mu sync.Mutex }
+
+// enter locks for a hook, which has called HideSync.
+//
+//go:norace
+func (l *lock) enter() { l.mu.Lock() }
+
+//go:norace
+func (l *lock) leave() {
+	goruntime.Publish()
+	l.mu.Unlock()
+}
+
+// read runs f under the lock, for a reader.
+func (l *lock) read(f func()) {
+	goruntime.HideSync()
+	l.mu.Lock()
+	goruntime.ShowSync()
+	goruntime.Observe()
+	f()
+	goruntime.HideSync()
+	l.mu.Unlock()
+	goruntime.ShowSync()
+}

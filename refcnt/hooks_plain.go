@@ -1,0 +1,12 @@
+//go:build !refleak
+
+package refcnt
+
+import "github.com/refleak/refleak/internal/counter"
+
+func (c *Count) inc()                              { c.word.Inc() }
+func (c *Count) started(any)                       {}
+func (c *Count) added(int)                         {}
+func (c *Count) dropping()                         {}
+func (c *Count) keep()                             {}
+func (c *Count) explain(fault counter.Fault) error { return fault }

@@ -1,0 +1,105 @@
+//go:build refleak
+
+package sharedptr
+
+import (
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/live"
+	_ "github.com/refleak/refleak/tracker" // the tag alone starts the periodic check
+)
+
+// A Ptr is one reference to a shared value. The zero Ptr is nil. Any number of
+// goroutines may call Get and Value on a Ptr, until one of them puts it.
+type Ptr[T any] struct {
+	_   [0]func(T) // forbids == and conversions
+	ref *live.Ref
+}
+
+// The Object comes first, so that a pointer to it is a pointer to the box.
+type box[T any] struct {
+	live.Object
+	payload[T]
+}
+
+// New returns the first reference to value. The last Put calls destroy, once,
+// before it returns; destroy may be nil.
+func New[T any](value T, destroy func(T)) Ptr[T] {
+	b := &box[T]{payload: payload[T]{value, destroy}}
+	return Ptr[T]{ref: live.New(&b.Object, &b.payload, live.SizeOf(&b.value))}
+}
+
+// Get returns a new reference, which needs its own Put. Nil gives nil.
+func (p Ptr[T]) Get() Ptr[T] {
+	r := p.ref
+	if r == nil {
+		return p
+	}
+	if r.Shared() {
+		r.Object().Count.Inc()
+		return p
+	}
+	r.Use("Get")
+	r.Object().Count.Inc()
+	return Ptr[T]{ref: r.Object().Adopt()}
+}
+
+// Put gives up this reference; no copy of p may be used afterwards. The last
+// Put destroys the value. Put does nothing on nil.
+//
+//go:noinline
+func (p Ptr[T]) Put() {
+	// Inlined, "defer p.Put()" would lose the line of its statement.
+	r := p.ref
+	if r == nil || r.Tracked() && !r.End() {
+		return
+	}
+	if b := (*box[T])(unsafe.Pointer(r.Object())); b.Count.Dec() {
+		b.release()
+	}
+}
+
+// Keep says that this reference is meant to last as long as the process, so
+// that neither it nor what the value owns is reported. It may still be put.
+func (p Ptr[T]) Keep() {
+	if p.ref != nil && p.ref.Use("Keep") {
+		p.ref.Keep()
+	}
+}
+
+func (p Ptr[T]) box() *box[T] {
+	if p.ref == nil {
+		return nil
+	}
+	return (*box[T])(unsafe.Pointer(p.ref.Object()))
+}
+
+func (p Ptr[T]) use(method string) *box[T] {
+	if p.ref != nil {
+		p.ref.Use(method)
+	}
+	return p.box()
+}
+
+func (b *box[T]) adopt() Ptr[T] { return Ptr[T]{ref: b.Adopt()} }
+
+// keeper is a Slot's memory of Keep.
+type keeper[T any] struct{ kept bool }
+
+func (k *keeper[T]) keep(current Ptr[T]) {
+	k.kept = true
+	k.exchange(Ptr[T]{}, current)
+}
+
+// exchange makes the one that leaves a kept Slot an ordinary reference again.
+func (k *keeper[T]) exchange(out, in Ptr[T]) {
+	if !k.kept {
+		return
+	}
+	if out.ref != nil {
+		out.ref.SetKept(false)
+	}
+	if in.ref != nil {
+		in.ref.SetKept(true)
+	}
+}

@@ -1,0 +1,2 @@
+// Package tracker reports live references.
+package tracker
