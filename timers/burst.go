@@ -85,7 +85,7 @@ func (s *shard) settle() {
 		t.batched = false
 		if t.state == Pending {
 			t.when = now.add(time.Duration(t.when))
-			s.queue.put(t)
+			s.queue.putLazily(t)
 		} else {
 			s.queue.remove(t)
 		}

@@ -1,7 +1,5 @@
 package timers
 
-import "time"
-
 // ordered is the queue with exact deadlines: a four-way heap, in which equal
 // deadlines keep the order that they were set in. container/heap would box
 // each entry, and re-arming a timer must not allocate.
@@ -27,10 +25,6 @@ func (e entry) before(other entry) bool {
 	return e.when < other.when || e.when == other.when && e.order < other.order
 }
 
-func (q *ordered) deadline(now instant, delay time.Duration) instant {
-	return now.add(delay)
-}
-
 func (q *ordered) put(t *Timer) {
 	if t.bucket == unfiled {
 		t.bucket, t.index = inHeap, uint32(len(q.heap))
@@ -39,6 +33,8 @@ func (q *ordered) put(t *Timer) {
 	q.puts++
 	q.sift(int(t.index), entry{t.when, q.puts, t})
 }
+
+func (q *ordered) putLazily(t *Timer) { q.put(t) }
 
 func (q *ordered) remove(t *Timer) {
 	if t.bucket == unfiled {

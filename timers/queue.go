@@ -23,10 +23,10 @@ func (i instant) add(d time.Duration) instant {
 
 // A queue holds timers by deadline. Its shard's lock guards it.
 type queue interface {
-	// deadline returns the deadline of a timer that is started at now.
-	deadline(now instant, delay time.Duration) instant
 	// put files t under t.when, moving it if it is already filed.
 	put(t *Timer)
+	// putLazily is put, but may save work now at the price of a needless wake-up later.
+	putLazily(t *Timer)
 	// remove takes t out, if it is filed.
 	remove(t *Timer)
 	// pop removes the first timer that is due by limit. If there is none it

@@ -15,6 +15,7 @@ type shard struct {
 	queue   queue
 	pending int
 	closed  bool
+	crowded int // how many more Resets should take their timers elsewhere
 	burst   burst
 	running running
 
@@ -54,11 +55,14 @@ func (s *shard) startNow(t *Timer, delay time.Duration) {
 	if t.batched {
 		s.settle()
 	}
-	if p := t.plan.Load(); p.period != 0 && delay > 0 {
-		p.period = delay
-	}
 	now := s.manager.now()
-	t.when = s.queue.deadline(now, delay)
+	t.when = now.add(delay)
+	switch p, tick := t.plan.Load(), instant(s.manager.tick); {
+	case p.period != 0 && delay > 0:
+		p.period = delay
+	case p.period == 0 && delay <= 0 && tick != 0:
+		t.when -= now % tick // due now, so it must not wait for the next tick
+	}
 	s.queue.put(t)
 	s.publish()
 	s.watchForBurst(now)

@@ -10,6 +10,8 @@ const (
 	shardsPerProc = 4
 	maxShards     = 64
 	homeBits      = 8
+	// evictions is how many timers may leave a shard each time that it is contended.
+	evictions = 64
 )
 
 // shards spreads goroutines over locks. Each goroutine has a home shard for
@@ -64,13 +66,20 @@ func (ss *shards) lockHome() *shard {
 	return s
 }
 
-// otherThan returns the calling goroutine's shard, after moving on if that is busy.
-func (ss *shards) otherThan(busy *shard) *shard {
+// own returns the calling goroutine's shard.
+func (ss *shards) own() *shard {
 	home := ss.home()
-	if s := home.Load(); s != nil && s != busy {
+	if s := home.Load(); s != nil {
 		return s
 	}
 	return ss.move(home)
+}
+
+// leave moves the calling goroutine on, if its shard is the busy one.
+func (ss *shards) leave(busy *shard) {
+	if home := ss.home(); home.Load() == busy {
+		ss.move(home)
+	}
 }
 
 func (ss *shards) move(home *atomic.Pointer[shard]) *shard {

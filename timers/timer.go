@@ -108,10 +108,16 @@ func (t *Timer) Reset(d time.Duration) bool {
 	p := t.plan.Load()
 	s := p.shard
 	if !s.mu.TryLock() {
-		s = t.lockNearby()
+		s = t.lock()
+		s.crowded = evictions
+		s.manager.shards.leave(s)
 	} else if t.plan.Load() != p {
 		s.mu.Unlock()
 		s = t.lock()
+	}
+	if s.crowded > 0 {
+		s.crowded--
+		s = t.relocate(s, s.manager.shards.own())
 	}
 	wasPending := s.start(t, d)
 	s.mu.Unlock()
@@ -161,17 +167,13 @@ func (t *Timer) lock() *shard {
 	}
 }
 
-// lockNearby is lock for a caller that met contention and is about to restart
-// the timer. It moves the timer to the caller's own shard if it can, so that
-// timers which one goroutine made and many use do not stay behind one lock.
-func (t *Timer) lockNearby() *shard {
-	from := t.lock()
-	if t.plan.Load() != &from.oneShot || from.running.has(t) {
-		return from
-	}
-	to := from.manager.shards.otherThan(from)
+// relocate is for a caller that holds the lock of the timer's crowded shard and
+// is about to restart it. It moves the timer to the caller's own shard if it
+// can, so that timers which one goroutine made and many use do not stay behind
+// one lock. It returns the shard that is then locked.
+func (t *Timer) relocate(from, to *shard) *shard {
 	// Waiting for a second lock could deadlock.
-	if to == from || !to.mu.TryLock() {
+	if to == from || t.plan.Load() != &from.oneShot || from.running.has(t) || !to.mu.TryLock() {
 		return from
 	}
 	from.handOver(t, to)

@@ -3,7 +3,6 @@ package timers
 import (
 	"math/bits"
 	"slices"
-	"time"
 )
 
 const (
@@ -34,15 +33,7 @@ type wheel struct {
 
 type bucket struct {
 	timers []*Timer
-	floor  uint64 // the earliest tick filed here since the bucket was last empty
-}
-
-// deadline rounds a timer with no delay down, so that it does not wait for the next tick.
-func (w *wheel) deadline(now instant, delay time.Duration) instant {
-	if delay <= 0 {
-		return now - now%instant(w.tick)
-	}
-	return now.add(delay)
+	floor  uint64 // no timer here has an earlier tick
 }
 
 // tickOf returns the first tick that is not before t's deadline.
@@ -73,6 +64,17 @@ func (w *wheel) put(t *Timer) {
 	if len(b.timers) == 1 || tick < b.floor {
 		b.floor = tick
 	}
+}
+
+// putLazily leaves a postponed timer where it is, to be filed properly when its
+// bucket is spread. A time-out that is pushed back all the time is then seldom moved.
+func (w *wheel) putLazily(t *Timer) {
+	if id := uint(t.bucket); id >= firstSlot+slots { // the lowest level is never spread
+		if uint64(t.when) >= w.levels[(id-firstSlot)/slots][id%slots].floor*w.tick {
+			return
+		}
+	}
+	w.put(t)
 }
 
 func (w *wheel) remove(t *Timer) {
@@ -171,19 +173,21 @@ func (w *wheel) bound() instant {
 }
 
 func (w *wheel) first() instant {
-	b, _ := w.firstBucket()
-	if b == nil {
-		return never
-	}
-	// Only the removal of the earliest timer leaves the floor too low.
-	earliest := uint64(never)
-	for _, t := range b.timers {
-		if earliest = min(earliest, w.tickOf(t)); earliest == b.floor {
-			break
+	for {
+		b, _ := w.firstBucket()
+		if b == nil || b == &w.due {
+			return w.bound()
+		}
+		// The floor is too low if the earliest timer has been stopped or postponed.
+		floor := b.floor
+		b.floor = uint64(never)
+		for i := len(b.timers) - 1; i >= 0 && b.floor != floor; i-- {
+			w.put(b.timers[i])
+		}
+		if len(b.timers) > 0 {
+			return w.instantOf(b.floor)
 		}
 	}
-	b.floor = earliest
-	return w.instantOf(earliest)
 }
 
 func (w *wheel) drain() []*Timer {

@@ -31,6 +31,7 @@ func someDelay(random uint64) time.Duration {
 // It also returns the heap bytes that each takes, apart from the caller's handle.
 func filled(lib library, size int) (s subject, bytesEach float64) {
 	s = lib.open(size, func() { panic("a timer fired early") })
+	time.Sleep(20 * time.Millisecond) // lets the previous subject's goroutines end, and its memory go
 	before := liveHeap()
 	for i := range size {
 		s.start(i, someDelay(rand.Uint64()))
