@@ -19,7 +19,19 @@ const (
 	Init          // the receiver now has its first reference
 	Keep          // the reference is meant to last: nothing is owed any more
 	Adjust        // changes the count by an amount that only run time knows: stop counting
+	IsNil         // changes nothing; the result is true exactly when the receiver is a nil handle
+	Contents      // changes nothing; the result is the value that the handle refers to
 )
+
+// opWords spells each Op as conventions files do.
+var opWords = [...]string{
+	NoOp: "none", Acquire: "acquire", TryAcquire: "try-acquire", Clone: "clone", Release: "release",
+	Reset: "reset", Init: "init", Keep: "keep", Adjust: "adjust", IsNil: "is-nil", Contents: "contents",
+}
+
+func (op Op) String() string { return opWords[op] }
+
+func (op Op) acquires() bool { return op == Acquire || op == TryAcquire || op == Clone }
 
 // A Param is what a function does with a reference that it is passed.
 // For a slice, variadic or struct parameter it covers every reference inside.
@@ -33,6 +45,10 @@ const (
 	Escape                       // nobody can tell: stop counting
 )
 
+var paramWords = [...]string{ParamUndeclared: "undeclared", Borrow: "borrow", Consume: "consume", Retain: "retain", Escape: "escape"}
+
+func (p Param) String() string { return paramWords[p] }
+
 // A Result is what the caller owes for a value that a function returns.
 // For a slice or struct result it covers every reference inside.
 type Result uint8
@@ -43,6 +59,10 @@ const (
 	Borrowed                       // the caller must not release it
 	Unknown                        // either, or not counted at all: stay silent
 )
+
+var resultWords = [...]string{ResultUndeclared: "undeclared", Owned: "owned", Borrowed: "borrowed", Unknown: "unknown"}
+
+func (r Result) String() string { return resultWords[r] }
 
 // A When limits a rule to the calls that succeed.
 type When uint8
@@ -79,6 +99,10 @@ type Func struct {
 	// Callback means that the function calls its func arguments exactly once, now or
 	// later, as testing.T.Cleanup and sync.Once.Do do.
 	Callback bool
+	// Once means that, however often it is called, its func argument runs only once.
+	Once bool
+	// Copy means that the first result holds the elements of the first argument.
+	Copy     bool
 	NoReturn bool
 	Origin   string // where the rule comes from, for people: "arrow.conventions:12", "inferred"
 }
@@ -123,6 +147,9 @@ type Type struct {
 	Handle bool
 	NoFix  bool   // the last release has an outside effect: never offer to add one
 	Origin string // as Func.Origin
+	// Partial marks a struct that is not counted itself, but lends its counter and some of
+	// the methods to the counted types that embed it. [Set.Type] never returns one.
+	Partial bool
 }
 
 // Op returns what the named method does.

@@ -1,0 +1,207 @@
+package convention
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A clause is one statement about a type or function, such as "consume buf on-success".
+// Conventions files and directives share this grammar.
+type clause struct {
+	verb string
+	args []string
+	when string // onSuccess, always or ""
+}
+
+const (
+	onSuccess    = "on-success"
+	always       = "always"
+	receiverWord = "receiver"
+)
+
+var (
+	typeFlags = []string{"fresh", "handle", "no-fix", "uncounted"}
+	funcFlags = []string{"callback", "once", "copy", "no-return"}
+	typeVerbs = slices.Concat(opWords[1:], typeFlags)
+	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], funcFlags)
+)
+
+// parseClauses parses clauses separated by semicolons, each of which starts with one of verbs.
+func parseClauses(text string, verbs []string) ([]clause, error) {
+	var clauses []clause
+	for part := range strings.SplitSeq(text, ";") {
+		words := splitWords(part)
+		if len(words) == 0 {
+			continue
+		}
+		c := clause{verb: words[0], args: words[1:]}
+		if !slices.Contains(verbs, c.verb) {
+			return nil, fmt.Errorf("unknown word %q: want one of %s", c.verb, strings.Join(verbs, ", "))
+		}
+		if last := words[len(words)-1]; last == onSuccess || last == always {
+			c.when, c.args = last, c.args[:len(c.args)-1]
+		}
+		if err := c.validate(); err != nil {
+			return nil, err
+		}
+		clauses = append(clauses, c)
+	}
+	if len(clauses) == 0 {
+		return nil, errors.New("the rule says nothing: want one of " + strings.Join(verbs, ", "))
+	}
+	return clauses, nil
+}
+
+func splitWords(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
+
+func (c clause) op() Op         { return Op(max(0, slices.Index(opWords[:], c.verb))) }
+func (c clause) param() Param   { return Param(max(0, slices.Index(paramWords[:], c.verb))) }
+func (c clause) result() Result { return Result(max(0, slices.Index(resultWords[:], c.verb))) }
+
+func (c clause) validate() error {
+	positional := c.param() != ParamUndeclared || c.result() != ResultUndeclared
+	switch {
+	case c.when != "" && !positional:
+		return fmt.Errorf("%s cannot be followed by %s", c.verb, c.when)
+	case c.op() != NoOp && len(c.args) == 0:
+		return fmt.Errorf("%s needs a method name", c.verb)
+	case c.op() == NoOp && !positional && len(c.args) > 0:
+		return fmt.Errorf("%s takes no argument, but %q follows it: separate clauses with a semicolon", c.verb, c.args[0])
+	}
+	for _, arg := range c.args {
+		if _, err := strconv.ParseUint(arg, 10, 8); !token.IsIdentifier(arg) && (err != nil || !positional) {
+			return fmt.Errorf("%q after %s is not a name: separate clauses with a semicolon", arg, c.verb)
+		}
+	}
+	return nil
+}
+
+// bindFunc applies clauses to a signature. It applies all that fit, and reports those that do not.
+func bindFunc(sig *types.Signature, clauses []clause, origin string) (Func, error) {
+	f := Func{
+		Params:  make([]ParamRule, sig.Params().Len()),
+		Results: make([]ResultRule, sig.Results().Len()),
+		Origin:  origin,
+	}
+	var errs []error
+	for _, c := range clauses {
+		switch {
+		case c.when == onSuccess && !canFail(sig):
+			errs = append(errs, fmt.Errorf("%s needs a last result that is an error or a bool", onSuccess))
+		case c.param() != ParamUndeclared:
+			errs = append(errs, f.bindParams(sig, c))
+		case c.result() != ResultUndeclared:
+			errs = append(errs, f.bindResults(sig, c))
+		case c.verb == "callback":
+			f.Callback = true
+		case c.verb == "once":
+			f.Once = true
+		case c.verb == "copy":
+			f.Copy = true
+		case c.verb == "no-return":
+			f.NoReturn = true
+		}
+	}
+	return f, errors.Join(errs...)
+}
+
+func (f *Func) bindParams(sig *types.Signature, c clause) error {
+	rule := ParamRule{Mode: c.param()}
+	if c.when == onSuccess {
+		rule.When = OnSuccess
+	}
+	if recv := sig.Recv(); recv != nil && len(c.args) > 0 {
+		c.args = slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool {
+			isRecv := arg == receiverWord || arg == recv.Name()
+			if isRecv {
+				f.Recv = rule
+			}
+			return isRecv
+		})
+		if len(c.args) == 0 {
+			return nil
+		}
+	}
+	indices, err := selectVars(sig.Params(), c.args, "parameter")
+	for _, i := range indices {
+		f.Params[i] = rule
+	}
+	return err
+}
+
+func (f *Func) bindResults(sig *types.Signature, c clause) error {
+	rule := ResultRule{Mode: c.result()}
+	fails := canFail(sig) && len(f.Results) > 1
+	if fails && rule.Mode == Owned && c.when != always {
+		rule.When = OnSuccess
+	}
+	indices, err := selectVars(sig.Results(), c.args, "result")
+	for _, i := range indices {
+		if !fails || i < len(f.Results)-1 {
+			f.Results[i] = rule
+		}
+	}
+	return err
+}
+
+// selectVars returns the indices that args name or number (from 1), or all if there are no args.
+func selectVars(vars *types.Tuple, args []string, kind string) ([]int, error) {
+	var indices []int
+	all := slices.Collect(vars.Variables())
+	if len(args) == 0 {
+		if len(all) == 0 {
+			return nil, fmt.Errorf("it has no %s", kind)
+		}
+		for i := range all {
+			indices = append(indices, i)
+		}
+	}
+	for _, arg := range args {
+		i := slices.IndexFunc(all, func(v *types.Var) bool { return v.Name() == arg })
+		if n, err := strconv.Atoi(arg); err == nil && n <= len(all) {
+			i = n - 1
+		}
+		if i < 0 {
+			return indices, fmt.Errorf("it has no %s %s", kind, arg)
+		}
+		indices = append(indices, i)
+	}
+	return indices, nil
+}
+
+// canFail reports whether the last result tells success from failure.
+func canFail(sig *types.Signature) bool {
+	n := sig.Results().Len()
+	return n > 0 && (isBool(sig.Results().At(n-1).Type()) || isError(sig.Results().At(n-1).Type()))
+}
+
+// bindType applies clauses to t, which holds what inference found. It reports methods that named lacks.
+func bindType(t *Type, named *types.Named, clauses []clause) error {
+	var declared []Method
+	var errs []error
+	for _, c := range clauses {
+		t.Fresh = t.Fresh || c.verb == "fresh"
+		t.Handle = t.Handle || c.verb == "handle"
+		t.NoFix = t.NoFix || c.verb == "no-fix"
+		for _, name := range c.args {
+			if methodOf(named, name) == nil {
+				errs = append(errs, fmt.Errorf("it has no method %s", name))
+				continue
+			}
+			declared = append(declared, Method{name, c.op()})
+		}
+	}
+	inferred := t.Methods
+	t.Methods = declared
+	for _, m := range inferred {
+		if t.Op(m.Name) == NoOp {
+			t.Methods = append(t.Methods, m)
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,303 @@
+package convention
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// An effect is what a method does to one count that its receiver leads to.
+type effect struct {
+	path    fieldPath // from the receiver to the count, or to the counted value that holds it
+	op      Op
+	cleanup cleanup // for a Release: what happens at zero
+	inner   *Type   // the counted type that does the work, if the method only forwards to it
+}
+
+// A methodScan gathers the effects of one method from its syntax.
+type methodScan struct {
+	*inference
+	decl  *ast.FuncDecl
+	fn    *types.Func
+	recv  types.Object
+	moves []move
+}
+
+// A move is one statement's part in an effect.
+type move struct {
+	effect
+	node ast.Node
+}
+
+// effectsOf returns the effects of a method, with paths from the type that declares it.
+func (in *inference) effectsOf(fn *types.Func) []effect {
+	fn = fn.Origin()
+	effects, done := in.effects[fn]
+	if done {
+		return effects
+	}
+	in.effects[fn] = nil // recursion adds nothing
+	if decl := in.methods[fn]; decl != nil {
+		scan := methodScan{inference: in, decl: decl, fn: fn, recv: in.pkg.Info.Defs[decl.Recv.List[0].Names[0]]}
+		effects = scan.run()
+	}
+	in.effects[fn] = effects
+	return effects
+}
+
+// effectsThrough returns the effects of a method of the field at path. If that field's type is
+// counted, its convention says all there is to say.
+func (in *inference) effectsThrough(path fieldPath, fn *types.Func) []effect {
+	for i := len(path) - 1; i >= 0; i-- {
+		inner := in.typeOf(path[i].Type())
+		if inner != nil && inner.Op(fn.Name()) != NoOp {
+			counter := fieldsNamed(path[i].Type(), inner.Counter)
+			e := effect{path: slices.Concat(path[:i+1], counter), op: inner.Op(fn.Name()), inner: inner}
+			if inner.Partial {
+				e.inner = nil
+			}
+			return []effect{e}
+		}
+		if !path[i].Embedded() {
+			break
+		}
+	}
+	if path.indirect() {
+		return nil
+	}
+	effects := slices.Clone(in.effectsOf(fn))
+	for i := range effects {
+		effects[i].path = slices.Concat(path, effects[i].path)
+	}
+	return effects
+}
+
+func (m *methodScan) run() []effect {
+	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
+		if c, ok := changeOf(m.pkg.Info, n); ok {
+			if root, path := selectorPath(m.pkg.Info, c.target); root == m.recv {
+				m.moves = append(m.moves, move{effect{path: path, op: stepOps[c.step]}, n})
+			}
+		} else if call, ok := n.(*ast.CallExpr); ok {
+			m.scanCall(call)
+		}
+		return true
+	})
+	var effects []effect
+	for _, first := range m.moves {
+		same := func(e effect) bool { return slices.Equal(e.path, first.path) }
+		if slices.ContainsFunc(effects, same) {
+			continue
+		}
+		moves := slices.DeleteFunc(slices.Clone(m.moves), func(mv move) bool { return !same(mv.effect) })
+		if e := m.combine(moves); e.op != NoOp {
+			effects = append(effects, e)
+		}
+	}
+	return effects
+}
+
+var stepOps = [...]Op{stepUp: Acquire, stepDown: Release, stepOne: Init, stepOther: Adjust}
+
+// scanCall follows a call of a method on the receiver or on one of its fields.
+func (m *methodScan) scanCall(call *ast.CallExpr) {
+	fun, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok {
+		return
+	}
+	root, path := selectorPath(m.pkg.Info, fun.X)
+	sel := m.pkg.Info.Selections[fun]
+	if root != m.recv || sel == nil || sel.Kind() != types.MethodVal {
+		return
+	}
+	for _, e := range m.effectsThrough(append(path, embeddedPath(sel)...), sel.Obj().(*types.Func)) {
+		if e.op == IsNil || e.op == Contents {
+			continue
+		}
+		if e.op == Adjust && len(call.Args) == 1 && isInteger(m.pkg.Info.TypeOf(call.Args[0])) {
+			e.op = stepOps[stepBy(m.pkg.Info, call.Args[0])]
+		} else if e.op == Adjust && e.inner == nil {
+			continue // the callee's own business; following it would taint every method
+		}
+		m.moves = append(m.moves, move{e, call})
+	}
+}
+
+// combine turns all that the method does to one count into a single effect.
+func (m *methodScan) combine(moves []move) effect {
+	e := moves[0].effect
+	has := func(op Op) bool { return slices.ContainsFunc(moves, func(mv move) bool { return mv.op == op }) }
+	raises, lowers := has(Acquire) || has(TryAcquire), has(Release)
+	direct := slices.ContainsFunc(moves, m.isDirect)
+	sig := m.fn.Signature()
+	switch {
+	case (raises && lowers || has(Adjust)) && canFail(sig) && sig.Params().Len() == 0 && acquireName.MatchString(m.fn.Name()):
+		e.op = TryAcquire // raises the count speculatively, and backs out
+	case raises && !lowers && !has(Adjust) && m.onlyAcquires(moves):
+		e.op = Acquire
+		if canFail(sig) {
+			e.op = TryAcquire
+		}
+	case lowers && !raises && !has(Adjust) && m.onlyReleases(moves):
+		e.op = Release
+		for _, mv := range moves {
+			e.cleanup = max(e.cleanup, mv.cleanup, m.cleanupAfter(mv))
+		}
+	case len(moves) == 1 && e.op == Init && m.takesOnly(isPlain) && sig.Results().Len() == 0:
+	case len(moves) == 1 && e.op == Keep && m.isBrief(moves):
+	case direct && (raises || lowers || has(Adjust)):
+		e.op = Adjust
+	default:
+		e.op = NoOp // the analyzer follows the calls
+	}
+	return e
+}
+
+// isDirect reports whether the move changes the integer itself, not through another method.
+func (m *methodScan) isDirect(mv move) bool {
+	if _, ok := changeOf(m.pkg.Info, mv.node); ok {
+		return true
+	}
+	call := mv.node.(*ast.CallExpr)
+	return len(call.Args) == 1 && isInteger(m.pkg.Info.TypeOf(call.Args[0]))
+}
+
+// onlyAcquires reports whether the new reference is the caller's: the method does not hand it
+// to a goroutine, a container or a result of another type.
+func (m *methodScan) onlyAcquires(moves []move) bool {
+	self := receiverOf(m.fn)
+	for result := range m.fn.Signature().Results().Variables() {
+		if t := result.Type(); !isPlain(t) && !isError(t) && !m.returnsReceiver(t, self) {
+			return false
+		}
+	}
+	if acquireName.MatchString(m.fn.Name()) {
+		return m.takesOnly(func(t types.Type) bool { return isPlain(t) && !isInteger(t) }) && !m.contains(handsOn)
+	}
+	return m.fn.Signature().Params().Len() == 0 && m.isBrief(moves)
+}
+
+// returnsReceiver reports whether a result of type t is the receiver itself, as in "return b".
+func (m *methodScan) returnsReceiver(t types.Type, self *types.Named) bool {
+	return (namedOf(t) == self || types.IsInterface(t)) && !m.contains(func(n ast.Node) bool {
+		ret, ok := n.(*ast.ReturnStmt)
+		if !ok || len(ret.Results) == 0 {
+			return false
+		}
+		root, path := selectorPath(m.pkg.Info, ret.Results[0])
+		_, isNil := root.(*types.Nil)
+		return !isNil && (root != m.recv || len(path) > 0)
+	})
+}
+
+// onlyReleases reports whether the reference given up is the caller's, on every call.
+func (m *methodScan) onlyReleases(moves []move) bool {
+	for result := range m.fn.Signature().Results().Variables() {
+		if !isPlain(result.Type()) && !isError(result.Type()) {
+			return false
+		}
+	}
+	if releaseName.MatchString(m.fn.Name()) {
+		return true
+	}
+	if !m.takesOnly(func(t types.Type) bool { return isFunc(t) || isContext(t) }) {
+		return false
+	}
+	// Under any other name, the count must fall before anything can turn the call away.
+	for _, stmt := range m.decl.Body.List {
+		if encloses(stmt, moves[0].node) {
+			branch, ok := stmt.(*ast.IfStmt)
+			return m.isBrief(moves) || m.isDirect(moves[0]) && (!ok || moves[0].node.End() <= branch.Body.Pos()) ||
+				ok && moves[0].node.End() <= branch.Body.Pos()
+		}
+		if !m.isGuard(stmt) {
+			return false
+		}
+	}
+	return false
+}
+
+// isBrief reports whether the method does nothing but the moves, under locks and checks.
+func (m *methodScan) isBrief(moves []move) bool {
+	for _, stmt := range m.decl.Body.List {
+		moved := slices.ContainsFunc(moves, func(mv move) bool { return encloses(stmt, mv.node) })
+		if _, returns := stmt.(*ast.ReturnStmt); !moved && !returns && !m.isGuard(stmt) {
+			return false
+		}
+	}
+	return !m.contains(func(n ast.Node) bool {
+		if _, isFunc := n.(*ast.FuncLit); isFunc || handsOn(n) {
+			return true
+		}
+		assign, ok := n.(*ast.AssignStmt)
+		return ok && !isIdent(assign.Lhs[0]) && !slices.ContainsFunc(moves, func(mv move) bool { return mv.node == n })
+	})
+}
+
+// isGuard reports whether stmt takes or drops a lock, asserts something, or tolerates a nil receiver.
+func (m *methodScan) isGuard(stmt ast.Stmt) bool {
+	switch stmt := stmt.(type) {
+	case *ast.DeferStmt:
+		return isIncidental(stmt.Call)
+	case *ast.ExprStmt:
+		call, ok := stmt.X.(*ast.CallExpr)
+		return ok && isIncidental(call)
+	case *ast.IfStmt:
+		if test, ok := stmt.Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && isIdent(test.X) && m.pkg.Info.Types[test.Y].IsNil() {
+			return m.pkg.Info.Uses[test.X.(*ast.Ident)] == m.recv
+		}
+		return stmt.Else == nil && (fails(m.pkg.Info, stmt.Body.List) || !slices.ContainsFunc(stmt.Body.List, func(s ast.Stmt) bool { return !m.isGuard(s) }))
+	}
+	return false
+}
+
+// handsOn reports whether n passes something to another goroutine, or waits for one, as a semaphore does.
+func handsOn(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.GoStmt, *ast.SendStmt, *ast.SelectStmt:
+		return true
+	case *ast.UnaryExpr:
+		return n.Op == token.ARROW
+	case *ast.CallExpr:
+		return calleeName(n) == "Wait"
+	}
+	return false
+}
+
+func (m *methodScan) contains(match func(ast.Node) bool) bool {
+	return containsNode(m.decl.Body, match)
+}
+
+func containsNode(root ast.Node, match func(ast.Node) bool) bool {
+	for n := range ast.Preorder(root) {
+		if match(n) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *methodScan) takesOnly(allowed func(types.Type) bool) bool {
+	for param := range m.fn.Signature().Params().Variables() {
+		if !allowed(param.Type()) {
+			return false
+		}
+	}
+	return true
+}
+
+func encloses(outer, inner ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}
+
+// isPlain reports whether values of t cannot carry a reference.
+func isPlain(t types.Type) bool {
+	_, basic := t.Underlying().(*types.Basic)
+	return basic || isContext(t)
+}
+
+func isContext(t types.Type) bool {
+	named := namedOf(t)
+	return named != nil && named.Obj().Name() == "Context" && types.IsInterface(named)
+}

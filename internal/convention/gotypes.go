@@ -1,0 +1,133 @@
+package convention
+
+import (
+	"go/types"
+	"slices"
+)
+
+// namedOf returns the declared type behind t, seeing through aliases, one pointer and instantiation.
+func namedOf(t types.Type) *types.Named {
+	named, _ := deref(t).(*types.Named)
+	if named == nil || named.Obj().Pkg() == nil {
+		return nil
+	}
+	return named.Origin()
+}
+
+func deref(t types.Type) types.Type {
+	t = types.Unalias(t)
+	if p, ok := t.(*types.Pointer); ok {
+		return types.Unalias(p.Elem())
+	}
+	return t
+}
+
+func keyOf(named *types.Named) typeKey {
+	return typeKey{named.Obj().Pkg().Path(), named.Obj().Name()}
+}
+
+// receiverOf returns the type that declares a method, or nil for a function.
+func receiverOf(fn *types.Func) *types.Named {
+	if recv := fn.Signature().Recv(); recv != nil {
+		return namedOf(recv.Type())
+	}
+	return nil
+}
+
+// symbolOf spells fn as rules do: "Func" or "Type.Method".
+func symbolOf(fn *types.Func) string {
+	if named := receiverOf(fn); named != nil {
+		return named.Obj().Name() + "." + fn.Name()
+	}
+	return fn.Name()
+}
+
+func methodOf(named *types.Named, name string) *types.Func {
+	obj, _, _ := types.LookupFieldOrMethod(named, true, named.Obj().Pkg(), name)
+	fn, _ := obj.(*types.Func)
+	return fn
+}
+
+// methodSet returns the methods of a variable of the type, promoted ones too.
+func methodSet(named *types.Named) *types.MethodSet {
+	if types.IsInterface(named) {
+		return types.NewMethodSet(named)
+	}
+	return types.NewMethodSet(types.NewPointer(named))
+}
+
+func hasBasicInfo(t types.Type, info types.BasicInfo) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&info != 0
+}
+
+func isBool(t types.Type) bool    { return hasBasicInfo(t, types.IsBoolean) }
+func isInteger(t types.Type) bool { return hasBasicInfo(t, types.IsInteger) }
+
+func isFunc(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Signature)
+	return ok
+}
+
+// isError reports whether t is error, or an interface that plays its part.
+func isError(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && types.IsInterface(named) && (named.Obj().Name() == "Error" || methodOf(named, "Error") != nil)
+}
+
+// A fieldPath leads from a struct to a value inside it. Embedded fields are spelled out.
+type fieldPath []*types.Var
+
+// fieldsAt turns a selection's field indices into a path.
+func fieldsAt(t types.Type, indices []int) fieldPath {
+	var path fieldPath
+	for _, i := range indices {
+		st, ok := deref(t).Underlying().(*types.Struct)
+		if !ok {
+			break
+		}
+		path = append(path, st.Field(i).Origin())
+		t = st.Field(i).Type()
+	}
+	return path
+}
+
+// embeddedPath returns the embedded fields through which a method is promoted.
+func embeddedPath(method *types.Selection) fieldPath {
+	return fieldsAt(method.Recv(), method.Index()[:len(method.Index())-1])
+}
+
+// fieldsNamed is the inverse of fieldPath.names. It stops at a name that is not there.
+func fieldsNamed(t types.Type, names []string) fieldPath {
+	var path fieldPath
+	for _, name := range names {
+		st, ok := deref(t).Underlying().(*types.Struct)
+		if !ok {
+			break
+		}
+		fields := slices.Collect(st.Fields())
+		i := slices.IndexFunc(fields, func(f *types.Var) bool { return f.Name() == name })
+		if i < 0 {
+			break
+		}
+		path = append(path, fields[i].Origin())
+		t = fields[i].Type()
+	}
+	return path
+}
+
+func (p fieldPath) names() []string {
+	var names []string
+	for _, f := range p {
+		names = append(names, f.Name())
+	}
+	return names
+}
+
+// indirect reports whether the path follows a pointer or an interface.
+func (p fieldPath) indirect() bool {
+	return slices.ContainsFunc(p, func(f *types.Var) bool {
+		_, isPointer := f.Type().Underlying().(*types.Pointer)
+		return isPointer || types.IsInterface(f.Type())
+	})
+}

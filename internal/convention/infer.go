@@ -1,0 +1,341 @@
+package convention
+
+import (
+	"cmp"
+	"go/ast"
+	"go/types"
+	"slices"
+)
+
+const inferredOrigin = "inferred"
+
+// An inference finds the counted types of one package from what their methods do.
+type inference struct {
+	*Set
+	directives map[*types.TypeName]typeDirective
+	methods    map[*types.Func]*ast.FuncDecl // those with a body and a named receiver
+	effects    map[*types.Func][]effect
+	settled    map[*types.Named]*Type
+	started    map[*types.Var]bool // counters that some function starts at one; nil until first needed
+
+	concreteDone bool // only interfaces are left
+}
+
+func (s *Set) inferTypes(directives map[*types.TypeName]typeDirective) {
+	in := inference{
+		Set:        s,
+		directives: directives,
+		methods:    make(map[*types.Func]*ast.FuncDecl),
+		effects:    make(map[*types.Func][]effect),
+		settled:    make(map[*types.Named]*Type),
+	}
+	for _, f := range s.pkg.Files {
+		for _, decl := range f.Decls {
+			fn, ok := decl.(*ast.FuncDecl)
+			if ok && fn.Body != nil && fn.Recv != nil && len(fn.Recv.List) == 1 && len(fn.Recv.List[0].Names) == 1 {
+				if obj, ok := s.pkg.Info.Defs[fn.Name].(*types.Func); ok && s.pkg.Info.Defs[fn.Recv.List[0].Names[0]] != nil {
+					in.methods[obj] = fn
+				}
+			}
+		}
+	}
+	// Interfaces go last, since they are counted if their implementations are.
+	for _, interfaces := range []bool{false, true} {
+		for _, named := range declaredTypes(s.pkg.Types) {
+			if types.IsInterface(named) == interfaces {
+				in.typeOf(named)
+			}
+		}
+		in.concreteDone = true
+		clear(s.types)
+	}
+	for named, typ := range in.settled {
+		s.types[named] = typ
+	}
+}
+
+func declaredTypes(pkg *types.Package) []*types.Named {
+	var all []*types.Named
+	for _, name := range pkg.Scope().Names() {
+		if obj, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok {
+			if named, ok := obj.Type().(*types.Named); ok {
+				all = append(all, named)
+			}
+		}
+	}
+	return all
+}
+
+// typeOf is Set.lookup for use while the package's own types are still being settled.
+func (in *inference) typeOf(t types.Type) *Type {
+	named := namedOf(t)
+	if named == nil || named.Obj().Parent() != in.pkg.Types.Scope() {
+		return in.lookup(t)
+	}
+	typ, done := in.settled[named]
+	if done {
+		return typ
+	}
+	in.settled[named] = nil // a type that holds its own kind learns nothing from that
+	if types.IsInterface(named) {
+		in.settleImplementations(named)
+		typ = in.inferInterface(named)
+	} else {
+		typ = in.inferConcrete(named)
+	}
+	if d, ok := in.directives[named.Obj()]; ok {
+		var err error
+		if typ, err = applyClauses(named, typ, d.clauses, directiveOrigin); err != nil {
+			in.problem(d.pos, categoryDirective, directivePrefix+"counted: "+named.Obj().Name(), err)
+		}
+	}
+	typ, _ = in.declare(named, typ)
+	in.settled[named] = typ
+	if typ != nil {
+		in.known[keyOf(named)] = typ
+		in.visible = nil
+	}
+	return typ
+}
+
+// A candidate is one count, with the methods that change it.
+type candidate struct {
+	path    fieldPath
+	methods []Method
+	cleanup cleanup
+	inner   *Type
+	lenders []*types.Selection // the promoted ones among the methods
+}
+
+func (c *candidate) has(match func(Op) bool) bool {
+	return slices.ContainsFunc(c.methods, func(m Method) bool { return match(m.Op) })
+}
+
+func (c *candidate) acquires() bool { return c.has(Op.acquires) }
+func (c *candidate) releases() bool { return c.has(func(op Op) bool { return op == Release }) }
+
+func (in *inference) inferConcrete(named *types.Named) *Type {
+	st, _ := named.Underlying().(*types.Struct)
+	if named.NumMethods() == 0 && st == nil {
+		return nil
+	}
+	var counts []*candidate
+	for _, c := range in.candidates(named, st) {
+		if in.isCount(named, c) {
+			counts = append(counts, c)
+		}
+	}
+	// A type's own count comes before one that it forwards to. Two of its own, such as
+	// one for readers and one for writers, do not fit a model with one count a value.
+	if own := slices.DeleteFunc(slices.Clone(counts), func(c *candidate) bool { return c.forwards() }); len(own) > 0 {
+		counts = own
+		if len(own) > 1 {
+			counts = slices.DeleteFunc(own, func(c *candidate) bool { return !c.namedForReferences() && c.inner == nil })
+			if len(counts) != 1 {
+				return nil
+			}
+		}
+	}
+	if len(counts) == 0 {
+		return in.holderOfCount(named, st)
+	}
+	return in.newType(named, counts[0])
+}
+
+// forwards reports whether the count belongs to another object.
+func (c *candidate) forwards() bool {
+	return c.inner != nil && (c.path.indirect() || c.inner.Handle)
+}
+
+func (in *inference) candidates(named *types.Named, st *types.Struct) []*candidate {
+	var all []*candidate
+	add := func(name string, effects []effect, promoted *types.Selection) {
+		for _, e := range effects {
+			i := slices.IndexFunc(all, func(c *candidate) bool { return slices.Equal(c.path, e.path) })
+			if i < 0 {
+				i, all = len(all), append(all, &candidate{path: e.path})
+			}
+			c := all[i]
+			c.methods = append(c.methods, Method{name, e.op})
+			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
+			if promoted != nil && e.inner == nil {
+				c.lenders = append(c.lenders, promoted)
+			}
+		}
+	}
+	for method := range named.Methods() {
+		add(method.Name(), in.effectsOf(method), nil)
+	}
+	if st == nil || !slices.ContainsFunc(slices.Collect(st.Fields()), in.mayLend) {
+		return all
+	}
+	for sel := range methodSet(named).Methods() {
+		if path := embeddedPath(sel); len(path) > 0 {
+			add(sel.Obj().Name(), in.effectsThrough(path, sel.Obj().(*types.Func)), sel)
+		}
+	}
+	return all
+}
+
+// mayLend reports whether a field may promote methods that change a count.
+func (in *inference) mayLend(field *types.Var) bool {
+	named := namedOf(field.Type())
+	return field.Embedded() && named != nil && (named.Obj().Pkg() == in.pkg.Types || in.typeOf(named) != nil)
+}
+
+// isCount weighs the evidence that a candidate counts references, and not tasks, depth or permits.
+func (in *inference) isCount(named *types.Named, c *candidate) bool {
+	switch {
+	case c.inner != nil && c.forwards():
+		return !c.inner.Handle && c.releases() && (c.acquires() || c.path[0].Embedded())
+	case c.inner != nil:
+		return c.releases() && (c.acquires() || c.path[0].Embedded() || isBareCount(c.path[0].Type(), c.inner))
+	case !c.releases() || c.cleanup == cleanupNone:
+		return false
+	case !c.acquires():
+		_, directed := in.directives[named.Obj()]
+		return directed
+	case c.namedForReferences():
+		return true
+	}
+	return c.cleanup == cleanupFrees || in.startsAtOne(c.path) && (c.cleanup == cleanupActs || c.namedForCounting())
+}
+
+func (c *candidate) namedForReferences() bool {
+	return slices.ContainsFunc(c.path.names(), referenceName.MatchString) ||
+		slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op != Adjust && referenceName.MatchString(m.Name) })
+}
+
+func (c *candidate) namedForCounting() bool {
+	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && releaseName.MatchString(m.Name) })
+}
+
+// isBareCount reports whether t is a count made to be a field of the thing that it counts:
+// it leaves the clean-up to its holder, by reporting the last release or by calling back.
+func isBareCount(t types.Type, typ *Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || typ.Handle || typ.Partial || types.IsInterface(named) {
+		return false
+	}
+	release := methodOf(named, typ.Method(Release))
+	if release == nil {
+		return false
+	}
+	sig := release.Signature()
+	return sig.Results().Len() == 1 && isBool(sig.Results().At(0).Type()) || sig.Params().Len() == 1 && isFunc(sig.Params().At(0).Type())
+}
+
+// holderOfCount recognises a struct whose users work its one bare count directly, as in x.refs.Inc().
+func (in *inference) holderOfCount(named *types.Named, st *types.Struct) *Type {
+	if st == nil {
+		return nil
+	}
+	var found *candidate
+	for field := range st.Fields() {
+		if _, byValue := types.Unalias(field.Type()).(*types.Named); !byValue || types.IsInterface(field.Type()) {
+			continue
+		}
+		if inner := in.typeOf(field.Type()); inner != nil && isBareCount(field.Type(), inner) {
+			if found != nil {
+				return nil
+			}
+			found = &candidate{path: append(fieldPath{field}, fieldsNamed(field.Type(), inner.Counter)...), inner: inner}
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return in.newType(named, found)
+}
+
+func (in *inference) newType(named *types.Named, c *candidate) *Type {
+	typ := &Type{Package: in.pkg.Types.Path(), Name: named.Obj().Name(), Methods: c.methods, Origin: inferredOrigin}
+	slices.SortStableFunc(typ.Methods, func(a, b Method) int { return cmp.Compare(unusual(a), unusual(b)) })
+	if c.inner != nil {
+		typ.NoFix = c.inner.NoFix
+	}
+	if !c.forwards() {
+		typ.Counter = c.path.names()
+		typ.Fresh = c.inner != nil && c.inner.Fresh || in.startsAtOne(c.path)
+	}
+	for _, sel := range c.lenders {
+		in.lend(sel, typ)
+	}
+	return typ
+}
+
+// unusual ranks methods so that the one to suggest comes first.
+func unusual(m Method) (rank int) {
+	if !ast.IsExported(m.Name) {
+		rank += 2
+	}
+	if !releaseName.MatchString(m.Name) && !acquireName.MatchString(m.Name) {
+		rank++
+	}
+	return rank*100 + len(m.Name)
+}
+
+// lend records what a promoted method does on the embedded type that declares it, since calls name that one.
+func (in *inference) lend(method *types.Selection, to *Type) {
+	lender := receiverOf(method.Obj().(*types.Func))
+	if lender == nil || lender.Obj().Pkg() != in.pkg.Types {
+		return
+	}
+	typ := in.typeOf(lender)
+	if typ == nil {
+		typ = &Type{Package: to.Package, Name: lender.Obj().Name(), Origin: to.Origin, Partial: true, Fresh: to.Fresh}
+		typ.Counter = to.Counter[min(len(embeddedPath(method)), len(to.Counter)):]
+		in.settled[lender], in.known[keyOf(lender)] = typ, typ
+	}
+	if name := method.Obj().Name(); typ.Partial && typ.Op(name) == NoOp {
+		typ.Methods = append(typ.Methods, Method{name, to.Op(name)})
+	}
+}
+
+// startsAtOne reports whether some function of the package gives a new value its first reference.
+func (in *inference) startsAtOne(counter fieldPath) bool {
+	if in.started == nil {
+		in.started = make(map[*types.Var]bool)
+		for _, f := range in.pkg.Files {
+			in.findStarts(f)
+		}
+	}
+	return len(counter) > 0 && in.started[counter[len(counter)-1]]
+}
+
+func (in *inference) findStarts(f *ast.File) {
+	info := in.pkg.Info
+	allocated := make(map[types.Object]bool)
+	for n := range ast.Preorder(f) {
+		switch n := n.(type) {
+		case *ast.KeyValueExpr:
+			if key, ok := n.Key.(*ast.Ident); ok && isConstant(info, n.Value, 1) {
+				if field, ok := info.Uses[key].(*types.Var); ok {
+					in.started[field.Origin()] = true
+				}
+			}
+		case *ast.AssignStmt:
+			if id, ok := n.Lhs[0].(*ast.Ident); ok && isAllocation(n.Rhs[0]) {
+				allocated[info.ObjectOf(id)] = true
+			}
+		}
+		if c, ok := changeOf(info, n); ok {
+			root, path := selectorPath(info, c.target)
+			if len(path) > 0 && (c.step == stepOne || c.step == stepUp && allocated[root]) {
+				in.started[path[len(path)-1]] = true
+			}
+		}
+	}
+}
+
+func isAllocation(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.UnaryExpr:
+		return isAllocation(e.X)
+	case *ast.CompositeLit:
+		return true
+	case *ast.CallExpr:
+		return calleeName(e) == "new"
+	}
+	return false
+}

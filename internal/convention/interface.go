@@ -1,0 +1,96 @@
+package convention
+
+import (
+	"go/types"
+	"slices"
+)
+
+// inferInterface decides whether t is an interface whose values are counted. It is if it embeds
+// a counted interface; or if a counted type implements it, with the methods to acquire and to
+// release; or if it can only release, but every implementation in its own package is counted.
+func (s *Set) inferInterface(t types.Type) *Type {
+	iface, ok := t.Underlying().(*types.Interface)
+	if !ok || iface.NumMethods() == 0 {
+		return nil
+	}
+	for embedded := range iface.EmbeddedTypes() {
+		if inner := s.Type(embedded); inner != nil && types.IsInterface(embedded) {
+			return interfaceLike(t, inner)
+		}
+	}
+	for _, named := range s.visibleTypes() {
+		impl := s.known[keyOf(named)]
+		if impl.Partial || impl.Handle || !slices.ContainsFunc(impl.Methods, func(m Method) bool { return m.Op == Release && hasMethod(iface, m.Name) }) {
+			continue
+		}
+		typ := interfaceLike(t, impl)
+		acquires := slices.ContainsFunc(typ.Methods, func(m Method) bool { return m.Op.acquires() })
+		if implements(named, iface) && (acquires || s.onlyCountedImplement(t, named)) {
+			return typ
+		}
+	}
+	return nil
+}
+
+// interfaceLike returns the convention of the interface t, given that of a type that implements it.
+func interfaceLike(t types.Type, impl *Type) *Type {
+	iface := t.Underlying().(*types.Interface)
+	typ := &Type{Package: impl.Package, Name: "interface", NoFix: impl.NoFix, Origin: "inferred from " + impl.Name}
+	if named := namedOf(t); named != nil {
+		typ.Package, typ.Name = named.Obj().Pkg().Path(), named.Obj().Name()
+	}
+	typ.Methods = slices.DeleteFunc(slices.Clone(impl.Methods), func(m Method) bool { return !hasMethod(iface, m.Name) })
+	return typ
+}
+
+func hasMethod(iface *types.Interface, name string) bool {
+	for method := range iface.Methods() {
+		if method.Name() == name {
+			return true
+		}
+	}
+	return false
+}
+
+// implements goes by method names where type parameters keep the type checker from answering.
+func implements(named *types.Named, iface *types.Interface) bool {
+	for method := range iface.Methods() {
+		if obj, _, _ := types.LookupFieldOrMethod(named, true, method.Pkg(), method.Name()); obj == nil {
+			return false
+		}
+	}
+	return named.TypeParams().Len() > 0 || types.Implements(named, iface) || types.Implements(types.NewPointer(named), iface)
+}
+
+func (s *Set) onlyCountedImplement(t types.Type, example *types.Named) bool {
+	named := namedOf(t)
+	if named == nil || named.Obj().Pkg() != s.pkg.Types || example.Obj().Pkg() != s.pkg.Types {
+		return false
+	}
+	return !slices.ContainsFunc(implementations(named), func(impl *types.Named) bool { return s.known[keyOf(impl)] == nil })
+}
+
+// implementations returns the concrete types of an interface's own package that implement it.
+func implementations(named *types.Named) []*types.Named {
+	iface := named.Underlying().(*types.Interface)
+	return slices.DeleteFunc(declaredTypes(named.Obj().Pkg()), func(t *types.Named) bool {
+		return types.IsInterface(t) || !implements(t, iface)
+	})
+}
+
+// settleImplementations makes sure that an interface which a struct's field has led to early is
+// judged on all its implementations, and on the interfaces that it embeds.
+func (in *inference) settleImplementations(named *types.Named) {
+	iface := named.Underlying().(*types.Interface)
+	for embedded := range iface.EmbeddedTypes() {
+		if e := namedOf(embedded); e != nil {
+			in.types[e] = in.typeOf(e)
+		}
+	}
+	if in.concreteDone || iface.NumMethods() == 0 {
+		return
+	}
+	for _, impl := range implementations(named) {
+		in.typeOf(impl)
+	}
+}

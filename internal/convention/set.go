@@ -1,0 +1,276 @@
+package convention
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// A Package is a type-checked package. Info needs Types, Defs, Uses and Selections.
+type Package struct {
+	Fset  *token.FileSet
+	Files []*ast.File
+	Types *types.Package
+	Info  *types.Info
+}
+
+type typeKey struct{ pkg, name string }
+
+// A Set answers questions about the types and functions that one package can see.
+// It memoises, so it is not safe for concurrent use.
+type Set struct {
+	pkg      Package
+	table    *Table
+	known    map[typeKey]*Type    // settled by this package or by one that it depends on
+	directed map[*types.Func]Func // declared by directives, here or in a dependency
+	problems []analysis.Diagnostic
+
+	rules    map[*types.Package]packageRules
+	types    map[types.Type]*Type
+	funcs    map[*types.Func]Func
+	counters map[*types.Var]bool
+	visible  []*types.Named // the counted types in reach; nil until first needed
+}
+
+// Infer finds the counted types of pkg. Imported holds what [Set.Exported] gave for its imports.
+func (t *Table) Infer(pkg Package, imported []*Type) *Set {
+	s := &Set{
+		pkg:      pkg,
+		table:    t,
+		known:    make(map[typeKey]*Type, len(imported)),
+		directed: make(map[*types.Func]Func),
+		rules:    make(map[*types.Package]packageRules),
+		types:    make(map[types.Type]*Type),
+		funcs:    make(map[*types.Func]Func),
+	}
+	for _, typ := range imported {
+		s.known[typeKey{typ.Package, typ.Name}] = typ
+	}
+	s.inferTypes(s.readDirectives())
+	return s
+}
+
+// Type returns the convention of t, or nil if t is not counted. It sees through aliases,
+// one pointer, instantiation and a type parameter's constraint.
+func (s *Set) Type(t types.Type) *Type {
+	if typ := s.lookup(t); typ != nil && !typ.Partial {
+		return typ
+	}
+	return nil
+}
+
+// lookup is Type, but also finds partial types.
+func (s *Set) lookup(t types.Type) *Type {
+	t = deref(t)
+	switch u := t.(type) {
+	case *types.TypeParam:
+		return s.lookup(u.Constraint())
+	case *types.Named:
+		if u.Obj().Pkg() == nil {
+			return nil
+		}
+		t = u.Origin()
+	case *types.Interface:
+	default:
+		return nil
+	}
+	typ, ok := s.types[t]
+	if !ok {
+		s.types[t] = nil // an interface's constraint may lead back to it
+		typ = s.resolve(t)
+		s.types[t] = typ
+	}
+	return typ
+}
+
+func (s *Set) resolve(t types.Type) *Type {
+	if named, ok := t.(*types.Named); ok && named.Obj().Parent() == named.Obj().Pkg().Scope() {
+		typ, declared := s.declare(named, s.known[keyOf(named)])
+		if typ != nil || declared {
+			return typ
+		}
+	}
+	return s.inferInterface(t)
+}
+
+// declare applies the table's rule for named, if there is one, on top of what was inferred.
+func (s *Set) declare(named *types.Named, inferred *Type) (typ *Type, declared bool) {
+	r := findRule(s.rulesOf(named.Obj().Pkg()).types, named.Obj().Name(), func(r *rule) bool { return r.fitsType(named) })
+	if r == nil || r.file.builtin && inferred != nil && inferred.Origin == directiveOrigin {
+		return inferred, false
+	}
+	typ, _ = applyClauses(named, inferred, r.clauses, r.origin()) // checkRules reports the mistakes
+	return typ, true
+}
+
+// applyClauses returns inferred, which may be nil, as amended by clauses.
+func applyClauses(named *types.Named, inferred *Type, clauses []clause, origin string) (*Type, error) {
+	if uncounted(clauses) {
+		return nil, nil
+	}
+	typ := &Type{Package: named.Obj().Pkg().Path(), Name: named.Obj().Name()}
+	if inferred != nil {
+		*typ = *inferred
+	}
+	typ.Origin = origin
+	err := bindType(typ, named, clauses)
+	if typ.Method(Release) == "" {
+		return inferred, cmp.Or(err, errNoRelease)
+	}
+	typ.Partial = false
+	return typ, err
+}
+
+func (s *Set) rulesOf(pkg *types.Package) packageRules {
+	rules, ok := s.rules[pkg]
+	if !ok {
+		rules = s.table.rulesFor(pkg.Path())
+		s.rules[pkg] = rules
+	}
+	return rules
+}
+
+// Func returns what is known of fn without following references through its body.
+func (s *Set) Func(fn *types.Func) Func {
+	if fn == nil || fn.Pkg() == nil {
+		return Func{}
+	}
+	fn = fn.Origin()
+	f, ok := s.funcs[fn]
+	if ok {
+		return f
+	}
+	f, directed := s.directed[fn]
+	r := findRule(s.rulesOf(fn.Pkg()).funcs, symbolOf(fn), anyRule)
+	if r != nil && (!directed || !r.file.builtin) {
+		f, _ = bindFunc(fn.Signature(), r.clauses, r.origin()) // checkRules reports the mistakes
+	}
+	if recv := fn.Signature().Recv(); recv != nil && f.Recv.Mode == ParamUndeclared {
+		if typ := s.lookup(recv.Type()); typ != nil && typ.Op(fn.Name()) != NoOp {
+			f.Op, f.Origin = typ.Op(fn.Name()), cmp.Or(f.Origin, typ.Origin)
+		}
+	}
+	s.funcs[fn] = f
+	return f
+}
+
+// IsCounter reports whether field holds the count of a counted type, or is a struct on the way to it.
+func (s *Set) IsCounter(field *types.Var) bool {
+	if s.counters == nil {
+		s.counters = make(map[*types.Var]bool)
+		for _, named := range s.visibleTypes() {
+			path := fieldsNamed(named, s.known[keyOf(named)].Counter)
+			for i, f := range path {
+				s.counters[f] = s.counters[f] || i == len(path)-1 || !f.Embedded()
+			}
+		}
+	}
+	return s.counters[field.Origin()]
+}
+
+// CounterField returns the field that holds the count of one of [Set.Declared], or nil if
+// [Type.Counter] is empty.
+func (s *Set) CounterField(t *Type) *types.Var {
+	path := fieldsNamed(s.pkg.Types.Scope().Lookup(t.Name).Type(), t.Counter)
+	if len(path) == 0 {
+		return nil
+	}
+	return path[len(path)-1]
+}
+
+// visibleTypes returns the types behind s.known that the type checker has loaded.
+func (s *Set) visibleTypes() []*types.Named {
+	if s.visible != nil || len(s.known) == 0 {
+		return s.visible
+	}
+	packages := make(map[string]*types.Package)
+	var visit func(*types.Package)
+	visit = func(pkg *types.Package) {
+		if packages[pkg.Path()] == nil {
+			packages[pkg.Path()] = pkg
+			for _, imported := range pkg.Imports() {
+				visit(imported)
+			}
+		}
+	}
+	visit(s.pkg.Types)
+	s.visible = []*types.Named{}
+	for _, typ := range s.sorted() {
+		if pkg := packages[typ.Package]; pkg != nil {
+			if obj, ok := pkg.Scope().Lookup(typ.Name).(*types.TypeName); ok && namedOf(obj.Type()) != nil {
+				s.visible = append(s.visible, namedOf(obj.Type()))
+			}
+		}
+	}
+	return s.visible
+}
+
+func (s *Set) sorted() []*Type {
+	return slices.SortedFunc(maps.Values(s.known), func(a, b *Type) int {
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Declared returns the counted types that the package declares, by name.
+func (s *Set) Declared() []*Type {
+	return slices.DeleteFunc(s.sorted(), func(t *Type) bool { return t.Partial || t.Package != s.pkg.Types.Path() })
+}
+
+// Exported returns the types that matter to the package's importers: those, here or in its
+// dependencies, whose count they can change.
+func (s *Set) Exported() []*Type {
+	return slices.DeleteFunc(s.sorted(), func(t *Type) bool {
+		return !token.IsExported(t.Name) && !slices.ContainsFunc(t.Methods, func(m Method) bool { return token.IsExported(m.Name) })
+	})
+}
+
+// Problems returns the mistakes in the package's directives, and in the rules that concern it.
+func (s *Set) Problems() []analysis.Diagnostic { return s.problems }
+
+// InUse reports whether some expression of the package has a type that is counted, or holds one.
+func (s *Set) InUse() bool {
+	if len(s.known) == 0 && !s.table.hasUserRules() {
+		return false
+	}
+	seen := make(map[types.Type]bool)
+	for _, tv := range s.pkg.Info.Types {
+		if s.holds(tv.Type, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Set) holds(t types.Type, seen map[types.Type]bool) bool {
+	if _, basic := t.(*types.Basic); basic || t == nil || seen[t] {
+		return false
+	}
+	seen[t] = true
+	if s.Type(t) != nil {
+		return true
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Struct:
+		for field := range t.Fields() {
+			if s.holds(field.Type(), seen) {
+				return true
+			}
+		}
+	case *types.Tuple:
+		for v := range t.Variables() {
+			if s.holds(v.Type(), seen) {
+				return true
+			}
+		}
+	case *types.Map:
+		return s.holds(t.Key(), seen) || s.holds(t.Elem(), seen)
+	case interface{ Elem() types.Type }:
+		return s.holds(t.Elem(), seen)
+	}
+	return false
+}
