@@ -23,7 +23,11 @@ type command struct {
 	run     func(args []string) (int, error)
 }
 
-var commands = []command{}
+var commands = []command{
+	{"report", "show the leaks in snapshots, or in a running service", runReport},
+	{"diff", "show what grew between two snapshots", runDiff},
+	{"watch", "follow the live references of a running service", runWatch},
+}
 
 func main() {
 	os.Exit(dispatch(os.Args[1:]))

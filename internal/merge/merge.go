@@ -16,14 +16,14 @@ import (
 // grows with the number of distinct stacks, not with the number of reports.
 // The zero value is empty.
 type Sum struct {
-	head     report.Report
-	added    int
-	programs map[string]bool
-	notes    map[string]bool
-	sites    []report.Site
-	siteAt   map[report.Key]int
-	traceAt  map[string]int
-	key      []byte
+	head      report.Report
+	processes map[string]bool
+	programs  map[string]bool
+	notes     map[string]bool
+	sites     []report.Site
+	siteAt    map[report.Key]int
+	traceAt   map[string]int
+	key       []byte
 }
 
 // Add adds r to the sum.
@@ -46,12 +46,13 @@ func (m *Sum) Add(r report.Report) {
 }
 
 func (m *Sum) addHead(r report.Report) {
-	if m.added++; m.added == 1 {
-		m.head = report.Report{Process: r.Process, Final: true}
-		m.programs, m.notes = map[string]bool{}, map[string]bool{}
+	if m.siteAt == nil {
+		m.head = report.Report{Final: true}
+		m.processes, m.programs, m.notes = map[string]bool{}, map[string]bool{}, map[string]bool{}
 		m.siteAt, m.traceAt = make(map[report.Key]int, len(r.Sites)), make(map[string]int, len(r.Sites))
-	} else {
-		m.head.Process = ""
+	}
+	for _, process := range report.Processes(r) {
+		m.processes[process] = true
 	}
 	if r.Time.After(m.head.Time) {
 		m.head.Time = r.Time
@@ -100,9 +101,11 @@ func ageClass(age time.Duration) uint64 {
 // Report returns the sum.
 func (m *Sum) Report() report.Report {
 	r := m.head
-	if len(m.programs) == 1 {
-		for r.Program = range m.programs {
-		}
+	if programs := slices.Collect(maps.Keys(m.programs)); len(programs) == 1 {
+		r.Program = programs[0]
+	}
+	if r.Merged = slices.Sorted(maps.Keys(m.processes)); len(r.Merged) == 1 {
+		r.Process, r.Merged = r.Merged[0], nil
 	}
 	r.Sites = report.Group(m.sites)
 	if r.Final {

@@ -15,6 +15,8 @@ import (
 
 	"github.com/refleak/refleak/internal/atomicfile"
 	"github.com/refleak/refleak/internal/baseline"
+	"github.com/refleak/refleak/internal/htmlreport"
+	"github.com/refleak/refleak/internal/merge"
 	"github.com/refleak/refleak/internal/report"
 	"github.com/refleak/refleak/internal/sarif"
 	"github.com/refleak/refleak/internal/snapshot"
@@ -32,6 +34,7 @@ type Options struct {
 	failOn        []report.Verdict // nil for every finding
 	baseline      *baseline.Baseline
 	writeBaseline string
+	timeline      merge.Timeline
 }
 
 // Register adds the options to flags. A bad value, or a baseline that does not
@@ -67,11 +70,22 @@ func (o *Options) setFailOn(list string) (err error) {
 	return err
 }
 
+// IsText reports whether the report is for people, and not for a pipe.
+func (o *Options) IsText() bool { return o.format == "" || o.format == "text" }
+
+// Observe takes note of one of the snapshots behind the report, for the HTML
+// page's growth over time.
+func (o *Options) Observe(r report.Report) {
+	if o.format == "html" {
+		o.timeline.Add(o.Apply(r))
+	}
+}
+
 // Emit writes r, to the -o file or else to w, and reports whether it should
 // fail the command.
 func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
-	if r.Tracked == 0 && len(r.Sites) == 0 {
-		return false, nothingTracked(r)
+	if err := CheckTracked(r); err != nil {
+		return false, err
 	}
 	known := o.baseline
 	if o.writeBaseline != "" {
@@ -83,15 +97,22 @@ func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
 		r = known.Apply(r)
 	}
 	r = o.Apply(r)
-	if o.file == "" || o.file == "-" {
-		err = o.render(w, r)
-	} else {
-		err = atomicfile.Write(o.file, func(w io.Writer) error { return o.render(w, r) })
-	}
-	return o.fails(r), err
+	return o.fails(r), To(o.file, w, func(w io.Writer) error { return o.render(w, r) })
 }
 
-func nothingTracked(r report.Report) error {
+// To has write write the named file, whole or not at all, or w if there is no name.
+func To(file string, w io.Writer, write func(io.Writer) error) error {
+	if file == "" || file == "-" {
+		return write(w)
+	}
+	return atomicfile.Write(file, write)
+}
+
+// CheckTracked returns ErrNothingTracked, with r's notes, if r proves nothing.
+func CheckTracked(r report.Report) error {
+	if r.Tracked > 0 || len(r.Sites) > 0 {
+		return nil
+	}
 	err := ErrNothingTracked
 	for _, note := range r.Notes {
 		err = fmt.Errorf("%w; %s", err, report.Printable(note))
@@ -120,6 +141,8 @@ func (o *Options) render(w io.Writer, r report.Report) error {
 			r.Sites = []report.Site{}
 		}
 		return WriteJSON(w, r)
+	case "html":
+		return htmlreport.Write(w, r, &o.timeline)
 	case "sarif":
 		return sarif.FromReport(r).Write(w)
 	case "pprof":

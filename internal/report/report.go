@@ -23,6 +23,8 @@ type Report struct {
 	// Process tells apart the runs of a program, so that a merge counts only
 	// the latest report of each. It is empty in a merged report.
 	Process string `json:"process,omitempty"`
+	// Merged lists the processes of a merged report.
+	Merged []string `json:"merged,omitempty"`
 	// Final is set when everything should have been put by now, at exit or at
 	// a test's end. Only then is a held reference a finding.
 	Final bool `json:"final"`
@@ -132,6 +134,14 @@ func (r Report) String() string {
 	var b strings.Builder
 	_ = Text{}.Write(&b, r) // a Builder never fails
 	return b.String()
+}
+
+// Processes returns the processes that r covers.
+func Processes(r Report) []string {
+	if r.Process != "" {
+		return []string{r.Process}
+	}
+	return r.Merged
 }
 
 // ThisProcess returns the Process of reports made here: host, pid and, since

@@ -25,11 +25,32 @@ type Text struct {
 	Full bool
 }
 
+// A Style is a look on a terminal, as a Select Graphic Rendition code.
+type Style string
+
+// The styles of refleak's output.
+const (
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Red    Style = "1;31"
+	Green  Style = "32"
+	Yellow Style = "1;33"
+	Cyan   Style = "1;36"
+)
+
+// Paint returns s in the style, if t has colour.
+func (t Text) Paint(style Style, s string) string {
+	if !t.Color {
+		return s
+	}
+	return "\x1b[" + string(style) + "m" + s + "\x1b[0m"
+}
+
 // Write writes r to w.
 func (t Text) Write(w io.Writer, r Report) error {
 	p := &printer{Text: t, out: bufio.NewWriterSize(w, 32<<10), sources: NewSources(r)}
 	entries := Fold(r)
-	p.line(p.paint(bold, "refleak: "+Headline(r, entries)))
+	p.line(p.Paint(Bold, "refleak: "+Headline(r, entries)))
 
 	var findings, fixtures, others []Entry
 	for _, e := range entries {
@@ -49,7 +70,7 @@ func (t Text) Write(w io.Writer, r Report) error {
 		p.line()
 	}
 	for _, note := range r.Notes {
-		p.line(p.paint(yellow, "note: "), Printable(note))
+		p.line(p.Paint(Yellow, "note: "), Printable(note))
 	}
 	return p.out.Flush()
 }
@@ -95,23 +116,6 @@ type printer struct {
 	sources *Sources
 }
 
-// Select Graphic Rendition codes.
-const (
-	bold   = "1"
-	faint  = "2"
-	red    = "1;31"
-	green  = "32"
-	yellow = "1;33"
-	cyan   = "1;36"
-)
-
-func (p *printer) paint(code, s string) string {
-	if !p.Color {
-		return s
-	}
-	return "\x1b[" + code + "m" + s + "\x1b[0m"
-}
-
 func (p *printer) line(parts ...string) {
 	for _, s := range parts {
 		_, _ = p.out.WriteString(s)
@@ -130,7 +134,7 @@ func (p *printer) shown(n, limit int) int {
 
 func (p *printer) more(indent string, n int, noun string) {
 	if n > 0 {
-		p.line(indent, p.paint(faint, "... "+Plural(n, "more "+noun)))
+		p.line(indent, p.Paint(Faint, "... "+Plural(n, "more "+noun)))
 	}
 }
 
@@ -144,7 +148,7 @@ func (p *printer) entries(entries []Entry, limit int) {
 		return
 	}
 	p.line()
-	p.line(p.paint(faint, Plural(len(entries)-detailed, "more site")+", in brief:"))
+	p.line(p.Paint(Faint, Plural(len(entries)-detailed, "more site")+", in brief:"))
 	for _, e := range entries[detailed:] {
 		p.heading("  ", e.Site, e.Finding)
 		p.related(e)
@@ -168,14 +172,14 @@ func (p *printer) fixtures(fixtures []Entry) {
 		summary += ", holding " + Number(held) + " more"
 	}
 	p.line()
-	p.line(p.paint(bold, summary))
+	p.line(p.Paint(Bold, summary))
 	n := p.shown(len(fixtures), shownItems)
 	for _, e := range fixtures[:n] {
 		p.heading("  ", e.Site, false)
 	}
 	p.more("  ", len(fixtures)-n, "site")
 	if fixtures[0].Finding {
-		p.line("  ", p.paint(green, "fix: "), "if they are meant to last, call Keep on them or put them in a baseline")
+		p.line("  ", p.Paint(Green, "fix: "), "if they are meant to last, call Keep on them or put them in a baseline")
 	}
 }
 
@@ -188,18 +192,18 @@ func total(sites []*Site) (n int64) {
 
 // heading is the one line that stands for a site.
 func (p *printer) heading(indent string, s *Site, finding bool) {
-	color, at := cyan, " at "
+	color, at := Cyan, " at "
 	switch {
 	case s.Verdict.rank() <= Cycle.rank():
-		color = red
+		color = Red
 	case finding:
-		color = yellow
+		color = Yellow
 	}
 	if s.Likely {
 		at = " likely at "
 	}
-	p.line(indent, p.paint(color, Printable(string(s.Verdict))+":"), " ", Number(s.Count), " × ", Printable(s.Type),
-		at, p.paint(bold, Printable(s.Place())), " in ", Printable(ShortFunction(s.Function)))
+	p.line(indent, p.Paint(color, Printable(string(s.Verdict))+":"), " ", Number(s.Count), " × ", Printable(s.Type),
+		at, p.Paint(Bold, Printable(s.Place())), " in ", Printable(ShortFunction(s.Function)))
 }
 
 func (p *printer) list(name string, items []string) {
@@ -211,5 +215,5 @@ func (p *printer) list(name string, items []string) {
 	if n < len(items) {
 		text += " and " + Number(int64(len(items)-n)) + " more"
 	}
-	p.line("  ", p.paint(faint, name+": "), text)
+	p.line("  ", p.Paint(Faint, name+": "), text)
 }

@@ -27,7 +27,7 @@ func (p *printer) entry(e Entry) {
 	p.history(e.Traces)
 	p.related(e)
 	if advice := e.Advice(); advice != "" {
-		p.line("  ", p.paint(green, "fix: "), advice)
+		p.line("  ", p.Paint(Green, "fix: "), advice)
 	}
 }
 
@@ -42,18 +42,18 @@ func (p *printer) code(f Frame) {
 	}
 	var warning string
 	if source.Newer {
-		warning = p.paint(faint, "  (the file is newer than this report)")
+		warning = p.Paint(Faint, "  (the file is newer than this report)")
 	}
-	p.line("  ", p.paint(faint, strconv.Itoa(f.Line)+" | "), Printable(code), warning)
+	p.line("  ", p.Paint(Faint, strconv.Itoa(f.Line)+" | "), Printable(code), warning)
 }
 
 func (p *printer) facts(s *Site) {
-	age := []string{p.paint(faint, "age: "), Age(s.Age)}
+	age := []string{p.Paint(Faint, "age: "), Age(s.Age)}
 	if s.Count > 1 {
 		age = append(age, " (oldest)")
 	}
 	if s.Bytes > 0 {
-		age = append(age, p.paint(faint, "  size: "), Size(s.Bytes))
+		age = append(age, p.Paint(Faint, "  size: "), Size(s.Bytes))
 	}
 	p.line("  ", strings.Join(age, ""))
 	p.list("test", Tests(s))
@@ -151,14 +151,14 @@ func (p *printer) stack(title string, t Trace) {
 	for _, f := range frames {
 		width = max(width, utf8.RuneCountInString(Printable(ShortFunction(f.Function))))
 	}
-	p.line("  ", p.paint(faint, title))
+	p.line("  ", p.Paint(Faint, title))
 	for i, f := range frames {
 		indent := "    "
 		if len(inner) > 0 && i == len(inner) {
 			indent = "  > "
 		}
 		name := fmt.Sprintf("%-*s  ", min(width, 50), Printable(ShortFunction(f.Function)))
-		p.line(indent, name, p.paint(faint, Printable(p.sources.Path(f))+":"+strconv.Itoa(f.Line)))
+		p.line(indent, name, p.Paint(Faint, Printable(p.sources.Path(f))+":"+strconv.Itoa(f.Line)))
 	}
 	p.more("    ", len(stack)-n, "frame")
 }
@@ -169,29 +169,29 @@ func (p *printer) history(traces []Trace) {
 		return
 	}
 	t := traces[i]
-	p.line("  ", p.paint(faint, "history of one object:"))
+	p.line("  ", p.Paint(Faint, "history of one object:"))
 	n := p.shown(len(t.History), shownChanges)
 	for _, c := range t.History[:n] {
 		stack := OwnFrames(c.Stack)
 		var calls []string
 		for _, f := range stack[:p.shown(len(stack), changeFrames)] {
-			calls = append(calls, Printable(ShortFunction(f.Function))+" "+p.paint(faint, Printable(f.Place())))
+			calls = append(calls, Printable(ShortFunction(f.Function))+" "+p.Paint(Faint, Printable(f.Place())))
 		}
 		p.line(fmt.Sprintf("  %+4d  ", c.Delta), strings.Join(calls, " < "))
 	}
 	p.more("    ", len(t.History)-n, "call stack")
 	if t.Dropped > 0 {
-		p.line("    ", p.paint(yellow, "history dropped: "), Plural(t.Dropped, "change"), " did not fit, so the line is less certain")
+		p.line("    ", p.Paint(Yellow, "history dropped: "), Plural(t.Dropped, "change"), " did not fit, so the line is less certain")
 	}
 }
 
 // related shows the sites that e is tied to.
 func (p *printer) related(e Entry) {
 	if e.Root != nil {
-		p.line("  ", p.paint(faint, "root: "), named(*e.Root))
+		p.line("  ", p.Paint(Faint, "root: "), named(*e.Root))
 	}
 	if len(e.Cycle) > 0 {
-		p.line("  ", p.paint(faint, "formed by:"))
+		p.line("  ", p.Paint(Faint, "formed by:"))
 		listed := map[Frame]bool{}
 		for _, s := range append([]*Site{e.Site}, e.Partners...) {
 			listed[Portable(s.Frame)] = true
@@ -204,7 +204,7 @@ func (p *printer) related(e Entry) {
 		}
 	}
 	if len(e.Children) > 0 {
-		p.line("  ", p.paint(faint, "holds "+Plural(total(e.Children), "more reference")+", which the same fix frees:"))
+		p.line("  ", p.Paint(Faint, "holds "+Plural(total(e.Children), "more reference")+", which the same fix frees:"))
 		n := p.shown(len(e.Children), shownItems)
 		for _, s := range e.Children[:n] {
 			p.heading("    ", s, false)

@@ -43,6 +43,14 @@ func Number(n int64) string {
 	return s
 }
 
+// Signed is Number with a plus sign for growth.
+func Signed(n int64) string {
+	if n > 0 {
+		return "+" + Number(n)
+	}
+	return Number(n)
+}
+
 // Plural writes "1 site" or "2 sites".
 func Plural[N int | int64](n N, noun string) string {
 	if n != 1 {

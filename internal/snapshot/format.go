@@ -16,11 +16,12 @@ const (
 const headerPrefix = "#refleak "
 
 type header struct {
-	Version int    `json:"version"`
-	Program string `json:"program,omitempty"`
-	Process string `json:"process,omitempty"`
-	Final   bool   `json:"final"`
-	Tracked int64  `json:"tracked"`
+	Version int      `json:"version"`
+	Program string   `json:"program,omitempty"`
+	Process string   `json:"process,omitempty"`
+	Merged  []string `json:"merged,omitempty"`
+	Final   bool     `json:"final"`
+	Tracked int64    `json:"tracked"`
 }
 
 const (

@@ -18,9 +18,13 @@ import (
 )
 
 var (
-	errEmpty     = errors.New("empty, not a refleak snapshot")
+	// ErrForeign is wrapped by the error for something that is no snapshot at all.
+	ErrForeign = errors.New("not a refleak snapshot")
+	// ErrTooLarge is the error for a snapshot beyond MaxSize.
+	ErrTooLarge = fmt.Errorf("the snapshot is too large: it unpacks to more than the limit of %s", report.Size(MaxSize))
+
+	errEmpty     = fmt.Errorf("%w: it is empty", ErrForeign)
 	errTruncated = errors.New("the snapshot is truncated")
-	errTooLarge  = fmt.Errorf("the snapshot unpacks to more than the limit of %s", report.Size(MaxSize))
 )
 
 // Read reads the report that Write wrote.
@@ -34,7 +38,7 @@ func Read(r io.Reader) (report.Report, error) {
 		err = p.CheckValid()
 	}
 	if err != nil {
-		return report.Report{}, fmt.Errorf("not a refleak snapshot: no valid pprof profile (%w)", err)
+		return report.Report{}, fmt.Errorf("%w: no valid pprof profile (%w)", ErrForeign, err)
 	}
 	result, err := readHeader(p)
 	if err != nil {
@@ -58,11 +62,11 @@ func unpack(r io.Reader) ([]byte, error) {
 	case errors.Is(err, io.EOF):
 		return nil, errEmpty
 	case errors.Is(err, gzip.ErrHeader):
-		return nil, errors.New("not a refleak snapshot: no gzipped pprof profile")
+		return nil, fmt.Errorf("%w: no gzipped pprof profile", ErrForeign)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errTruncated
 	case data.Len() > MaxSize:
-		return nil, errTooLarge
+		return nil, ErrTooLarge
 	}
 	return data.Bytes(), err
 }
@@ -89,6 +93,7 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 		default:
 			r.Program, r.Process, r.Final, found = h.Program, h.Process, h.Final, true
 		}
+		r.Merged = append(r.Merged, h.Merged...)
 		r.Tracked += h.Tracked
 	}
 	var types []string
@@ -96,7 +101,7 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 		types = append(types, t.Type)
 	}
 	if !found || !slices.Equal(types, []string{countType, bytesType}) {
-		return r, fmt.Errorf("not a refleak snapshot: a pprof profile of %.80q", strings.Join(types, ", "))
+		return r, fmt.Errorf("%w: a pprof profile of %.80q", ErrForeign, strings.Join(types, ", "))
 	}
 	if p.TimeNanos != 0 {
 		r.Time = time.Unix(0, p.TimeNanos)

@@ -1,0 +1,158 @@
+// Package load reads snapshots from files, folders, URLs and standard input,
+// and merges them.
+package load
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"iter"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refleak/refleak/internal/merge"
+	"github.com/refleak/refleak/internal/report"
+)
+
+var errNoSnapshots = errors.New("no snapshots in the folder")
+
+// A Loader reads snapshots. Its hooks may be nil.
+type Loader struct {
+	// Observe sees every snapshot once, also those that a later one supersedes.
+	Observe func(report.Report)
+	// Progress hears how many sources have been read.
+	Progress func(done, total int)
+
+	timeout time.Duration
+	check   bool
+}
+
+// Register adds -timeout and -check to flags.
+func (l *Loader) Register(flags *flag.FlagSet) {
+	flags.DurationVar(&l.timeout, "timeout", 15*time.Second, "give up on a URL after this `time`")
+	flags.BoolVar(&l.check, "check", false, "have a service collect garbage first, so that its verdicts are fresh")
+}
+
+// Merge returns the sum of the latest snapshot of each process in the named
+// sources. Only a few snapshots are in memory at a time.
+func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, error) {
+	sources, err := l.expand(ctx, names)
+	if err != nil {
+		return report.Report{}, err
+	}
+	var sum merge.Sum
+	var census census
+	for s, loaded := range l.readAhead(sources) {
+		if errors.Is(loaded.err, errSkipped) {
+			continue
+		}
+		if loaded.err != nil {
+			return report.Report{}, loaded.err
+		}
+		if l.Observe != nil {
+			l.Observe(loaded.report)
+		}
+		latest, err := census.admit(s, loaded.report)
+		if err != nil {
+			return report.Report{}, err
+		}
+		if len(sources) == 1 {
+			return loaded.report, nil
+		}
+		if latest && !census.overtaken {
+			sum.Add(loaded.report)
+		}
+	}
+	if len(census.latest) == 0 {
+		return report.Report{}, named(strings.Join(names, ", "), errNoSnapshots)
+	}
+	if census.overtaken {
+		return l.sum(slices.DeleteFunc(sources, func(s *source) bool { return !census.latest[s] }))
+	}
+	return sum.Report(), nil
+}
+
+func (l *Loader) sum(sources []*source) (report.Report, error) {
+	var sum merge.Sum
+	for s, loaded := range l.readAhead(sources) {
+		if errors.Is(loaded.err, errSkipped) {
+			return report.Report{}, named(s.name, errors.New("removed while it was being read"))
+		}
+		if loaded.err != nil {
+			return report.Report{}, loaded.err
+		}
+		sum.Add(loaded.report)
+	}
+	return sum.Report(), nil
+}
+
+// A census finds the latest snapshot of each process.
+type census struct {
+	processes map[string]sighting
+	latest    map[*source]bool
+	// overtaken is set once a snapshot that had been the latest no longer is.
+	// It cannot be taken out of a sum, so the sum must be made afresh.
+	overtaken bool
+}
+
+type sighting struct {
+	source *source
+	time   time.Time
+	merged bool
+}
+
+// admit reports whether r is the latest of its process so far.
+func (c *census) admit(s *source, r report.Report) (bool, error) {
+	if c.latest == nil {
+		c.processes, c.latest = map[string]sighting{}, map[*source]bool{}
+	}
+	now := sighting{s, r.Time, r.Process == ""}
+	for _, process := range report.Processes(r) {
+		earlier, seen := c.processes[process]
+		switch {
+		case !seen || earlier.source == s:
+		case earlier.merged || now.merged:
+			return false, named(s.name, fmt.Errorf("covers a process that %s covers too, and one is a merge; together they would count it twice", earlier.source.name))
+		case r.Time.After(earlier.time) || r.Time.Equal(earlier.time) && r.Final:
+			delete(c.latest, earlier.source)
+			c.overtaken = true
+		default:
+			return false, nil
+		}
+		c.processes[process] = now
+	}
+	c.latest[s] = true
+	return true, nil
+}
+
+type result struct {
+	report report.Report
+	err    error
+}
+
+// readAhead reads a few sources ahead, and yields them in order.
+func (l *Loader) readAhead(sources []*source) iter.Seq2[*source, result] {
+	return func(yield func(*source, result) bool) {
+		ahead := min(runtime.GOMAXPROCS(0)+1, 8)
+		var pending []chan result
+		for i, s := range sources {
+			for len(pending) < min(i+ahead, len(sources)) {
+				next, done := sources[len(pending)], make(chan result, 1)
+				pending = append(pending, done)
+				go func() {
+					r, err := next.read()
+					done <- result{r, err}
+				}()
+			}
+			if !yield(s, <-pending[i]) {
+				return
+			}
+			if l.Progress != nil {
+				l.Progress(i+1, len(sources))
+			}
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package report
+
+// An Origin is a line and a type: what stays the same about a site from one
+// report to the next, while its verdict may change.
+type Origin struct {
+	Frame
+	Type string
+}
+
+// OriginOf returns the origin of s.
+func OriginOf(s *Site) Origin { return Origin{Portable(s.Frame), s.Type} }
+
+// A Total is all the references of one origin.
+type Total struct {
+	Frame
+	Type string `json:"type"`
+	// Verdict is the worst among them.
+	Verdict Verdict `json:"verdict"`
+	Count   int64   `json:"count"`
+	// Leaked counts those that are findings.
+	Leaked int64 `json:"leaked,omitempty"`
+}
+
+// Totals adds up r's sites by origin, worst first.
+func Totals(r Report) []Total {
+	var totals []Total
+	index := map[Origin]int{}
+	for i := range r.Sites {
+		s := &r.Sites[i]
+		at, ok := index[OriginOf(s)]
+		if !ok {
+			at, index[OriginOf(s)] = len(totals), len(totals)
+			totals = append(totals, Total{Frame: s.Frame, Type: s.Type, Verdict: s.Verdict})
+		}
+		totals[at].Count += s.Count
+		if r.isFinding(s) {
+			totals[at].Leaked += s.Count
+		}
+	}
+	return totals
+}
+
+// Origin returns the origin that t is the total of.
+func (t Total) Origin() Origin { return Origin{Portable(t.Frame), t.Type} }
+
+// String names t's origin, safely for a terminal.
+func (t Total) String() string { return Printable(t.Type) + " at " + named(t.Frame) }
