@@ -72,20 +72,24 @@ func fails(info *types.Info, stmts []ast.Stmt) bool {
 type zeroSearch struct {
 	*methodScan
 	lowered move
-	copies  map[types.Object]bool // variables that hold the count
-	lasts   map[types.Object]bool // variables that hold "the count is zero"
-	found   cleanup
+	copies  map[types.Object]bool  // variables that hold the count
+	lasts   map[types.Object]bool  // variables that hold "the count is zero"
+	found   [belowZero + 1]cleanup // by the polarity of the branch
 }
 
-func (m *methodScan) cleanupAfter(lowered move) cleanup {
+func (m *methodScan) cleanupAfter(lowered move) (atZero, below cleanup) {
 	z := zeroSearch{methodScan: m, lowered: lowered, copies: map[types.Object]bool{}, lasts: map[types.Object]bool{}}
 	for n := range ast.Preorder(m.decl.Body) {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
 			z.noteCopies(n)
 		case *ast.ReturnStmt:
-			if slices.ContainsFunc(n.Results, func(e ast.Expr) bool { return z.isCount(e) || z.test(e) != unrelated }) {
-				z.found = max(z.found, cleanupSignals)
+			for _, result := range n.Results {
+				p := z.test(result)
+				if z.isCount(result) {
+					p = whenZero
+				}
+				z.note(max(p, -p), cleanupSignals)
 			}
 		}
 	}
@@ -97,7 +101,7 @@ func (m *methodScan) cleanupAfter(lowered move) cleanup {
 			z.searchBlock(n.Body)
 		}
 	}
-	return z.found
+	return z.found[whenZero], z.found[belowZero]
 }
 
 func (z *zeroSearch) noteCopies(assign *ast.AssignStmt) {
@@ -138,14 +142,16 @@ func (z *zeroSearch) isCounter(e ast.Expr) bool {
 	return root == z.recv && slices.Equal(path, z.lowered.path)
 }
 
-// A polarity says when a condition holds.
+// A polarity says when a condition holds. The negative ones are the opposites.
 type polarity int8
 
 const (
-	whileLive polarity = -1
-	unrelated polarity = 0
-	whenZero  polarity = 1
+	unrelated polarity = iota
+	whenZero
+	belowZero
 )
+
+func (z *zeroSearch) note(p polarity, c cleanup) { z.found[p] = max(z.found[p], c) }
 
 func (z *zeroSearch) test(cond ast.Expr) polarity {
 	switch cond := ast.Unparen(cond).(type) {
@@ -181,14 +187,21 @@ func (z *zeroSearch) test(cond ast.Expr) polarity {
 // compare classifies "count op limit". The last reference shows as 1 before the count is lowered,
 // and as -1 afterwards where zero stands for one reference.
 func (z *zeroSearch) compare(op token.Token, limit ast.Expr) polarity {
-	if !slices.ContainsFunc([]int64{0, 1, -1}, func(n int64) bool { return isConstant(z.pkg.Info, limit, n) }) {
-		return unrelated
-	}
+	is := func(n int64) bool { return isConstant(z.pkg.Info, limit, n) }
 	switch op {
+	case token.NEQ:
+		return -z.compare(token.EQL, limit)
+	case token.GTR:
+		return -z.compare(token.LEQ, limit)
+	case token.GEQ:
+		return -z.compare(token.LSS, limit)
 	case token.EQL, token.LEQ, token.LSS:
-		return whenZero
-	case token.NEQ, token.GTR, token.GEQ:
-		return whileLive
+		if is(-1) || is(0) && op == token.LSS {
+			return belowZero
+		}
+		if is(0) || is(1) {
+			return whenZero
+		}
 	}
 	return unrelated
 }
@@ -205,14 +218,10 @@ func (z *zeroSearch) searchBlock(stmts []ast.Stmt) {
 }
 
 func (z *zeroSearch) searchIf(stmt *ast.IfStmt, rest []ast.Stmt) {
-	switch z.test(stmt.Cond) {
-	case whenZero:
-		z.grade(stmt.Body.List)
-	case whileLive:
-		if stmt.Else != nil {
-			z.grade([]ast.Stmt{stmt.Else})
-		}
-		z.gradeIfSkipped(stmt.Body.List, rest)
+	p := z.test(stmt.Cond)
+	z.branch(p, stmt.Body.List, rest)
+	if p < unrelated && stmt.Else != nil {
+		z.grade(-p, []ast.Stmt{stmt.Else})
 	}
 	if next, ok := stmt.Else.(*ast.IfStmt); ok {
 		z.searchIf(next, rest)
@@ -220,39 +229,36 @@ func (z *zeroSearch) searchIf(stmt *ast.IfStmt, rest []ast.Stmt) {
 }
 
 func (z *zeroSearch) searchSwitch(stmt *ast.SwitchStmt, rest []ast.Stmt) {
-	liveHandled := false
+	otherwise := unrelated
 	for _, c := range stmt.Body.List {
 		c := c.(*ast.CaseClause)
 		p := unrelated
 		switch {
-		case c.List == nil && liveHandled:
-			p = whenZero
-		case c.List != nil && stmt.Tag == nil:
+		case c.List == nil:
+			p = otherwise
+		case stmt.Tag == nil:
 			p = z.test(c.List[0])
-		case c.List != nil && z.isCount(stmt.Tag):
+		case z.isCount(stmt.Tag):
 			p = z.compare(token.EQL, c.List[0])
 		}
-		switch p {
-		case whenZero:
-			z.grade(c.Body)
-		case whileLive:
-			liveHandled = true
-			z.gradeIfSkipped(c.Body, rest)
-		}
+		z.branch(p, c.Body, rest)
+		otherwise = max(otherwise, -p)
 	}
 }
 
-// gradeIfSkipped grades rest if the branch for a live count returns before it.
-func (z *zeroSearch) gradeIfSkipped(live, rest []ast.Stmt) {
-	if len(live) > 0 {
-		if _, returns := live[len(live)-1].(*ast.ReturnStmt); returns {
-			z.grade(rest)
+// branch grades the body of a branch for the last release, or what follows one that returns for the others.
+func (z *zeroSearch) branch(p polarity, body, rest []ast.Stmt) {
+	if p > unrelated {
+		z.grade(p, body)
+	} else if p < unrelated && len(body) > 0 {
+		if _, returns := body[len(body)-1].(*ast.ReturnStmt); returns {
+			z.grade(-p, rest)
 		}
 	}
 }
 
 // grade records the strongest clean-up among stmts. A branch that only complains is none.
-func (z *zeroSearch) grade(stmts []ast.Stmt) {
+func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
 	for _, stmt := range stmts {
 		ast.Inspect(stmt, func(n ast.Node) bool {
 			switch n := n.(type) {
@@ -260,19 +266,19 @@ func (z *zeroSearch) grade(stmts []ast.Stmt) {
 				if isIncidental(n) {
 					return false
 				}
-				z.found = max(z.found, z.gradeCall(n))
+				z.note(p, z.gradeCall(n))
 			case *ast.AssignStmt:
 				if root, path := selectorPath(z.pkg.Info, n.Lhs[0]); root != nil && !isIdent(n.Lhs[0]) && !slices.Equal(path, z.lowered.path) {
-					z.found = max(z.found, cleanupActs)
+					z.note(p, cleanupActs)
 				}
 			case *ast.SendStmt:
-				z.found = max(z.found, cleanupSignals)
+				z.note(p, cleanupSignals)
 				if root, _ := selectorPath(z.pkg.Info, n.Value); root == z.recv {
-					z.found = cleanupFrees // a free list
+					z.note(p, cleanupFrees) // a free list
 				}
 			case *ast.ReturnStmt:
 				if len(n.Results) > 0 && !fails(z.pkg.Info, []ast.Stmt{n}) && !z.pkg.Info.Types[n.Results[0]].IsNil() {
-					z.found = max(z.found, cleanupSignals)
+					z.note(p, cleanupSignals)
 				}
 			}
 			return true

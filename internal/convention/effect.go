@@ -12,6 +12,7 @@ type effect struct {
 	path    fieldPath // from the receiver to the count, or to the counted value that holds it
 	op      Op
 	cleanup cleanup // for a Release: what happens at zero
+	below   bool    // the clean-up comes at -1, not at zero
 	inner   *Type   // the counted type that does the work, if the method only forwards to it
 }
 
@@ -142,7 +143,9 @@ func (m *methodScan) combine(moves []move) effect {
 	case lowers && !raises && !has(Adjust) && m.onlyReleases(moves):
 		e.op = Release
 		for _, mv := range moves {
-			e.cleanup = max(e.cleanup, mv.cleanup, m.cleanupAfter(mv))
+			atZero, belowZero := m.cleanupAfter(mv)
+			e.below = e.below || atZero == cleanupNone && belowZero != cleanupNone
+			e.cleanup = max(e.cleanup, mv.cleanup, atZero, belowZero)
 		}
 	case len(moves) == 1 && e.op == Init && m.takesOnly(isPlain) && sig.Results().Len() == 0:
 	case len(moves) == 1 && e.op == Keep && m.isBrief(moves):

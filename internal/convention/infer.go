@@ -103,6 +103,7 @@ type candidate struct {
 	path    fieldPath
 	methods []Method
 	cleanup cleanup
+	below   bool
 	inner   *Type
 	lenders []*types.Selection // the promoted ones among the methods
 }
@@ -158,6 +159,7 @@ func (in *inference) candidates(named *types.Named, st *types.Struct) []*candida
 			c := all[i]
 			c.methods = append(c.methods, Method{name, e.op})
 			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
+			c.below = c.below || e.below
 			if promoted != nil && e.inner == nil {
 				c.lenders = append(c.lenders, promoted)
 			}
@@ -195,7 +197,7 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 	case !c.acquires():
 		_, directed := in.directives[named.Obj()]
 		return directed
-	case c.namedForReferences():
+	case c.namedForReferences(), referenceName.MatchString(named.Obj().Name()):
 		return true
 	}
 	return c.cleanup == cleanupFrees || in.startsAtOne(c.path) && (c.cleanup == cleanupActs || c.namedForCounting())
@@ -256,7 +258,9 @@ func (in *inference) newType(named *types.Named, c *candidate) *Type {
 	}
 	if !c.forwards() {
 		typ.Counter = c.path.names()
-		typ.Fresh = c.inner != nil && c.inner.Fresh || in.startsAtOne(c.path)
+		started := in.startsAtOne(c.path)
+		typ.ZeroIsOne = c.below && !started || c.inner != nil && c.inner.ZeroIsOne
+		typ.Fresh = started || typ.ZeroIsOne || c.inner != nil && c.inner.Fresh
 	}
 	for _, sel := range c.lenders {
 		in.lend(sel, typ)
@@ -283,7 +287,7 @@ func (in *inference) lend(method *types.Selection, to *Type) {
 	}
 	typ := in.typeOf(lender)
 	if typ == nil {
-		typ = &Type{Package: to.Package, Name: lender.Obj().Name(), Origin: to.Origin, Partial: true, Fresh: to.Fresh}
+		typ = &Type{Package: to.Package, Name: lender.Obj().Name(), Origin: to.Origin, Partial: true, Fresh: to.Fresh, ZeroIsOne: to.ZeroIsOne}
 		typ.Counter = to.Counter[min(len(embeddedPath(method)), len(to.Counter)):]
 		in.settled[lender], in.known[keyOf(lender)] = typ, typ
 	}

@@ -1,0 +1,124 @@
+package convention
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// The categories of [Explainer]'s diagnostics.
+const (
+	CategoryType = "type"
+	CategoryRule = "rule"
+)
+
+// Explainer reports each counted type and each declared rule that a package declares or uses,
+// at its first mention, spelled as in a conventions file.
+var Explainer = &analysis.Analyzer{
+	Name:     "refleakexplain",
+	Doc:      "describe the counted types and declared rules that a package relies on",
+	Requires: []*analysis.Analyzer{Analyzer},
+	Run:      explain,
+}
+
+func explain(pass *analysis.Pass) (any, error) {
+	set := pass.ResultOf[Analyzer].(*Set)
+	if !set.InUse() {
+		return nil, nil
+	}
+	said := make(map[string]bool)
+	say := func(pos token.Pos, category, text string) {
+		if !said[text] {
+			said[text] = true
+			pass.Report(analysis.Diagnostic{Pos: pos, Category: category, Message: text})
+		}
+	}
+	for _, t := range set.Declared() {
+		say(pass.Pkg.Scope().Lookup(t.Name).Pos(), CategoryType, t.String())
+	}
+	for _, f := range pass.Files {
+		for n := range ast.Preorder(f) {
+			e, ok := n.(ast.Expr)
+			if !ok {
+				continue
+			}
+			if t := set.Type(pass.TypesInfo.TypeOf(e)); t != nil {
+				say(e.Pos(), CategoryType, t.String())
+			}
+			id, _ := e.(*ast.Ident)
+			if fn, ok := pass.TypesInfo.ObjectOf(id).(*types.Func); ok {
+				if text := set.describeFunc(fn); text != "" {
+					say(e.Pos(), CategoryRule, text)
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+// String spells the type as a conventions file would, with a comment on how it is known.
+func (t *Type) String() string {
+	var clauses []string
+	for _, op := range []Op{Init, Acquire, TryAcquire, Clone, Release, Reset, Keep, Adjust} {
+		clause := op.String()
+		for _, m := range t.Methods {
+			if m.Op == op {
+				clause += " " + m.Name
+			}
+		}
+		if clause != op.String() {
+			clauses = append(clauses, clause)
+		}
+	}
+	clauses = appendFlags(clauses, typeFlags, t.Fresh, t.Handle, t.NoFix)
+	comment := t.Origin
+	if len(t.Counter) > 0 {
+		comment += "; counts in " + strings.Join(t.Counter, ".")
+	}
+	return fmt.Sprintf("type %s.%s: %s  # %s", t.Package, t.Name, strings.Join(clauses, "; "), comment)
+}
+
+func appendFlags(clauses, names []string, set ...bool) []string {
+	for i, on := range set {
+		if on {
+			clauses = append(clauses, names[i])
+		}
+	}
+	return clauses
+}
+
+// describeFunc spells the declared rules that concern fn's counted parameters and results, if any do.
+func (s *Set) describeFunc(fn *types.Func) string {
+	f, sig := s.Func(fn), fn.Signature()
+	var clauses []string
+	add := func(verb fmt.Stringer, v *types.Var, name string, when When) {
+		if s.holds(v.Type(), make(map[types.Type]bool)) {
+			clauses = append(clauses, verb.String()+" "+name+[...]string{Always: "", OnSuccess: " " + onSuccess}[when])
+		}
+	}
+	if f.Recv.Mode != ParamUndeclared {
+		add(f.Recv.Mode, sig.Recv(), receiverWord, f.Recv.When)
+	}
+	for i, v := range slices.Collect(sig.Params().Variables()) {
+		if rule := f.Param(i); rule.Mode != ParamUndeclared {
+			add(rule.Mode, v, cmp.Or(v.Name(), strconv.Itoa(i+1)), rule.When)
+		}
+	}
+	for i, v := range slices.Collect(sig.Results().Variables()) {
+		if rule := f.Result(i); rule.Mode != ResultUndeclared {
+			add(rule.Mode, v, cmp.Or(v.Name(), strconv.Itoa(i+1)), rule.When)
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	clauses = appendFlags(clauses, funcFlags, f.Callback, f.Once, f.Copy, f.NoReturn)
+	return fmt.Sprintf("func %s.%s: %s  # %s", fn.Pkg().Path(), symbolOf(fn), strings.Join(clauses, "; "), f.Origin)
+}

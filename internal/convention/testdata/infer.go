@@ -1,0 +1,300 @@
+// Package infer holds counted types beside look-alikes that are not. A "counted:" comment gives
+// what must be inferred for the type on its line; any other type must not be counted.
+package infer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+func free() {}
+
+type Atomic struct{ n atomic.Int32 } // counted: acquire Retain; release Release; fresh  # inferred; counts in n
+
+func NewAtomic() *Atomic  { a := &Atomic{}; a.n.Store(1); return a }
+func (a *Atomic) Retain() { a.n.Add(1) }
+func (a *Atomic) Release() {
+	if a.n.Add(-1) == 0 {
+		free()
+	}
+}
+
+type OldAtomic struct{ count int64 } // counted: acquire Share; release Done; fresh  # inferred; counts in count
+
+func NewOldAtomic() *OldAtomic         { return &OldAtomic{count: 1} }
+func (a *OldAtomic) Share() *OldAtomic { atomic.AddInt64(&a.count, 1); return a }
+func (a *OldAtomic) Done() {
+	left := atomic.AddInt64(&a.count, -1)
+	if left > 0 {
+		return
+	}
+	free()
+}
+
+type Unsigned struct{ refs uint32 } // counted: acquire Ref; release Unref  # inferred; counts in refs
+
+func (u *Unsigned) Ref() { atomic.AddUint32(&u.refs, 1) }
+func (u *Unsigned) Unref() {
+	switch atomic.AddUint32(&u.refs, ^uint32(0)) {
+	case 0:
+		free()
+	}
+}
+
+type Locked struct { // counted: try-acquire Open; release Close  # inferred; counts in users
+	mu    sync.Mutex
+	users int
+	file  io.Closer
+}
+
+func (l *Locked) Open() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == nil {
+		return errors.New("closed")
+	}
+	l.users++
+	return nil
+}
+
+func (l *Locked) Close() error {
+	l.mu.Lock()
+	l.users--
+	last := l.users == 0
+	l.mu.Unlock()
+	if !last {
+		return nil
+	}
+	return l.file.Close()
+}
+
+type Swapped struct{ refs atomic.Int64 } // counted: try-acquire TryRef; release DecRef  # inferred; counts in refs
+
+func (s *Swapped) TryRef() bool {
+	for {
+		n := s.refs.Load()
+		if n == 0 {
+			return false
+		}
+		if s.refs.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+}
+
+func (s *Swapped) DecRef(context.Context) {
+	switch n := s.refs.Add(-1); {
+	case n < 0:
+		panic("too many")
+	case n == 0:
+		free()
+	}
+}
+
+type Shifted struct{ refs atomic.Int32 } // counted: acquire Ref; release Unref; fresh  # inferred; counts in refs
+
+func (s *Shifted) Ref() { s.refs.Add(1) }
+func (s *Shifted) Unref() {
+	if s.refs.Add(-1) == -1 {
+		free()
+	}
+}
+
+type Shared struct{ refs *atomic.Int32 } // counted: acquire Ref; release Unref  # inferred; counts in refs
+
+func (s Shared) Ref() { s.refs.Add(1) }
+func (s Shared) Unref() {
+	if s.refs.Add(-1) == 0 {
+		free()
+	}
+}
+
+type ByHelper struct{ refs int } // counted: acquire Retain; release Release; adjust add  # inferred; counts in refs
+
+func (h *ByHelper) add(n int) int { h.refs += n; return h.refs }
+func (h *ByHelper) Retain()       { h.add(1) }
+func (h *ByHelper) Release() {
+	if h.add(-1) == 0 {
+		free()
+	}
+}
+
+type Generic[T any] struct { // counted: acquire Retain; release Release; fresh  # inferred; counts in n
+	n       int
+	value   T
+	destroy func(T)
+}
+
+func NewGeneric[T any]() *Generic[T] { return &Generic[T]{n: 1} }
+func (g *Generic[T]) Retain()        { g.n += 1 }
+func (g *Generic[T]) Release() {
+	if g.n -= 1; g.n == 0 {
+		g.destroy(g.value)
+	}
+}
+
+type refCount int32 // counted: acquire inc; release dec  # inferred
+
+func (r *refCount) inc()      { atomic.AddInt32((*int32)(r), 1) }
+func (r *refCount) dec() bool { return atomic.AddInt32((*int32)(r), -1) == 0 }
+
+type OnBareCount struct{ rc refCount } // counted: acquire Hold; release Drop  # inferred; counts in rc
+
+func (o *OnBareCount) Hold() { o.rc.inc() }
+func (o *OnBareCount) Drop() {
+	if o.rc.dec() {
+		free()
+	}
+}
+
+// Only the halves of this pair together make a count.
+type base struct{ refs atomic.Int64 }
+
+func (b *base) Retain() { b.refs.Add(1) }
+
+type Split struct{ base } // counted: acquire Retain; release Release; fresh  # inferred; counts in base.refs
+
+func NewSplit() *Split { s := new(Split); s.refs.Add(1); return s }
+func (s *Split) Release() {
+	if s.refs.Add(-1) == 0 {
+		free()
+	}
+}
+
+type Embeds struct{ Atomic } // counted: acquire Retain; release Release; fresh  # inferred; counts in Atomic.n
+
+type EmbedsPointer struct{ *Atomic } // counted: acquire Retain; release Release  # inferred
+
+type Wrapper struct{ inner *Atomic } // counted: acquire Ref; release Unref  # inferred
+
+func (w *Wrapper) Ref()   { w.inner.Retain() }
+func (w *Wrapper) Unref() { w.inner.Release() }
+
+type HandsOn struct{ refs int } // counted: acquire Ref; release Unref; adjust Start  # inferred; counts in refs
+
+func (h *HandsOn) Ref()   { h.refs++ }
+func (h *HandsOn) Start() { h.refs++; go h.run() }
+func (h *HandsOn) run()   {}
+func (h *HandsOn) Unref() {
+	h.refs--
+	if h.refs == 0 {
+		free()
+	}
+}
+
+type Retainer interface { // counted: acquire Retain; release Release  # inferred from Atomic
+	Retain()
+	Release()
+}
+
+type RetainCloser interface { // counted: acquire Retain; release Release  # inferred from Retainer
+	Retainer
+	io.Closer
+}
+
+type Dropper interface{ Drop() } // counted: release Drop  # inferred from OnBareCount
+
+// A semaphore implements this too.
+type Releaser interface{ Release() }
+
+// Owner holds a reference, but has no count.
+type Owner struct{ a *Atomic }
+
+func (o *Owner) Release() { o.a.Release() }
+
+type Semaphore struct {
+	cond sync.Cond
+	held int
+}
+
+func (s *Semaphore) Acquire() {
+	for s.held == 8 {
+		s.cond.Wait()
+	}
+	s.held++
+}
+
+func (s *Semaphore) Release() {
+	s.held--
+	if s.held < 0 {
+		panic("released more than held")
+	}
+	s.cond.Signal()
+}
+
+type NameOnly struct{}
+
+func (NameOnly) Ref()   {}
+func (NameOnly) Unref() { free() }
+
+type NoCleanup struct{ refs int }
+
+func (n *NoCleanup) Ref() { n.refs++ }
+func (n *NoCleanup) Unref() {
+	if n.refs--; n.refs < 0 {
+		panic("negative")
+	}
+}
+
+type InFlight struct {
+	n    int
+	idle sync.Cond
+}
+
+func (f *InFlight) Begin() { f.n++ }
+func (f *InFlight) End() {
+	if f.n--; f.n == 0 {
+		f.idle.Broadcast()
+	}
+}
+
+type Nesting struct{ depth int }
+
+func (n *Nesting) Enter() { n.depth++ }
+func (n *Nesting) flush() {}
+func (n *Nesting) Leave() {
+	if n.depth--; n.depth == 0 {
+		n.flush()
+	}
+}
+
+type Stack struct {
+	size  int
+	items []int
+}
+
+func (s *Stack) Push(v int) { s.size++; s.items = append(s.items, v) }
+func (s *Stack) Pop() {
+	if s.size--; s.size == 0 {
+		free()
+	}
+}
+
+type TwoCounts struct{ readerRefs, writerRefs int }
+
+func (t *TwoCounts) readerRef() { t.readerRefs++ }
+func (t *TwoCounts) writerRef() { t.writerRefs++ }
+func (t *TwoCounts) readerUnref() {
+	if t.readerRefs--; t.readerRefs == 0 {
+		free()
+	}
+}
+
+func (t *TwoCounts) writerUnref() {
+	if t.writerRefs--; t.writerRefs == 0 {
+		free()
+	}
+}
+
+type Preferences struct{ preferred int }
+
+func (p *Preferences) Up() { p.preferred++ }
+func (p *Preferences) Down() {
+	if p.preferred--; p.preferred == 0 {
+		p.reset()
+	}
+}
+func (p *Preferences) reset() {}
