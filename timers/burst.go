@@ -50,6 +50,7 @@ func (s *shard) watchForBurst(now instant) {
 	b.end = time.AfterFunc(b.window, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		s.collisions = 0 // meeting this goroutine is no reason to move
 		s.endBurst()
 	})
 }
@@ -62,16 +63,14 @@ func (s *shard) endBurst() {
 	}
 }
 
-// batch notes that t was started or stopped.
-func (s *shard) batch(t *Timer) {
-	b := &s.burst
+// note records that t was started or stopped, and reports whether it is time to settle.
+func (b *burst) note(t *Timer) (full bool) {
 	if !t.batched {
 		t.batched = true
 		b.changed = append(b.changed, t)
 	}
-	if b.changes++; b.changes == batchSize {
-		s.settle()
-	}
+	b.changes++
+	return b.changes == batchSize
 }
 
 // settle brings the queue up to date with the batched changes.

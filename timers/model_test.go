@@ -36,11 +36,15 @@ type modelTimer struct {
 }
 
 func TestModel(t *testing.T) {
+	seeds := uint64(24)
+	if testing.Short() {
+		seeds = 2
+	}
 	for _, tick := range []time.Duration{0, time.Nanosecond, 70 * time.Microsecond, time.Millisecond, time.Second} {
 		for _, manual := range []bool{false, true} {
 			t.Run(fmt.Sprintf("tick=%v,manual=%v", tick, manual), func(t *testing.T) {
 				firings, bursts := 0, 0
-				for seed := range uint64(12) {
+				for seed := range seeds {
 					synctest.Test(t, func(t *testing.T) {
 						m := runModel(t, seed, tick, manual)
 						firings, bursts = firings+m.firings, bursts+m.bursts
@@ -70,14 +74,15 @@ func runModel(t *testing.T, seed uint64, tick time.Duration, manual bool) *model
 			}
 		}()
 	}
+	pace := rand.New(rand.NewPCG(seed, 1))
 	for range 150 {
-		for range m.random.IntN(1 << m.random.IntN(9)) {
+		for range pace.IntN(1 << pace.IntN(9)) {
 			m.mu.Lock()
 			m.act()
 			m.mu.Unlock()
 			synctest.Wait() // a timer with no delay fires before the next action
 		}
-		time.Sleep(time.Duration(m.random.Int64N(1 << m.random.IntN(34))))
+		time.Sleep(time.Duration(pace.Int64N(1 << pace.IntN(34))))
 		synctest.Wait()
 		m.audit()
 	}

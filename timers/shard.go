@@ -15,9 +15,11 @@ type shard struct {
 	queue   queue
 	pending int
 	closed  bool
-	crowded int // how many more Resets should take their timers elsewhere
 	burst   burst
 	running running
+
+	collisions int
+	crowded    int // how many more Resets should take their timers elsewhere
 
 	// bound is the queue's bound, for the driver to read without the lock.
 	// While timers fire it may be too early, but it is never too late.
@@ -44,7 +46,9 @@ func (s *shard) start(t *Timer, delay time.Duration) (wasPending bool) {
 	// A periodic timer needs the exact time, which sets its phase.
 	if s.burst.active && delay > 0 && t.plan.Load() == &s.oneShot {
 		t.when = instant(delay)
-		s.batch(t)
+		if s.burst.note(t) {
+			s.settle()
+		}
 	} else {
 		s.startNow(t, delay)
 	}
@@ -74,11 +78,11 @@ func (s *shard) stop(t *Timer) bool {
 		return false
 	}
 	s.retire(t, Stopped)
-	if s.burst.active {
-		s.batch(t)
-	} else {
+	if !s.burst.active {
 		s.queue.remove(t)
 		s.publish()
+	} else if s.burst.note(t) {
+		s.settle()
 	}
 	return true
 }

@@ -10,8 +10,9 @@ const (
 	shardsPerProc = 4
 	maxShards     = 64
 	homeBits      = 8
-	// evictions is how many timers may leave a shard each time that it is contended.
-	evictions = 64
+	// After tolerance collisions on a shard, up to evictions timers leave it.
+	tolerance = 4
+	evictions = 256
 )
 
 // shards spreads goroutines over locks. Each goroutine has a home shard for
@@ -57,11 +58,10 @@ func (ss *shards) home() *atomic.Pointer[shard] {
 
 // lockHome locks the calling goroutine's shard and returns it.
 func (ss *shards) lockHome() *shard {
-	home := ss.home()
-	s := home.Load()
-	if s == nil || !s.mu.TryLock() {
-		s = ss.move(home)
+	s := ss.own()
+	if !s.mu.TryLock() {
 		s.mu.Lock()
+		ss.collided(s)
 	}
 	return s
 }
@@ -75,9 +75,14 @@ func (ss *shards) own() *shard {
 	return ss.move(home)
 }
 
-// leave moves the calling goroutine on, if its shard is the busy one.
-func (ss *shards) leave(busy *shard) {
-	if home := ss.home(); home.Load() == busy {
+// collided records that the caller had to wait for the lock of s, which it now
+// holds. If that keeps happening, the caller and some timers move elsewhere.
+func (ss *shards) collided(s *shard) {
+	if s.collisions++; s.collisions < tolerance {
+		return
+	}
+	s.collisions, s.crowded = 0, evictions
+	if home := ss.home(); home.Load() == s {
 		ss.move(home)
 	}
 }

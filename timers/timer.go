@@ -109,8 +109,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 	s := p.shard
 	if !s.mu.TryLock() {
 		s = t.lock()
-		s.crowded = evictions
-		s.manager.shards.leave(s)
+		s.manager.shards.collided(s)
 	} else if t.plan.Load() != p {
 		s.mu.Unlock()
 		s = t.lock()

@@ -13,6 +13,8 @@ const (
 	// Timer.bucket is unfiled, inDue, or firstSlot + level*slots + slot.
 	inDue     = 1
 	firstSlot = slots
+
+	fetchAhead = 512 // timers; they fit the first-level cache
 )
 
 // wheel is the hierarchical hashed wheel. Read a tick number as digits in base
@@ -26,7 +28,8 @@ const (
 type wheel struct {
 	tick     uint64 // in nanoseconds
 	cursor   uint64 // no timer in a slot has an earlier tick
-	due      bucket // timers of the cursor's tick, the next to fire last
+	due      bucket // timers of the cursor's tick
+	fired    int    // how many at the front of due are gone
 	occupied [levels]uint64
 	levels   [levels]*[slots]bucket // each made on first use
 }
@@ -58,6 +61,10 @@ func (w *wheel) put(t *Timer) {
 			w.remove(t)
 		}
 		t.bucket, t.index = id, uint32(len(b.timers))
+		if len(b.timers) == cap(b.timers) {
+			// append would grow a large slice by a quarter, and make four times its size in garbage.
+			b.timers = slices.Grow(b.timers, len(b.timers))
+		}
 		b.timers = append(b.timers, t)
 		w.occupied[level] |= 1 << slot
 	}
@@ -67,9 +74,9 @@ func (w *wheel) put(t *Timer) {
 }
 
 // putLazily leaves a postponed timer where it is, to be filed properly when its
-// bucket is spread. A time-out that is pushed back all the time is then seldom moved.
+// bucket is reached. A time-out that is pushed back all the time is then seldom moved.
 func (w *wheel) putLazily(t *Timer) {
-	if id := uint(t.bucket); id >= firstSlot+slots { // the lowest level is never spread
+	if id := uint(t.bucket); id >= firstSlot {
 		if uint64(t.when) >= w.levels[(id-firstSlot)/slots][id%slots].floor*w.tick {
 			return
 		}
@@ -104,56 +111,58 @@ func (b *bucket) remove(t *Timer) {
 }
 
 func (w *wheel) pop(limit instant) *Timer {
-	for len(w.due.timers) == 0 {
+	for !w.anyDue() {
 		if !w.advance(limit) {
 			return nil
 		}
 	}
-	if w.instantOf(w.due.floor) > limit {
+	if w.instantOf(w.cursor) > limit {
 		return nil
 	}
-	t := w.due.timers[len(w.due.timers)-1]
-	w.due.remove(t)
+	t := w.due.timers[w.fired]
+	w.due.timers[w.fired], t.bucket = nil, unfiled
+	w.fired++
 	return t
 }
 
-// advance moves the cursor to the first bucket, unless that is past limit, and
-// empties it: into due from the lowest level, and into lower levels from any other.
+func (w *wheel) anyDue() bool { return w.fired < len(w.due.timers) }
+
+// advance moves the cursor to the first bucket, unless that is past limit.
+// The bucket becomes due, once its timers of later ticks are filed anew.
 func (w *wheel) advance(limit instant) bool {
-	w.due.timers = shrunk(w.due.timers)
+	w.due.timers, w.fired = shrunk(w.due.timers[:0]), 0
 	b, level := w.firstBucket()
 	if b == nil || w.instantOf(b.floor) > limit {
 		return false
 	}
 	w.cursor = b.floor
 	w.occupied[level] &= w.occupied[level] - 1
-	if level == 0 {
-		w.due, *b = *b, w.due
-		slices.Reverse(w.due.timers)
-		for i, t := range w.due.timers {
-			t.bucket, t.index = inDue, uint32(i)
-		}
-		return true
-	}
-	for _, t := range b.release() {
-		w.put(t)
-	}
-	return true
-}
-
-// release empties b and returns its timers, unfiled.
-func (b *bucket) release() []*Timer {
 	timers := b.timers
-	b.timers = nil
-	for _, t := range timers {
-		t.bucket = unfiled
+	b.timers = w.due.timers
+
+	due, now := timers[:0], w.instantOf(w.cursor)
+	for chunk := range slices.Chunk(timers, fetchAhead) {
+		// A loop this short lets the processor wait for many timers' memory at once.
+		for _, t := range chunk {
+			t.bucket = unfiled
+		}
+		for _, t := range chunk {
+			if t.when <= now {
+				t.bucket, t.index = inDue, uint32(len(due))
+				due = append(due, t)
+			} else {
+				w.put(t)
+			}
+		}
 	}
-	return timers
+	clear(timers[len(due):])
+	w.due = bucket{due, w.cursor}
+	return true
 }
 
 // firstBucket returns the bucket that holds the first timer, or nil.
 func (w *wheel) firstBucket() (b *bucket, level int) {
-	if len(w.due.timers) > 0 {
+	if w.anyDue() {
 		return &w.due, 0
 	}
 	for level := range w.occupied {
@@ -191,14 +200,17 @@ func (w *wheel) first() instant {
 }
 
 func (w *wheel) drain() []*Timer {
-	all := w.due.release()
+	all := w.due.timers[w.fired:]
 	for _, level := range w.levels {
 		if level == nil {
 			continue
 		}
 		for slot := range level {
-			all = append(all, level[slot].release()...)
+			all = append(all, level[slot].timers...)
 		}
+	}
+	for _, t := range all {
+		t.bucket = unfiled
 	}
 	*w = wheel{tick: w.tick}
 	return all

@@ -65,15 +65,24 @@ func compare(size int, measure func(library, int) []table.Row) {
 }
 
 func measureOperations(lib library, size int) []table.Row {
-	s, bytesEach := filled(lib, size)
-	defer s.close()
-	var rows []table.Row
+	rows := []table.Row{{Case: "memory a timer", Unit: "B", Ours: bytesEach(lib, size), Target: "<= 64 B"}}
+	var workloads []workload
 	for _, op := range operations {
-		rows = append(rows,
-			table.Row{Case: op.name, Unit: "ns", Ours: timeOperation(s, size, 1, op), Target: op.target},
-			table.Row{Case: op.name + ", two goroutines", Unit: "ns", Ours: timeOperation(s, size, 2, op), Target: ">= 1x"})
+		workloads = append(workloads, workload{op, false}, workload{op, true})
 	}
-	return append(rows, table.Row{Case: "memory a timer", Unit: "B", Ours: bytesEach, Target: "<= 64 B"})
+	for _, goroutines := range []int{1, 2} {
+		for i, ns := range timeWorkloads(lib, size, goroutines, workloads) {
+			row := table.Row{Case: workloads[i].name, Unit: "ns", Ours: ns, Target: workloads[i].target}
+			if workloads[i].atRandom {
+				row.Case += ", at random"
+			}
+			if goroutines == 2 {
+				row.Case, row.Target = row.Case+", two goroutines", ">= 1x"
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 func measureFiring(lib library, size int) []table.Row {
