@@ -72,3 +72,13 @@ func TypeAt(word unsafe.Pointer) reflect.Type {
 func MapGroup(t reflect.Type) reflect.Type {
 	return TypeAt((*mapType)((*Interface)(unsafe.Pointer(&t)).Data).group)
 }
+
+// IsDirect reports whether an interface holds a value of type t in its data
+// word, rather than a pointer to it. Only then is the zero value's word nil.
+func IsDirect(t reflect.Type) bool {
+	if t.Size() != WordSize {
+		return false
+	}
+	zero := reflect.Zero(t).Interface()
+	return (*Interface)(unsafe.Pointer(&zero)).Data == nil
+}

@@ -13,8 +13,6 @@ import (
 // proves that the program can never give it up. Every member that is weakened
 // must be restored or removed before the list is read again.
 type Member struct {
-	// Address is that of the token or of the count.
-	Address uintptr
 	// Contents points to the value, or to the object that holds the count; it
 	// is nil if that is unknown. It keeps the children alive until cleared.
 	Contents any
@@ -33,6 +31,14 @@ type Member struct {
 	counter unsafe.Pointer
 }
 
+// Address returns that of the handle's token, or of the count.
+func (m *Member) Address() uintptr {
+	if m.History != nil {
+		return m.History.Address
+	}
+	return m.Handle.Address
+}
+
 // TakeCensus lists everything that is live, kept or not.
 func TakeCensus() []Member {
 	members := make([]Member, 0, Len())
@@ -43,13 +49,13 @@ func TakeCensus() []Member {
 		for i := range setBits(p.used) {
 			e := &p.entries[i]
 			batch = append(batch, Member{
-				Address: uintptr(unsafe.Pointer(e.ref)), Contents: e.ref.object.contents, Kept: p.kept&(1<<i) != 0,
+				Contents: e.ref.object.contents, Kept: p.kept&(1<<i) != 0,
 				Handle: e.describe(&names), ref: e.ref, token: e.weak, page: p, index: i,
 			})
 		}
 	}, flush)
 	eachRecord(func(r *record) {
-		m := Member{Address: r.address, Kept: r.kept, History: r.history(), life: r.life, record: r, counter: r.counter}
+		m := Member{Kept: r.kept, History: r.history(), life: r.life, record: r, counter: r.counter}
 		if r.owner != nil && r.counter != nil {
 			m.Contents = reflect.NewAt(r.owner.Elem(), unsafe.Add(r.counter, -int(r.ownerOffset))).Interface()
 		}
@@ -169,7 +175,7 @@ func (m *Member) withEntry(f func(*entry)) {
 
 // withRecord calls f under the lock, if the count has not reached zero.
 func (m *Member) withRecord(f func(*countShard, *record)) {
-	s := shardOf(m.Address)
+	s := shardOf(m.record.address)
 	s.read(func() {
 		if m.record.life == m.life && m.record.balance > 0 {
 			f(s, m.record)

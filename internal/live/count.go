@@ -28,8 +28,12 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	r := s.find(address)
 	switch {
 	case r != nil && r.balance > 0:
-		// The object died or was overwritten with references outstanding.
-		r.orphaned, r.counter, r = true, nil, nil
+		// The object died or was overwritten with references outstanding. Outside
+		// the heap the collector proves nothing, so those stay merely held.
+		if r.orphaned, r.owner = true, nil; goruntime.InHeap(counter) {
+			r.counter = nil
+		}
+		r = nil
 	case r != nil && first.Stack == 0:
 		s.remove(r)
 	}

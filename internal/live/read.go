@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/goruntime"
@@ -12,11 +13,13 @@ import (
 
 // A Handle describes one live sharedptr reference.
 type Handle struct {
-	Stack  callstack.ID
-	Type   string
-	Bytes  int64
-	Labels *goruntime.Labels
-	Born   int64
+	// Address is that of the handle's token, and identifies it while it is live.
+	Address uintptr
+	Stack   callstack.ID
+	Type    string
+	Bytes   int64
+	Labels  *goruntime.Labels
+	Born    int64
 }
 
 // EachHandle calls f for every handle that is neither kept nor owned by
@@ -94,7 +97,10 @@ func (r *record) reported() int64 {
 
 func (e *entry) describe(names *typeNames) Handle {
 	o := e.ref.object
-	return Handle{Stack: e.ref.taken, Type: names.of(o), Bytes: max(0, o.bytes), Labels: e.labels, Born: e.born}
+	return Handle{
+		Address: uintptr(unsafe.Pointer(e.ref)), Stack: e.ref.taken, Type: names.of(o), Bytes: max(0, o.bytes),
+		Labels: e.labels, Born: e.born,
+	}
 }
 
 func setBits(mask uint64) iter.Seq[uint32] {

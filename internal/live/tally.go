@@ -21,6 +21,7 @@ type Change struct {
 
 // A History is a copy of one count's tally. The first change is its Init.
 type History struct {
+	Address uintptr
 	Type    string
 	Bytes   int64
 	Balance int64
@@ -76,5 +77,8 @@ func (t *tally) grow() {
 }
 
 func (r *record) history() *History {
-	return &History{Type: r.name, Bytes: r.bytes, Balance: r.balance, Changes: slices.Clone(r.changes), Dropped: r.dropped}
+	return &History{
+		Address: r.address, Type: r.name, Bytes: r.bytes,
+		Balance: r.balance, Changes: slices.Clone(r.changes), Dropped: r.dropped,
+	}
 }

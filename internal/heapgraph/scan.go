@@ -1,0 +1,162 @@
+package heapgraph
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/live"
+)
+
+// load reads a word that the program may be writing.
+//
+//go:norace
+//go:nocheckptr
+//go:noinline
+func load[T any](p unsafe.Pointer, offset uintptr) T { return *(*T)(unsafe.Add(p, offset)) }
+
+// loadPointer treats a small number as nil. One can turn up behind a torn
+// interface, and the runtime aborts if it finds it in a pointer on a stack.
+func loadPointer(p unsafe.Pointer, offset uintptr) unsafe.Pointer {
+	const lowestAddress = 4096
+	if load[uintptr](p, offset) < lowestAddress {
+		return nil
+	}
+	return load[unsafe.Pointer](p, offset)
+}
+
+// fit cuts count to the values of the given size that fit in p's allocation.
+func fit(p unsafe.Pointer, size uintptr, count int) int {
+	if room, inHeap := goruntime.Room(p); inHeap {
+		return min(count, int(room/size))
+	}
+	return count
+}
+
+// isBare reports whether the value at p plainly holds nothing, as a buffer
+// with an ordinary destroy function does. Such objects then need no node.
+func isBare(p unsafe.Pointer, s *shape) bool {
+	for _, slot := range s.slots {
+		if slot.kind != closureSlot || goruntime.InHeap(loadPointer(p, slot.offset)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *builder) scanRegion(r region) {
+	defer func() {
+		if recover() != nil { // a fault, on memory that has gone or a value that tore
+			b.markOpaque(r.node)
+		}
+	}()
+	b.scanArray(r.node, r.start, r.shape, fit(r.start, r.shape.size, int(r.count)))
+}
+
+func (b *builder) scanArray(from Node, p unsafe.Pointer, s *shape, count int) {
+	for i := 0; i < count && len(s.slots) > 0; i++ {
+		if b.steps -= len(s.slots); b.steps < 0 {
+			b.graph.Truncated = true
+			return
+		}
+		for j := range s.slots {
+			b.scanSlot(from, unsafe.Add(p, uintptr(i)*s.size+s.slots[j].offset), &s.slots[j])
+		}
+	}
+}
+
+func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
+	if s.kind == arraySlot {
+		b.scanArray(from, at, s.elem, s.length)
+		return
+	}
+	p := loadPointer(at, 0)
+	if p == nil {
+		return
+	}
+	switch s.kind {
+	case handleSlot:
+		if !b.linkHandle(from, uintptr(p)) {
+			b.enter(from, (*live.Ref)(p).Contents(), false)
+		}
+	case pointerSlot:
+		b.linkPointer(from, uintptr(at), p, b.actualShape(p, s.elem))
+	case sliceSlot:
+		b.link(from, p, s.elem, load[int](at, goruntime.WordSize))
+	case chanSlot:
+		var c goruntime.Chan
+		b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](p, unsafe.Offsetof(c.Size)))
+	case mapSlot:
+		b.scanMap(from, p, s.elem)
+	case anySlot, interfaceSlot:
+		b.scanInterface(from, at, p, s.kind == interfaceSlot)
+	case closureSlot:
+		b.scanClosure(from, p)
+	case unsafeSlot:
+		if goruntime.InHeap(p) {
+			b.markOpaque(from)
+			b.linkUntyped(from, uintptr(p))
+		}
+	}
+}
+
+func (b *builder) actualShape(p unsafe.Pointer, declared *shape) *shape {
+	switch {
+	case declared.trieBranch == nil:
+		return declared
+	case load[bool](p, 0):
+		return b.shapes.of(reflect.TypeFor[goruntime.SyncMapEntry]())
+	}
+	return declared.trieBranch
+}
+
+func (b *builder) scanMap(from Node, header unsafe.Pointer, group *shape) {
+	var m goruntime.Map
+	var t goruntime.MapTable
+	tables, dir := load[int](header, unsafe.Offsetof(m.DirLen)), loadPointer(header, unsafe.Offsetof(m.Dir))
+	switch {
+	case dir == nil || tables != load[int](header, unsafe.Offsetof(m.DirLen)):
+	case tables == 0:
+		b.link(from, dir, group, 1)
+	default:
+		for i := range uintptr(fit(dir, goruntime.WordSize, tables)) {
+			if table := loadPointer(dir, i*goruntime.WordSize); table != nil {
+				groups := int(load[uint64](table, unsafe.Offsetof(t.GroupMask))) + 1
+				b.link(from, loadPointer(table, unsafe.Offsetof(t.Groups)), group, groups)
+			}
+		}
+	}
+}
+
+func (b *builder) scanInterface(from Node, at, typeWord unsafe.Pointer, hasMethods bool) {
+	dataAt := unsafe.Add(at, goruntime.WordSize)
+	data := loadPointer(dataAt, 0)
+	if data == nil || loadPointer(at, 0) != typeWord {
+		return
+	}
+	if hasMethods {
+		typeWord = loadPointer(typeWord, unsafe.Offsetof(goruntime.Itab{}.Type))
+	}
+	switch s := b.shapes.of(goruntime.TypeAt(typeWord)); {
+	case len(s.slots) == 0:
+	case goruntime.IsDirect(s.typ):
+		b.scanArray(from, dataAt, s, 1)
+	default:
+		b.link(from, data, s, 1)
+	}
+}
+
+// scanClosure finds the handles and counted objects that a closure captured by
+// value. Its layout is unknown, so its other words cannot be followed.
+func (b *builder) scanClosure(from Node, closure unsafe.Pointer) {
+	room, inHeap := goruntime.Room(closure)
+	if !inHeap {
+		return
+	}
+	b.markOpaque(from)
+	for offset := goruntime.WordSize; offset+goruntime.WordSize <= room; offset += goruntime.WordSize {
+		if word := load[uintptr](closure, offset); word != 0 {
+			b.linkUntyped(from, word)
+		}
+	}
+}

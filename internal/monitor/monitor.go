@@ -1,0 +1,108 @@
+// Package monitor runs the periodic check.
+package monitor
+
+import (
+	"sync"
+	"time"
+
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/settings"
+	"github.com/refleak/refleak/internal/verdict"
+	"github.com/refleak/refleak/timers"
+)
+
+// beat is how often the monitor wakes, and so how exact a busy program's ages are.
+const beat = 250 * time.Millisecond
+
+// busyRate is the references per beat above which they share the beat's time.
+const busyRate = 1000
+
+// A Monitor checks for leaks from time to time. It keeps no goroutine between
+// beats, which leaves goroutine leak checkers undisturbed.
+type Monitor struct {
+	mu       sync.Mutex
+	settings settings.Settings
+	onLeak   func(report.Report)
+	timer    *timers.Timer
+	beating  bool
+	checking bool
+	taken    int64 // as of the last beat
+	pace     pace
+
+	// These belong to the check in progress.
+	log     leakLog
+	archive archive
+}
+
+// Configure puts s into force, by the next beat. An interval of zero stops the beats.
+func (m *Monitor) Configure(s settings.Settings) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.settings = s
+	if m.beating || s.Interval == 0 {
+		return
+	}
+	m.beating = true
+	m.pace.ended = goruntime.Nanotime()
+	if m.timer == nil {
+		m.timer = timers.New().AfterFunc(min(beat, s.Interval), m.wake)
+	} else {
+		m.timer.Reset(min(beat, s.Interval))
+	}
+}
+
+// OnLeak sends findings to f rather than to the log. Nil restores the log.
+func (m *Monitor) OnLeak(f func(report.Report)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.onLeak = f
+}
+
+func (m *Monitor) wake() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	interval := m.settings.Interval
+	now, taken := goruntime.Nanotime(), live.Taken()
+	if interval > 0 && taken-m.taken > busyRate && m.settings.Age >= 2*beat {
+		live.SetCoarseTime(now)
+	} else {
+		live.SetCoarseTime(0)
+	}
+	m.taken = taken
+	if m.beating = interval > 0; !m.beating {
+		return
+	}
+	m.timer.Reset(min(beat, interval))
+	if !m.checking && m.pace.due(now, interval, live.Len) {
+		m.checking = true
+		go m.check(m.settings)
+	}
+}
+
+func (m *Monitor) check(s settings.Settings) {
+	defer func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.checking = false
+	}()
+	start := goruntime.Nanotime()
+	news := verdict.Patrol(s.Age)
+	if s.Out != "" {
+		m.archive.write(s.Out, verdict.Snapshot(nil))
+	}
+	listed := live.Len()
+
+	m.mu.Lock()
+	m.pace.record(start, goruntime.Nanotime(), listed, news.Count() > 0)
+	onLeak := m.onLeak
+	m.mu.Unlock()
+	switch {
+	case len(news.Sites) == 0:
+	case onLeak != nil:
+		onLeak(news)
+	default:
+		m.log.write(news)
+	}
+}

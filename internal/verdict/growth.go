@@ -1,0 +1,135 @@
+package verdict
+
+import (
+	"time"
+
+	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/report"
+)
+
+// A site is growing when its old references have set a new record in each of
+// several looks, an age or more apart, and are not levelling off as a cache does.
+const (
+	recordsNeeded = 7
+	leastGain     = 8
+	// The pace in the later half of the records must be this much of the earlier half's.
+	leastPace = 0.75
+)
+
+type siteKey struct {
+	report.Frame
+	typ string
+}
+
+// A level is how many references a site had at one look.
+type level struct{ at, old, all int64 }
+
+type trend struct {
+	base               int64   // the old references when the run of records began
+	records            []level // the latest
+	growing, announced bool
+	// root is set if the site grows only because that one's objects hold it.
+	root *report.Frame
+}
+
+type trends struct {
+	lookedAt int64
+	sites    map[siteKey]*trend
+}
+
+// look counts each site's references, at most once an age.
+func (ts *trends) look(age time.Duration) {
+	now := goruntime.Nanotime()
+	if ts.sites != nil && now-ts.lookedAt < int64(age) {
+		return
+	}
+	type stackKey struct {
+		stack callstack.ID
+		typ   string
+	}
+	byStack := map[stackKey]level{}
+	eachLive(nil, func(ref *reference, _ *root) {
+		key := stackKey{ref.stack, ref.typ}
+		l := byStack[key]
+		if l.all += ref.count; now-ref.born >= int64(age) {
+			l.old += ref.count
+		}
+		byStack[key] = l
+	})
+	bySite := map[siteKey]level{}
+	for k, l := range byStack {
+		key := siteKey{k.stack.Site(), k.typ}
+		bySite[key] = level{now, bySite[key].old + l.old, bySite[key].all + l.all}
+	}
+	sites := make(map[siteKey]*trend, len(bySite))
+	for key, l := range bySite {
+		if sites[key] = ts.sites[key]; sites[key] == nil {
+			sites[key] = new(trend)
+		}
+		sites[key].observe(l)
+	}
+	ts.lookedAt, ts.sites = now, sites
+}
+
+func (t *trend) observe(l level) {
+	if len(t.records) == 0 || l.old < t.records[0].old {
+		*t = trend{base: l.old, records: []level{l}}
+		return
+	}
+	first, last := t.records[0], t.records[len(t.records)-1]
+	if l.old <= last.old || l.all <= last.all {
+		// No record for as long as the run of them took: it has stopped.
+		if t.growing && l.at-last.at > last.at-first.at || len(t.records) == 1 {
+			*t = trend{base: l.old, records: []level{l}}
+		}
+		return
+	}
+	if t.records = append(t.records, l); len(t.records) > recordsNeeded {
+		t.records = t.records[1:]
+	}
+	if len(t.records) == recordsNeeded && l.old-t.base >= max(leastGain, t.base/4) {
+		middle := t.records[recordsNeeded/2]
+		t.growing = t.growing || pace(middle, l) >= leastPace*pace(t.records[0], middle)
+	}
+}
+
+func pace(from, to level) float64 { return float64(to.all-from.all) / float64(to.at-from.at) }
+
+func (ts *trends) growing(ref *reference) bool {
+	t := ts.sites[siteKey{ref.stack.Site(), ref.typ}]
+	return t != nil && t.growing
+}
+
+// refold notes which growing sites have most of their references inside the
+// objects of another.
+func (ts *trends) refold(holders holders) {
+	inside, roots := map[*trend]int64{}, map[*trend]report.Frame{}
+	if len(holders) > 0 {
+		eachLive(holders, func(ref *reference, holder *root) {
+			t := ts.sites[siteKey{ref.stack.Site(), ref.typ}]
+			if holder != nil && holder.stack.Site() != ref.stack.Site() {
+				inside[t] += ref.count
+				roots[t] = holder.stack.Site()
+			} else {
+				inside[t] -= ref.count
+			}
+		})
+	}
+	for _, t := range ts.sites {
+		if t.root = nil; t.growing && inside[t] > 0 {
+			t.root = new(roots[t])
+		}
+	}
+}
+
+// apply turns a held site into a growing one, or into one that follows from it.
+func (ts *trends) apply(s *report.Site) {
+	switch t := ts.sites[siteKey{s.Frame, s.Type}]; {
+	case s.Verdict != report.Held || t == nil || !t.growing:
+	case t.root != nil:
+		s.Verdict, s.Root = report.Indirect, new(*t.root)
+	default:
+		s.Verdict = report.Growing
+	}
+}

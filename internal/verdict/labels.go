@@ -1,0 +1,72 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/refleak/refleak/internal/goruntime"
+)
+
+// The pprof labels that mark a test's goroutines.
+const (
+	testLabel = "refleak.test"
+	runLabel  = "refleak.run"
+)
+
+// A Test is one run of one test. The zero Test stands for none.
+type Test struct{ name, run string }
+
+var testRuns atomic.Int64
+
+// BeginTest blames the named test for what the calling goroutine, and those
+// that it starts, take from now until end is called.
+func BeginTest(name string) (t Test, end func()) {
+	t = Test{name, strconv.FormatInt(testRuns.Add(1), 10)}
+	before := goruntime.CurrentLabels()
+	labels := append(userLabels(before), goruntime.Label{Key: testLabel, Value: t.name}, goruntime.Label{Key: runLabel, Value: t.run})
+	slices.SortFunc(labels, func(a, b goruntime.Label) int { return cmp.Compare(a.Key, b.Key) })
+	goruntime.SetLabels(&goruntime.Labels{List: labels})
+	return t, func() { goruntime.SetLabels(before) }
+}
+
+func testOf(labels *goruntime.Labels) (t Test) {
+	for _, l := range labels.All() {
+		switch l.Key {
+		case testLabel:
+			t.name = l.Value
+		case runLabel:
+			t.run = l.Value
+		}
+	}
+	return t
+}
+
+func userLabels(labels *goruntime.Labels) []goruntime.Label {
+	return slices.DeleteFunc(slices.Clone(labels.All()), func(l goruntime.Label) bool {
+		return l.Key == testLabel || l.Key == runLabel
+	})
+}
+
+// fingerprint is equal for label sets with the same user labels.
+func fingerprint(labels *goruntime.Labels) string {
+	var b strings.Builder
+	for _, l := range userLabels(labels) {
+		b.WriteString(l.Key + "\x00" + l.Value + "\x00")
+	}
+	return b.String()
+}
+
+func labelMap(labels *goruntime.Labels) map[string]string {
+	user := userLabels(labels)
+	if len(user) == 0 {
+		return nil
+	}
+	m := make(map[string]string, len(user))
+	for _, l := range user {
+		m[l.Key] = l.Value
+	}
+	return m
+}

@@ -1,0 +1,43 @@
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/report"
+)
+
+// Patrol is the check of a program that is still running. References count as
+// old from age on. It returns what no earlier patrol has: the references that
+// have died since, and the sites that have begun to grow.
+func Patrol(age time.Duration) report.Report {
+	state.Lock()
+	defer state.Unlock()
+	state.trends.look(age)
+	state.trends.refold(check(state.trends.growing))
+
+	now := goruntime.Nanotime()
+	groups := state.fresh.order
+	state.fresh = newTally()
+	if begun := state.trends.takeUnannounced(); len(begun) > 0 {
+		growing := newTally()
+		eachLive(nil, func(ref *reference, _ *root) {
+			if begun[siteKey{ref.stack.Site(), ref.typ}] {
+				growing.add(ref, fate{verdict: report.Held}, now)
+			}
+		})
+		groups = slices.Concat(groups, growing.order)
+	}
+	return assemble(groups, nil, now)
+}
+
+func (ts *trends) takeUnannounced() map[siteKey]bool {
+	begun := map[siteKey]bool{}
+	for key, t := range ts.sites {
+		if t.growing && !t.announced {
+			t.announced, begun[key] = true, true
+		}
+	}
+	return begun
+}

@@ -1,0 +1,102 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/live"
+)
+
+// A reference is one handle, or the unmatched increments that one call stack
+// made to one count.
+type reference struct {
+	stack   callstack.ID
+	typ     string
+	count   int64
+	bytes   int64
+	born    int64
+	labels  *goruntime.Labels
+	history *live.History // nil for a handle
+}
+
+func handleReference(h *live.Handle) reference {
+	return reference{stack: h.Stack, typ: h.Type, count: 1, bytes: h.Bytes, born: h.Born, labels: h.Labels}
+}
+
+func referencesOf(m *live.Member) []reference {
+	if m.History != nil {
+		return unmatched(m.History)
+	}
+	return []reference{handleReference(&m.Handle)}
+}
+
+// A root is a leaked reference that others fold under.
+type root struct {
+	stack callstack.ID
+	typ   string
+	test  Test
+}
+
+func rootOf(ref *reference) *root {
+	return &root{stack: ref.stack, typ: ref.typ, test: testOf(ref.labels)}
+}
+
+// apportion gives one of refs to each holder, the one taken on the most
+// similar call path, and calls f for each share. The rest come with a nil holder.
+func apportion(refs []reference, holders []*root, f func(ref *reference, holder *root)) {
+	for _, holder := range holders {
+		best, bestScore := -1, -1
+		for i := range refs {
+			if refs[i].count == 0 {
+				continue
+			}
+			score := 0
+			if len(refs) > 1 {
+				score = closeness(refs[i].stack, holder.stack)
+			}
+			if score > bestScore {
+				best, bestScore = i, score
+			}
+		}
+		if best < 0 {
+			return
+		}
+		share := refs[best]
+		share.count = 1
+		refs[best].count--
+		refs[best].bytes = 0
+		f(&share, holder)
+	}
+	for i := range refs {
+		if refs[i].count > 0 {
+			f(&refs[i], nil)
+		}
+	}
+}
+
+// dropOldest removes n references from the front of refs.
+func dropOldest(refs []reference, n int64) []reference {
+	for i := range refs {
+		taken := min(n, refs[i].count)
+		refs[i].count -= taken
+		n -= taken
+	}
+	return slices.DeleteFunc(refs, func(r reference) bool { return r.count == 0 })
+}
+
+// eachLive calls f for every reference in the list that is not kept.
+func eachLive(holders holders, f func(ref *reference, holder *root)) {
+	var ref reference
+	live.EachHandle(func(h *live.Handle) {
+		ref = handleReference(h)
+		var holder *root
+		if roots := holders[h.Address]; roots != nil {
+			holder = roots[0]
+		}
+		f(&ref, holder)
+	})
+	live.EachCount(func(h *live.History, owned int64) {
+		apportion(dropOldest(unmatched(h), owned), holders[h.Address], f)
+	})
+}

@@ -1,0 +1,108 @@
+package verdict
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/report"
+)
+
+// maxLabelSets bounds the label sets shown for one stack, since a label such
+// as a request's id never repeats. Further references are counted without labels.
+const maxLabelSets = 64
+
+// A tally adds up references that a report cannot tell apart.
+type tally struct {
+	total     int64
+	groups    map[groupKey]*group
+	order     []*group
+	labelSets map[callstack.ID]map[string]bool
+
+	// Neighbours in the list are mostly alike, so the last answer is kept.
+	last       *group
+	lastLabels *goruntime.Labels
+}
+
+// A fate is a verdict with its particulars.
+type fate struct {
+	verdict report.Verdict
+	holder  *root          // of an indirect reference
+	cycle   []callstack.ID // the stacks that form a cycle
+}
+
+type groupKey struct {
+	stack   callstack.ID
+	typ     string
+	verdict report.Verdict
+	root    root
+	test    Test
+	labels  string
+	ageBits int
+}
+
+type group struct {
+	groupKey
+	count, bytes int64
+	born         int64 // of the oldest
+	labelMap     map[string]string
+	cycle        []callstack.ID
+	history      *live.History
+}
+
+func newTally() *tally {
+	return &tally{groups: map[groupKey]*group{}, labelSets: map[callstack.ID]map[string]bool{}}
+}
+
+// add counts ref. References are kept apart by their age at now, in powers of
+// two; with now zero they are not, so that the tally stays bounded over time.
+func (t *tally) add(ref *reference, f fate, now int64) {
+	ageBits := bits.Len64(uint64(max(0, now-ref.born) / int64(100*time.Millisecond)))
+	var holder root
+	if f.holder != nil {
+		holder = *f.holder
+	}
+	g := t.last
+	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
+		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder {
+		g = t.find(groupKey{stack: ref.stack, typ: ref.typ, verdict: f.verdict, root: holder, ageBits: ageBits}, ref, f.cycle)
+		t.last, t.lastLabels = g, ref.labels
+	}
+	t.total += ref.count
+	g.count += ref.count
+	g.bytes += ref.bytes
+	g.born = min(g.born, ref.born)
+}
+
+func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group {
+	labels := ref.labels
+	if labels != nil {
+		key.test, key.labels = testOf(labels), fingerprint(labels)
+		if key.labels != "" && !t.admit(key.stack, key.labels) {
+			key.labels, labels = "", nil
+		}
+	}
+	if key.verdict == report.Indirect {
+		key.test = key.root.test // the test that leaked the root answers for what it holds
+	}
+	g := t.groups[key]
+	if g == nil {
+		g = &group{groupKey: key, born: ref.born, labelMap: labelMap(labels), cycle: cycle, history: ref.history}
+		t.groups[key], t.order = g, append(t.order, g)
+	}
+	return g
+}
+
+func (t *tally) admit(stack callstack.ID, labels string) bool {
+	sets := t.labelSets[stack]
+	if sets == nil {
+		sets = map[string]bool{}
+		t.labelSets[stack] = sets
+	}
+	if len(sets) < maxLabelSets {
+		sets[labels] = true
+	}
+	return sets[labels]
+}

@@ -1,0 +1,71 @@
+//go:build refleak
+
+package tracker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/refleak/refleak/internal/monitor"
+	"github.com/refleak/refleak/internal/settings"
+	"github.com/refleak/refleak/internal/snapshot"
+	"github.com/refleak/refleak/internal/verdict"
+)
+
+// Enabled reports whether the program was built with -tags refleak.
+const Enabled = true
+
+var (
+	periodic monitor.Monitor
+
+	settingsMu sync.Mutex
+	current    = settings.Default()
+)
+
+func init() {
+	if err := configure(os.Getenv("REFLEAK")); err != nil {
+		fmt.Fprintln(os.Stderr, "refleak: $REFLEAK:", err)
+		os.Exit(2)
+	}
+}
+
+func configure(text string) error {
+	settingsMu.Lock()
+	defer settingsMu.Unlock()
+	changed, err := current.With(text)
+	switch {
+	case err == nil:
+		current = changed
+		current.Apply()
+		periodic.Configure(current)
+		return nil
+	case err.Unknown:
+		return fmt.Errorf("%w %w", ErrUnknownSetting, err)
+	}
+	return fmt.Errorf("%w in %w", ErrInvalidValue, err)
+}
+
+func liveCount() int                 { return int(verdict.Live()) }
+func takeSnapshot() Report           { return verdict.Snapshot(nil) }
+func writeProfile(w io.Writer) error { return snapshot.Write(w, takeSnapshot()) }
+func onLeak(f func(Report))          { periodic.OnLeak(f) }
+func check() error                   { return errorOf(verdict.Final(nil)) }
+
+func waitIdle(ctx context.Context) error {
+	r := verdict.Wait(ctx, nil, verdict.AnyDead)
+	err := errorOf(r)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w\n%w", context.Cause(ctx), err)
+	}
+	return err
+}
+
+func errorOf(r Report) error {
+	if len(r.Sites) == 0 {
+		return nil
+	}
+	return &LeakError{r}
+}

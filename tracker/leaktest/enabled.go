@@ -1,0 +1,49 @@
+//go:build refleak
+
+package leaktest
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/verdict"
+	"github.com/refleak/refleak/tracker"
+)
+
+var blamed sync.Map // of verdict.Test
+
+func watchTest(name string, wait time.Duration) (finish func() error) {
+	test, end := verdict.BeginTest(name)
+	resumeSampling := live.TrackAll()
+	return func() error {
+		defer resumeSampling()
+		end()
+		err := await(wait, func(t verdict.Test) bool { return t == test })
+		if err != nil {
+			blamed.Store(test, true)
+		}
+		return err
+	}
+}
+
+func watchAll(wait time.Duration) (finish func() error) {
+	resumeSampling := live.TrackAll()
+	return func() error {
+		defer resumeSampling()
+		return await(wait, func(t verdict.Test) bool {
+			_, reported := blamed.Load(t)
+			return !reported
+		})
+	}
+}
+
+func await(wait time.Duration, scope verdict.Scope) error {
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
+	defer cancel()
+	if r := verdict.Wait(ctx, scope, verdict.NoneHeld); len(r.Sites) > 0 {
+		return &tracker.LeakError{Report: r}
+	}
+	return nil
+}
