@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/refleak/refleak/internal/toolexec"
 )
 
 const (
@@ -24,6 +26,8 @@ type command struct {
 }
 
 var commands = []command{
+	{"run", "run a program, and report the references left at its exit", runRun},
+	{"test", "run go test, and report the references that the tests leave", runTest},
 	{"report", "show the leaks in snapshots, or in a running service", runReport},
 	{"diff", "show what grew between two snapshots", runDiff},
 	{"watch", "follow the live references of a running service", runWatch},
@@ -47,7 +51,7 @@ func dispatch(args []string) int {
 		}
 		name, args = args[0], []string{"-h"}
 	}
-	for _, c := range commands {
+	for _, c := range append(commands, command{name: toolexec.Command, run: toolexec.Main}) {
 		if c.name != name {
 			continue
 		}

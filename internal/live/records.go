@@ -27,6 +27,7 @@ type record struct {
 	owner       reflect.Type // a pointer to the object that holds the count, or nil
 	ownerOffset uintptr      // of the count in that object
 	bytes       int64
+	format      Format // of an instrumented count
 
 	tally
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/report"
 )
 
 // maxChanges bounds the history of one count.
@@ -28,6 +29,15 @@ type History struct {
 	Changes []Change
 	// Dropped counts the calls that are in Balance but not in Changes.
 	Dropped int64
+}
+
+// Describe returns the changes with their stacks named.
+func (h *History) Describe() []report.Change {
+	changes := make([]report.Change, len(h.Changes))
+	for i, c := range h.Changes {
+		changes[i] = report.Change{Delta: c.Delta, Stack: slices.Clone(c.Stack.Frames())}
+	}
+	return changes
 }
 
 type tally struct {

@@ -78,6 +78,9 @@ type Trace struct {
 	// Package and Test name the test that took the references, where known.
 	Package string `json:"package,omitempty"`
 	Test    string `json:"test,omitempty"`
+	// RootStack is, for an indirect trace under a count, the whole stack of its
+	// root, from which refleak run and test choose the root's line.
+	RootStack []Frame `json:"root_stack,omitempty"`
 	// History is, for a count, the balance per call stack of one of the objects.
 	History []Change `json:"history,omitempty"`
 	// Dropped counts the changes that History had no room for.

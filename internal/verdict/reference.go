@@ -36,10 +36,12 @@ type root struct {
 	stack callstack.ID
 	typ   string
 	test  Test
+	// counted is set for a count, whose line is chosen later.
+	counted bool
 }
 
 func rootOf(ref *reference) *root {
-	return &root{stack: ref.stack, typ: ref.typ, test: testOf(ref.labels)}
+	return &root{stack: ref.stack, typ: ref.typ, test: testOf(ref.labels), counted: ref.history != nil}
 }
 
 // apportion gives one of refs to each holder, the one taken on the most

@@ -87,10 +87,10 @@ func (g *group) site(now int64) report.Site {
 		Labels: maps.Clone(g.labelMap), Test: g.test.name,
 	}
 	if g.history != nil {
-		trace.Dropped = g.history.Dropped
-		for _, c := range g.history.Changes {
-			trace.History = append(trace.History, report.Change{Delta: c.Delta, Stack: slices.Clone(c.Stack.Frames())})
-		}
+		trace.History, trace.Dropped = g.history.Describe(), g.history.Dropped
+	}
+	if g.root.counted {
+		trace.RootStack = slices.Clone(g.root.stack.Frames())
 	}
 	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Verdict: g.verdict, Likely: g.history != nil, Traces: []report.Trace{trace}}
 	if g.verdict == report.Indirect {

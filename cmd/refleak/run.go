@@ -1,0 +1,129 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/refleak/refleak/internal/gocmd"
+	"github.com/refleak/refleak/internal/launch"
+	"github.com/refleak/refleak/internal/output"
+	"github.com/refleak/refleak/internal/report"
+)
+
+const aboutTracking = `
+It tracks the references of refcnt and sharedptr, and the hand-written counts
+of the main module and of the libraries that it imports directly. No file is
+changed. The text report goes to standard error.`
+
+func runRun(args []string) (int, error) {
+	flags := newFlags("run", "[flags] [go build flags] PACKAGE [arguments]", `
+Run builds and runs a program as go run does, and reports the references that
+are left when it exits, or when SIGINT or SIGTERM ends it. A program that fails
+keeps its own exit status.
+`+aboutTracking)
+	var t tracking
+	t.register(flags, "o")
+	invocation, err := gocmd.ParseRun(args, flags)
+	if err != nil {
+		return 0, helpIfAsked(flags, err)
+	}
+	session, err := launch.Prepare(invocation, t.scope, false)
+	if err != nil {
+		return 0, err
+	}
+	defer session.Close()
+	status, err := session.Run()
+	if err != nil {
+		return 0, err
+	}
+	failed, err := t.report(session)
+	if status == 0 {
+		return statusOf(failed), err
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "refleak run:", err)
+	}
+	return status, nil
+}
+
+func runTest(args []string) (int, error) {
+	flags := newFlags("test", "[flags] [go test flags] PACKAGES", `
+Test runs go test, and reports the references that each package's tests leave
+behind. It takes every flag of go test, and needs no TestMain.
+`+aboutTracking)
+	var t tracking
+	t.register(flags, "report") // go test has a -o of its own
+	invocation, err := gocmd.ParseTest(args, flags)
+	if err != nil {
+		return 0, helpIfAsked(flags, err)
+	}
+	session, err := launch.Prepare(invocation, t.scope, true)
+	if err != nil {
+		return 0, err
+	}
+	defer session.Close()
+	status, trouble := session.Test()
+	failed, err := t.report(session)
+	if trouble != nil {
+		return 0, trouble
+	}
+	return max(status, statusOf(failed)), err
+}
+
+func helpIfAsked(flags *flag.FlagSet, err error) error {
+	if errors.Is(err, flag.ErrHelp) {
+		return parseFlags(flags, []string{"-h"})
+	}
+	return err
+}
+
+// tracking holds the flags that run and test share.
+type tracking struct {
+	output   output.Options
+	scope    launch.Scope
+	fixtures bool
+}
+
+func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
+	var shared flag.FlagSet
+	t.output.Register(&shared)
+	shared.VisitAll(func(f *flag.Flag) {
+		if f.Name == "o" {
+			f.Name = fileFlag
+		}
+		flags.Var(f.Value, f.Name, f.Usage)
+	})
+	flags.Func("C", "change to `dir` first", os.Chdir)
+	flags.Var(&t.scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default (main,direct)")
+	flags.BoolVar(&t.fixtures, "fixtures", false, "also report what instrumented code took during package init and still holds")
+}
+
+// report writes the session's report, and says whether it should fail the command.
+func (t *tracking) report(session *launch.Session) (failed bool, err error) {
+	outcome, err := session.Outcome(t.fixtures)
+	if err != nil {
+		return false, err
+	}
+	if lines := outcome.Tracking(); len(lines) > 0 {
+		fmt.Fprintln(os.Stderr, "refleak: tracked the counts in")
+		for _, line := range lines {
+			fmt.Fprintln(os.Stderr, "  "+report.Printable(line))
+		}
+	}
+	w := os.Stderr
+	if !t.output.IsText() {
+		w = os.Stdout
+	}
+	failed, err = t.output.Emit(w, outcome.Report)
+	untracked := errors.Is(err, output.ErrNothingTracked)
+	switch {
+	case len(outcome.Missing) > 0 && (err == nil || untracked):
+		return false, fmt.Errorf("no report from %s: it crashed, timed out or was killed, so it was not checked", report.Printable(strings.Join(outcome.Missing, ", ")))
+	case untracked && len(outcome.Instrumented) == 0:
+		return false, fmt.Errorf("%w: nothing that ran uses refcnt or sharedptr, and no hand-written count was found (see -track)", err)
+	}
+	return failed, err
+}

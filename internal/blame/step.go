@@ -1,0 +1,198 @@
+package blame
+
+import (
+	"go/ast"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A route is how a function passes a reference to its caller.
+type route struct {
+	kind routeKind
+	// result is the index of the result, for viaResult.
+	result int
+}
+
+type routeKind uint8
+
+const (
+	kept        routeKind = iota // it does not: the function has the duty
+	viaCounter                   // the frame is the change to the count itself
+	viaReceiver                  // as Retain does
+	viaResult                    // as a constructor does
+)
+
+// A step is the place in one frame where the reference comes into being.
+type step struct {
+	function ast.Node // a FuncDecl or a FuncLit
+	// value is the expression that yields the reference. It is nil if the
+	// reference was added to subject instead.
+	value   ast.Expr
+	result  int
+	subject ast.Expr
+	end     token.Pos
+}
+
+var counterMethod = regexp.MustCompile(`^(Racy)?(Add|Inc|TryInc|Init|Store|Swap|CompareAndSwap|CAS)`)
+
+// find locates the step on a line that called callee, which passed the reference on by from.
+func (f *file) find(line int, callee string, from route) (best step, found bool) {
+	bestScore := 0
+	ast.PreorderStack(f.syntax, nil, func(n ast.Node, stack []ast.Node) bool {
+		if f.line(n.Pos()) > line || f.line(n.End()) < line {
+			return false
+		}
+		var s step
+		var score int
+		if from.kind == viaCounter {
+			s, score = f.change(n, line)
+		} else {
+			s, score = f.call(n, line, callee, from)
+		}
+		if score > bestScore {
+			for _, outer := range slices.Backward(stack) {
+				if bodyOf(outer) != nil {
+					s.function, s.end = outer, n.End()
+					best, bestScore = s, score
+					break
+				}
+			}
+		}
+		return true
+	})
+	return best, bestScore > 0
+}
+
+// change scores n as the thing on the line that raised a count.
+func (f *file) change(n ast.Node, line int) (step, int) {
+	switch n := n.(type) {
+	case *ast.IncDecStmt:
+		return step{subject: n.X}, 3
+	case *ast.CallExpr:
+		method, isMethod := n.Fun.(*ast.SelectorExpr)
+		switch {
+		case calleeName(n) == "new":
+			return step{value: n}, 2
+		case !isMethod || !counterMethod.MatchString(method.Sel.Name):
+		case strings.Contains(method.Sel.Name, "int") || strings.Contains(method.Sel.Name, "Int"):
+			if len(n.Args) > 0 {
+				return step{subject: n.Args[0]}, 3
+			}
+		default:
+			return step{subject: method.X}, 3
+		}
+	case *ast.UnaryExpr:
+		if _, ok := n.X.(*ast.CompositeLit); ok && f.line(n.Pos()) == line {
+			return step{value: n}, 2
+		}
+	case *ast.TypeAssertExpr:
+		return step{value: n}, 2
+	case *ast.AssignStmt:
+		if f.line(n.End()) == line {
+			return step{subject: n.Lhs[0]}, 1
+		}
+	case *ast.ValueSpec:
+		return step{subject: n.Names[0]}, 1
+	}
+	return step{}, 0
+}
+
+// call scores n as the call that the line made. One through a function value has no name to go by.
+func (f *file) call(n ast.Node, line int, callee string, from route) (step, int) {
+	call, ok := n.(*ast.CallExpr)
+	if !ok || f.line(call.Lparen) != line {
+		return step{}, 0
+	}
+	score := 2
+	if tv := f.info.Types[call.Fun]; tv.IsBuiltin() || tv.IsType() {
+		return step{}, 0
+	} else if calleeName(call) == callee {
+		score = 3
+	}
+	if from.kind == viaResult {
+		return step{value: call, result: from.result}, score
+	}
+	if method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		return step{subject: method.X}, score
+	}
+	return step{}, 0
+}
+
+func calleeName(call *ast.CallExpr) string {
+	for fun := call.Fun; ; {
+		switch e := ast.Unparen(fun).(type) {
+		case *ast.Ident:
+			return e.Name
+		case *ast.SelectorExpr:
+			return e.Sel.Name
+		case *ast.IndexExpr:
+			fun = e.X
+		case *ast.IndexListExpr:
+			fun = e.X
+		default:
+			return ""
+		}
+	}
+}
+
+func bodyOf(n ast.Node) *ast.BlockStmt {
+	switch n := n.(type) {
+	case *ast.FuncDecl:
+		return n.Body
+	case *ast.FuncLit:
+		return n.Body
+	}
+	return nil
+}
+
+func signatureOf(n ast.Node) *ast.FuncType {
+	if decl, ok := n.(*ast.FuncDecl); ok {
+		return decl.Type
+	}
+	return n.(*ast.FuncLit).Type
+}
+
+// operand returns the expression that e is a part or a view of, or nil.
+func operand(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.SelectorExpr:
+		return e.X
+	case *ast.IndexExpr:
+		return e.X
+	}
+	return viewed(e)
+}
+
+// viewed returns the expression that e merely shows in another form, or nil.
+func viewed(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		return e.X
+	case *ast.StarExpr:
+		return e.X
+	case *ast.TypeAssertExpr:
+		return e.X
+	case *ast.SliceExpr:
+		return e.X
+	case *ast.UnaryExpr:
+		if e.Op == token.AND {
+			return e.X
+		}
+	case *ast.CallExpr:
+		if _, isConversion := e.Fun.(*ast.ParenExpr); isConversion && len(e.Args) == 1 {
+			return e.Args[0]
+		}
+	}
+	return nil
+}
+
+func rootOf(e ast.Expr) *ast.Ident {
+	for ; e != nil; e = operand(e) {
+		if name, ok := e.(*ast.Ident); ok {
+			return name
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package gocmd
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// Env is the part of go env that matters here.
+type Env struct {
+	GOFLAGS   string
+	GOROOT    string
+	GOVERSION string
+	GOEXE     string
+	GOCACHE   string
+}
+
+// ReadEnv asks the go command for its settings in the current folder.
+func ReadEnv() (Env, error) {
+	var env Env
+	out, err := Output(exec.Command("go", "env", "-json", "GOFLAGS", "GOROOT", "GOVERSION", "GOEXE", "GOCACHE"))
+	if err != nil {
+		return env, err
+	}
+	return env, json.Unmarshal(out, &env)
+}
+
+// Flags returns the flags in GOFLAGS.
+func (e Env) Flags() (Flags, error) {
+	words, err := Split(e.GOFLAGS)
+	if err != nil {
+		return nil, fmt.Errorf("GOFLAGS: %w", err)
+	}
+	var flags Flags
+	for _, word := range slices.DeleteFunc(words, func(w string) bool { return !isFlag(w) }) {
+		name, value, hasValue := cutFlag(word)
+		if !hasValue {
+			value = "true"
+		}
+		flags = append(flags, Flag{name, value})
+	}
+	return flags, nil
+}
+
+// Tags returns the flag that adds extra to the build tags in force.
+func (fs Flags) Tags(extra ...string) Flag {
+	value, _ := fs.Last("tags")
+	tags := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`,'"`+spaces, r) })
+	return Flag{"tags", strings.Join(append(tags, extra...), ",")}
+}
+
+// Output runs cmd and returns what it prints. If it fails, the error is its own message.
+func Output(cmd *exec.Cmd) ([]byte, error) {
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return nil, errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	}
+	return out, err
+}
+
+// A Package is what go list says of a package, or of a test's variant of one.
+type Package struct {
+	// ImportPath ends in " [p.test]" for a variant.
+	ImportPath string
+	Name       string
+	Dir        string
+	ForTest    string
+	Export     string
+	BuildID    string
+	Standard   bool
+	DepOnly    bool
+	Module     *Module
+	Imports    []string
+}
+
+// A Module is the module that provides a package.
+type Module struct {
+	Path string
+	Dir  string
+	Main bool
+}
+
+// Path returns the import path without the mark of a variant.
+func (p *Package) Path() string {
+	path, _, _ := strings.Cut(p.ImportPath, " ")
+	return path
+}
+
+// IsTestOnly reports whether go test derives p from another package.
+func (p *Package) IsTestOnly() bool {
+	return p.ForTest != "" || p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test")
+}
+
+// ListArgs starts the arguments of a go list whose output List reads.
+// Each package follows those that it imports.
+func ListArgs() []string {
+	return []string{"list", "-deps", "-buildvcs=false",
+		"-json=ImportPath,Name,Dir,ForTest,Export,BuildID,Standard,DepOnly,Module,Imports"}
+}
+
+// List runs cmd, which was made with ListArgs.
+func List(cmd *exec.Cmd) ([]*Package, error) {
+	out, err := Output(cmd)
+	if err != nil {
+		return nil, err
+	}
+	var packages []*Package
+	for decoder := json.NewDecoder(bytes.NewReader(out)); ; {
+		p := new(Package)
+		if err := decoder.Decode(p); errors.Is(err, io.EOF) {
+			return packages, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading go list: %w", err)
+		}
+		packages = append(packages, p)
+	}
+}

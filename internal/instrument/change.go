@@ -1,0 +1,161 @@
+package instrument
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path"
+	"regexp"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// This file rewrites the statements and calls that change a count:
+//
+//	x.refs.Add(n)                 _refleak.Atomic[int32](x, &x.refs).Add(n)
+//	atomic.AddInt64(&x.refs, n)   _refleak.Atomic[int64](x, &x.refs).Add(n)
+//	x.refs++                      _refleak.Plain(x, &x.refs).Add(1)
+
+// atomicMethods has the signature of each method of probe.AtomicCounter that
+// can stand in for the method of that name on an atomic integer.
+var atomicMethods = map[string]string{
+	"Add": "N>N", "Sub": "N>N", "Inc": ">N", "Dec": ">N", "Store": "N>", "Swap": "N>N",
+	"CompareAndSwap": "N,N>bool", "CAS": "N,N>bool", "RacyAdd": "N>N", "RacyStore": "N>",
+}
+
+var atomicFunctions = regexp.MustCompile(`^(Add|Store|Swap|CompareAndSwap|Load)(Int32|Int64|Uint32|Uint64|Uintptr)$`)
+
+func (m mention) implied() string {
+	if m.zeroIsOne {
+		return ".ZeroIsOne()"
+	}
+	return ""
+}
+
+func (r *rewriter) atomicMethod(method *ast.SelectorExpr) {
+	selection := r.pkg.Info.Selections[method]
+	if selection == nil || selection.Kind() != types.MethodVal {
+		return
+	}
+	fn := selection.Obj().(*types.Func)
+	m, field, ok := r.receiver(method, selection)
+	if !ok || fn.Pkg() == r.pkg.Types { // our own methods are rewritten inside
+		return
+	}
+	if !strings.Contains(path.Base(fn.Pkg().Path()), "atomic") || atomicMethods[fn.Name()] != shape(fn.Signature(), m.integer) {
+		if !strings.HasSuffix(fn.Name(), "Load") && fn.Name() != "String" {
+			r.gap(method, m.counter, "calls "+fn.Name()+" on")
+		}
+		return
+	}
+	address := "&"
+	if field.isPointer {
+		address = ""
+	}
+	r.wrap(method.X, fmt.Sprintf("%s.Atomic[%s](%s, %s", alias, m.integer, m.object, address), field.suffix+")"+m.implied())
+}
+
+// A receiverField completes a method's operand to the counter that the method is called on.
+type receiverField struct {
+	suffix    string // the embedded fields that the source leaves out
+	isPointer bool
+}
+
+func (r *rewriter) receiver(method *ast.SelectorExpr, selection *types.Selection) (mention, receiverField, bool) {
+	t, embedded := selection.Recv(), selection.Index()[:len(selection.Index())-1]
+	if len(embedded) == 0 {
+		m, ok := r.mentioned(method.X)
+		return m, receiverField{isPointer: pointee(t) != nil}, ok
+	}
+	var suffix string
+	var c *counter
+	for _, index := range embedded {
+		field := behind(t).Underlying().(*types.Struct).Field(index)
+		suffix, t, c = suffix+"."+field.Name(), field.Type(), r.counters.fields[field.Origin()]
+	}
+	m := mention{c, "nil"}
+	if c == nil {
+		outer, ok := r.mentioned(method.X)
+		if !ok {
+			return m, receiverField{}, false
+		}
+		m = outer
+	} else if pointee(selection.Recv()) != nil && r.repeatable(method.X) {
+		m.object = r.text(method.X)
+	}
+	return m, receiverField{suffix, pointee(t) != nil}, true
+}
+
+// shape spells a signature as atomicMethods does.
+func shape(signature *types.Signature, integer string) string {
+	spell := func(vars *types.Tuple) string {
+		var names []string
+		for v := range vars.Variables() {
+			names = append(names, strings.Replace(v.Type().String(), integer, "N", 1))
+		}
+		return strings.Join(names, ",")
+	}
+	return spell(signature.Params()) + ">" + spell(signature.Results())
+}
+
+func (r *rewriter) atomicFunction(call *ast.CallExpr) {
+	fn := typeutil.StaticCallee(r.pkg.Info, call)
+	if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "sync/atomic" {
+		return
+	}
+	name := atomicFunctions.FindStringSubmatch(fn.Name())
+	if name == nil {
+		return
+	}
+	m, ok := r.mentioned(call.Args[0])
+	if !ok || name[1] == "Load" || len(call.Args) < 2 {
+		return
+	}
+	r.tail = append(r.tail, "var _ = "+r.text(call.Fun)) // the import may have no other use
+	r.replace(call.Pos(), call.Args[0].Pos(), fmt.Sprintf("%s.Atomic[%s](%s, ", alias, strings.ToLower(name[2]), m.object))
+	r.replace(call.Args[0].End(), call.Args[1].Pos(), ")"+m.implied()+"."+name[1]+"(")
+}
+
+func (r *rewriter) incDec(s *ast.IncDecStmt) {
+	if m, ok := r.plain(s.X); ok {
+		r.before(s.X, fmt.Sprintf("%s.Plain(%s, &", alias, m.object))
+		r.replace(s.X.End(), s.End(), ")"+m.implied()+map[token.Token]string{token.INC: ".Add(1)", token.DEC: ".Sub(1)"}[s.Tok])
+	}
+}
+
+func (r *rewriter) assignToCounter(s *ast.AssignStmt) {
+	for _, target := range s.Lhs {
+		m, ok := r.plain(target)
+		if !ok {
+			continue
+		}
+		method := map[token.Token]string{token.ASSIGN: "Store", token.ADD_ASSIGN: "Add", token.SUB_ASSIGN: "Sub"}[s.Tok]
+		if _, receives := ast.Unparen(s.Rhs[0]).(*ast.UnaryExpr); method == "" || len(s.Lhs) > 1 || receives && !r.repeatable(s.Rhs[0]) {
+			r.gap(s, m.counter, "has an unusual assignment to")
+			continue
+		}
+		r.before(target, fmt.Sprintf("%s.Plain(%s, &", alias, m.object))
+		r.replace(target.End(), s.Rhs[0].Pos(), ")"+m.implied()+"."+method+"(")
+		r.after(s.Rhs[0], ")")
+	}
+}
+
+// plain finds the counter that e is, if e is an ordinary integer.
+func (r *rewriter) plain(e ast.Expr) (mention, bool) {
+	if basic, ok := r.typeOf(e).Underlying().(*types.Basic); !ok || basic.Info()&types.IsInteger == 0 {
+		return mention{}, false
+	}
+	return r.mentioned(e)
+}
+
+// addressOfCounter notes an address that may be used to change the count out of sight.
+func (r *rewriter) addressOfCounter(e *ast.UnaryExpr) {
+	if e.Op != token.AND || r.handled[e] {
+		return
+	}
+	if m, ok := r.mentioned(e); ok {
+		r.gap(e, m.counter, "takes the address of")
+	}
+}

@@ -1,0 +1,23 @@
+//go:build refleak_handoff
+
+package probe
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/refleak/refleak/internal/handoff"
+	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/settings"
+)
+
+// Instrumented packages import this one, so this runs before their first count is made.
+func init() {
+	s, err := settings.Default().With(os.Getenv("REFLEAK"))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "refleak: $REFLEAK:", err)
+		os.Exit(2)
+	}
+	s.Apply()
+	handoff.AtExit(live.Reconcile, complete)
+}
