@@ -48,7 +48,7 @@ func run() error {
 		memory                   bool
 	}{
 		{"merge 1,000 snapshots of 1,000 sites", 1000, 1000, 1, true},
-		{"render 100,000 sites as text", 1, 100_000, 2, false},
+		{"render 100,000 sites as text", 1, 100_000, 1, false},
 		{"render 20 sites as text", 1, 20, 10, false},
 	} {
 		files, err := generate(dir, c.snapshots, c.sites)

@@ -33,7 +33,7 @@ func Fold(r Report) []Entry {
 				cycles[Portable(f)] = len(entries)
 			}
 		}
-		entries = append(entries, Entry{Site: s, Finding: r.isFinding(s)})
+		entries = append(entries, Entry{Site: s, Finding: IsFinding(&r, s)})
 	}
 	if len(indirect) == 0 {
 		return entries

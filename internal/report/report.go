@@ -121,14 +121,15 @@ func (r Report) Count() int64 {
 func (r Report) Findings() []Site {
 	var found []Site
 	for _, s := range r.Sites {
-		if r.isFinding(&s) {
+		if IsFinding(&r, &s) {
 			found = append(found, s)
 		}
 	}
 	return found
 }
 
-func (r Report) isFinding(s *Site) bool {
+// IsFinding reports whether s, a site of r, calls for a fix.
+func IsFinding(r *Report, s *Site) bool {
 	return s.Verdict != Indirect && (s.Verdict != Held || r.Final || s.Overdue)
 }
 

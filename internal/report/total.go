@@ -33,7 +33,7 @@ func Totals(r Report) []Total {
 			totals = append(totals, Total{Frame: s.Frame, Type: s.Type, Verdict: s.Verdict})
 		}
 		totals[at].Count += s.Count
-		if r.isFinding(s) {
+		if IsFinding(&r, s) {
 			totals[at].Leaked += s.Count
 		}
 	}

@@ -7,6 +7,9 @@ const (
 	Version = 1
 	// MaxSize is the most that a snapshot may hold, packed or unpacked.
 	MaxSize = 256 << 20
+	// maxRecords bounds samples, locations, functions and strings together,
+	// which can take two bytes each in the file but over a hundred in memory.
+	maxRecords = 8 << 20
 	// maxFrames bounds the frames of all stacks, which take a byte or two each
 	// in the file but forty in memory.
 	maxFrames = 32 << 20
@@ -27,6 +30,9 @@ type header struct {
 const (
 	countType = "references"
 	bytesType = "referenced_bytes"
+	// leakedType counts only findings. Where there are any it is the default,
+	// so that pprof ranks a root above the many references that it holds.
+	leakedType = "leaked_references"
 )
 
 // Profile servers index string labels and drop numeric ones, so whatever

@@ -1,9 +1,6 @@
 package snapshot
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,9 +19,6 @@ var (
 	ErrForeign = errors.New("not a refleak snapshot")
 	// ErrTooLarge is the error for a snapshot beyond MaxSize.
 	ErrTooLarge = fmt.Errorf("the snapshot is too large: it unpacks to more than the limit of %s", report.Size(MaxSize))
-
-	errEmpty     = fmt.Errorf("%w: it is empty", ErrForeign)
-	errTruncated = errors.New("the snapshot is truncated")
 )
 
 // Read reads the report that Write wrote.
@@ -50,25 +44,6 @@ func Read(r io.Reader) (report.Report, error) {
 	}
 	result.Sites = report.Group(sites)
 	return result, nil
-}
-
-func unpack(r io.Reader) ([]byte, error) {
-	unpacked, err := gzip.NewReader(bufio.NewReader(io.LimitReader(r, MaxSize)))
-	var data bytes.Buffer
-	if err == nil {
-		_, err = data.ReadFrom(io.LimitReader(unpacked, MaxSize+1))
-	}
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil, errEmpty
-	case errors.Is(err, gzip.ErrHeader):
-		return nil, fmt.Errorf("%w: no gzipped pprof profile", ErrForeign)
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errTruncated
-	case data.Len() > MaxSize:
-		return nil, ErrTooLarge
-	}
-	return data.Bytes(), err
 }
 
 // readHeader adds up the headers, of which there are several if pprof merged the profile.
@@ -100,7 +75,7 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 	for _, t := range p.SampleType {
 		types = append(types, t.Type)
 	}
-	if !found || !slices.Equal(types, []string{countType, bytesType}) {
+	if !found || !slices.Equal(types, []string{countType, bytesType, leakedType}) {
 		return r, fmt.Errorf("%w: a pprof profile of %.80q", ErrForeign, strings.Join(types, ", "))
 	}
 	if p.TimeNanos != 0 {

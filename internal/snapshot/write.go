@@ -20,7 +20,9 @@ func Write(w io.Writer, r report.Report) error {
 	}
 	b := builder{
 		Profile: &profile.Profile{
-			SampleType:        []*profile.ValueType{{Type: countType, Unit: "count"}, {Type: bytesType, Unit: "bytes"}},
+			SampleType: []*profile.ValueType{
+				{Type: countType, Unit: "count"}, {Type: bytesType, Unit: "bytes"}, {Type: leakedType, Unit: "count"},
+			},
 			DefaultSampleType: countType,
 			PeriodType:        &profile.ValueType{Type: countType, Unit: "count"},
 			Period:            1,
@@ -35,8 +37,9 @@ func Write(w io.Writer, r report.Report) error {
 		b.TimeNanos = r.Time.UnixNano()
 	}
 	for i := range r.Sites {
-		for j := range r.Sites[i].Traces {
-			b.addTrace(&r.Sites[i], &r.Sites[i].Traces[j])
+		s := &r.Sites[i]
+		for j := range s.Traces {
+			b.addTrace(s, &s.Traces[j], report.IsFinding(&r, s))
 		}
 	}
 	// Profile.Write would drop the error of the last flush, a full disk's.
@@ -53,12 +56,15 @@ type builder struct {
 	locations map[report.Frame]*profile.Location
 }
 
-func (b *builder) addTrace(s *report.Site, t *report.Trace) {
+func (b *builder) addTrace(s *report.Site, t *report.Trace, leaked bool) {
 	stack := t.Stack
 	if len(stack) == 0 || report.Portable(stack[0]) != report.Portable(s.Frame) {
 		stack = append([]report.Frame{s.Frame}, stack...)
 	}
 	sample := b.addSample(stack, t.Count, t.Bytes)
+	if leaked {
+		sample.Value[2], b.DefaultSampleType = t.Count, leakedType
+	}
 	sample.Label = stringLabels(s, t)
 	setNumber(sample, ageLabel, int64(t.Age))
 	sample.NumUnit = map[string][]string{ageLabel: {"nanoseconds"}}
@@ -122,7 +128,7 @@ func (b *builder) addPart(part int64, stack []report.Frame) *profile.Sample {
 
 func (b *builder) addSample(stack []report.Frame, count, bytes int64) *profile.Sample {
 	sample := &profile.Sample{
-		Value:    []int64{count, bytes},
+		Value:    []int64{count, bytes, 0},
 		Location: make([]*profile.Location, len(stack)),
 		NumLabel: map[string][]int64{},
 	}

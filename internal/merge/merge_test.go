@@ -1,0 +1,64 @@
+package merge_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refleak/refleak/internal/merge"
+	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/report/reporttest"
+)
+
+func held(process string, count int64, final bool) report.Report {
+	r := reporttest.Of(reporttest.Site(report.Held, count, "f", 1))
+	r.Process, r.Final, r.Notes = process, final, []string{"sampled"}
+	return r
+}
+
+func sum(reports ...report.Report) report.Report {
+	var s merge.Sum
+	for _, r := range reports {
+		s.Add(r)
+	}
+	return s.Report()
+}
+
+func TestOneReportIsUnchanged(t *testing.T) {
+	assert.Equal(t, reporttest.Everything(), sum(reporttest.Everything()))
+}
+
+func TestBuildsInOtherFoldersAddUp(t *testing.T) {
+	other := held("b", 3, true)
+	other.Sites[0].File, other.Sites[0].Traces[0].Stack[0].File = "/ci/main.go", "/ci/main.go"
+	got := sum(held("a", 2, true), other)
+	require.Len(t, got.Sites, 1)
+	assert.Len(t, got.Sites[0].Traces, 1)
+	assert.EqualValues(t, 5, got.Count())
+	assert.EqualValues(t, 2000, got.Tracked)
+	assert.Equal(t, []string{"sampled"}, got.Notes)
+	assert.Equal(t, []string{"a", "b"}, got.Merged)
+}
+
+func TestHeldIsAFindingOnlyForProcessesThatEnded(t *testing.T) {
+	findings := sum(held("running", 50, false), held("ended", 3, true)).Findings()
+	require.Len(t, findings, 1)
+	assert.EqualValues(t, 3, findings[0].Count)
+}
+
+func TestTimelineAddsTheLatestOfEachProcess(t *testing.T) {
+	var timeline merge.Timeline
+	add := func(minute time.Duration, process string, count int64) {
+		r := held(process, count, false)
+		r.Time = r.Time.Add(minute * time.Minute)
+		timeline.Add(r)
+	}
+	add(3, "a", 5)
+	add(1, "a", 1)
+	add(2, "b", 10)
+	times, counts := timeline.Series([]report.Origin{report.OriginOf(&held("", 1, false).Sites[0]), {}})
+	assert.Len(t, times, 3)
+	assert.Equal(t, [][]int64{{1, 11, 15}, {0, 0, 0}}, counts)
+}
