@@ -2,11 +2,15 @@ module github.com/refleak/refleak/bench
 
 go 1.26.0
 
-require github.com/refleak/refleak v0.0.0
+require (
+	github.com/apache/arrow-go/v18 v18.9.0
+	github.com/refleak/refleak v0.0.0
+)
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/fatih/color v1.19.0 // indirect
+	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63 // indirect
 	github.com/mattn/go-colorable v0.1.15 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/nats-io/nats-server/v2 v2.15.3 // indirect

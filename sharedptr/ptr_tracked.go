@@ -31,17 +31,7 @@ func New[T any](value T, destroy func(T)) Ptr[T] {
 
 // Get returns a new reference, which needs its own Put. Nil gives nil.
 func (p Ptr[T]) Get() Ptr[T] {
-	r := p.ref
-	if r == nil {
-		return p
-	}
-	if r.Shared() {
-		r.Object().Count.Inc()
-		return p
-	}
-	r.Use("Get")
-	r.Object().Count.Inc()
-	return Ptr[T]{ref: r.Object().Adopt()}
+	return Ptr[T]{ref: p.ref.Get()}
 }
 
 // Put gives up this reference; no copy of p may be used afterwards. The last

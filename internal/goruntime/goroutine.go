@@ -2,9 +2,6 @@ package goruntime
 
 import _ "unsafe" // for linkname
 
-// MaxDepth is the most frames that Walk may be asked for.
-const MaxDepth = 272
-
 // Nanotime is the monotonic clock. Unlike time.Now it is real in a synctest bubble.
 //
 //go:linkname Nanotime runtime.nanotime

@@ -15,13 +15,14 @@ import (
 // pointer to the object that holds the count, its children fold under it.
 //
 //go:norace
+//go:noinline
 func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	address := uintptr(counter)
 	name, ownerType, offset := describeOwner(address, owner)
 	goruntime.HideSync()
 	var first Change
 	if sampled() {
-		first = change(1)
+		first = change(goruntime.CurrentStack(), 1)
 	}
 	s := shardOf(address)
 	s.enter()
@@ -73,13 +74,14 @@ func describeOwner(counter uintptr, owner any) (name string, holder reflect.Type
 // CountDrop before lowering it: then the object cannot be reused meanwhile.
 //
 //go:norace
+//go:noinline
 func CountAdd(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && n > 0 {
 		// The balance may be zero here, between a successful TryInc and its hook.
 		r.counter = counter
-		r.note(change(n))
+		r.note(change(goruntime.CurrentStack(), n))
 		s.taken += n
 	}
 	s.leave()
@@ -90,11 +92,12 @@ func CountAdd(counter unsafe.Pointer, n int64) {
 // release too many, which the history is there to explain.
 //
 //go:norace
+//go:noinline
 func CountDrop(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && n > 0 && r.balance >= n {
-		r.note(Change{Stack: callstack.Here(), Delta: -n, Labels: goruntime.CurrentLabels()})
+		r.note(Change{Stack: callstack.Of(goruntime.CurrentStack()), Delta: -n, Labels: goruntime.CurrentLabels()})
 		if r.balance == 0 {
 			s.retire(r)
 		}
@@ -139,6 +142,6 @@ func lockRecord(counter unsafe.Pointer) (*countShard, *record) {
 }
 
 //go:norace
-func change(n int64) Change {
-	return Change{Stack: callstack.Here(), Delta: n, Labels: goruntime.CurrentLabels(), Born: now()}
+func change(stack goruntime.Stack, n int64) Change {
+	return Change{Stack: callstack.Of(stack), Delta: n, Labels: goruntime.CurrentLabels(), Born: now()}
 }

@@ -34,33 +34,44 @@ type Ref struct {
 // New starts o's count, and returns its first reference.
 //
 //go:norace
+//go:noinline
 func New(o *Object, contents any, bytes int64) *Ref {
 	o.Count.Start()
 	o.contents, o.bytes = contents, bytes
 	goruntime.HideSync()
-	if !sampled() {
-		o.bytes = unsampled
-	}
+	tracked := sampled()
 	goruntime.ShowSync()
-	return o.Adopt()
+	if !tracked {
+		o.bytes = unsampled
+		return &Ref{object: o}
+	}
+	return o.list(goruntime.CurrentStack())
 }
 
 // Adopt returns a token for a reference that has already been counted.
 //
 //go:norace
+//go:noinline
 func (o *Object) Adopt() *Ref {
-	r := &Ref{object: o}
-	goruntime.HideSync()
-	if o.bytes != unsampled || trackAll.Load() > 0 {
-		r.taken = callstack.Here()
-		labels, born := goruntime.CurrentLabels(), now()
-		s := &handleShards[uint(goruntime.Processor())%uint(len(handleShards))]
-		s.enter()
-		r.page, r.place = s.claim()
-		e := &r.page.entries[r.place%64]
-		e.ref, e.labels, e.born = r, labels, born
-		s.leave()
+	if o.bytes == unsampled && !trackingAll() {
+		return &Ref{object: o}
 	}
+	return o.list(goruntime.CurrentStack())
+}
+
+// list returns a new token, entered in the list.
+//
+//go:norace
+func (o *Object) list(stack goruntime.Stack) *Ref {
+	goruntime.HideSync()
+	r := &Ref{object: o, taken: callstack.Of(stack)}
+	labels, born := goruntime.CurrentLabels(), now()
+	s := &handleShards[uint(goruntime.Processor())%uint(len(handleShards))]
+	s.enter()
+	r.page, r.place = s.claim()
+	e := &r.page.entries[r.place%64]
+	e.ref, e.labels, e.born = r, labels, born
+	s.leave()
 	goruntime.ShowSync()
 	return r
 }
@@ -75,14 +86,21 @@ func (r *Ref) Object() *Object { return r.object }
 //go:norace
 func (r *Ref) Tracked() bool { return r.taken != 0 }
 
-// Shared reports whether a Get may use r again, since nobody is tracking it.
+// Get counts and returns a new reference to r's object. Nil gives nil.
 //
 //go:norace
-func (r *Ref) Shared() bool {
-	goruntime.HideSync()
-	shared := r.taken == 0 && trackAll.Load() == 0
-	goruntime.ShowSync()
-	return shared
+//go:noinline
+func (r *Ref) Get() *Ref {
+	if r == nil {
+		return nil
+	}
+	if r.taken == 0 && !trackingAll() {
+		r.object.Count.Inc()
+		return r
+	}
+	r.Use("Get")
+	r.object.Count.Inc()
+	return r.object.list(goruntime.CurrentStack())
 }
 
 // Use checks that r has not been put before the named method uses it. It
@@ -97,9 +115,10 @@ func (r *Ref) Use(method string) bool {
 // already, and misuse is only logged.
 //
 //go:norace
+//go:noinline
 func (r *Ref) End() bool {
 	goruntime.HideSync()
-	here := callstack.Here()
+	here := callstack.Of(goruntime.CurrentStack())
 	ended := false
 	if p := r.page; p != nil {
 		s := p.shard
@@ -143,11 +162,10 @@ func (r *Ref) SetKept(kept bool) {
 // since what it owns may be tracked.
 //
 //go:norace
+//go:noinline
 func (r *Ref) Keep() {
 	if r.taken == 0 {
-		resume := TrackAll()
-		r = r.object.Adopt()
-		resume()
+		r = r.object.list(goruntime.CurrentStack())
 	}
 	r.SetKept(true)
 }

@@ -25,7 +25,7 @@ func SetLogMisuse(on bool) { logMisuse.Store(on) }
 // returns at all, it returns false.
 func (r *Ref) misused(method string) bool {
 	goruntime.HideSync()
-	here := callstack.Here()
+	here := callstack.Of(goruntime.CurrentStack())
 	goruntime.ShowSync()
 	goruntime.Observe()
 	put := callstack.ID(r.place)
@@ -59,7 +59,7 @@ func CountFault(fault counter.Fault, address unsafe.Pointer) error {
 		fmt.Fprintf(&text, "\n  and %d more changes, which were not kept", history.Dropped)
 	}
 	goruntime.HideSync()
-	here := callstack.Here()
+	here := callstack.Of(goruntime.CurrentStack())
 	goruntime.ShowSync()
 	return fmt.Errorf("%w%s\nthe %s's count so far:%s", fault, describe("this call", here), history.Type, &text)
 }

@@ -3,6 +3,8 @@ package live
 import (
 	"math/rand/v2"
 	"sync/atomic"
+
+	"github.com/refleak/refleak/internal/goruntime"
 )
 
 var (
@@ -24,6 +26,14 @@ func TrackAll() (resume func()) {
 // Skipped returns the sample rate at which an object was last passed over, or
 // zero if none ever was.
 func Skipped() int { return int(skipped.Load()) }
+
+//go:norace
+func trackingAll() bool {
+	goruntime.HideSync()
+	all := trackAll.Load() > 0
+	goruntime.ShowSync()
+	return all
+}
 
 //go:norace
 func sampled() bool {

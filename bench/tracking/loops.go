@@ -1,0 +1,84 @@
+package main
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/refleak/refleak/bench/internal/table"
+	"github.com/refleak/refleak/refcnt"
+	"github.com/refleak/refleak/sharedptr"
+)
+
+// deep runs l on goroutines of its own, each with that many frames above its calls.
+func deep(frames, goroutines int, l loop) loop {
+	return func(n int) {
+		var wg sync.WaitGroup
+		for range goroutines {
+			wg.Go(func() { descend(frames, l, (n+goroutines-1)/goroutines) })
+		}
+		wg.Wait()
+	}
+}
+
+//go:noinline
+func descend(frames int, l loop, n int) {
+	// The count includes runtime.goexit, and the frame that l will add.
+	if runtime.Callers(1, make([]uintptr, frames))+1 >= frames {
+		l(n)
+		return
+	}
+	descend(frames, l, n)
+}
+
+func tenDeep(l loop) loop { return deep(10, 1, l) }
+
+// padded keeps each goroutine's object on a cache line of its own.
+type padded struct {
+	refs  refcnt.Count
+	plain atomic.Int64
+	_     [112]byte
+}
+
+var escaped atomic.Pointer[padded]
+
+func newPadded() *padded {
+	p := new(padded)
+	escaped.Store(p)
+	return p
+}
+
+func getPut(n int) {
+	p := sharedptr.New([128]byte{}, nil)
+	defer p.Put()
+	for range n {
+		p.Get().Put()
+	}
+}
+
+func incDec(n int) {
+	o := newPadded()
+	o.refs.Init(o)
+	for range n {
+		o.refs.Inc()
+		o.refs.Dec()
+	}
+	o.refs.Dec()
+}
+
+func twoAtomics(n int) {
+	o := newPadded()
+	for range n {
+		o.plain.Add(1)
+		o.plain.Add(-1)
+	}
+}
+
+func allocations(target string) func(string) {
+	return func(name string) {
+		p := sharedptr.New(0, nil)
+		defer p.Put()
+		table.Row{Case: name, Unit: "allocs", Ours: testing.AllocsPerRun(10_000, func() { p.Get().Put() }), Target: target}.Print()
+	}
+}

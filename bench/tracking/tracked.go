@@ -1,0 +1,192 @@
+//go:build refleak
+
+package main
+
+import (
+	"runtime/pprof"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/refleak/refleak/sharedptr"
+	"github.com/refleak/refleak/tracker"
+)
+
+const pprofPeer = "pprof.Profile"
+
+var benchmarks = []benchmark{
+	{"Get+Put, 10 deep", versus(tenDeep(getPut), pprofPeer, tenDeep(addRemove), ">= 8x, aim 10x")},
+	{"Get+Put, allocations", allocations("<= 1")},
+	{"Get+Put, two goroutines", versus(deep(10, 2, getPut), "one goroutine", tenDeep(getPut), ">= 1.6x")},
+	{"Inc+Dec, 10 deep", versus(tenDeep(incDec), pprofPeer, tenDeep(addRemove), ">= 8x")},
+	{"New+Put", versus(tenDeep(newPut), "Arrow CheckedAllocator", tenDeep(arrowBuffer), ">= 4x")},
+	{"Get+Put, sample=128", sampled},
+	{"Get+Put, 30 deep", versus(deep(30, 1, getPut), pprofPeer, deep(30, 1, addRemove), "")},
+	{"Get+Put, recursion 500 deep", versus(deep(500, 1, getPut), pprofPeer, deep(500, 1, addRemove), "")},
+	{"Get+Put, 10,000 goroutines", versus(many(getPut), pprofPeer, many(addRemove), "")},
+	{"Get+Put, one hot object", hotObject},
+	{"Get here, Put on another goroutine", versus(tenDeep(handOver), pprofPeer, tenDeep(pprofHandOver), "")},
+	{"Get+Put, 131,072 distinct stacks", func(name string) {
+		versus(scattered(getPutOnce), pprofPeer, scattered(addRemoveOnce), "")(name)
+	}},
+	{"at a million live", atAMillion},
+	{"Snapshot, ten million live", atTenMillion},
+}
+
+var profile = pprof.NewProfile("references")
+
+func addRemove(n int) {
+	key := new(int)
+	for range n {
+		profile.Add(key, 0)
+		profile.Remove(key)
+	}
+}
+
+var payload = make([]byte, 64)
+
+// Both sides allocate the 64 bytes that they then share.
+func newPut(n int) {
+	for range n {
+		sharedptr.New(make([]byte, len(payload)), nil).Put()
+	}
+}
+
+func arrowBuffer(n int) {
+	allocator := memory.NewCheckedAllocator(memory.NewGoAllocator())
+	for range n {
+		b := memory.NewResizableBuffer(allocator)
+		b.Resize(len(payload))
+		b.Release()
+	}
+}
+
+func configure(settings string) {
+	if err := tracker.Configure(settings); err != nil {
+		panic(err)
+	}
+}
+
+// sampled spreads its calls over many objects, so that the tracked ones weigh
+// what they would in a program.
+func sampled(name string) {
+	configure("sample=128")
+	defer configure("sample=1")
+	const objects, turns = 4096, 64
+	ptrs, plain := make([]sharedptr.Ptr[int], objects), make([]*padded, objects)
+	for i := range ptrs {
+		ptrs[i], plain[i] = sharedptr.New(i, nil), newPadded()
+	}
+	versus(tenDeep(func(n int) {
+		for i := range n {
+			ptrs[i/turns%objects].Get().Put()
+		}
+	}), "two atomic adds", tenDeep(func(n int) {
+		for i := range n {
+			o := plain[i/turns%objects]
+			o.plain.Add(1)
+			o.plain.Add(-1)
+		}
+	}), ">= 0.5x")(name)
+	putAll(ptrs)
+}
+
+func putAll[T any](ptrs []sharedptr.Ptr[T]) {
+	for _, p := range ptrs {
+		p.Put()
+	}
+}
+
+// many gives each of its goroutines a hundred turns, so that starting them does not drown the rest.
+func many(l loop) loop {
+	const turns = 100
+	return func(n int) {
+		goroutines := min(10_000, n/turns+1)
+		deep(4, goroutines, l)(n)
+	}
+}
+
+func hotObject(name string) {
+	p := sharedptr.New(0, nil)
+	defer p.Put()
+	versus(deep(10, 2, func(n int) {
+		for range n {
+			p.Get().Put()
+		}
+	}), pprofPeer, deep(10, 2, addRemove), "")(name)
+}
+
+// relay passes what take returns to another goroutine, in batches, to be given up there.
+func relay[T any](n int, take func() T, giveUp func(T)) {
+	const batchSize = 256
+	batches, done := make(chan []T, 4), make(chan bool)
+	go func() {
+		for batch := range batches {
+			for _, v := range batch {
+				giveUp(v)
+			}
+		}
+		close(done)
+	}()
+	for ; n > 0; n -= batchSize {
+		batch := make([]T, min(n, batchSize))
+		for i := range batch {
+			batch[i] = take()
+		}
+		batches <- batch
+	}
+	close(batches)
+	<-done
+}
+
+func handOver(n int) {
+	p := sharedptr.New(0, nil)
+	defer p.Put()
+	relay(n, p.Get, sharedptr.Ptr[int].Put)
+}
+
+func pprofHandOver(n int) {
+	relay(n, func() *int {
+		key := new(int)
+		profile.Add(key, 0)
+		return key
+	}, func(key *int) { profile.Remove(key) })
+}
+
+var shared = func() sharedptr.Ptr[int] {
+	p := sharedptr.New(0, nil)
+	p.Keep()
+	return p
+}()
+
+func getPutOnce() { shared.Get().Put() }
+
+func addRemoveOnce() {
+	profile.Add(&shared, 0)
+	profile.Remove(&shared)
+}
+
+// scattered calls f from one stack after another, out of 2^17.
+func scattered(f func()) loop {
+	const levels = 17
+	next := 0
+	l := tenDeep(func(n int) {
+		for range n {
+			next++
+			branch(next, levels, f)
+		}
+	})
+	l(1 << levels) // the steady state: every stack has been seen
+	return l
+}
+
+//go:noinline
+func branch(path, levels int, f func()) {
+	switch {
+	case levels == 0:
+		f()
+	case path&1 == 0:
+		branch(path>>1, levels-1, f)
+	default:
+		branch(path>>1, levels-1, f)
+	}
+}
