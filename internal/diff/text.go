@@ -46,7 +46,7 @@ func (c Changes) WriteText(w io.Writer, color bool) error {
 func (c Change) describe(paint func(report.Style, string) string, style report.Style) string {
 	counts := report.Number(c.Old) + " → " + report.Number(c.Count)
 	if c.NewlyLeaked > max(c.Delta, 0) {
-		counts += ", " + report.Number(c.NewlyLeaked) + " newly leaked"
+		counts += ", " + report.Number(c.NewlyLeaked) + " newly " + string(c.Verdict)
 	}
 	return fmt.Sprintf("%s %s: %s (%s)", paint(style, report.Signed(c.Delta)), c.Verdict, c.Total, counts)
 }

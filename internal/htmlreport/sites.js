@@ -89,7 +89,7 @@ function showHeader() {
   ].filter(Boolean).join(' · ');
   const live = everySite.filter(site => data.verdicts[site.verdict] !== 'overreleased');
   const totals = {
-    'Leaked': number(sum(live.filter(site => (site.parent ?? site).finding), site => site.count)),
+    'In findings': number(sum(live.filter(site => (site.parent ?? site).finding), site => site.count)),
     'Live': number(sum(live, site => site.count)),
     'Tracked': number(data.tracked),
     'Size': size(sum(live, site => site.bytes ?? 0)),

@@ -10,7 +10,6 @@ import (
 	"iter"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/refleak/refleak/internal/merge"
@@ -45,6 +44,7 @@ func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, err
 	}
 	var sum merge.Sum
 	var census census
+	used := map[string]bool{}
 	for s, loaded := range l.readAhead(sources) {
 		if errors.Is(loaded.err, errSkipped) {
 			continue
@@ -52,6 +52,7 @@ func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, err
 		if loaded.err != nil {
 			return report.Report{}, loaded.err
 		}
+		used[s.folder] = true
 		if l.Observe != nil {
 			l.Observe(loaded.report)
 		}
@@ -66,8 +67,10 @@ func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, err
 			sum.Add(loaded.report)
 		}
 	}
-	if len(census.latest) == 0 {
-		return report.Report{}, named(strings.Join(names, ", "), errNoSnapshots)
+	for _, s := range sources {
+		if !used[s.folder] {
+			return report.Report{}, named(s.folder, errNoSnapshots)
+		}
 	}
 	if census.overtaken {
 		return l.sum(slices.DeleteFunc(sources, func(s *source) bool { return !census.latest[s] }))

@@ -25,8 +25,8 @@ type source struct {
 	name     string
 	open     func() (io.ReadCloser, error)
 	modified time.Time
-	// inFolder is set for a file that the user did not name.
-	inFolder bool
+	// folder is what the user named, if the file was found in it.
+	folder string
 }
 
 // errSkipped is for a file in a folder that is no snapshot and does not claim to be.
@@ -41,9 +41,9 @@ func (s *source) read() (r report.Report, err error) {
 	switch {
 	case err == nil:
 		return r, nil
-	case s.inFolder && errors.Is(err, fs.ErrNotExist): // a running service prunes its old snapshots
+	case s.folder != "" && errors.Is(err, fs.ErrNotExist): // a running service prunes its old snapshots
 		return r, errSkipped
-	case s.inFolder && errors.Is(err, snapshot.ErrForeign) && !strings.HasSuffix(s.name, ".pb.gz"):
+	case s.folder != "" && errors.Is(err, snapshot.ErrForeign) && !strings.HasSuffix(s.name, ".pb.gz"):
 		return r, errSkipped
 	}
 	return r, named(s.name, err)
@@ -155,7 +155,7 @@ func folder(dir string) ([]*source, error) {
 		}
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			s := file(name, info)
-			s.inFolder = true
+			s.folder = dir
 			sources = append(sources, s)
 		}
 		return nil

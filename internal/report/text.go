@@ -161,11 +161,9 @@ func (p *printer) fixtures(fixtures []Entry) {
 	}
 	var own, held int64
 	for _, e := range fixtures {
-		own += e.Count
-		for _, s := range e.Partners {
-			own += s.Count
-		}
-		held += total(e.Children)
+		partners, _ := total(e.Partners)
+		children, _ := total(e.Children)
+		own, held = own+e.Count+partners, held+children
 	}
 	summary := "during package init: " + Plural(own, "reference") + " from " + Plural(len(fixtures), "site")
 	if held > 0 {
@@ -183,11 +181,11 @@ func (p *printer) fixtures(fixtures []Entry) {
 	}
 }
 
-func total(sites []*Site) (n int64) {
+func total(sites []*Site) (count, bytes int64) {
 	for _, s := range sites {
-		n += s.Count
+		count, bytes = count+s.Count, bytes+s.Bytes
 	}
-	return n
+	return count, bytes
 }
 
 // heading is the one line that stands for a site.

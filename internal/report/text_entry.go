@@ -204,7 +204,12 @@ func (p *printer) related(e Entry) {
 		}
 	}
 	if len(e.Children) > 0 {
-		p.line("  ", p.Paint(Faint, "holds "+Plural(total(e.Children), "more reference")+", which the same fix frees:"))
+		count, bytes := total(e.Children)
+		held := Plural(count, "more reference")
+		if bytes > 0 {
+			held += " (" + Size(bytes) + ")"
+		}
+		p.line("  ", p.Paint(Faint, "holds "+held+", which the same fix frees:"))
 		n := p.shown(len(e.Children), shownItems)
 		for _, s := range e.Children[:n] {
 			p.heading("    ", s, false)
