@@ -45,6 +45,11 @@ func (s *Session) Outcome(fixtures bool) (Outcome, error) {
 					o.Instrumented[p.Path] = append(o.Instrumented[p.Path], name)
 				}
 			}
+			if p.Path == m.Program {
+				for _, name := range p.Types {
+					counted["main."+name] = true // as stacks name the package
+				}
+			}
 			for _, gap := range p.Gaps {
 				gaps = append(gaps, p.Path+": "+gap)
 			}
@@ -156,7 +161,7 @@ func dropFixtures(r *report.Report) int64 {
 	fixtures := map[string]bool{}
 	for _, s := range r.Sites {
 		for _, t := range s.Traces {
-			if s.Verdict == report.Held && slices.ContainsFunc(t.Stack, func(f report.Frame) bool { return f.Function == "runtime.doInit1" }) {
+			if s.Verdict == report.Held && slices.ContainsFunc(t.Stack, report.IsInit) {
 				fixtures[key(t.Stack)] = true
 			}
 		}

@@ -63,16 +63,16 @@ func (s *Site) total() {
 		s.Count += t.Count
 		s.Bytes += t.Bytes
 		s.Age = max(s.Age, t.Age)
-		s.Init = s.Init && slices.ContainsFunc(t.Stack, isInit)
+		s.Init = s.Init && slices.ContainsFunc(t.Stack, IsInit)
 	}
 	slices.SortStableFunc(s.Traces, func(a, b Trace) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.Age, a.Age))
 	})
 }
 
-// isInit recognizes pkg.init and pkg.init.0, but neither a method named init
+// IsInit recognizes pkg.init and pkg.init.0, but neither a method named init
 // nor pkg.init.func1, a closure that may be called at any time.
-func isInit(f Frame) bool {
+func IsInit(f Frame) bool {
 	_, name := splitFunction(f.Function)
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "map."), "init")
 	return ok && (rest == "" || rest[0] == '.' && strings.Trim(rest[1:], "0123456789") == "")

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+type place struct {
+	file string
+	line int
+}
+
+func (p place) String() string { return fmt.Sprintf("%s:%d", filepath.Base(p.file), p.line) }
+
+// A span is a range of bytes in a file.
+type span struct{ start, end int }
+
+// A call is a statement that releases, at once or deferred.
+type call struct {
+	id                  int
+	place               place
+	statement, receiver span
+	clauseEnd           int      // of the file's package clause
+	acquired            []place  // the lines that may have taken the reference
+	testedBy            []string // the folders of the packages whose tests run it
+}
+
+func findCalls(dir string, patterns []string) (calls []*call, module *packages.Module, err error) {
+	loaded, err := packages.Load(&packages.Config{Dir: dir, Tests: true, Mode: packages.LoadSyntax | packages.NeedModule}, patterns...)
+	if err != nil {
+		return nil, nil, err
+	}
+	if packages.PrintErrors(loaded) > 0 {
+		return nil, nil, errors.New("the packages do not build")
+	}
+	// A package's variant with its tests goes first, since it has the most files.
+	slices.SortStableFunc(loaded, func(a, b *packages.Package) int { return len(b.Syntax) - len(a.Syntax) })
+	seen := map[string]bool{}
+	for _, pkg := range loaded {
+		if strings.HasSuffix(pkg.ID, ".test") {
+			continue
+		}
+		module = pkg.Module
+		o := newOracle(pkg)
+		for _, file := range pkg.Syntax {
+			if name := pkg.Fset.File(file.Pos()).Name(); !seen[name] {
+				seen[name] = true
+				calls = append(calls, callsIn(pkg, file, o)...)
+			}
+		}
+	}
+	slices.SortStableFunc(calls, func(a, b *call) int { return strings.Compare(a.place.file, b.place.file) })
+	for i, c := range calls {
+		c.id = i
+	}
+	return calls, module, nil
+}
+
+func callsIn(pkg *packages.Package, file *ast.File, o *oracle) (calls []*call) {
+	offset := func(pos token.Pos) int { return pkg.Fset.Position(pos).Offset }
+	for n := range ast.Preorder(file) {
+		var e ast.Expr
+		switch n := n.(type) {
+		case *ast.ExprStmt:
+			e = n.X
+		case *ast.DeferStmt:
+			e = n.Call
+		}
+		if receiver := receiverOf(e, *release); receiver != nil && o.place(n.Pos()) == o.place(n.End()) {
+			calls = append(calls, &call{
+				place: o.place(n.Pos()), clauseEnd: offset(file.Name.End()), acquired: o.acquired(receiver),
+				statement: span{offset(n.Pos()), offset(n.End())}, receiver: span{offset(receiver.Pos()), offset(receiver.End())},
+			})
+		}
+	}
+	return calls
+}
+
+// receiverOf returns x if e is x.method().
+func receiverOf(e ast.Expr, method string) ast.Expr {
+	if call, ok := e.(*ast.CallExpr); ok {
+		if selector, ok := call.Fun.(*ast.SelectorExpr); ok && selector.Sel.Name == method {
+			return selector.X
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+// Mutants measures how often refleak test names the right line in a project
+// that does not import refleak. It disables one release call at a time, runs
+// the real command with a baseline, and compares its first finding with the
+// line that took the reference, which it works out from the source alone.
+//
+//	go run ./run/mutants -dir COPY_OF_MODULE -seed 1 PACKAGE...
+//
+// It edits the files in -dir while it runs, so give it a copy.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/internal/report"
+)
+
+var (
+	dir     = flag.String("dir", "", "the module's `folder`")
+	refleak = flag.String("refleak", "refleak", "the `command` to measure")
+	release = flag.String("release", "Release", "the release `method`")
+	acquire = flag.String("acquire", "Retain", "the acquire `method`")
+	count   = flag.Int("n", 100, "the `number` of mutants that leak")
+	seed    = flag.Uint64("seed", 1, "the `seed` of the draw")
+	only    = flag.String("only", "", "try just the calls at these `places`: file.go:12,file.go:34")
+	keep    = flag.String("keep", "", "save each mutant's report in this `folder`")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if *dir == "" || flag.NArg() == 0 {
+		log.Fatal("usage: mutants -dir MODULE [flags] PACKAGE...")
+	}
+	if err := measure(flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func measure(patterns []string) error {
+	calls, module, err := findCalls(*dir, patterns)
+	if err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp("", "mutants-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	t, err := newTrial(work, module, calls, patterns)
+	if err != nil {
+		return err
+	}
+	executed := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return len(c.testedBy) == 0 })
+	pool := slices.DeleteFunc(slices.Clone(executed), func(c *call) bool { return len(c.acquired) == 0 })
+	fmt.Printf("%d calls of %s; the tests run %d; the source shows the acquiring line of %d\n", len(calls), *release, len(executed), len(pool))
+	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(pool), func(i, j int) { pool[i], pool[j] = pool[j], pool[i] })
+
+	var inTests, elsewhere score
+	harmless := 0
+	for _, c := range pool {
+		if inTests.mutants+elsewhere.mutants == *count {
+			break
+		}
+		if *only != "" && !slices.Contains(strings.Split(*only, ","), c.place.String()) {
+			continue
+		}
+		findings, leaks, err := t.try(c)
+		switch {
+		case err != nil:
+			return err
+		case !leaks:
+			harmless++
+			fmt.Printf("harmless  %s\n", c.place)
+		case strings.HasSuffix(c.place.file, "_test.go"):
+			inTests.add(c, findings)
+		default:
+			elsewhere.add(c, findings)
+		}
+	}
+	all := score{inTests.mutants + elsewhere.mutants, inTests.first + elsewhere.first, inTests.inStacks + elsewhere.inStacks}
+	fmt.Printf("\nin tests:  %s\nelsewhere: %s\nall:       %s\n%d more left every count as it was\n", inTests, elsewhere, all, harmless)
+	return nil
+}
+
+type score struct{ mutants, first, inStacks int }
+
+func (s score) String() string {
+	return fmt.Sprintf("%d mutants, first finding right for %d, line in its stacks for %d", s.mutants, s.first, s.inStacks)
+}
+
+func (s *score) add(c *call, findings []report.Site) {
+	isRight := func(f report.Frame) bool { return slices.Contains(c.acquired, place{filepath.FromSlash(f.File), f.Line}) }
+	hasIt := func(t report.Trace) bool { return slices.ContainsFunc(slices.Concat(t.Inner, t.Stack), isRight) }
+	outcome, got := "MISS", "nothing"
+	if len(findings) > 0 {
+		got = findings[0].Place()
+		if isRight(findings[0].Frame) {
+			outcome, s.first, s.inStacks = "right", s.first+1, s.inStacks+1
+		} else if slices.ContainsFunc(findings[0].Traces, hasIt) {
+			outcome, s.inStacks = "STACK", s.inStacks+1
+		}
+	}
+	s.mutants++
+	fmt.Printf("%-9s %s: want %v, got %s, first of %d\n", outcome, c.place, c.acquired, got, len(findings))
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// An oracle works backward from a release to the lines that took its
+// reference: the calls whose results were stored in the released variable or
+// field, or the acquire calls on it. It shares nothing with refleak.
+type oracle struct {
+	*packages.Package
+	stores   map[types.Object][]ast.Expr // the values put in a variable, a field or an element of one
+	acquires map[types.Object][]token.Pos
+	releases map[types.Object][]token.Pos
+}
+
+func newOracle(pkg *packages.Package) *oracle {
+	o := &oracle{pkg, map[types.Object][]ast.Expr{}, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}}
+	for _, file := range pkg.Syntax {
+		for n := range ast.Preorder(file) {
+			o.note(n)
+		}
+	}
+	return o
+}
+
+func (o *oracle) note(n ast.Node) {
+	store := func(target, value ast.Expr) {
+		if v := o.variable(target); v != nil {
+			o.stores[v] = append(o.stores[v], value)
+		}
+	}
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		for i, target := range n.Lhs {
+			store(target, n.Rhs[min(i, len(n.Rhs)-1)])
+		}
+	case *ast.ValueSpec:
+		for i, name := range n.Names {
+			if len(n.Values) > 0 {
+				store(name, n.Values[min(i, len(n.Values)-1)])
+			}
+		}
+	case *ast.RangeStmt:
+		store(n.Value, n.X)
+	case *ast.KeyValueExpr:
+		if v, ok := o.variable(n.Key).(*types.Var); ok && v.IsField() {
+			store(n.Key, n.Value)
+		}
+	case *ast.CallExpr:
+		if v := o.variable(receiverOf(n, *acquire)); v != nil {
+			o.acquires[v] = append(o.acquires[v], n.Lparen)
+		}
+		if v := o.variable(receiverOf(n, *release)); v != nil {
+			o.releases[v] = append(o.releases[v], n.Pos())
+		}
+	}
+}
+
+// variable returns the variable or field that e is, or is an element of.
+func (o *oracle) variable(e ast.Expr) types.Object {
+	switch e := e.(type) {
+	case *ast.Ident:
+		if v, ok := o.TypesInfo.ObjectOf(e).(*types.Var); ok {
+			return v
+		}
+	case *ast.SelectorExpr:
+		return o.variable(e.Sel)
+	case *ast.IndexExpr:
+		return o.variable(e.X)
+	case *ast.SliceExpr:
+		return o.variable(e.X)
+	case *ast.TypeAssertExpr:
+		return o.variable(e.X)
+	case *ast.StarExpr:
+		return o.variable(e.X)
+	case *ast.ParenExpr:
+		return o.variable(e.X)
+	}
+	return nil
+}
+
+func (o *oracle) place(pos token.Pos) place {
+	p := o.Fset.Position(pos)
+	return place{p.Filename, p.Line}
+}
+
+func (o *oracle) acquired(receiver ast.Expr) []place {
+	var places []place
+	for _, pos := range o.origins(receiver, map[types.Object]bool{}) {
+		if p := o.place(pos); !slices.Contains(places, p) {
+			places = append(places, p)
+		}
+	}
+	return places
+}
+
+func (o *oracle) origins(e ast.Expr, seen map[types.Object]bool) []token.Pos {
+	var values []ast.Expr
+	var found []token.Pos
+	switch e := ast.Unparen(e).(type) {
+	case *ast.CallExpr:
+		if builtin := o.TypesInfo.Types[e.Fun].IsBuiltin(); !builtin {
+			return []token.Pos{e.Lparen}
+		}
+		values = e.Args
+	case *ast.TypeAssertExpr:
+		values = []ast.Expr{e.X}
+	case *ast.UnaryExpr:
+		if _, isLiteral := e.X.(*ast.CompositeLit); isLiteral {
+			return append(o.origins(e.X, seen), e.Pos())
+		}
+	case *ast.KeyValueExpr:
+		values = []ast.Expr{e.Value}
+	case *ast.CompositeLit:
+		values = e.Elts
+	default:
+		v := o.variable(e)
+		if v == nil || seen[v] {
+			return nil
+		}
+		seen[v] = true
+		values, found = o.current(v, e.Pos()), slices.Clone(o.acquires[v])
+	}
+	for _, value := range values {
+		if o.isReleasable(value) {
+			found = append(found, o.origins(value, seen)...)
+		}
+	}
+	return found
+}
+
+// isReleasable rules out numbers, strings and the like, such as the length in a make.
+func (o *oracle) isReleasable(e ast.Expr) bool {
+	t := o.TypesInfo.TypeOf(e)
+	if t == nil {
+		return true // a key with its value
+	}
+	_, basic := t.Underlying().(*types.Basic)
+	return !basic
+}
+
+// current returns the values that v may have at pos. For a local variable that
+// is used over and over, those are the ones stored since its last release.
+func (o *oracle) current(v types.Object, pos token.Pos) []ast.Expr {
+	if v.(*types.Var).IsField() {
+		return o.stores[v]
+	}
+	before := slices.DeleteFunc(slices.Clone(o.stores[v]), func(e ast.Expr) bool { return e.Pos() > pos })
+	if len(before) == 0 || !o.isReleasable(before[len(before)-1]) {
+		return o.stores[v]
+	}
+	var since token.Pos
+	for _, released := range o.releases[v] {
+		if released < before[len(before)-1].Pos() {
+			since = max(since, released)
+		}
+	}
+	return slices.DeleteFunc(before, func(e ast.Expr) bool { return e.Pos() < since })
+}

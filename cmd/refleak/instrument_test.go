@@ -1,0 +1,92 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refleak/refleak/internal/report"
+)
+
+// The modules in testdata do not import refleak. Their tests named Correct leak
+// nothing, and the others give exactly the findings that "// want" comments mark.
+func TestExistingCounts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the go command")
+	}
+	for _, c := range []struct {
+		module string
+		flags  []string
+	}{
+		{"handwritten", nil},
+		{"handwritten", []string{"-race"}},
+		{"handwritten", []string{"-cover", "-gcflags=-N -l"}},
+		{"arrowuser", nil},
+		{"grpcuser", nil},
+	} {
+		t.Run(strings.Join(append([]string{c.module}, c.flags...), " "), func(t *testing.T) {
+			t.Parallel()
+			dir := filepath.Join("..", "..", "testdata", c.module)
+
+			r, status := testModule(t, dir, append([]string{"-run=Correct"}, c.flags...))
+			assert.Equal(t, exitClean, status)
+			assert.Positive(t, r.Tracked)
+			assert.Empty(t, r.Sites)
+
+			r, status = testModule(t, dir, c.flags)
+			assert.Equal(t, exitFindings, status)
+			var found []string
+			for _, s := range r.Findings() {
+				found = append(found, fmt.Sprint(s.Place(), " ", s.Verdict))
+				assert.NotEmpty(t, s.Traces[0].History, s.Place())
+				assert.NotEmpty(t, s.Traces[0].Test, s.Place())
+			}
+			assert.ElementsMatch(t, wanted(t, dir), found)
+			for _, e := range report.Fold(r) {
+				assert.True(t, e.Finding, "%s is not folded under its root", e.Place())
+			}
+			if c.module == "handwritten" {
+				assert.True(t, slices.ContainsFunc(r.Notes, func(note string) bool {
+					return strings.Contains(note, "takes the address of the count of Hidden")
+				}), r.Notes)
+			}
+		})
+	}
+}
+
+func testModule(t *testing.T, dir string, flags []string) (r report.Report, status int) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "report.json")
+	cmd := exec.Command("refleak", append([]string{"test", "-vet=off", "-format=json", "-report", file}, flags...)...)
+	cmd.Dir = dir
+	out, _ := cmd.CombinedOutput()
+	require.Contains(t, string(out), "PASS\n")
+	data, err := os.ReadFile(file)
+	require.NoError(t, err, string(out))
+	require.NoError(t, json.Unmarshal(data, &r))
+	return r, cmd.ProcessState.ExitCode()
+}
+
+func wanted(t *testing.T, dir string) (want []string) {
+	t.Helper()
+	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	require.NoError(t, err)
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for i, line := range strings.Split(string(data), "\n") {
+			if _, verdict, ok := strings.Cut(line, "// want "); ok {
+				want = append(want, fmt.Sprintf("%s:%d %s", filepath.Base(file), i+1, strings.TrimSpace(verdict)))
+			}
+		}
+	}
+	return want
+}

@@ -1,0 +1,60 @@
+package handwritten
+
+import (
+	"sync"
+	"testing"
+	"unsafe"
+)
+
+var fixture = NewField()
+
+func TestCorrectUse(t *testing.T) {
+	child := NewField()
+	parent := NewTyped(child)
+	child.Unref()
+	locked := NewLocked(t)
+	var wg sync.WaitGroup
+	for range 8 {
+		parent.Retain()
+		locked.Acquire()
+		wg.Go(func() {
+			defer parent.Release()
+			defer locked.Release()
+			for range 100 {
+				p := GetPooled()
+				p.Ref()
+				p.Unref()
+				p.Unref()
+				if parent.TryRetain() {
+					parent.Release()
+				}
+			}
+		})
+	}
+	parent.Release()
+	locked.Release()
+	wg.Wait()
+
+	NewMoved().Release()
+	NewNamed().Unref()
+	NewHidden().Discard()
+	shifted := NewShifted()
+	shifted.Ref()
+	shifted.Unref()
+	shifted.Unref()
+	fixture.Ref()
+	fixture.Unref()
+}
+
+func TestCorrectProgramIsUnchanged(t *testing.T) {
+	if line := Line(); line != 62 {
+		t.Errorf("line 62 is now %d", line)
+	}
+	if size := unsafe.Sizeof(Pooled{}); size != 4 {
+		t.Errorf("Pooled now has %d bytes", size)
+	}
+	var sink *Field
+	if n := testing.AllocsPerRun(50, func() { sink = NewField(); sink.Unref() }); n > 2 {
+		t.Errorf("%v allocations", n)
+	}
+}
