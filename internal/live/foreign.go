@@ -73,11 +73,12 @@ func CountStart(counter unsafe.Pointer, owner any, format Format, n int64) {
 // now be that of another object, whose first reference no hook saw.
 //
 //go:norace
+//go:noinline
 func CountRaise(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && r.balance > 0 {
-		r.note(change(n))
+		r.note(change(goruntime.CurrentStack(), n))
 		s.taken += n
 	}
 	s.leave()

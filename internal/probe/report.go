@@ -34,9 +34,11 @@ func Declare(path string, types, gaps []string) {
 
 // overreleased records a release of a count that was at zero. A panic, which
 // refcnt gives, would change what the program does.
+//
+//go:noinline
 func overreleased(c count) {
 	goruntime.HideSync()
-	stack := callstack.Here()
+	stack := callstack.Of(goruntime.CurrentStack())
 	goruntime.ShowSync()
 
 	found.Lock()
