@@ -19,9 +19,16 @@ function plot(box, top, label) {
   return {node, left, right, y, tick};
 }
 
-const ageLimits = [10, 100, 1e3, 1e4, 6e4, 6e5, 36e5, 864e5, Infinity];
+// The chart shows the steps of this ladder that end just above the oldest reference.
+const ageLadder = [
+  ...[1, 3, 10, 30, 100, 300], ...[1, 3, 10, 30].map(s => s * 1e3), ...[1, 3, 10, 30].map(min => min * 6e4),
+  ...[1, 3, 10].map(h => h * 36e5), ...[1, 3, 10, 30].map(d => d * 864e5), Infinity,
+];
+const ageBins = 8;
 
 function drawAges(sites) {
+  const oldest = largest([...sites], site => site.age);
+  const ageLimits = ageLadder.slice(0, Math.max(ageLadder.findIndex(limit => oldest < limit) + 1, ageBins)).slice(-ageBins);
   const bins = ageLimits.map(() => data.verdicts.map(() => 0));
   for (const site of sites) {
     for (const [ms, count] of site.ages ?? [[site.age, site.count]]) {
@@ -31,7 +38,7 @@ function drawAges(sites) {
   const {node, left, right, y, tick} = plot(byId('ages'), largest(bins, bin => sum(bin, n => n)), 'References by age');
   const width = (right - left) / bins.length;
   bins.forEach((bin, i) => {
-    const name = i < bins.length - 1 ? '<' + age(ageLimits[i]) : 'older';
+    const name = isFinite(ageLimits[i]) ? '<' + age(ageLimits[i]) : 'older';
     if (width > 46 || i % 2 === 0) tick(left + (i + .5) * width, name);
     let below = 0;
     bin.forEach((count, verdict) => {

@@ -13,7 +13,7 @@ function excerpt(site) {
   const indent = Math.min(...numbers.filter(n => code.lines[n].trim()).map(n => code.lines[n].search(/[^\t]/)));
   return [
     el('div', {class: 'code mono', hue: hueOf(site.verdict)}, numbers.map(n =>
-      el('div', n === frame.line ? {class: 'guilty'} : {}, el('i', {}, String(n)), highlight(code.lines[n].slice(indent))))),
+      el('div', n === frame.line ? {class: 'guilty'} : {}, el('i', {}, String(n)), highlight(code.lines[n].slice(indent).replaceAll('\t', '    '))))),
     code.newer && el('p', {class: 'muted'}, 'The file is newer than this report, so its lines may have moved.'),
   ];
 }

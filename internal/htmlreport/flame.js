@@ -1,6 +1,6 @@
 // The flame graph. A node's children are worked out only when it is wide
 // enough to draw, so the cost follows the screen and not the report.
-const flameRow = 22, narrowestFlame = .003;
+const flameRow = 20, narrowestFlame = .003;
 
 function flameNode(name, parent) {
   return {name, parent, depth: parent ? parent.depth + 1 : 0, count: 0, paths: [], byVerdict: data.verdicts.map(() => 0)};
@@ -16,13 +16,13 @@ function flameChildren(node) {
   if (node.children) return node.children;
   const children = new Map();
   for (const path of node.paths) {
+    // Below the innermost function comes the site's line.
     const at = (path.stack.frames?.length ?? 0) - 1 - node.depth;
-    if (at < 0) continue;
-    const frame = frames[path.stack.frames[at]];
-    const key = at ? frame.name : frame;
+    if (at < -1) continue;
+    const isLine = at < 0, frame = frames[isLine ? path.site.frame : path.stack.frames[at]];
+    const key = isLine ? path.site : frame.name;
     if (!children.has(key)) {
-      children.set(key, flameNode(at ? frame.short : `${frame.short} ${frame.place}`, node));
-      if (!at) children.get(key).site = path.site;
+      children.set(key, Object.assign(flameNode(isLine ? frame.place : frame.short, node), isLine && {site: path.site}));
     }
     addPath(children.get(key), path);
   }

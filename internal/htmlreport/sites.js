@@ -50,11 +50,12 @@ function sort() {
 
 function row(site) {
   const frame = frames[site.frame], type = data.strings[site.type];
-  const held = sum(site.children ?? [], child => child.count);
+  const unlisted = Math.max((site.children?.length ?? 0) - childRows, 0);
   const node = el('tr', {class: site.parent ? 'child' : 'root', tabindex: 0, 'aria-current': site === view.selected, onclick: () => select(site)},
     el('td', {}, badge(site.verdict)),
-    el('td', {title: `${frame.name}\n${frame.path}:${frame.line}`}, el('div', {class: 'place'}, frame.place),
-      !site.parent && el('div', {class: 'muted'}, frame.short, held && ` · holds ${number(held)}`, site.init && ' · init')),
+    el('td', {title: `${frame.name}\n${frame.path}:${frame.line}`}, el('div', {}, el('span', {class: 'place'}, frame.place),
+      unlisted && el('span', {class: 'muted'}, ` holds ${number(site.children.length)} sites`)),
+      !site.parent && el('div', {class: 'muted'}, frame.short, site.init && ' · init')),
     el('td', {title: type}, el('div', {class: 'mono'}, type)),
     [number(site.count), size(site.bytes), age(site.age)].map(text => el('td', {class: 'number'}, text)));
   return Object.assign(node, {site});

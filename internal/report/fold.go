@@ -70,7 +70,7 @@ func (e Entry) Advice() string {
 	case e.Likely:
 		return "no release matches this line; add one on every path, or hand the reference to an owner that does"
 	case e.Verdict == Lost:
-		return "the handle was dropped without a Put; put it on every path, with defer if you can"
+		return "the handle was dropped without a Put; put it on every path, best with defer"
 	}
 	return "still reachable at the end; put it when its owner closes, or call Keep if it is meant to last"
 }
