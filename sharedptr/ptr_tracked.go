@@ -5,6 +5,7 @@ package sharedptr
 import (
 	"unsafe"
 
+	"github.com/refleak/refleak/internal/goruntime"
 	"github.com/refleak/refleak/internal/live"
 	_ "github.com/refleak/refleak/tracker" // the tag alone starts the periodic check
 )
@@ -41,7 +42,7 @@ func (p Ptr[T]) Get() Ptr[T] {
 func (p Ptr[T]) Put() {
 	// Inlined, "defer p.Put()" would lose the line of its statement.
 	r := p.ref
-	if r == nil || r.Tracked() && !r.End() {
+	if r == nil || r.Tracked() && !r.End(goruntime.CurrentStack()) {
 		return
 	}
 	if b := (*box[T])(unsafe.Pointer(r.Object())); b.Count.Dec() {

@@ -24,6 +24,7 @@ const (
 	shallowDepth = ownFrames + 2
 
 	bucketBits = 15
+	guessBits  = 12
 	pageBits   = 12
 )
 
@@ -43,7 +44,7 @@ var (
 	// write to hold against unordered readers.
 	buckets [1 << bucketBits]atomic.Pointer[stack]
 	// guesses has, by hint, a stack that is likely to come again.
-	guesses [1 << 12]atomic.Pointer[stack]
+	guesses [1 << guessBits]atomic.Pointer[stack]
 
 	mu       sync.Mutex
 	pages    [1 << pageBits]*[1 << pageBits]*stack
@@ -67,7 +68,7 @@ func Shortened() bool { return shortened.Load() }
 //
 //go:norace
 func Of(current goruntime.Stack) ID {
-	guess := &guesses[current.Hint()%uint64(len(guesses))]
+	guess := &guesses[current.Hint()*0x9e3779b97f4a7c15>>(64-guessBits)]
 	last := guess.Load()
 	if last != nil && current.Is(last.calls) {
 		return last.id

@@ -54,18 +54,11 @@ func (s Stack) Walk(calls []Call, depth int) (hash uint64, n int) {
 	}
 }
 
-// Hint is a cheap hash, which tells most stacks apart.
+// Hint is a cheap hash that tells most stacks apart: it looks at their size
+// and at the two innermost calls.
 //
 //go:norace
-func (s Stack) Hint() uint64 {
-	const calls = 3
-	sum, offset := s.room+s.pc(0), uintptr(0)
-	for range calls - 1 {
-		offset = s.caller(offset)
-		sum = sum*31 + s.pc(offset)
-	}
-	return mix(0, sum)
-}
+func (s Stack) Hint() uint64 { return uint64(s.room + s.pc(0) + 3*s.pc(s.caller(0))) }
 
 // Is reports whether Walk would give these calls, and is much faster. A walk
 // waits for each frame pointer in turn. But a return address fixes the size of
@@ -73,10 +66,14 @@ func (s Stack) Hint() uint64 {
 //
 //go:norace
 func (s Stack) Is(calls []Call) bool {
-	if len(calls) == 0 || calls[len(calls)-1].offset > s.room-2*WordSize {
+	if calls[len(calls)-1].offset > s.room-2*WordSize {
 		return false
 	}
 	var difference uintptr
+	for ; len(calls) >= 4; calls = calls[4:] {
+		difference |= (s.pc(calls[0].offset) ^ calls[0].PC) | (s.pc(calls[1].offset) ^ calls[1].PC) |
+			(s.pc(calls[2].offset) ^ calls[2].PC) | (s.pc(calls[3].offset) ^ calls[3].PC)
+	}
 	for i := range calls {
 		difference |= s.pc(calls[i].offset) ^ calls[i].PC
 	}

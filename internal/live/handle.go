@@ -115,10 +115,9 @@ func (r *Ref) Use(method string) bool {
 // already, and misuse is only logged.
 //
 //go:norace
-//go:noinline
-func (r *Ref) End() bool {
+func (r *Ref) End(stack goruntime.Stack) bool {
 	goruntime.HideSync()
-	here := callstack.Of(goruntime.CurrentStack())
+	here := callstack.Of(stack)
 	ended := false
 	if p := r.page; p != nil {
 		s := p.shard
