@@ -107,6 +107,9 @@ type Func struct {
 	Origin   string // where the rule comes from, for people: "arrow.conventions:12", "inferred"
 }
 
+// Directed reports whether the rule comes from directives on the function itself.
+func (f Func) Directed() bool { return f.Origin == directiveOrigin }
+
 // Param returns the rule for the i'th parameter, not counting the receiver.
 func (f Func) Param(i int) ParamRule {
 	if i < len(f.Params) {

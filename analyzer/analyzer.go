@@ -1,0 +1,117 @@
+package analyzer
+
+import (
+	"cmp"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/refleak/refleak/analyzer/internal/diagnose"
+	"github.com/refleak/refleak/analyzer/internal/infer"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// Analyzer reports references that are leaked, released twice, or used after their release.
+var Analyzer = &analysis.Analyzer{
+	Name:      "refleak",
+	Doc:       doc,
+	URL:       "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
+	Requires:  []*analysis.Analyzer{convention.Analyzer},
+	FactTypes: []analysis.Fact{new(summary.Summary)},
+	Run:       run,
+}
+
+var strict, explain bool
+
+func init() {
+	Analyzer.Flags.BoolVar(&strict, "strict", false, "also report where a reference could not be followed")
+	Analyzer.Flags.BoolVar(&explain, "explain", false, "also report what each function was found to do with references")
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	set := pass.ResultOf[convention.Analyzer].(*convention.Set)
+	known := newKnowledge(pass, set)
+	summaries := known.local
+
+	var diagnostics []analysis.Diagnostic
+	if set.InUse() {
+		result := infer.Package(program.Build(pass, set), known.summary)
+		summaries = result.Summaries
+		maps.Copy(summaries, known.local)
+		for _, f := range result.Findings {
+			diagnostics = append(diagnostics, diagnose.Diagnostic(pass, f))
+		}
+	}
+	diagnostics = append(diagnose.Filter(pass, diagnostics, strict), set.Problems()...)
+
+	for fn, s := range summaries {
+		if fn.Exported() {
+			pass.ExportObjectFact(fn, s)
+		}
+		if explain {
+			diagnostics = append(diagnostics, explanation(fn, s)...)
+		}
+	}
+	slices.SortStableFunc(diagnostics, func(a, b analysis.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.Message, b.Message))
+	})
+	for _, d := range slices.CompactFunc(diagnostics, func(a, b analysis.Diagnostic) bool { return a.Pos == b.Pos && a.Message == b.Message }) {
+		pass.Report(d)
+	}
+	return nil, nil
+}
+
+// knowledge holds the summaries that need no walk: those of other packages, and those of
+// this package's functions that never return.
+type knowledge struct {
+	pass     *analysis.Pass
+	local    map[*types.Func]*summary.Summary
+	imported map[*types.Func]*summary.Summary
+}
+
+func newKnowledge(pass *analysis.Pass, set *convention.Set) *knowledge {
+	k := &knowledge{pass, map[*types.Func]*summary.Summary{}, map[*types.Func]*summary.Summary{}}
+	for fn := range program.NoReturn(pass, func(fn *types.Func) bool {
+		if fn.Pkg() == pass.Pkg && !fn.Exported() {
+			return false
+		}
+		s := k.summary(fn)
+		return s != nil && len(s.Outcomes) == 0 || set.Func(fn).NoReturn
+	}) {
+		k.local[fn] = new(summary.Summary)
+	}
+	return k
+}
+
+func (k *knowledge) summary(fn *types.Func) *summary.Summary {
+	if fn.Pkg() == k.pass.Pkg {
+		return k.local[fn]
+	}
+	s, ok := k.imported[fn]
+	if !ok {
+		if s = new(summary.Summary); fn.Pkg() == nil || !k.pass.ImportObjectFact(fn, s) {
+			s = nil
+		}
+		k.imported[fn] = s
+	}
+	return s
+}
+
+func explanation(fn *types.Func, s *summary.Summary) []analysis.Diagnostic {
+	var names []string
+	if recv := fn.Signature().Recv(); recv != nil {
+		names = append(names, recv.Name())
+	}
+	for param := range fn.Signature().Params().Variables() {
+		names = append(names, param.Name())
+	}
+	text := s.Describe(names)
+	if text == "" {
+		return nil
+	}
+	return []analysis.Diagnostic{{Pos: fn.Pos(), Category: diagnose.Summary, Message: fn.Name() + ": " + text}}
+}

@@ -1,0 +1,145 @@
+package calls
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// paramTypes returns the types of a function's receiver and parameters.
+func paramTypes(sig *types.Signature) (params []types.Type) {
+	if sig.Recv() != nil {
+		params = append(params, sig.Recv().Type())
+	}
+	for param := range sig.Params().Variables() {
+		params = append(params, param.Type())
+	}
+	return params
+}
+
+// guess returns the summary of a function of which only the signature is known. Libraries
+// whose values hold several references lend them to callees, which acquire their own to
+// keep one. Anything else that can carry a reference may be handed over. With mayUnwrap,
+// the callee may know the type behind any interface that it is passed.
+func (r *Resolver) guess(sig *types.Signature, mayUnwrap bool) *summary.Summary {
+	var out summary.Outcome
+	s := new(summary.Summary)
+	for i, t := range paramTypes(sig) {
+		s.Writes |= summary.Bit(i)
+		switch {
+		case !r.prog.Shape(t).Carries:
+		case r.lentByDefault(t), !mayUnwrap && (i > 0 || sig.Recv() == nil) && cannotRelease(t):
+			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Shared})
+		default:
+			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
+		}
+	}
+	out.Sort()
+	s.Outcomes = []summary.Outcome{out}
+	return s
+}
+
+func (r *Resolver) lentByDefault(t types.Type) bool {
+	if program.IsCollection(t) {
+		t = program.Elem(t)
+	}
+	counted := r.prog.Shape(t).Counted
+	return counted != nil && !counted.Handle
+}
+
+// cannotRelease reports whether t is an interface with a purpose, such as io.Writer, that
+// has no part in a value's lifetime.
+func cannotRelease(t types.Type) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && iface.NumMethods() > 0 && !slices.ContainsFunc(slices.Collect(iface.Methods()), func(m *types.Func) bool {
+		return program.NamesCloser(m.Name())
+	})
+}
+
+func isStandard(pkg *types.Package) bool {
+	if pkg == nil {
+		return true
+	}
+	first, _, _ := strings.Cut(pkg.Path(), "/")
+	return !strings.Contains(first, ".")
+}
+
+// makesError reports whether fn is the like of errors.New or fmt.Errorf.
+func makesError(fn *types.Func) bool {
+	sig := fn.Signature()
+	return sig.Results().Len() == 1 && sig.Params().Len() > 0 &&
+		program.IsError(sig.Results().At(0).Type()) && program.NamesErrorMaker(fn.Name())
+}
+
+// anyOf returns the summary of a call that reaches one of several bodies, or nil if none
+// of them returns. What each does within its receiver or its captured variables is its own affair.
+func (r *Resolver) anyOf(bodies []*summary.Summary, sig *types.Signature, method bool) *summary.Summary {
+	params := len(paramTypes(sig))
+	private := func(p summary.Path) bool {
+		i, isResult := p.Root()
+		return !isResult && (i >= params || method && i == 0 && !p.IsRoot())
+	}
+	s := new(summary.Summary)
+	for _, body := range bodies {
+		s.Writes |= body.Writes
+		for _, o := range body.Outcomes {
+			o = without(o, private)
+			if method {
+				o.Effects = append(o.Effects, r.guess(sig, false).Outcomes[0].Effect(summary.Param(0)))
+				o.Sort()
+			}
+			s.Outcomes = append(s.Outcomes, o)
+		}
+	}
+	if len(s.Outcomes) == 0 {
+		return nil
+	}
+	oweHandles(s.Outcomes)
+	s.Outcomes = summary.Reduce(s.Outcomes)
+	return s
+}
+
+// without returns o with no word about the paths that hidden selects.
+func without(o summary.Outcome, hidden func(summary.Path) bool) summary.Outcome {
+	o = o.Clone()
+	o.When = slices.DeleteFunc(o.When, func(c summary.Condition) bool { return hidden(c.Path) })
+	o.Effects = slices.DeleteFunc(o.Effects, func(e summary.Effect) bool { return hidden(e.Path) })
+	bindings := o.Bindings[:0]
+	for _, b := range o.Bindings {
+		switch {
+		case hidden(b.Path):
+			if b.Kind == summary.Alias && !hidden(b.Of) {
+				o.Effects = append(o.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
+			}
+		case b.Of != "" && hidden(b.Of):
+			bindings = append(bindings, summary.Binding{Path: b.Path, Range: b.Range})
+		default:
+			bindings = append(bindings, b)
+		}
+	}
+	o.Bindings = bindings
+	o.Sort()
+	return o
+}
+
+// oweHandles settles a dispute over a handle that some implementations give away and others
+// lend. A caller that never puts it leaks whenever it reaches one of the former.
+func oweHandles(outcomes []summary.Outcome) {
+	for _, o := range outcomes {
+		for _, owned := range o.Bindings {
+			if owned.Kind != summary.Owned || owned.Flags&summary.Handle == 0 || !owned.Path.IsRoot() {
+				continue
+			}
+			for _, other := range outcomes {
+				for i, b := range other.Bindings {
+					if b.Path == owned.Path && b.Kind == summary.Opaque && b.Range != summary.Zero {
+						other.Bindings[i].Kind, other.Bindings[i].Flags = summary.Owned, summary.Handle|summary.Inexact
+					}
+				}
+			}
+		}
+	}
+}

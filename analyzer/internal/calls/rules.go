@@ -1,0 +1,181 @@
+package calls
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// maxDepth bounds how far into a struct or collection a rule reaches.
+const maxDepth = 3
+
+// overrule returns s with what rule declares in place of what was inferred.
+func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types.Signature) *summary.Summary {
+	if rule.NoReturn {
+		return new(summary.Summary)
+	}
+	params := rule.Params
+	if sig.Recv() != nil {
+		params = append([]convention.ParamRule{rule.Recv}, params...)
+	}
+	declared := func(p summary.Path) bool {
+		i, isResult := p.Root()
+		if isResult {
+			return rule.Result(i).Mode != convention.ResultUndeclared
+		}
+		return i < len(params) && params[i].Mode != convention.ParamUndeclared
+	}
+	if rule.Recv == (convention.ParamRule{}) && rule.Params == nil && rule.Results == nil {
+		return s
+	}
+	conditional := slices.ContainsFunc(params, func(p convention.ParamRule) bool { return p.When == convention.OnSuccess }) ||
+		slices.ContainsFunc(rule.Results, func(r convention.ResultRule) bool { return r.When == convention.OnSuccess })
+
+	base := without(summary.JoinAll(s.Outcomes), declared)
+	out := &summary.Summary{Writes: s.Writes, Gives: s.Gives}
+	last := sig.Results().Len() - 1
+	if !conditional || last < 0 {
+		out.Outcomes = []summary.Outcome{r.declare(base, params, rule, sig, true)}
+		return out
+	}
+	for _, succeeds := range []bool{true, false} {
+		o := r.declare(base, params, rule, sig, succeeds)
+		verdict := summary.Binding{Path: summary.Result(last), Range: Verdict(sig.Results().At(last).Type(), succeeds)}
+		o.Bindings = append(slices.DeleteFunc(o.Bindings, func(b summary.Binding) bool { return b.Path == verdict.Path }), verdict)
+		o.Sort()
+		out.Outcomes = append(out.Outcomes, o)
+	}
+	return out
+}
+
+// Verdict returns the range of an error or bool result when a call succeeds, or fails.
+func Verdict(t types.Type, succeeds bool) summary.Range {
+	switch {
+	case program.IsBool(t) && succeeds:
+		return summary.True
+	case program.IsBool(t) || succeeds:
+		return summary.Zero
+	}
+	return summary.NonZero
+}
+
+func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, rule convention.Func, sig *types.Signature, succeeds bool) summary.Outcome {
+	o := base.Clone()
+	for i, t := range paramTypes(sig) {
+		if i >= len(params) {
+			break
+		}
+		mode, path := params[i].Mode, summary.Param(i)
+		if params[i].When == convention.OnSuccess && !succeeds {
+			mode = convention.Borrow
+		}
+		switch mode {
+		case convention.Consume:
+			o.Effects = append(o.Effects, r.consume(path, t)...)
+		case convention.Retain, convention.Borrow:
+			o.Effects = append(o.Effects, summary.Effect{Path: path, Flags: summary.Shared})
+		case convention.Escape:
+			o.Effects = append(o.Effects, summary.Effect{Path: path, Flags: summary.Escapes})
+		}
+	}
+	for i, result := range rule.Results {
+		path := summary.Result(i)
+		switch {
+		case result.When == convention.OnSuccess && !succeeds:
+			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Range: summary.Zero})
+		case result.Mode == convention.Owned:
+			o.Bindings = append(o.Bindings, r.Own(path, sig.Results().At(i).Type())...)
+		case result.Mode == convention.Borrowed:
+			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Flags: summary.Lent})
+		}
+	}
+	o.Sort()
+	return o
+}
+
+// consume returns the effects of taking over every reference in a value of type t.
+func (r *Resolver) consume(path summary.Path, t types.Type) (effects []summary.Effect) {
+	if shape := r.prog.Shape(t); shape.Counted != nil {
+		return []summary.Effect{{Path: path, Delta: -1, Flags: summary.Shared}}
+	}
+	return []summary.Effect{{Path: path, Flags: summary.Escapes}}
+}
+
+// Own returns the bindings that make path a value of type t that owns every reference in it.
+func (r *Resolver) Own(path summary.Path, t types.Type) []summary.Binding {
+	if bindings := r.own(path, t, maxDepth); bindings != nil {
+		return bindings
+	}
+	if program.IsFunc(t) || types.IsInterface(t) && !program.IsError(t) { // a clean-up func, or an io.Closer
+		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Inexact}}
+	}
+	return nil
+}
+
+func (r *Resolver) own(path summary.Path, t types.Type, depth int) (inside []summary.Binding) {
+	shape := r.prog.Shape(t)
+	switch {
+	case shape.Counted != nil && shape.Counted.Handle:
+		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Handle}}
+	case shape.Counted != nil:
+		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Shared}}
+	case depth == 0 || !shape.Holds:
+	case shape.Struct:
+		inside = r.ownFields(path, shape, depth)
+	case program.IsCollection(t):
+		inside = r.ownAt(path.Then(summary.Added(0)), program.Elem(t), depth)
+	}
+	if inside == nil {
+		return nil
+	}
+	return append(inside, summary.Binding{Path: path, Kind: summary.Object})
+}
+
+func (r *Resolver) ownFields(path summary.Path, shape *program.Shape, depth int) (inside []summary.Binding) {
+	for _, field := range shape.Fields {
+		inside = append(inside, r.ownAt(path.Then(field.Step), field.Type, depth)...)
+	}
+	return inside
+}
+
+func (r *Resolver) ownAt(addr summary.Path, t types.Type, depth int) []summary.Binding {
+	if shape := r.prog.Shape(t); shape.Struct {
+		return r.ownFields(addr, shape, depth-1)
+	}
+	return r.own(addr.Then(summary.Load), t, depth-1)
+}
+
+// fuse fills in Outcomes and Guarded. The usual pair of outcomes, a reference or else an
+// error, becomes one, so that a path forks only if the caller tests the error.
+func (c *Callee) fuse(sig *types.Signature) {
+	outcomes := c.Summary.Outcomes
+	c.Outcomes = outcomes
+	last := sig.Results().Len() - 1
+	if last < 0 {
+		return
+	}
+	t := sig.Results().At(last).Type()
+	if !program.IsError(t) && !program.IsBool(t) {
+		return
+	}
+	owners, fusible := 0, true
+	for i, o := range outcomes {
+		verdict, _ := o.Binding(summary.Result(last))
+		owns := slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Owned && b.Path.InResult() })
+		mayFail, maySucceed := !verdict.Range.Disjoint(Verdict(t, false)), !verdict.Range.Disjoint(Verdict(t, true))
+		if owns && (!maySucceed || mayFail && program.IsBool(t)) {
+			return
+		}
+		if owns {
+			owners++
+		}
+		fusible = fusible && (owns || mayFail) && !slices.ContainsFunc(outcomes[:i], func(p summary.Outcome) bool { return summary.Conflict(&o, &p) })
+	}
+	c.Guarded = owners > 0
+	if fusible && owners > 0 {
+		c.Outcomes = []summary.Outcome{c.Joined}
+	}
+}

@@ -1,0 +1,168 @@
+// Package diagnose puts findings into words, and offers the fixes that are certainly right.
+package diagnose
+
+import (
+	"fmt"
+	"go/token"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// The categories of diagnostics. They are part of the output, and of baseline files.
+const (
+	Leak            = "leak"
+	Discarded       = "discarded"
+	DoubleRelease   = "double-release"
+	UseAfterRelease = "use-after-release"
+	Overwrite       = "overwrite"
+	FieldLeak       = "field-leak"
+	Borrowed        = "borrowed"
+	DeferInLoop     = "defer-in-loop"
+	GaveUp          = "gave-up"
+	Directive       = "directive"
+	Internal        = "internal-error"
+	Summary         = "summary"
+)
+
+// Diagnostic words f.
+func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
+	src := source{pass}
+	v := verbsOf(f.Type)
+	d := analysis.Diagnostic{Pos: src.start(f.Pos)}
+	say := func(category, format string, args ...any) {
+		d.Category, d.Message = category, fmt.Sprintf(format, args...)
+	}
+	subject := src.subject(f.Pos)
+
+	switch f.Kind {
+	case finding.Leak:
+		d.Category, d.Message = src.leak(f, v)
+		d.SuggestedFixes = src.fixes(f)
+	case finding.ParamLeak:
+		say(Leak, "%s is %s on some paths but not on others, and the caller cannot tell which", f.Name, v.released)
+	case finding.DoubleRelease:
+		say(DoubleRelease, "%s is %s twice", subject, v.released)
+	case finding.ReleaseBorrowed:
+		say(Borrowed, "%s is only borrowed, so it must not be %s here", subject, v.released)
+	case finding.ReleaseShared:
+		say(DoubleRelease, "%s belongs to a shared object, but is %s with each reference to that object: leave it to the destroy func", subject, v.released)
+	case finding.UseAfterRelease:
+		say(UseAfterRelease, "%s is used after it was %s", subject, v.released)
+	case finding.ReturnReleased:
+		say(UseAfterRelease, "the caller gets a reference that has already been %s", v.released)
+	case finding.Overwrite:
+		say(Overwrite, "the reference that field %s holds is dropped here without being %s", f.Name, v.released)
+	case finding.StoreBorrowed:
+		say(Borrowed, "field %s will be %s, but gets no reference of its own here%s", f.Name, v.released, v.advice)
+	case finding.FieldForgotten:
+		say(FieldLeak, "%s does not %s field %s, which owns a reference", funcName(f.Func), v.release, f.Name)
+	case finding.FieldUnreleased:
+		say(FieldLeak, "field %s is given a reference here, and is never %s", f.Name, v.released)
+	case finding.DeferInLoop:
+		say(DeferInLoop, "%s is not %s until the function returns, so each turn of the loop adds a live reference", subject, v.released)
+	case finding.LostTrack:
+		say(GaveUp, "cannot tell whether the reference from %s is %s", src.callee(f.Pos), v.released)
+	case finding.TooComplex:
+		say(GaveUp, "%s has too many paths: only some were checked", funcName(f.Func))
+	case finding.Crashed:
+		say(Internal, "%s was not checked, because of a fault in refleak: %s", funcName(f.Func), f.Name)
+	}
+	for _, note := range f.Notes {
+		if text := src.note(note, v); text != "" && note.Pos != token.NoPos {
+			d.Related = append(d.Related, analysis.RelatedInformation{Pos: src.start(note.Pos), Message: text})
+		}
+	}
+	return d
+}
+
+// verbs are the words for giving a reference up, in the terms of its library.
+type verbs struct{ release, released, advice string }
+
+func verbsOf(t *convention.Type) verbs {
+	v := verbs{release: "release", released: "released"}
+	if t == nil {
+		return v
+	}
+	switch t.Method(convention.Release) {
+	case "Put":
+		v = verbs{release: "put", released: "put"}
+	case "Free":
+		v = verbs{release: "free", released: "freed"}
+	}
+	for _, op := range []convention.Op{convention.Clone, convention.Acquire} {
+		if method := t.Method(op); method != "" {
+			v.advice = ": call " + method
+		}
+	}
+	return v
+}
+
+func funcName(fn *ssa.Function) string {
+	if fn.Parent() != nil {
+		return "the function literal"
+	}
+	return fn.Name()
+}
+
+func (src source) leak(f finding.Finding, v verbs) (category, message string) {
+	leak := f.Leak
+	how := "is never " + v.released
+	if leak.Settled {
+		how = "is not " + v.released + " on every path"
+	}
+	callee, name := src.callee(f.Pos), src.variable(f)
+	switch {
+	case leak.Site == nil:
+		return Leak, fmt.Sprintf("%s is declared as consumed, but %s", leak.Value.Name(), how)
+	case leak.Acquired:
+		return Leak, fmt.Sprintf("the reference that %s takes %s", callee, how)
+	case leak.Inside != "" && !leak.Inside.InResult():
+		return Leak, fmt.Sprintf("the reference that %s stores in %s %s", callee, describeInside(leak), how)
+	case src.discarded(f):
+		return Discarded, fmt.Sprintf("the result of %s is discarded, so its reference can never be %s", callee, v.released)
+	case leak.Inside != "" && name != "":
+		return Leak, fmt.Sprintf("the reference in %s%s, from %s, %s", name, leak.Inside.Selector(), callee, how)
+	case name != "":
+		return Leak, fmt.Sprintf("%s, from %s, %s", name, callee, how)
+	}
+	return Leak, fmt.Sprintf("the reference from %s %s", callee, how)
+}
+
+func describeInside(leak *finding.LeakDetail) string {
+	if selector := leak.Inside.Selector(); len(selector) > 1 && selector[0] == '.' {
+		return "field " + selector[1:]
+	}
+	return "a variable of the caller's"
+}
+
+func (src source) note(note finding.Note, v verbs) string {
+	switch note.Kind {
+	case finding.Taken:
+		return "the reference is taken here"
+	case finding.Released:
+		return "it is " + v.released + " here"
+	case finding.Stored:
+		return note.Text + " is given a reference here"
+	case finding.Passed:
+		return "it is passed to " + src.callee(note.Pos) + ", which may take it over"
+	case finding.MayDrop:
+		return note.Text + " keeps it on some paths, and drops it on others"
+	case finding.True, finding.False:
+		if cond := src.condition(note.Pos); cond != "" {
+			return fmt.Sprintf("when %s is %t", cond, note.Kind == finding.True)
+		}
+	case finding.Returns:
+		return "this return drops it"
+	case finding.Ends:
+		return "the function ends here, and drops it"
+	case finding.Panics:
+		return "this panic drops it, and is recovered"
+	case finding.Loops:
+		return "the loop goes on from here, and drops it"
+	}
+	return ""
+}

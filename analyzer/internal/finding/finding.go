@@ -1,0 +1,83 @@
+// Package finding holds what the engine found, before it is put into words.
+package finding
+
+import (
+	"go/token"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// Kind says what is wrong.
+type Kind uint8
+
+const (
+	Leak            Kind = iota // a reference is taken at Pos, and some path drops it
+	ParamLeak                   // the parameter at Pos is released on some paths only
+	DoubleRelease               // a release at Pos of a reference that is already spent
+	ReleaseBorrowed             // a release at Pos of a reference that was only lent
+	ReleaseShared               // a release at Pos of what belongs to an object that others still hold
+	UseAfterRelease             // a use at Pos
+	ReturnReleased              // the return at Pos hands back a spent reference
+	Overwrite                   // the store or delete at Pos drops what Field owns
+	StoreBorrowed               // Field owns what it holds, but is given no reference at Pos
+	FieldForgotten              // the destructor at Pos leaves Field alone
+	FieldUnreleased             // Field is given a reference at Pos, and nothing releases it
+	DeferInLoop                 // the deferred release at Pos piles up
+	LostTrack                   // the reference taken at Pos goes where the engine cannot follow
+	TooComplex                  // not every path of the function at Pos was followed
+	Crashed                     // the engine failed on the function at Pos; Name says how
+)
+
+// A Finding is one fault, or one place where the engine gave up.
+type Finding struct {
+	Kind  Kind
+	Pos   token.Pos
+	Func  *ssa.Function
+	Type  *convention.Type // of the reference, if known
+	Name  string           // the field or parameter concerned, if any
+	Notes []Note           // in the order in which they happen
+
+	Leak *LeakDetail
+}
+
+// LeakDetail is what it takes to word a leak and to mend it.
+type LeakDetail struct {
+	Site     ssa.Instruction // takes the reference
+	Value    ssa.Value       // the reference, or nil if it is inside another value or has no name
+	Inside   summary.Path    // where the call at Site puts the reference, if it is not a result itself
+	Result   int             // which of the results of the call at Site is, or holds, the reference
+	Acquired bool            // the site raises the count of a value that it was given
+	Settled  bool            // some path releases the reference or hands it on
+	// Exits lists the returns that drop the reference, provided that each does so on every
+	// path that reaches it, and that nothing else does.
+	Exits []*ssa.Return
+	// Complete means that every path of the function was followed.
+	Complete bool
+}
+
+// A Note is a place on the way to a finding.
+type Note struct {
+	Kind NoteKind
+	Pos  token.Pos
+	Text string // a name that the wording needs
+}
+
+// NoteKind says what happens at a Note.
+type NoteKind uint8
+
+const (
+	Taken    NoteKind = iota // the reference is taken
+	Released                 // it is released
+	Stored                   // it is stored in the field Text
+	Passed                   // it is passed to Text, which the engine cannot follow
+	MayDrop                  // it is passed to Text, which drops it on some paths
+	True                     // the condition holds
+	False                    // it does not
+	Returns                  // the function returns
+	Panics                   // it panics
+	Loops                    // the loop goes round again
+	Ends                     // it runs off its end
+)

@@ -1,0 +1,131 @@
+package infer
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// checkFields reports the fields that are given references of their own and never release
+// them: the type's destructors leave them alone, or it has none and nothing else does the job.
+func (e *engine) checkFields() (found []finding.Finding) {
+	destroyers := e.destroyFuncs()
+	for named := range e.Program.Named() {
+		fields, ok := named.Underlying().(*types.Struct)
+		if !ok {
+			continue
+		}
+		destructors := append(e.closers(named), destroyers[named]...)
+		for i := range fields.NumFields() {
+			if f, ok := e.checkField(named, i, destructors); ok {
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
+	field, step := named.Underlying().(*types.Struct).Field(i), e.Program.Step(named, i)
+	filled := e.Ledger.Places(evidence.Filled, step)
+	if len(filled) == 0 || !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) {
+		return f, false
+	}
+	f = finding.Finding{Name: field.Name(), Type: e.Program.Conventions.Type(field.Type())}
+	if program.IsCollection(field.Type()) && f.Type == nil {
+		f.Type = e.Program.Conventions.Type(program.Elem(field.Type()))
+	}
+	seenTo := e.Ledger.Has(evidence.Released, step) || e.Ledger.Has(evidence.PassedOn, step)
+
+	if len(destructors) == 0 {
+		f.Kind, f.Pos = finding.FieldUnreleased, filled[0]
+		public := field.Exported() && named.Obj().Exported() && named.Obj().Pkg().Name() != "main"
+		return f, !seenTo && !public && !e.Ledger.Has(evidence.Returned, step) && !field.Embedded()
+	}
+	if slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step) }) {
+		return f, false
+	}
+	f.Kind, f.Pos, f.Func = finding.FieldForgotten, destructors[0].Pos(), destructors[0]
+	f.Notes = []finding.Note{{Kind: finding.Stored, Pos: filled[0], Text: field.Name()}}
+	// Where other code releases the field, it may be empty by the time that a mere Close runs.
+	return f, !seenTo || f.Type != nil && e.Program.Conventions.Type(named) != nil
+}
+
+// seesTo reports whether a destructor may release the field.
+func (e *engine) seesTo(fn *ssa.Function, field string) bool {
+	n := e.nodes[fn]
+	if n == nil {
+		return true
+	}
+	for _, o := range n.Summary.Outcomes {
+		for _, effect := range o.Effects {
+			if effect.Path.Has(field) && effect.Takes() || effect.Path == summary.Param(0) && effect.Flags&summary.Escapes != 0 {
+				return true
+			}
+		}
+		if slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Of != "" && b.Of.Has(field) }) {
+			return true
+		}
+	}
+	return len(n.Summary.Outcomes) == 0
+}
+
+// closers returns the methods of named that end a value's life.
+func (e *engine) closers(named *types.Named) (found []*ssa.Function) {
+	for method := range named.Methods() {
+		releases := e.Program.Conventions.Func(method).Op == convention.Release
+		if fn := e.Program.SSA.Prog.FuncValue(method); releases {
+			found = slices.Insert(found, 0, fn)
+		} else if program.NamesCloser(method.Name()) && !e.Program.Holds(method.Signature().Params()) {
+			found = append(found, fn)
+		}
+	}
+	return found
+}
+
+// destroyFuncs returns, by the type that they destroy, the funcs that are passed to the
+// constructor of a handle.
+func (e *engine) destroyFuncs() map[*types.Named][]*ssa.Function {
+	found := map[*types.Named][]*ssa.Function{}
+	for _, fn := range e.Program.Funcs {
+		for instr := range program.Instrs(fn) {
+			call, ok := instr.(*ssa.Call)
+			if !ok {
+				continue
+			}
+			if counted := e.Program.Shape(call.Type()).Counted; counted == nil || !counted.Handle {
+				continue
+			}
+			for _, arg := range call.Call.Args {
+				if destroy := e.funcOf(arg); destroy != nil && len(destroy.Params) == 1 {
+					if named, ok := types.Unalias(program.Deref(destroy.Params[0].Type())).(*types.Named); ok {
+						found[named.Origin()] = append(found[named.Origin()], destroy)
+					}
+				}
+			}
+		}
+	}
+	return found
+}
+
+// funcOf returns the source function that v is, if that is plain to see.
+func (e *engine) funcOf(v ssa.Value) *ssa.Function {
+	if closure, ok := v.(*ssa.MakeClosure); ok {
+		v = closure.Fn
+	}
+	fn, ok := v.(*ssa.Function)
+	if !ok {
+		return nil
+	}
+	if obj, ok := fn.Object().(*types.Func); ok && len(fn.FreeVars) == 0 {
+		return e.Program.SSA.Prog.FuncValue(obj.Origin())
+	}
+	return fn
+}

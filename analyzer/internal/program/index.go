@@ -1,0 +1,244 @@
+package program
+
+import (
+	"go/types"
+	"iter"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/flow"
+)
+
+// An index holds what one scan of all instructions tells.
+type index struct {
+	callers   map[*ssa.Function][]ssa.CallInstruction
+	values    []*ssa.Function                   // used other than by calling them
+	reads     map[*ssa.Function]map[string]bool // the fields that each function reads
+	built     map[string]bool                   // by field: whether every struct gets it at birth and keeps it
+	recovered map[*ssa.Function]bool
+}
+
+// Instrs yields the instructions of fn.
+func Instrs(fn *ssa.Function) iter.Seq[ssa.Instruction] {
+	return func(yield func(ssa.Instruction) bool) {
+		for _, b := range fn.Blocks {
+			for _, instr := range b.Instrs {
+				if !yield(instr) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Origin returns the generic function of which fn is an instance, or else fn.
+func Origin(fn *ssa.Function) *ssa.Function {
+	if origin := fn.Origin(); origin != nil {
+		return origin
+	}
+	return fn
+}
+
+func (p *Program) newIndex() index {
+	x := index{
+		callers:   map[*ssa.Function][]ssa.CallInstruction{},
+		reads:     map[*ssa.Function]map[string]bool{},
+		built:     map[string]bool{},
+		recovered: map[*ssa.Function]bool{},
+	}
+	var recovering []*ssa.Function
+	var operands []*ssa.Value
+	for _, fn := range p.Funcs {
+		for instr := range Instrs(fn) {
+			operands = instr.Operands(operands[:0])
+			switch instr := instr.(type) {
+			case ssa.CallInstruction:
+				operands = operands[1:]
+				if callee := instr.Common().StaticCallee(); callee != nil {
+					x.callers[Origin(callee)] = append(x.callers[Origin(callee)], instr)
+				} else if builtin, ok := instr.Common().Value.(*ssa.Builtin); ok && builtin.Name() == "recover" {
+					recovering = append(recovering, fn)
+				}
+			case *ssa.Alloc:
+				p.noteBirth(&x, instr)
+			case *ssa.FieldAddr:
+				p.noteAccess(&x, fn, instr)
+			}
+			for _, operand := range operands {
+				if value, ok := (*operand).(*ssa.Function); ok {
+					x.values = append(x.values, value)
+				}
+			}
+		}
+	}
+	for _, fn := range recovering {
+		for _, call := range x.callers[fn] {
+			if _, deferred := call.(*ssa.Defer); deferred {
+				x.markRecovered(call.Parent())
+			}
+		}
+	}
+	return x
+}
+
+func (x *index) markRecovered(fn *ssa.Function) {
+	if x.recovered[fn] {
+		return
+	}
+	x.recovered[fn] = true
+	for instr := range Instrs(fn) {
+		if call, ok := instr.(*ssa.Call); ok && call.Call.StaticCallee() != nil {
+			x.markRecovered(Origin(call.Call.StaticCallee()))
+		}
+	}
+}
+
+// noteBirth records which of a new struct's fields are set straight away.
+func (p *Program) noteBirth(x *index, alloc *ssa.Alloc) {
+	t := Elem(alloc.Type())
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok || !p.Holds(t) {
+		return
+	}
+	set := make([]bool, fields.NumFields())
+	for _, user := range *alloc.Referrers() {
+		switch user := user.(type) {
+		case *ssa.Store:
+			if _, zero := user.Val.(*ssa.Const); user.Addr == alloc && !zero {
+				return // a copy of a struct that was born elsewhere
+			}
+		case *ssa.FieldAddr:
+			if _, written := flow.Access(user); written && user.Block() == alloc.Block() {
+				set[user.Field] = true
+			}
+		}
+	}
+	for i, isSet := range set {
+		step := p.Step(t, i)
+		always, seen := x.built[step]
+		x.built[step] = isSet && (always || !seen)
+	}
+}
+
+func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
+	if !p.Holds(addr.Type()) {
+		return
+	}
+	step := p.FieldStep(addr)
+	if read, _ := flow.Access(addr); read {
+		if x.reads[fn] == nil {
+			x.reads[fn] = map[string]bool{}
+		}
+		x.reads[fn][step] = true
+	}
+	for _, user := range *addr.Referrers() {
+		if store, ok := user.(*ssa.Store); ok {
+			if _, zero := store.Val.(*ssa.Const); zero {
+				x.built[step] = false
+			}
+		}
+	}
+}
+
+// FieldStep names the field whose address is taken.
+func (p *Program) FieldStep(addr *ssa.FieldAddr) string {
+	return p.Step(Elem(addr.X.Type()), addr.Field)
+}
+
+// AlwaysSet reports whether every struct that the package makes is born with the field
+// set, and nothing clears it.
+func (p *Program) AlwaysSet(field string) bool { return p.index.built[field] }
+
+// ReadBeforeCall reports whether some caller of fn reads the field, itself or through a
+// call, before it calls fn. It may then have seen to what the field holds.
+func (p *Program) ReadBeforeCall(fn *ssa.Function, field string) bool {
+	return slices.ContainsFunc(p.index.callers[fn], func(call ssa.CallInstruction) bool {
+		_, deferred := call.(*ssa.Defer)
+		for instr := range Instrs(call.Parent()) {
+			if instr.Pos() >= call.Pos() && !deferred {
+				continue
+			}
+			switch instr := instr.(type) {
+			case *ssa.FieldAddr:
+				if p.index.reads[call.Parent()][field] && p.FieldStep(instr) == field {
+					return true
+				}
+			case *ssa.Call:
+				if callee := instr.Call.StaticCallee(); callee != nil && Origin(callee) != fn && p.index.reads[Origin(callee)][field] {
+					return true
+				}
+			}
+		}
+		return false
+	})
+}
+
+// Callers returns the package's static calls of fn.
+func (p *Program) Callers(fn *ssa.Function) []ssa.CallInstruction { return p.index.callers[fn] }
+
+// Recovered reports whether a panic in fn is known to be recovered, by fn or by a caller.
+func (p *Program) Recovered(fn *ssa.Function) bool { return p.index.recovered[fn] }
+
+// FuncValues returns the functions with the signature sig that the package uses as values.
+func (p *Program) FuncValues(sig *types.Signature) []*ssa.Function {
+	var found []*ssa.Function
+	for _, fn := range p.index.values {
+		if types.Identical(fn.Signature, sig) && !slices.Contains(found, fn) {
+			found = append(found, fn)
+		}
+	}
+	return found
+}
+
+// Implementations returns the methods by which the package's types implement the
+// interface method.
+func (p *Program) Implementations(iface *types.Interface, method *types.Func) []*types.Func {
+	var found []*types.Func
+	for named := range p.Named() {
+		if types.IsInterface(named) {
+			continue
+		}
+		pointer := types.NewPointer(named)
+		obj, _, _ := types.LookupFieldOrMethod(pointer, false, method.Pkg(), method.Name())
+		impl, ok := obj.(*types.Func)
+		if !ok || IsAbstract(impl) || slices.Contains(found, impl) {
+			continue
+		}
+		if named.TypeParams().Len() > 0 && hasMethodNames(pointer, iface) || types.Implements(pointer, iface) {
+			found = append(found, impl)
+		}
+	}
+	return found
+}
+
+func hasMethodNames(t types.Type, iface *types.Interface) bool {
+	for method := range iface.Methods() {
+		obj, _, _ := types.LookupFieldOrMethod(t, false, method.Pkg(), method.Name())
+		if impl, ok := obj.(*types.Func); !ok || impl.Signature().Params().Len() != method.Signature().Params().Len() ||
+			impl.Signature().Results().Len() != method.Signature().Results().Len() {
+			return false
+		}
+	}
+	return true
+}
+
+// IsAbstract reports whether fn is the method of an interface.
+func IsAbstract(fn *types.Func) bool {
+	recv := fn.Signature().Recv()
+	return recv != nil && types.IsInterface(recv.Type())
+}
+
+// Named yields the types that the package declares at its top level, by name.
+func (p *Program) Named() iter.Seq[*types.Named] {
+	return func(yield func(*types.Named) bool) {
+		scope := p.SSA.Pkg.Scope()
+		for _, name := range scope.Names() {
+			if obj, ok := scope.Lookup(name).(*types.TypeName); ok && !obj.IsAlias() {
+				if named, ok := obj.Type().(*types.Named); ok && !yield(named) {
+					return
+				}
+			}
+		}
+	}
+}

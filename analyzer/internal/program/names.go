@@ -1,0 +1,41 @@
+package program
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Names never make a type counted. They only say what a function is for, where its body
+// could be read either way.
+var (
+	word       = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
+	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
+	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
+	makesError = wordSet("new errorf error wrap wrapf newf")
+)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for w := range strings.FieldsSeq(words) {
+		set[w] = true
+	}
+	return set
+}
+
+func hasWord(name string, set map[string]bool) bool {
+	for _, w := range word.FindAllString(name, -1) {
+		if set[strings.ToLower(w)] {
+			return true
+		}
+	}
+	return false
+}
+
+// NamesCloser reports whether a method of this name is likely to end its receiver's life.
+func NamesCloser(name string) bool { return closing[strings.ToLower(name)] || name == "DecRef" }
+
+// NamesAcquirer reports whether a function of this name is likely to take a reference for its caller.
+func NamesAcquirer(name string) bool { return hasWord(name, acquiring) }
+
+// NamesErrorMaker reports whether a function of this name that returns only an error makes one.
+func NamesErrorMaker(name string) bool { return makesError[strings.ToLower(name)] }

@@ -1,0 +1,142 @@
+// Package program picks the functions of a package in which references can occur, builds
+// SSA for those alone, and answers questions about their types and their callers.
+package program
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// A Program is the part of one package that handles references.
+type Program struct {
+	*Types
+	Conventions *convention.Set
+	SSA         *ssa.Package
+	Funcs       []*ssa.Function // those with a body, each followed by its function literals
+
+	index index
+}
+
+// Build builds the package of pass.
+func Build(pass *analysis.Pass, set *convention.Set) *Program {
+	p := &Program{Types: NewTypes(set), Conventions: set}
+	chosen := p.choose(pass)
+
+	// The SSA builder takes a declaration without a body for an external function.
+	files := make([]*ast.File, len(pass.Files))
+	var funcs []*types.Func
+	for i, file := range pass.Files {
+		pruned := *file
+		pruned.Decls = slices.Clone(file.Decls)
+		for j, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok && !chosen[decl] {
+				pruned.Decls[j] = &ast.FuncDecl{Recv: decl.Recv, Name: decl.Name, Type: decl.Type}
+			} else if ok {
+				funcs = append(funcs, pass.TypesInfo.Defs[decl.Name].(*types.Func))
+			}
+		}
+		files[i] = &pruned
+	}
+	info := *pass.TypesInfo
+	info.InitOrder = slices.DeleteFunc(slices.Clone(info.InitOrder), func(init *types.Initializer) bool {
+		return !p.mentions(pass.TypesInfo, init.Rhs)
+	})
+	info.FileVersions = map[*ast.File]string{}
+	for i, file := range pass.Files {
+		info.FileVersions[files[i]] = pass.TypesInfo.FileVersions[file]
+	}
+
+	prog := ssa.NewProgram(pass.Fset, ssa.BareInits)
+	for _, imported := range pass.Pkg.Imports() {
+		prog.CreatePackage(imported, nil, nil, true)
+	}
+	p.SSA = prog.CreatePackage(pass.Pkg, files, &info, false)
+	p.SSA.Build()
+	for _, fn := range funcs {
+		p.add(prog.FuncValue(fn))
+	}
+	p.add(p.SSA.Func("init"))
+	p.index = p.newIndex()
+	return p
+}
+
+func (p *Program) add(fn *ssa.Function) {
+	if fn == nil || len(fn.Blocks) == 0 {
+		return
+	}
+	p.Funcs = append(p.Funcs, fn)
+	for _, literal := range fn.AnonFuncs {
+		p.add(literal)
+	}
+}
+
+// choose returns the functions that mention a type that holds references, and the helpers
+// to which those might pass one without naming its type.
+func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
+	chosen := map[*ast.FuncDecl]bool{}
+	helpers := map[types.Object]*ast.FuncDecl{}
+	var work []*ast.FuncDecl
+	for _, file := range pass.Files {
+		for _, decl := range file.Decls {
+			decl, ok := decl.(*ast.FuncDecl)
+			if !ok || decl.Body == nil {
+				continue
+			}
+			fn := pass.TypesInfo.Defs[decl.Name].(*types.Func)
+			if p.mentions(pass.TypesInfo, decl) {
+				chosen[decl] = true
+				work = append(work, decl)
+			} else if p.mayCarry(fn.Signature()) {
+				helpers[fn] = decl
+			}
+		}
+	}
+	for len(work) > 0 && len(helpers) > 0 {
+		decl := work[len(work)-1]
+		work = work[:len(work)-1]
+		for node := range ast.Preorder(decl.Body) {
+			call, ok := node.(*ast.CallExpr)
+			if !ok {
+				continue
+			}
+			callee := typeutil.Callee(pass.TypesInfo, call)
+			if helper := helpers[callee]; helper != nil {
+				delete(helpers, callee)
+				chosen[helper] = true
+				work = append(work, helper)
+			}
+		}
+	}
+	return chosen
+}
+
+func (p *Program) mentions(info *types.Info, root ast.Node) bool {
+	for node := range ast.Preorder(root) {
+		if expr, ok := node.(ast.Expr); ok && p.Holds(info.Types[expr].Type) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayCarry reports whether a function could be handed a reference in a func, an empty
+// interface or a type parameter, or be asked to release one that its receiver was handed so.
+func (p *Program) mayCarry(sig *types.Signature) bool {
+	for param := range sig.Params().Variables() {
+		t := param.Type()
+		if IsCollection(t) {
+			t = Elem(t)
+		}
+		if IsFunc(t) || types.IsInterface(t) && !IsError(t) {
+			return true
+		}
+	}
+	return sig.RecvTypeParams().Len() > 0
+}

@@ -1,0 +1,260 @@
+package program
+
+import (
+	"go/types"
+	"strings"
+
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// A Shape is what the engine needs to know about a type.
+type Shape struct {
+	// Counted is set if a value of the type is one reference. A counted slice is not:
+	// it is a collection whose methods apply to each element.
+	Counted *convention.Type
+	Holds   bool // a counted type can be reached from it
+	Carries bool // it holds one, or it might behind a func, an interface or a type parameter
+
+	// Struct is set for a struct that is copied field by field; Fields then lists those
+	// worth copying, with the fields of embedded structs in place of the structs.
+	Struct bool
+	Fields []Field
+}
+
+// A Field is a field of a struct, named as a step of a summary.Path.
+type Field struct {
+	Step string
+	Type types.Type
+}
+
+// Types classifies the types that one package can see.
+type Types struct {
+	set    *convention.Set
+	shapes map[types.Type]*Shape
+	holds  map[types.Type]bool
+	steps  map[*types.Var]string
+}
+
+// NewTypes returns the classification that follows from set.
+func NewTypes(set *convention.Set) *Types {
+	return &Types{set, map[types.Type]*Shape{}, map[types.Type]bool{}, map[*types.Var]string{}}
+}
+
+var plain = new(Shape)
+
+// Shape classifies t.
+func (ts *Types) Shape(t types.Type) *Shape {
+	if _, basic := t.(*types.Basic); basic || t == nil {
+		return plain
+	}
+	shape, ok := ts.shapes[t]
+	if ok {
+		return shape
+	}
+	shape = &Shape{Counted: ts.counted(t), Holds: ts.Holds(t)}
+	shape.Carries = shape.Holds
+	ts.shapes[t] = shape
+	switch u := t.Underlying().(type) {
+	case *types.Signature:
+		shape.Carries = true
+	case *types.Interface:
+		shape.Carries = shape.Holds || !IsError(t)
+	case *types.Struct:
+		if shape.Struct = shape.Counted == nil; shape.Struct {
+			ts.addFields(shape, t)
+		}
+	case interface{ Elem() types.Type }:
+		shape.Carries = shape.Holds || ts.Shape(u.Elem()).Carries
+	}
+	return shape
+}
+
+func (ts *Types) counted(t types.Type) *convention.Type {
+	counted := ts.set.Type(t)
+	if counted == nil || IsCollection(t) {
+		return nil
+	}
+	if p, ok := t.Underlying().(*types.Pointer); ok && (counted.Handle || !IsStruct(p.Elem())) {
+		return nil // the address of a variable that holds a reference
+	}
+	return counted
+}
+
+func (ts *Types) addFields(shape *Shape, t types.Type) {
+	fields := t.Underlying().(*types.Struct)
+	for i := range fields.NumFields() {
+		field := fields.Field(i)
+		if ts.Inlined(field) {
+			ts.addFields(shape, field.Type())
+			continue
+		}
+		carries := ts.Shape(field.Type()).Carries
+		if carries || IsBool(field.Type()) || IsError(field.Type()) {
+			shape.Fields = append(shape.Fields, Field{ts.Step(t, i), field.Type()})
+		}
+		shape.Carries = shape.Carries || carries
+	}
+}
+
+// Holds reports whether a counted type can be reached from t.
+func (ts *Types) Holds(t types.Type) bool {
+	if _, basic := t.(*types.Basic); basic || t == nil {
+		return false
+	}
+	if holds, ok := ts.holds[t]; ok {
+		return holds
+	}
+	seen := map[types.Type]bool{}
+	if ts.reaches(t, seen) {
+		return true
+	}
+	for t := range seen { // only a search that fails has looked at all of every cycle
+		ts.holds[t] = false
+	}
+	return false
+}
+
+func (ts *Types) reaches(t types.Type, seen map[types.Type]bool) (found bool) {
+	if _, basic := t.(*types.Basic); basic || seen[t] {
+		return false
+	}
+	if holds, ok := ts.holds[t]; ok {
+		return holds
+	}
+	seen[t] = true
+	found = ts.set.Type(t) != nil
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		for field := range u.Fields() {
+			found = found || ts.reaches(field.Type(), seen)
+		}
+	case *types.Tuple:
+		for v := range u.Variables() {
+			found = found || ts.reaches(v.Type(), seen)
+		}
+	case *types.Map:
+		found = found || ts.reaches(u.Elem(), seen) || ts.reaches(u.Key(), seen)
+	case interface{ Elem() types.Type }:
+		found = found || ts.reaches(u.Elem(), seen)
+	}
+	if found {
+		ts.holds[t] = true
+	}
+	return found
+}
+
+// Step names the i'th field of the struct type t as a step of a summary.Path.
+func (ts *Types) Step(t types.Type, i int) string {
+	field := t.Underlying().(*types.Struct).Field(i).Origin()
+	step, ok := ts.steps[field]
+	if !ok {
+		step = "." + field.Name()
+		if named, ok := types.Unalias(t).(*types.Named); ok && field.Pkg() != nil {
+			step = field.Pkg().Name() + "." + named.Obj().Name() + step
+		}
+		ts.steps[field] = step
+	}
+	return step
+}
+
+// Inlined reports whether the address of field stands for the struct around it: it is an
+// embedded struct, or the struct's counter.
+func (ts *Types) Inlined(field *types.Var) bool {
+	if !IsStruct(field.Type()) {
+		return false
+	}
+	counted := ts.set.Type(field.Type())
+	if counted != nil && counted.Handle {
+		return false
+	}
+	return field.Embedded() || counted != nil && (ts.set.IsCounter(field) || isBareCounter(counted))
+}
+
+// isBareCounter reports whether a type is only a count, made to be part of another type.
+func isBareCounter(t *convention.Type) bool {
+	return t.Method(convention.Init) != "" && t.Method(convention.Adjust) != "" && t.Method(convention.Keep) != ""
+}
+
+// Promotes reports whether the counted struct type t has its release method from its i'th
+// field, so that a reference to it is a reference to what that field holds.
+func (ts *Types) Promotes(t types.Type, i int) bool {
+	field := t.Underlying().(*types.Struct).Field(i)
+	if !field.Embedded() {
+		return false
+	}
+	counted := ts.set.Type(t)
+	if counted == nil {
+		return false
+	}
+	_, index, _ := types.LookupFieldOrMethod(t, true, field.Pkg(), counted.Method(convention.Release))
+	return len(index) > 1 && index[0] == i
+}
+
+// IsError reports whether t is error, or an interface that a library uses in its place.
+func IsError(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && types.IsInterface(named) && (named.Obj().Name() == "error" || strings.HasSuffix(named.Obj().Name(), "Error"))
+}
+
+// IsBool reports whether t is a boolean type.
+func IsBool(t types.Type) bool { return isBasic(t, types.IsBoolean) }
+
+// IsInteger reports whether t is an integer type.
+func IsInteger(t types.Type) bool { return isBasic(t, types.IsInteger) }
+
+// IsString reports whether t is a string type.
+func IsString(t types.Type) bool { return isBasic(t, types.IsString) }
+
+func isBasic(t types.Type, info types.BasicInfo) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&info != 0
+}
+
+// IsStruct reports whether t is a struct type.
+func IsStruct(t types.Type) bool { return is[*types.Struct](t) }
+
+// IsPointer reports whether t is a pointer type.
+func IsPointer(t types.Type) bool { return is[*types.Pointer](t) }
+
+// IsFunc reports whether t is a function type.
+func IsFunc(t types.Type) bool { return is[*types.Signature](t) }
+
+// IsArray reports whether t is an array type.
+func IsArray(t types.Type) bool { return is[*types.Array](t) }
+
+// IsCollection reports whether t is a slice, an array or a map.
+func IsCollection(t types.Type) bool {
+	return is[*types.Slice](t) || is[*types.Array](t) || is[*types.Map](t)
+}
+
+func is[T types.Type](t types.Type) bool {
+	_, ok := t.Underlying().(T)
+	return ok
+}
+
+// Elem returns the element type of a pointer, collection or channel. For a type parameter
+// it goes by the first type that the constraint names. Failing that it returns t.
+func Elem(t types.Type) types.Type {
+	switch u := t.Underlying().(type) {
+	case interface{ Elem() types.Type }:
+		return u.Elem()
+	case *types.Interface:
+		for embedded := range u.EmbeddedTypes() {
+			if union, ok := embedded.(*types.Union); ok {
+				embedded = union.Term(0).Type()
+			}
+			if elem := Elem(embedded); elem != embedded {
+				return elem
+			}
+		}
+	}
+	return t
+}
+
+// Deref returns what t points to, or t if it is no pointer.
+func Deref(t types.Type) types.Type {
+	if IsPointer(t) {
+		return Elem(t)
+	}
+	return t
+}

@@ -1,0 +1,168 @@
+// Package summary describes what a call does to references, in terms that its caller can
+// replay: which counts change, what is stored where, and what the results own.
+//
+// Summaries come from function bodies and from declared rules alike, and travel between
+// packages as facts.
+package summary
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Summary lists the ways in which a function can return. With none, it never does.
+type Summary struct {
+	Outcomes []Outcome
+	// Writes has a bit for each parameter through which memory changes in ways that the
+	// outcomes do not list, such as a counter or a flag in a struct.
+	Writes Bits
+	// Gives has an entry for each func parameter that is called with references to keep.
+	Gives []Gift
+}
+
+// AFact marks a Summary as an analysis fact.
+func (*Summary) AFact() {}
+
+// Bits is a set of parameter positions. The last bit stands for all that do not fit.
+type Bits uint64
+
+// Bit returns the set that holds only i.
+func Bit(i int) Bits { return 1 << min(i, 63) }
+
+// Has reports whether i is in the set.
+func (b Bits) Has(i int) bool { return b&Bit(i) != 0 }
+
+// A Gift says that the func in parameter Param owns the arguments Args when it is called.
+type Gift struct {
+	Param int
+	Args  Bits
+}
+
+// An Outcome is one way to return. Each list is sorted by path.
+type Outcome struct {
+	When     []Condition // on the values at entry
+	Effects  []Effect    // on the values at entry
+	Bindings []Binding   // the results, and the memory that was written
+}
+
+// A Condition limits an outcome to the calls in which a value lies in a range.
+type Condition struct {
+	Path  Path
+	Range Range
+}
+
+// An Effect is what happens to a value that the caller can reach.
+type Effect struct {
+	Path  Path
+	Delta int // the change in the caller's count; for a func, minus the number of calls
+	Flags Flags
+}
+
+// Flags qualify an Effect or a Binding.
+type Flags uint8
+
+const (
+	Escapes   Flags = 1 << iota // a reference may have been released or taken over: nobody can tell
+	Shared                      // others may hold references of their own, so the object may outlive the caller's
+	Inexact                     // the count is a guess: good enough to miss a release, not to see one too many
+	Used                        // the value must be alive
+	Sometimes                   // taken over on some paths and dropped on others, with no way to tell which
+	Handle                      // each reference is a value of its own
+	Lent                        // declared as borrowed: the caller must not release it
+	Starts                      // the value is given its first reference
+)
+
+// A Binding is the value that a result, or a place in memory, has on return.
+type Binding struct {
+	Path   Path
+	Kind   Kind
+	Of     Path // for Alias and Same
+	Range  Range
+	Flags  Flags
+	Yields Bits // for an iterator: the arguments that the loop body owns
+}
+
+// Kind says where a bound value comes from.
+type Kind uint8
+
+const (
+	Opaque   Kind = iota // nothing is known beyond its range
+	Owned                // a reference that somebody must release
+	Object               // a new struct or collection, zero but for the bindings within it
+	Releaser             // a func that releases its elements
+	Alias                // the value that Of had at entry
+	Same                 // the value that this outcome binds to Of
+)
+
+// Effect returns the effect on path, which may be none.
+func (o *Outcome) Effect(path Path) Effect {
+	if i, ok := slices.BinarySearchFunc(o.Effects, path, func(e Effect, p Path) int { return cmp.Compare(e.Path, p) }); ok {
+		return o.Effects[i]
+	}
+	return Effect{Path: path}
+}
+
+// Binding returns the binding of path, and whether there is one.
+func (o *Outcome) Binding(path Path) (Binding, bool) {
+	if i, ok := slices.BinarySearchFunc(o.Bindings, path, func(b Binding, p Path) int { return cmp.Compare(b.Path, p) }); ok {
+		return o.Bindings[i], true
+	}
+	return Binding{Path: path}, false
+}
+
+// Sort puts the lists in order, and folds effects on the same path into one.
+func (o *Outcome) Sort() {
+	slices.SortFunc(o.When, func(a, b Condition) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(o.Bindings, func(a, b Binding) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(o.Effects, func(a, b Effect) int { return cmp.Compare(a.Path, b.Path) })
+	folded := o.Effects[:0]
+	for _, e := range o.Effects {
+		if n := len(folded); n > 0 && folded[n-1].Path == e.Path {
+			folded[n-1].Delta += e.Delta
+			folded[n-1].Flags |= e.Flags
+		} else {
+			folded = append(folded, e)
+		}
+	}
+	o.Effects = folded
+}
+
+// Clone returns a copy that shares no memory with o.
+func (o *Outcome) Clone() Outcome {
+	return Outcome{slices.Clone(o.When), slices.Clone(o.Effects), slices.Clone(o.Bindings)}
+}
+
+func (o *Outcome) equal(p *Outcome) bool {
+	return slices.Equal(o.When, p.When) && slices.Equal(o.Effects, p.Effects) && slices.Equal(o.Bindings, p.Bindings)
+}
+
+// Equal reports whether two summaries say the same. Either may be nil.
+func (s *Summary) Equal(t *Summary) bool {
+	if s == nil || t == nil {
+		return s == t
+	}
+	return s.Writes == t.Writes && slices.Equal(s.Gives, t.Gives) &&
+		slices.EqualFunc(s.Outcomes, t.Outcomes, func(a, b Outcome) bool { return a.equal(&b) })
+}
+
+// Given returns the arguments that the func in parameter i owns when it is called.
+func (s *Summary) Given(i int) Bits {
+	for _, g := range s.Gives {
+		if g.Param == i {
+			return g.Args
+		}
+	}
+	return 0
+}
+
+// Takes reports whether the effect may end the caller's duty to release.
+func (e Effect) Takes() bool { return e.Delta < 0 || e.Flags&(Escapes|Sometimes) != 0 }
+
+// EscapeAll returns the outcome of a function that may do anything with its parameters.
+func EscapeAll(params int) (o Outcome) {
+	for i := range params {
+		o.Effects = append(o.Effects, Effect{Path: Param(i), Flags: Escapes})
+	}
+	o.Sort()
+	return o
+}

@@ -1,0 +1,293 @@
+package walk
+
+import (
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// An invocation is a call whose operands have been evaluated.
+type invocation struct {
+	instr  ssa.CallInstruction
+	callee *calls.Callee // nil for a built-in function
+	op     convention.Op
+	fn     *sym   // the func value, if the callee is not named
+	args   []*sym // the receiver, the arguments, then what a closure captures
+	result ssa.Value
+}
+
+func (c *invocation) pos() token.Pos { return c.instr.Common().Pos() }
+
+func (w *walker) prepare(st *state, instr ssa.CallInstruction) *invocation {
+	common := instr.Common()
+	call := &invocation{instr: instr, args: make([]*sym, 0, len(common.Args)+1)}
+	if v := instr.Value(); v != nil {
+		call.result = v
+	}
+	if common.IsInvoke() {
+		call.args = append(call.args, w.eval(st, common.Value))
+	}
+	for _, arg := range common.Args {
+		call.args = append(call.args, w.operand(st, arg))
+	}
+	switch target := common.Value.(type) {
+	case *ssa.Builtin:
+		return call
+	case *ssa.Function:
+		call.callee = w.Calls.Static(target)
+	default:
+		if common.IsInvoke() {
+			call.callee = w.Calls.Method(common.Method, call.args[0].dynamic)
+		} else {
+			w.bindFunc(call, w.eval(st, target), common.Signature())
+		}
+	}
+	call.op = call.callee.Rule.Op
+	if common.IsInvoke() && call.op == convention.NoOp && call.args[0].counted != nil {
+		call.op = call.args[0].counted.Op(common.Method.Name())
+	}
+	return call
+}
+
+func (w *walker) bindFunc(call *invocation, fn *sym, sig *types.Signature) {
+	call.fn = fn
+	if fn.kind == closure {
+		call.callee = w.Calls.Static(fn.function())
+		call.args = append(call.args, fn.members...)
+	} else {
+		call.callee = w.Calls.Value(sig, fn.kind == param || fn.kind == content && w.captured(fn.parent))
+	}
+}
+
+// invoke executes a call, and appends the states in which it returns.
+func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
+	if call.callee == nil {
+		return append(next, w.returning(st, call, w.builtin(st, call.instr.Common().Value.Name(), call)))
+	}
+	if call.instr.Common().IsInvoke() && call.args[0] == w.zero && call.op == convention.NoOp {
+		return next // it panics
+	}
+	rule := call.callee.Rule
+	switch {
+	case call.op != convention.NoOp:
+		return w.operate(st, call, next)
+	case rule.Copy:
+		return append(next, w.returning(st, call, w.concat(st, call.instr.Common().Args[0].Type(), call.args[0])))
+	case rule.Once:
+		return append(next, w.returning(st, call, w.runOnce(st, call)))
+	case call.fn != nil && len(call.args) == 1 && isLoopBody(call.args[0]):
+		return w.iterate(st, call, next)
+	case call.fn != nil && call.fn.kind != closure:
+		w.callUnknown(st, call)
+	case w.releasesByName(call):
+		w.release(st, call.args[0], release{pos: call.pos(), inexact: true})
+		return append(next, w.returning(st, call, w.unknown()))
+	}
+	for _, arg := range call.args {
+		w.touch(st, arg)
+	}
+	if recv := call.instr.Common().Signature().Recv(); recv != nil && call.fn == nil && call.args[0].counted != nil && !call.args[0].handle {
+		w.use(st, call.args[0], call.pos())
+	}
+	return w.replay(st, call, next)
+}
+
+// releasesByName reports whether a call through a constraint or a plain interface, such as
+// io.Closer, is likely to release what is behind it.
+func (w *walker) releasesByName(call *invocation) bool {
+	common := call.instr.Common()
+	_, generic := types.Unalias(common.Value.Type()).(*types.TypeParam)
+	return generic && common.IsInvoke() && len(call.args) == 1 && program.NamesCloser(common.Method.Name())
+}
+
+// returning gives the call its result.
+func (w *walker) returning(st *state, call *invocation, result *sym) *state {
+	if call.result != nil {
+		st.regs[call.result] = w.typed(result, call.result.Type())
+	}
+	return st
+}
+
+func (w *walker) taking(call *invocation) *acquisition {
+	return &acquisition{site: call.instr, pos: call.pos()}
+}
+
+// operate executes a method that a convention declares to act on its receiver's count.
+func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
+	recv, common := call.args[0], call.instr.Common()
+	receiver := common.Value
+	if !common.IsInvoke() && len(common.Args) > 0 {
+		receiver = common.Args[0]
+	}
+	if t := program.Deref(receiver.Type()); program.IsCollection(t) {
+		if program.IsPointer(receiver.Type()) {
+			recv = w.load(st, recv, t)
+		}
+		recv = w.load(st, w.every(st, recv), program.Elem(t))
+	} else if program.IsPointer(receiver.Type()) && w.Program.Shape(receiver.Type()).Counted == nil && w.Program.Shape(t).Counted != nil {
+		recv = w.load(st, recv, t)
+	}
+	taken := w.taking(call)
+	taken.value, taken.raised = receiver, true
+	result := w.unknown()
+
+	switch call.op {
+	case convention.Acquire:
+		w.use(st, recv, call.pos())
+		w.acquire(st, recv, taken)
+		if call.result != nil && w.Program.Shape(call.result.Type()).Counted != nil {
+			result = recv
+		}
+	case convention.TryAcquire:
+		results := common.Signature().Results()
+		verdict := func(succeeds bool) *sym {
+			last := w.within(calls.Verdict(results.At(results.Len()-1).Type(), succeeds), w.instr, "ok")
+			if results.Len() == 1 {
+				return last
+			}
+			return w.tuple(append(repeat(recv, results.Len()-1), last)...)
+		}
+		next = append(next, w.returning(w.fork(st), call, verdict(false)))
+		w.acquire(st, recv, taken)
+		result = verdict(true)
+	case convention.Clone:
+		result = w.clone(st, call, recv)
+	case convention.Release, convention.Reset:
+		_, deferred := call.instr.(*ssa.Defer)
+		w.release(st, recv, release{pos: call.pos(), deferred: deferred && w.instr == call.instr})
+		if call.op == convention.Reset {
+			w.store(st, call.args[0], w.zero, program.Elem(receiver.Type()))
+		}
+	case convention.Init:
+		w.start(st, recv, taken)
+	case convention.Keep, convention.Adjust:
+		w.reach(st, recv, func(v, _ *sym) { w.forget(st, v) })
+	case convention.IsNil:
+		result = w.compare(token.EQL, recv, w.zero)
+	case convention.Contents:
+		w.use(st, recv, call.pos())
+		w.touch(st, recv)
+		if call.result != nil && recv.kind != constant {
+			result = w.load(st, w.part(recv, summary.Contents), call.result.Type())
+		}
+	}
+	if call.op != convention.Init {
+		for _, arg := range call.args[1:] {
+			w.handOver(st, arg, handover{}) // such as the func that a release runs at zero
+		}
+	}
+	return append(next, w.returning(st, call, result))
+}
+
+func repeat(s *sym, n int) (copies []*sym) {
+	for range n {
+		copies = append(copies, s)
+	}
+	return copies
+}
+
+// clone returns a new handle on what recv refers to.
+func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
+	w.use(st, recv, call.pos())
+	w.touch(st, recv)
+	results := call.instr.Common().Signature().Results()
+	w.Ledger.Note(evidence.Cloned, types.TypeString(results.At(0).Type(), nil), call.pos())
+	handle := w.zero
+	if !w.isNil(st, recv) {
+		handle = w.typed(w.fresh(opaque, call.instr, "handle"), results.At(0).Type())
+		taken := w.taking(call)
+		taken.value = resultValue(call, 0)
+		w.start(st, handle, taken)
+		if known := w.rangeOf(st, recv); !known.Admits(0) && results.Len() == 1 {
+			st.facts[handle] = summary.NonZero
+		}
+	}
+	if results.Len() == 1 {
+		return handle
+	}
+	ok := w.unknown()
+	ok.guarded, ok.failure = []*sym{handle}, calls.Verdict(results.At(1).Type(), false)
+	return w.tuple(handle, ok)
+}
+
+// resultValue returns the register that holds the i'th result of a call, if one does.
+func resultValue(call *invocation, i int) ssa.Value {
+	if call.result == nil || call.instr.Common().Signature().Results().Len() == 1 {
+		return call.result
+	}
+	for _, user := range *call.result.Referrers() {
+		if extract, ok := user.(*ssa.Extract); ok && extract.Index == i {
+			return extract
+		}
+	}
+	return nil
+}
+
+// postpone executes a defer statement.
+func (w *walker) postpone(st *state, instr *ssa.Defer) {
+	call := w.prepare(st, instr)
+	relevant := call.fn != nil && !call.fn.scalar
+	for _, arg := range call.args {
+		relevant = relevant || !arg.scalar
+	}
+	switch {
+	case !relevant || call.callee == nil:
+	case instr.DeferStack != nil && w.fn.Synthetic != "": // in the body of a range over a func: it runs long after
+		w.detach(st, call)
+	case call.op == convention.Release && !w.rebindable(instr):
+		// Counting it now lets paths merge, and the value die, as if it had run.
+		w.operate(st, call, nil)
+	default:
+		id := uint64(instr.Pos())
+		for _, arg := range call.args {
+			id = mix(id, arg.id)
+		}
+		st.defers = st.defers.push(call, id)
+	}
+}
+
+// rebindable reports whether a deferred method gets the address of a variable, which may
+// hold something else by the time that it runs.
+func (w *walker) rebindable(instr *ssa.Defer) bool {
+	if instr.Call.IsInvoke() || len(instr.Call.Args) == 0 {
+		return false
+	}
+	t := instr.Call.Args[0].Type()
+	return program.IsPointer(t) && !program.IsStruct(program.Elem(t))
+}
+
+func (w *walker) runDefers(st *state) []*state {
+	pending := st.defers
+	st.defers = nil
+	states := []*state{st}
+	for call := range pending.all {
+		var next []*state
+		for _, st := range w.limit(states) {
+			w.work++
+			next = w.invoke(st, call, next)
+		}
+		states = next
+	}
+	return states
+}
+
+// unwind ends a path at a panic. What it holds is lost only if the process goes on.
+func (w *walker) unwind(st *state, instr *ssa.Panic) {
+	if !instr.Pos().IsValid() || !w.Program.Recovered(w.fn) {
+		return
+	}
+	w.handOver(st, w.eval(st, instr.X), handover{})
+	for _, st := range w.runDefers(st) {
+		clear(st.regs)
+		w.collect(st, instr.Block())
+		w.reportLosses(st, finding.Note{Kind: finding.Panics, Pos: instr.Pos()}, nil)
+	}
+}

@@ -1,0 +1,433 @@
+package walk
+
+import (
+	"cmp"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// The bounds on one outcome. What does not fit is handed over.
+const (
+	maxBindings = 48
+	maxSteps    = 10
+)
+
+// An exit is one path's return.
+type exit struct {
+	outcome summary.Outcome
+	ret     *ssa.Return
+	failed  bool
+	kept    []loss // references on the caller's values that the path neither released nor stored
+	trail   *list[turning]
+}
+
+// An exporter turns the state at a return into an outcome. Each place that the caller can
+// see takes one of the references that the function holds on the value there.
+type exporter struct {
+	*walker
+	st      *state
+	exit    exit
+	bound   map[*sym]summary.Path
+	owned   map[*sym][]summary.Path // the places that took a reference
+	aliased map[*sym]bool           // those that also went to a place that took none
+	hidden  int                     // the depth within counted objects, whose insides the caller never sees
+}
+
+// leave ends a path at a return.
+func (w *walker) leave(st *state, ret *ssa.Return) {
+	w.work += st.size()
+	x := &exporter{walker: w, st: st, bound: map[*sym]summary.Path{}, owned: map[*sym][]summary.Path{}, aliased: map[*sym]bool{}}
+	x.exit = exit{ret: ret, trail: st.trail}
+	results := make([]*sym, len(ret.Results))
+	for i, v := range ret.Results {
+		results[i] = w.operand(st, v)
+	}
+	if last := len(results) - 1; last >= 0 {
+		t := ret.Results[last].Type()
+		x.exit.failed = (program.IsError(t) || program.IsBool(t)) && w.rangeOf(st, results[last]).Disjoint(calls.Verdict(t, true))
+	}
+
+	written := x.written()
+	x.takeFromFields(written, results)
+	x.bindMemory(written)
+	for i, v := range results {
+		x.bindResult(i, v)
+	}
+	x.noteFilled()
+	x.checkOverwrites(written)
+	x.checkSharedChildren()
+	x.settleAll()
+	x.addConditions()
+	x.exit.outcome.Sort()
+	w.exits = append(w.exits, x.exit)
+	w.reportLosses(st, w.returnNote(ret), ret)
+}
+
+// written returns the addresses that the path has changed and the caller can reach.
+func (x *exporter) written() (addrs []*sym) {
+	for addr, v := range x.st.cells {
+		if addr.external() && (v.kind != content || v.parent != addr) {
+			addrs = append(addrs, addr)
+		}
+	}
+	slices.SortFunc(addrs, byID)
+	return addrs
+}
+
+// takeFromFields makes a result owned if it was taken out of a field that owned it.
+func (x *exporter) takeFromFields(written, results []*sym) {
+	for _, addr := range written {
+		old := x.table[symKey{kind: content, parent: addr, step: summary.Load}]
+		if old == nil || old.counted == nil || !slices.Contains(results, old) || x.st.refs[old].count != 0 || x.captured(addr) {
+			continue
+		}
+		if field := addr.field(); field != "" && x.ask(evidence.FieldIsFilled, field) {
+			moved := x.typed(x.fresh(opaque, x.instr, field), nil)
+			moved.scalar, moved.handle = false, old.handle
+			x.st.facts[moved] = x.rangeOf(x.st, old)
+			x.start(x.st, moved, &acquisition{tentative: true})
+			x.st.flag(moved, shared)
+			x.st.refs[old] = ref{count: -1, flags: inexact}
+			x.noteFields(old, evidence.PassedOn)
+			results[slices.Index(results, old)] = moved
+		}
+	}
+}
+
+func (x *exporter) bindMemory(written []*sym) {
+	added := 0
+	for _, addr := range written {
+		v := x.st.cells[addr]
+		if !addr.holds && !x.captured(addr) && !x.matters(x.st, v) {
+			x.writes |= summary.Bit(int(addr.root.n))
+			continue
+		}
+		path := summary.Param(int(addr.root.n))
+		element := false
+		for step := range addr.entryPath().Steps() {
+			if summary.IsElement(step) && !element {
+				element = true
+				if addr.kind == part && addr.field() == "" || summary.IsElement(addr.step) || addr.parent.key != nil {
+					step = summary.Added(added)
+					added++
+				}
+			}
+			path = path.Then(step)
+		}
+		if !element || !v.scalar {
+			x.bind(path.Then(summary.Load), v, addr)
+		}
+	}
+}
+
+func (x *exporter) bindResult(i int, v *sym) {
+	t := x.fn.Signature.Results().At(i).Type()
+	if !x.Program.Shape(t).Carries {
+		x.emit(summary.Binding{Path: summary.Result(i), Range: x.resultRange(v, t)})
+		return
+	}
+	if v.kind == param && x.alwaysReturns(i, v) {
+		x.emit(summary.Binding{Path: summary.Result(i), Kind: summary.Alias, Of: v.entryPath()})
+		x.st.flag(v, exported)
+		return
+	}
+	x.bind(summary.Result(i), v, nil)
+}
+
+// resultRange returns what is worth knowing about a plain result.
+func (x *exporter) resultRange(v *sym, t types.Type) summary.Range {
+	r := x.rangeOf(x.st, v)
+	if program.IsBool(t) || program.IsError(t) || program.IsInteger(t) || program.IsPointer(t) {
+		return r
+	}
+	return summary.Range{}
+}
+
+// alwaysReturns reports whether the i'th result is the parameter p at every return.
+func (x *exporter) alwaysReturns(i int, p *sym) bool {
+	for _, b := range x.fn.Blocks {
+		if ret, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Return); ok && ret.Results[i] != p.value {
+			return false
+		}
+	}
+	return true
+}
+
+func (x *exporter) emit(b summary.Binding) {
+	switch {
+	case x.hidden == 0:
+		if b != (summary.Binding{Path: b.Path}) || !b.Path.IsRoot() {
+			x.exit.outcome.Bindings = append(x.exit.outcome.Bindings, b)
+		}
+	case b.Kind == summary.Alias:
+		x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
+	}
+}
+
+// bind says what the place at path holds: v, which was stored at addr if that is not nil.
+func (x *exporter) bind(path summary.Path, v, addr *sym) {
+	st := x.st
+	b := summary.Binding{Path: path, Range: x.rangeOf(st, v)}
+	if v.scalar || b.Range == summary.Zero {
+		x.emit(b)
+		return
+	}
+	if v.kind == group || len(x.exit.outcome.Bindings) >= maxBindings || depth(path) > maxSteps {
+		x.handOver(st, v, handover{fields: fieldsIn(path)})
+		x.emit(summary.Binding{Path: path, Range: b.Range, Flags: summary.Escapes})
+		return
+	}
+	if path.InResult() && x.hidden == 0 {
+		x.noteFields(v, evidence.Returned)
+	} else if slices.ContainsFunc(fieldsIn(path), func(f string) bool { return f != v.field() }) && v.kind == content || addr != nil && x.captured(addr) {
+		x.noteFields(v, evidence.PassedOn)
+	}
+
+	r := st.refs[v]
+	first, again := x.bound[v]
+	if !again && x.hidden == 0 {
+		x.bound[v] = path
+	}
+	st.flag(v, exported)
+	switch {
+	case r.count > 0 && !st.escaped(v):
+		x.bindOwned(b, v)
+	case v.external():
+		x.checkBorrowed(path, v, addr)
+		x.aliased[v] = true
+		b.Kind, b.Of = summary.Alias, v.entryPath()
+		x.emit(b)
+	case again:
+		x.aliased[v] = true
+		b.Kind, b.Of = summary.Same, first
+		x.emit(b)
+	case r.has(exported):
+		x.aliased[v] = true
+		b.Flags = summary.Escapes
+		x.emit(b)
+	case v.kind == closure || v.kind == releaser:
+		x.bindFunc(b, v)
+	case v.kind == once:
+		x.handOver(st, v, handover{})
+		fallthrough
+	case v.root.kind != local || v.kind == content || st.escaped(v) || r.has(born):
+		x.checkDangling(path, v, addr)
+		b.Flags, b.Yields = summary.Escapes, v.yields
+		if r.has(lent) && r.count == 0 {
+			b.Flags |= summary.Lent
+		}
+		x.emit(b)
+	case v.counted != nil:
+		b.Flags = summary.Escapes
+		if x.bindHidden(path, v) { // a wrapper is owned if something in it is
+			b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
+			x.owned[v] = append(x.owned[v], path)
+		}
+		x.emit(b)
+	default:
+		x.bindObject(b, v)
+	}
+}
+
+func (x *exporter) bindOwned(b summary.Binding, v *sym) {
+	r := x.st.refs[v]
+	x.settle(r.sites)
+	b.Kind = summary.Owned
+	if v.handle {
+		b.Flags |= summary.Handle
+	}
+	if !r.has(born) && v.kind != local || r.has(shared) || r.count > 1 || r.deferred.IsValid() || len(x.owned[v]) > 0 {
+		b.Flags |= summary.Shared
+	}
+	if r.has(inexact) && !r.sites.top.tentative {
+		b.Flags |= summary.Inexact
+	}
+	r.count, r.sites, r.flags = r.count-1, r.sites.pop(), r.flags|shared
+	x.st.refs[v] = r
+	if x.owned[v] = append(x.owned[v], b.Path); len(x.owned[v]) == 1 && v.root.kind == local {
+		x.bindHidden(b.Path, v)
+	}
+	x.emit(b)
+}
+
+// bindHidden settles what a counted object holds, and reports whether it owns any of it.
+func (x *exporter) bindHidden(path summary.Path, v *sym) bool {
+	before := len(x.owned)
+	x.hidden++
+	x.bindWithin(path, v)
+	x.hidden--
+	return len(x.owned) > before
+}
+
+func (x *exporter) bindObject(b summary.Binding, v *sym) {
+	bindings := &x.exit.outcome.Bindings
+	n := len(*bindings)
+	x.bindWithin(b.Path, v)
+	if x.hidden == 0 && !v.holds && !slices.ContainsFunc((*bindings)[n:], func(b summary.Binding) bool { return b.Kind != summary.Opaque }) {
+		*bindings = (*bindings)[:n]
+	} else if v.kind == local {
+		b.Kind = summary.Object
+	}
+	x.emit(b)
+}
+
+// bindWithin binds the cells of object that can hold references.
+func (x *exporter) bindWithin(path summary.Path, object *sym) {
+	if v := x.st.cells[object]; v != nil && !v.scalar {
+		x.bind(path.Then(summary.Load), v, object)
+	}
+	elements := 0
+	for _, p := range object.children {
+		if p.kind != part || x.st.cells[p] == nil && !x.walker.written(x.st, p) && !x.st.refs[p].has(escaped) {
+			continue
+		}
+		step := p.step
+		if summary.IsElement(step) {
+			step = summary.Added(elements)
+			elements++
+		}
+		if x.st.refs[p].has(escaped) && x.st.cells[p] == nil {
+			x.emit(summary.Binding{Path: path.Then(step).Then(summary.Load), Flags: summary.Escapes})
+		}
+		x.bindWithin(path.Then(step), p)
+	}
+}
+
+// bindFunc binds a func as the references that calling it releases.
+func (x *exporter) bindFunc(b summary.Binding, fn *sym) {
+	var released []*sym
+	switch {
+	case x.st.escaped(fn):
+	case fn.kind == releaser:
+		released = x.read(x.st, x.every(x.st, fn), true).leaves()
+	default:
+		call := x.closureCall(fn)
+		b.Yields = call.callee.Summary.Given(0)
+		if len(call.callee.Outcomes) == 0 {
+			x.detach(x.st, call)
+		}
+		x.applyDetached(x.st, call, func(v *sym) { released = append(released, v.leaves()...) })
+	}
+	for i, v := range released {
+		b.Kind = summary.Releaser
+		x.bind(b.Path.Then(summary.Added(i)).Then(summary.Load), v, nil)
+	}
+	if b.Kind == summary.Opaque {
+		b.Flags = summary.Escapes
+	}
+	x.emit(b)
+}
+
+// noteFilled records the fields that were given a reference of their own.
+func (x *exporter) noteFilled() {
+	for v, paths := range x.owned {
+		if x.aliased[v] {
+			continue // which of the places owns it is anybody's guess
+		}
+		for _, path := range paths {
+			for _, field := range fieldsIn(path) {
+				x.Ledger.Note(evidence.Filled, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos()))
+			}
+		}
+	}
+}
+
+// settleAll closes every account. Those of the caller's values become effects.
+func (x *exporter) settleAll() {
+	st := x.st
+	for _, v := range slices.SortedFunc(maps.Keys(st.refs), byID) {
+		r := st.refs[v]
+		if !v.external() {
+			if r.count > 0 && !r.has(born) && v.root.holder != nil && v.root.holder.external() {
+				x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, nil})
+			} else {
+				x.drop(st, v)
+			}
+			continue
+		}
+		if r.has(born) { // the function is declared to consume it
+			x.drop(st, v)
+			continue
+		}
+		x.checkOverdrawn(st, v, r)
+		x.addEffect(v, r)
+	}
+	for v := range x.used {
+		if v.handle && depth(v.entryPath()) <= maxSteps {
+			x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: v.entryPath(), Flags: summary.Used | summary.Handle})
+		}
+	}
+}
+
+func (x *exporter) addEffect(v *sym, r ref) {
+	if r.count == 0 && !r.has(escaped|shared|started) || v.parent != nil && x.st.escaped(v.parent) {
+		return
+	}
+	e := summary.Effect{Path: v.entryPath(), Delta: r.count}
+	for from, to := range map[flags]summary.Flags{escaped: summary.Escapes, shared: summary.Shared, started: summary.Starts} {
+		if r.has(from) {
+			e.Flags |= to
+		}
+	}
+	if r.count != 0 && x.st.inherits(v, inexact) {
+		e.Flags |= summary.Inexact
+	}
+	if v.handle {
+		e.Flags |= summary.Handle
+	}
+	switch {
+	case r.has(escaped) && r.count > 0: // stored first, and acquired after
+		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
+	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
+		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
+	case r.count > 0 && r.sites != nil && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
+		x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, r.dropper})
+	}
+	for depth(e.Path) > maxSteps {
+		if !e.Takes() {
+			return
+		}
+		e.Path, _ = e.Path.Split()
+		e.Delta, e.Flags = 0, summary.Escapes
+	}
+	if e.Flags != summary.Shared || e.Delta != 0 || depth(e.Path) <= 3 {
+		x.exit.outcome.Effects = append(x.exit.outcome.Effects, e)
+	}
+}
+
+// addConditions records what the path assumed about the values at entry, as far as a caller may know it.
+func (x *exporter) addConditions() {
+	for v, r := range x.st.facts {
+		if !v.external() {
+			continue
+		}
+		direct := v.kind == param && !program.IsCollection(v.value.Type()) && !program.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
+		if direct || r == summary.Zero && v.holds && depth(v.entryPath()) <= maxSteps {
+			x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
+		}
+	}
+}
+
+func depth(path summary.Path) (n int) {
+	for range path.Steps() {
+		n++
+	}
+	return n
+}
+
+func fieldsIn(path summary.Path) (fields []string) {
+	for step := range path.Steps() {
+		if summary.IsField(step) {
+			fields = append(fields, step)
+		}
+	}
+	return fields
+}

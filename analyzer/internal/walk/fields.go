@@ -1,0 +1,197 @@
+package walk
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// The checks in this file hold a function to the rule that a field owns what it holds,
+// for the fields of which the package shows that to be so.
+
+// checkOverwrites reports the stores that drop what a field of the caller's owns.
+func (x *exporter) checkOverwrites(written []*sym) {
+	for _, addr := range written {
+		field := addr.field()
+		if field == "" || !addr.holds || x.captured(addr) || !x.throughPointer(addr) || x.st.escaped(addr) {
+			continue
+		}
+		old := x.content(addr)
+		store := x.stores[addr]
+		if x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
+			continue
+		}
+		if owner := x.owningField(addr, old); owner != "" {
+			x.reportField(finding.Overwrite, store.Pos(), old, owner)
+			x.forget(x.st, old)
+		}
+	}
+}
+
+// throughPointer reports whether addr lies in memory that outlives the call.
+func (x *exporter) throughPointer(addr *sym) bool {
+	_, byValue := addr.root.value.Type().Underlying().(*types.Struct)
+	return !byValue
+}
+
+// accountedFor reports whether v, or anything within it, was released or went somewhere.
+func (x *exporter) accountedFor(v *sym) bool {
+	r := x.st.refs[v]
+	if r.count != 0 || r.has(escaped|exported) || r.handover != nil || r.released.IsValid() {
+		return true
+	}
+	return slices.ContainsFunc(v.children, func(child *sym) bool { return !x.isLink(child) && x.accountedFor(child) })
+}
+
+// isLink reports whether addr is the field by which a node of a list leads to the next.
+func (x *exporter) isLink(addr *sym) bool {
+	node := addr.parent
+	return addr.kind == part && node.kind == content && x.st.cells[node.parent] != nil && x.st.cells[node.parent].parent == addr
+}
+
+// siblingReleased reports whether another name for an element of the same collection was accounted for.
+func (x *exporter) siblingReleased(addr *sym) bool {
+	for ; addr.kind == part; addr = addr.parent {
+		if summary.IsElement(addr.step) {
+			return slices.ContainsFunc(addr.parent.children, x.accountedFor)
+		}
+	}
+	return false
+}
+
+// dropsSomething reports whether there is reason to believe that addr held a reference
+// when store replaced it. A setter that nobody calls twice does no harm.
+func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
+	if x.st.refs[old].has(seen) || !x.rangeOf(x.st, old).Admits(0) {
+		return true
+	}
+	if x.Program.ReadBeforeCall(x.fn, addr.field()) || x.fn.Parent() != nil {
+		return false
+	}
+	switch store := store.(type) {
+	case *ssa.Store:
+		_, isField := store.Addr.(*ssa.FieldAddr)
+		return isField && addr.step == addr.field() && (x.Program.AlwaysSet(addr.step) || x.st.cells[addr] == x.zero && x.releasesNeighbour(addr))
+	case *ssa.Call:
+		_, isBuiltin := store.Call.Value.(*ssa.Builtin)
+		return isBuiltin
+	}
+	return false
+}
+
+// releasesNeighbour reports whether the function is in the business of letting go of the
+// struct's contents, as opposed to setting a new struct up.
+func (x *exporter) releasesNeighbour(addr *sym) bool {
+	return x.closes() || slices.ContainsFunc(addr.parent.children, func(p *sym) bool {
+		return slices.ContainsFunc(p.children, func(v *sym) bool { return x.st.refs[v].count < 0 })
+	})
+}
+
+// owningField returns the field that owned what was dropped with old, or "".
+func (x *exporter) owningField(addr, old *sym) string {
+	if old.counted != nil || !slices.ContainsFunc(old.children, x.isLink) {
+		field := addr.field()
+		// A struct that is not counted may well be known elsewhere; a collection is not.
+		if old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }) {
+			return ""
+		}
+		if x.ask(evidence.FieldIsFilled, field) || old.handle && x.ask(evidence.FieldOwns, field) {
+			return field
+		}
+		return ""
+	}
+	// A node was unlinked from a list.
+	for _, p := range old.children {
+		if p.holds && !x.isLink(p) && slices.ContainsFunc(p.children, func(v *sym) bool { return v.counted != nil }) && x.ask(evidence.FieldIsFilled, p.step) {
+			return p.step
+		}
+	}
+	return ""
+}
+
+// checkBorrowed reports one of the caller's references that is stored in a field that will
+// release it, although its owner will too.
+func (x *exporter) checkBorrowed(path summary.Path, v, addr *sym) {
+	r := x.st.refs[v]
+	if addr == nil || addr.field() == "" || v.counted == nil || x.st.escaped(v) || x.st.inherits(v, inexact) || x.exit.failed {
+		return
+	}
+	source := v.field()
+	stillOwned := v.kind == content && v.handle && source != "" && x.st.cells[v.parent] == nil && !varies(v) && x.throughPointer(v) &&
+		!x.captured(v.parent) && x.ask(evidence.FieldOwns, source) && !x.mayBeDone(v)
+	if (r.has(lent) || v.handle && r.count < 0 || stillOwned) && x.ask(evidence.FieldOwns, addr.field()) {
+		x.reportField(finding.StoreBorrowed, x.storePos(addr), v, addr.field())
+	}
+}
+
+// mayBeDone reports whether the path changes the struct that v came from, or how it is
+// reached, in which case the store may be a move.
+func (x *exporter) mayBeDone(v *sym) bool {
+	for s := v.parent; s != nil; s = s.parent {
+		if x.st.cells[s] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (x *exporter) storePos(addr *sym) token.Pos {
+	if store := x.stores[addr]; store != nil && store.Pos().IsValid() {
+		return store.Pos()
+	}
+	return cmp.Or(x.exit.ret.Pos(), x.fn.Pos())
+}
+
+// checkDangling reports a value that the caller gets although the function has given up
+// its reference, or never had one.
+func (x *exporter) checkDangling(path summary.Path, v, addr *sym) {
+	r := x.st.refs[v]
+	if x.exit.failed || len(x.owned[v]) > 0 {
+		return
+	}
+	spent := x.spent(x.st, v, r)
+	releasedAt := finding.Note{Kind: finding.Released, Pos: cmp.Or(r.deferred, r.released)}
+	switch {
+	case addr == nil || addr.field() == "":
+		if spent && path.InResult() && (v.handle || !r.has(shared)) {
+			x.report(finding.ReturnReleased, cmp.Or(x.exit.ret.Pos(), releasedAt.Pos), v, takenNote(r), releasedAt)
+		}
+	case slices.ContainsFunc(v.origins, func(origin *sym) bool { return origin == addr }):
+		// It was released through the field, which is then merely stale.
+	case spent && (v.handle || !r.has(shared)) && x.ask(evidence.FieldOwns, addr.field()):
+		x.reportField(finding.StoreBorrowed, x.storePos(addr), v, addr.field(), takenNote(r), releasedAt)
+	}
+}
+
+// checkSharedChildren reports a function that gives up one handle on an object, and also
+// what the object owns, although other handles may still need it.
+func (x *exporter) checkSharedChildren() {
+	for v, r := range x.st.refs {
+		if r.count >= 0 || v.kind != content || v.counted == nil && !v.handle || x.mayBeDone(v) {
+			continue
+		}
+		for s := v; s.parent != nil; s = s.parent {
+			owner := s.parent
+			if s.step == summary.Contents && owner.external() && x.st.refs[owner].count < 0 && x.straight() && x.ask(evidence.HandleShared, owner.typeName()) {
+				x.report(finding.ReleaseShared, cmp.Or(r.released, r.deferred), v, finding.Note{Kind: finding.Released, Pos: x.st.refs[owner].released})
+			}
+		}
+	}
+}
+
+// straight reports whether the path asked no question that could be "am I the last?".
+func (x *exporter) straight() bool {
+	for turn := range x.st.trail.all {
+		if x.graph.Loop(turn.branch.Block()) == nil {
+			return false
+		}
+	}
+	return true
+}

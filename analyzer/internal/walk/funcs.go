@@ -1,0 +1,211 @@
+package walk
+
+import (
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// closureCall returns a call of the closure fn with arguments of which nothing is known.
+func (w *walker) closureCall(fn *sym) *invocation {
+	call := &invocation{callee: w.Calls.Static(fn.function()), fn: fn}
+	call.instr, _ = w.instr.(ssa.CallInstruction)
+	params := fn.function().Signature.Params().Len()
+	call.args = append(repeat(w.fresh(untracked, w.instr, "argument"), params), fn.members...)
+	return call
+}
+
+// callFunc calls the func value fn once, for its effects on what it captured.
+func (w *walker) callFunc(st *state, fn *sym, how release) {
+	if st.refs[fn].has(running) {
+		return
+	}
+	st.flag(fn, running)
+	defer func() {
+		r := st.refs[fn]
+		r.flags &^= running
+		st.refs[fn] = r
+	}()
+	switch fn.kind {
+	case once:
+		if !st.refs[fn].has(spent) {
+			st.flag(fn, spent)
+			w.release(st, fn.members[0], how)
+		}
+	case releaser:
+		w.noteFields(fn, evidence.PassedOn)
+		w.release(st, w.read(st, w.every(st, fn), true), how)
+	default:
+		call := w.closureCall(fn)
+		w.apply(st, call, &call.callee.Joined, how)
+	}
+}
+
+// callUnknown accounts for a call of a func value whose body is unknown. The caller of
+// this function may know it, so the call is counted, as a release would be.
+func (w *walker) callUnknown(st *state, call *invocation) {
+	fn := call.fn
+	if fn.kind == param {
+		for i, arg := range call.args {
+			if arg.counted != nil && st.refs[arg].count > 0 && (arg.handle || w.fn.Signature.Results().Len() == 0 && len(w.fn.Params) == 1 && !st.refs[arg].deferred.IsValid()) {
+				w.handOver(st, arg, handover{gift: summary.Gift{Param: int(fn.n), Args: summary.Bit(i)}})
+				call.args[i] = w.fresh(untracked, w.instr, "given")
+			}
+		}
+	}
+	for _, leaf := range fn.leaves() {
+		r := st.refs[leaf]
+		switch {
+		case leaf.kind == closure || leaf.kind == once || leaf.kind == releaser || r.count > 0:
+			w.release(st, leaf, release{pos: call.pos()})
+		case leaf.kind == param:
+			r.count--
+			st.refs[leaf] = r
+		default:
+			w.forget(st, leaf)
+		}
+	}
+}
+
+// runOnce executes the like of sync.Once.Do, or returns the like of sync.OnceFunc.
+func (w *walker) runOnce(st *state, call *invocation) *sym {
+	fn := call.args[len(call.args)-1]
+	switch gate := call.args[0]; {
+	case !call.callee.Rule.Callback:
+		wrapper := w.intern(symKey{kind: once, site: w.instr, n: int64(w.visit)}, fn)
+		wrapper.known = summary.NonZero
+		return wrapper
+	case gate.root.kind != local || st.escaped(gate):
+		w.handOver(st, fn, handover{})
+	case !st.refs[gate].has(spent):
+		st.flag(gate, spent)
+		w.release(st, fn, release{pos: call.pos()})
+	}
+	return w.unknown()
+}
+
+// detach accounts for a call that happens at an unknown time, if ever.
+func (w *walker) detach(st *state, call *invocation) {
+	switch {
+	case call.callee == nil:
+	case call.op != convention.NoOp || call.callee.Rule.Once || len(call.callee.Outcomes) == 0:
+		for _, arg := range call.args {
+			w.handOver(st, arg, handover{})
+		}
+	default:
+		for _, arg := range call.args {
+			w.touch(st, arg)
+		}
+		w.applyDetached(st, call, nil)
+	}
+	if call.fn != nil && call.fn.kind != closure {
+		w.handOver(st, call.fn, handover{})
+	}
+}
+
+// detachFunc accounts for a func value that unknown code may call.
+func (w *walker) detachFunc(st *state, fn *sym) {
+	if fn.kind == once {
+		w.handOver(st, fn.members[0], handover{})
+	} else if len(fn.members) > 0 {
+		w.detach(st, w.closureCall(fn))
+	}
+}
+
+// applyDetached hands over whatever a call may release or store. If keep is not nil, it
+// receives the values that the call is sure to release, which are then left alone.
+func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
+	joined := &call.callee.Joined
+	for _, e := range joined.Effects {
+		addr, v := w.resolve(st, call, e.Path)
+		w.touch(st, v)
+		switch {
+		case keep != nil && e.Delta == -1 && e.Flags&summary.Escapes == 0:
+			keep(v)
+		case e.Delta > 0 || e.Flags&summary.Starts != 0:
+			w.reach(st, v, func(v, _ *sym) { w.forget(st, v) })
+		case e.Takes():
+			w.handOver(st, v, handover{})
+			if addr != nil && !addr.external() {
+				st.flag(addr, escaped) // what is stored there later may be taken as well
+			}
+		default:
+			w.share(st, v)
+		}
+	}
+	for _, b := range joined.Bindings {
+		if b.Kind == summary.Alias {
+			_, v := w.resolve(st, call, b.Of)
+			w.handOver(st, v, handover{})
+		}
+		if b.Path.InResult() {
+			continue
+		}
+		if addr, old := w.resolve(st, call, b.Path); addr != nil {
+			if !joined.Effect(b.Path).Takes() {
+				w.handOver(st, old, handover{})
+			}
+			st.flag(addr, escaped)
+			for _, leaf := range addr.leaves() {
+				delete(st.cells, leaf)
+			}
+			if addr.external() {
+				w.soil(st, addr)
+			}
+		}
+	}
+	w.soilWritten(st, call, call.callee)
+}
+
+func (w *walker) soilWritten(st *state, call *invocation, callee *calls.Callee) {
+	for i, arg := range call.args {
+		if callee.Summary.Writes.Has(i) && (arg.root.kind == local || arg.external() && arg.kind != content) {
+			w.reach(st, arg, func(v, _ *sym) { w.soil(st, v) })
+		}
+	}
+}
+
+func isLoopBody(s *sym) bool {
+	return s.kind == closure && s.function().Synthetic == "range-over-func yield"
+}
+
+// iterate executes a range over a func: its body runs for none, one or two elements.
+func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
+	body := call.args[0]
+	yields := call.fn.yields
+	if call.fn.kind == closure {
+		yields = call.callee.Summary.Given(0)
+	}
+	w.handOver(st, call.fn, handover{})
+
+	running := []*state{st}
+	for range turns {
+		var ended []*state
+		w.visit++
+		for _, st := range running {
+			next = append(next, w.fork(st))
+			turn := w.closureCall(body)
+			turn.result = call.result
+			for i, p := range body.function().Params {
+				turn.args[i] = w.typed(w.fresh(opaque, w.instr, p.Name()), p.Type())
+				if yields.Has(i) {
+					w.start(st, turn.args[i], &acquisition{site: call.instr, pos: p.Pos(), value: p})
+					st.flag(turn.args[i], shared)
+				}
+			}
+			ended = w.replay(st, turn, ended)
+		}
+		running = nil
+		for _, st := range ended {
+			if w.isNil(st, st.regs[call.result]) {
+				next = append(next, st)
+			} else {
+				running = append(running, st)
+			}
+		}
+	}
+	return append(next, running...)
+}

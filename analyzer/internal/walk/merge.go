@@ -1,0 +1,245 @@
+package walk
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// Paths that hold the same references the same way are kept apart for what else they know,
+// which may decide a later branch, but only up to these numbers.
+const (
+	maxVariants     = 6
+	maxIdleVariants = 3 // while they hold nothing
+)
+
+// collect forgets what nothing can read once control has entered b. An owned reference
+// among that is lost.
+func (w *walker) collect(st *state, b *ssa.BasicBlock) {
+	w.epoch++
+	for _, p := range w.params {
+		w.markLive(st, p)
+	}
+	for v, s := range st.regs {
+		if w.graph.Live(v, b) {
+			w.markLive(st, s)
+		} else {
+			delete(st.regs, v)
+		}
+	}
+	for call := range st.defers.all {
+		w.markLive(st, call.fn)
+		for _, arg := range call.args {
+			w.markLive(st, arg)
+		}
+	}
+
+	var dead []*sym
+	for s, r := range st.refs {
+		if !w.alive(s) && (r.count <= 0 || s.root.holder == nil || !w.alive(s.root.holder)) {
+			dead = append(dead, s)
+		}
+	}
+	slices.SortFunc(dead, byID)
+	for _, s := range dead {
+		w.drop(st, s)
+	}
+	for _, s := range dead {
+		delete(st.refs, s)
+	}
+	for addr := range st.cells {
+		if !w.alive(addr) {
+			delete(st.cells, addr)
+		}
+	}
+	for s := range st.facts {
+		if !w.alive(s) {
+			delete(st.facts, s)
+		}
+	}
+}
+
+func byID(a, b *sym) int { return cmp.Compare(a.id, b.id) }
+
+func (w *walker) markLive(st *state, s *sym) {
+	if s == nil || s.root.mark == w.epoch {
+		return
+	}
+	s = s.root
+	s.mark = w.epoch
+	for _, m := range s.members {
+		w.markLive(st, m)
+	}
+	if len(st.cells) > 0 {
+		w.markCells(st, s)
+	}
+}
+
+func (w *walker) markCells(st *state, s *sym) {
+	w.markLive(st, st.cells[s])
+	for _, child := range s.children {
+		w.markCells(st, child)
+	}
+}
+
+// alive reports whether the last collection found s reachable, or computable from what is.
+func (w *walker) alive(s *sym) bool {
+	s = s.root
+	switch {
+	case s.mark == w.epoch || s.kind == constant:
+		return true
+	case s.kind == comparison || s.kind == pure:
+		return !slices.ContainsFunc(s.members, func(m *sym) bool { return !w.alive(m) })
+	}
+	return false
+}
+
+// merge returns states that cover the given ones, fewer if some are alike.
+func (w *walker) merge(states []*state, b *ssa.BasicBlock) []*state {
+	if len(states) < 2 {
+		return states
+	}
+	type class struct {
+		members []int // indices in out
+		digests []uint64
+	}
+	classes := map[uint64]*class{}
+	var out []*state
+	for _, st := range states {
+		holding, knowing, idle := w.digest(st)
+		c := classes[holding]
+		if c == nil {
+			c = new(class)
+			classes[holding] = c
+		}
+		limit := maxVariants
+		if w.exhausted() {
+			limit = 1
+		} else if idle {
+			limit = maxIdleVariants
+		}
+		switch i := slices.Index(c.digests, knowing); {
+		case i >= 0:
+			absorbRefs(out[c.members[i]], st)
+		case len(c.members) < limit:
+			c.members, c.digests = append(c.members, len(out)), append(c.digests, knowing)
+			out = append(out, st)
+		default:
+			w.widen(out[c.members[limit-1]], st, b)
+			c.digests[limit-1] = 0
+		}
+	}
+	return out
+}
+
+// digest returns a hash of how st holds its references, one of everything else that it
+// knows, and whether it holds none.
+func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
+	holding, idle = mix(st.defers.hash(), st.lost.hash()), true
+	add := func(place uint64, s *sym) {
+		if w.matters(st, s) {
+			holding += mix(place, s.id)
+		} else {
+			knowing += mix(place, s.id)
+		}
+	}
+	for v, s := range st.regs {
+		add(w.number(v), s)
+	}
+	for addr, s := range st.cells {
+		if addr.holds {
+			holding += mix(^addr.id, s.id)
+		} else {
+			add(^addr.id, s)
+		}
+	}
+	for s, r := range st.refs {
+		hard := r.flags &^ softFlags
+		if r.count == 0 && s.kind != param {
+			hard &^= escaped
+		}
+		if r.count != 0 || hard != 0 {
+			holding += mix(mix(s.id, uint64(r.count)<<16|uint64(hard)), r.sites.hash()+bit(r.deferred.IsValid()))
+			idle = idle && r.count == 0
+		}
+	}
+	for s, r := range st.facts {
+		lo, hi := r.Bounds()
+		knowing += mix(mix(s.id, uint64(lo)), mix(uint64(hi), uint64(r.Hole)+bit(r.HasHole)))
+	}
+	return holding, knowing, idle
+}
+
+// matters reports whether it would be unsafe to forget that a place holds s.
+func (w *walker) matters(st *state, s *sym) bool {
+	switch {
+	case s.scalar:
+		return false
+	case s.kind != opaque:
+		return true
+	}
+	r := st.refs[s]
+	return r.count != 0 || r.has(born) || len(s.children) > 0 && s.holds
+}
+
+func (w *walker) number(v ssa.Value) uint64 {
+	n, ok := w.numbers[v]
+	if !ok {
+		n = uint64(len(w.numbers)+1) << 32
+		w.numbers[v] = n
+	}
+	return n
+}
+
+// absorbRefs gives st the doubts of other, which holds the same references.
+func absorbRefs(st, other *state) {
+	for s, o := range other.refs {
+		r := st.refs[s]
+		merged := r
+		merged.flags |= o.flags
+		merged.handover = cmp.Or(r.handover, o.handover)
+		merged.dropper = cmp.Or(r.dropper, o.dropper)
+		if merged != r {
+			st.refs[s] = merged
+		}
+	}
+}
+
+// widen makes st true of other as well.
+func (w *walker) widen(st, other *state, b *ssa.BasicBlock) {
+	absorbRefs(st, other)
+	either := func(x, y *sym, place uint64) *sym {
+		var known summary.Range
+		if x != nil && y != nil {
+			known = w.rangeOf(st, x).Hull(w.rangeOf(other, y))
+		}
+		s := w.intern(symKey{site: b.Instrs[0], n: int64(w.visit), digest: mix(place, uint64(len(w.table)))})
+		s.known = known
+		return s
+	}
+	for v, x := range st.regs {
+		if y := other.regs[v]; x != y {
+			st.regs[v] = either(x, y, w.number(v))
+		}
+	}
+	for addr, x := range st.cells {
+		if y := other.cells[addr]; x != y {
+			st.cells[addr] = either(x, y, addr.id)
+		}
+	}
+	for addr, y := range other.cells {
+		if st.cells[addr] == nil {
+			st.cells[addr] = either(nil, y, addr.id)
+		}
+	}
+	for s, r := range st.facts {
+		if hull := r.Hull(other.facts[s]); hull == (summary.Range{}) {
+			delete(st.facts, s)
+		} else {
+			st.facts[s] = hull
+		}
+	}
+}

@@ -1,0 +1,395 @@
+package walk
+
+import (
+	"go/types"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// replay executes a call by its summary, and appends a state for each possible outcome.
+func (w *walker) replay(st *state, call *invocation, next []*state) []*state {
+	outcomes := call.callee.Outcomes
+	if len(outcomes) == 0 {
+		return next
+	}
+	var possible []*summary.Outcome
+	for i := range outcomes {
+		if !slices.ContainsFunc(outcomes[i].When, func(c summary.Condition) bool {
+			_, v := w.resolve(st, call, c.Path)
+			return w.rangeOf(st, v).Disjoint(c.Range)
+		}) {
+			possible = append(possible, &outcomes[i])
+		}
+	}
+	if len(possible) == 0 {
+		possible = append(possible, &call.callee.Joined) // by these arguments it panics, or the summary is incomplete
+	}
+	for i, o := range possible {
+		path := st
+		if i < len(possible)-1 {
+			path = w.fork(st)
+		}
+		for _, c := range o.When {
+			if _, v := w.resolve(path, call, c.Path); len(possible) > 1 {
+				w.assume(path, v, c.Range)
+			}
+		}
+		bound := w.apply(path, call, o, release{pos: call.pos()})
+		next = append(next, w.returning(path, call, w.results(path, call, bound)))
+	}
+	return next
+}
+
+// resolve returns the value that path leads to from a call's arguments, and the address
+// from which it was last loaded.
+func (w *walker) resolve(st *state, call *invocation, path summary.Path) (addr, v *sym) {
+	i, _ := path.Root()
+	if i >= len(call.args) {
+		return nil, w.zero
+	}
+	v = call.args[i]
+	if w.isStructVariable(call, i) && !path.Within(summary.Param(i).Then(summary.Load)) {
+		v = w.identity(st, v)
+	}
+	for step := range path.Steps() {
+		addr = nil
+		switch {
+		case v.kind == constant && v.value == nil:
+			return nil, w.zero
+		case step == summary.Load:
+			addr, v = v, w.read(st, v, v.holds || !st.inherits(v, dirty) || w.expectsReference(call, path))
+		case step == summary.Every:
+			whole := v
+			if v = w.every(st, whole); st.refs[whole].has(partial) {
+				w.doubt(st, v)
+			}
+		case summary.IsElement(step):
+			v = w.some(st, v, w.fresh(opaque, w.instr, step))
+		default:
+			v = w.part(v, step)
+		}
+	}
+	return addr, v
+}
+
+// expectsReference reports whether the callee treats the value at path as a reference,
+// and not merely as a flag to test.
+func (w *walker) expectsReference(call *invocation, path summary.Path) bool {
+	return call.callee.Joined.Effect(path).Takes()
+}
+
+// isStructVariable reports whether the i'th argument is a captured variable of a counted struct type.
+func (w *walker) isStructVariable(call *invocation, i int) bool {
+	if call.fn == nil || call.fn.kind != closure {
+		return false
+	}
+	captured := call.fn.function().FreeVars
+	i -= len(call.args) - len(captured)
+	return i >= 0 && w.Program.Shape(captured[i].Type()).Counted != nil && call.fn.function().Parent() != nil
+}
+
+// apply makes one outcome of a call happen, and returns the values that it binds.
+func (w *walker) apply(st *state, call *invocation, o *summary.Outcome, how release) map[summary.Path]*sym {
+	// Everything that the outcome names is as it was at entry.
+	targets := make([]*sym, len(o.Effects))
+	for i, e := range o.Effects {
+		_, targets[i] = w.resolve(st, call, e.Path)
+	}
+	var bound map[summary.Path]*sym
+	var addrs []*sym
+	if len(o.Bindings) > 0 {
+		bound = make(map[summary.Path]*sym, len(o.Bindings))
+		addrs = w.bind(st, call, o, bound)
+	}
+	w.soilWritten(st, call, call.callee)
+
+	for i, e := range o.Effects {
+		if e.Flags&summary.Used != 0 {
+			w.use(st, targets[i], how.pos)
+		}
+	}
+	for i, e := range o.Effects {
+		w.affect(st, call, targets[i], e, how)
+	}
+	for i, b := range o.Bindings {
+		if addrs[i] != nil {
+			addrs[i].holds = addrs[i].holds || b.Kind != summary.Opaque
+			w.write(st, addrs[i], bound[b.Path])
+		}
+	}
+	return bound
+}
+
+func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, how release) {
+	if v.kind == constant {
+		return
+	}
+	if e.Flags&summary.Handle != 0 {
+		for _, leaf := range v.leaves() {
+			leaf.handle = true
+		}
+	}
+	if e.Flags&summary.Shared != 0 {
+		w.share(st, v)
+	}
+	if e.Flags&summary.Inexact != 0 {
+		w.doubt(st, v)
+	}
+	if e.Flags&summary.Starts != 0 && call.instr != nil {
+		w.start(st, v, w.taking(call))
+	}
+	for n := e.Delta; n > 0 && call.instr != nil; n-- {
+		taken := w.taking(call)
+		taken.raised = true
+		w.acquire(st, v, taken)
+	}
+	for n := e.Delta; n < 0; n++ {
+		w.release(st, v, how)
+	}
+	switch {
+	case e.Flags&summary.Escapes != 0:
+		var to handover
+		if !call.callee.Rule.Callback && (call.callee.Guessed || call.callee.Rule.Origin == "") {
+			to.unknown = &finding.Finding{Kind: finding.LostTrack, Notes: []finding.Note{{Kind: finding.Passed, Pos: how.pos, Text: call.callee.Name}}}
+		}
+		w.handOver(st, v, to)
+	case e.Flags&summary.Sometimes != 0:
+		for _, leaf := range v.leaves() {
+			r := st.refs[leaf]
+			if r.count <= 0 {
+				w.handOver(st, leaf, handover{})
+				continue
+			}
+			w.settle(r.sites)
+			r.flags, r.dropper = r.flags|inexact|shared, &finding.Note{Kind: finding.MayDrop, Pos: how.pos, Text: call.callee.Name}
+			st.refs[leaf] = r
+		}
+	}
+}
+
+// bind makes the values of an outcome's bindings, and returns the address that each goes to.
+func (w *walker) bind(st *state, call *invocation, o *summary.Outcome, bound map[summary.Path]*sym) []*sym {
+	for _, b := range o.Bindings {
+		if b.Kind != summary.Same {
+			bound[b.Path] = w.make(st, call, b)
+		}
+	}
+	addrs := make([]*sym, len(o.Bindings))
+	for i, b := range o.Bindings {
+		if b.Kind == summary.Same {
+			if bound[b.Path] = bound[b.Of]; bound[b.Of] == nil {
+				bound[b.Path] = w.fresh(untracked, w.instr, string(b.Path))
+			}
+		}
+		if !b.Path.IsRoot() {
+			at, _ := b.Path.Split()
+			addrs[i] = w.place(st, call, at, bound)
+		}
+	}
+	return addrs
+}
+
+// place returns the address or the value that path names once the call has returned.
+func (w *walker) place(st *state, call *invocation, path summary.Path, bound map[summary.Path]*sym) *sym {
+	if v := bound[path]; v != nil {
+		return v
+	}
+	parent, step := path.Split()
+	switch {
+	case step == "" && path.InResult():
+		return w.fresh(untracked, w.instr, string(path))
+	case step == "":
+		i, _ := path.Root()
+		if i >= len(call.args) {
+			return w.zero
+		}
+		return call.args[i]
+	}
+	object := w.place(st, call, parent, bound)
+	switch {
+	case object.kind == constant:
+		return w.fresh(untracked, w.instr, string(path))
+	case step == summary.Load:
+		return w.read(st, object, true)
+	case !summary.IsElement(step):
+		return w.part(object, step)
+	case object.kind == group || !summary.IsAdded(step):
+		return w.some(st, object, w.fresh(opaque, w.instr, step))
+	case bound[parent] != nil:
+		return w.part(object, step)
+	}
+	w.filled(st, object)
+	return w.keyed(object, w.fresh(opaque, w.instr, step))
+}
+
+func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
+	if b.Kind == summary.Alias {
+		_, v := w.resolve(st, call, b.Of)
+		return v
+	}
+	if n, single := b.Range.Single(); single && (b.Kind == summary.Opaque || n == 0) {
+		return w.integer(n)
+	}
+	kind := opaque
+	switch b.Kind {
+	case summary.Object:
+		kind = local
+	case summary.Releaser:
+		kind = releaser
+	}
+	label := string(b.Path)
+	if call.instr != nil && call.instr != w.instr {
+		label += strconv.Itoa(int(call.pos())) // one of several deferred calls
+	}
+	v := w.fresh(kind, w.instr, label)
+	if b.Kind == summary.Opaque && b.Path.IsRoot() && b.Range == (summary.Range{}) && b.Yields == 0 {
+		v = w.unknownResult(st, call, b)
+	}
+	v.yields = b.Yields
+	v.handle = v.handle || b.Flags&summary.Handle != 0
+	if b.Range != (summary.Range{}) {
+		st.facts[v] = b.Range
+	}
+	switch b.Kind {
+	case summary.Owned:
+		v.holds = true
+		w.own(st, v, call, b.Path)
+	case summary.Object:
+		v.holds = true
+		st.flag(v, dirty)
+	case summary.Opaque:
+		v.scalar = v.scalar || !b.Path.IsRoot() && !v.holds && b.Flags&summary.Escapes == 0
+	}
+	st.flag(v, flagsOf(b.Flags))
+	return v
+}
+
+func flagsOf(f summary.Flags) (out flags) {
+	for from, to := range map[summary.Flags]flags{summary.Shared: shared, summary.Inexact: inexact, summary.Lent: lent} {
+		if f&from != 0 {
+			out |= to
+		}
+	}
+	return out
+}
+
+// own makes v a reference that a call gave to this function.
+func (w *walker) own(st *state, v *sym, call *invocation, path summary.Path) {
+	if call.instr == nil {
+		return
+	}
+	taken := w.taking(call)
+	if taken.result, _ = path.Root(); path.InResult() && path.IsRoot() {
+		taken.value = resultValue(call, taken.result)
+	} else {
+		taken.inside = path
+	}
+	w.start(st, v, taken)
+}
+
+// unknownResult returns a result about which the callee's summary says nothing.
+func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *sym {
+	i, _ := b.Path.Root()
+	v := w.fresh(opaque, w.instr, string(b.Path))
+	if call.result == nil || call.instr.Common().Signature().Results().Len() <= i {
+		return v
+	}
+	results := call.instr.Common().Signature().Results()
+	t := results.At(i).Type()
+	if w.Program.Shape(t).Counted != nil && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
+		v.source = call.callee.ID + string(b.Path)
+		w.Ledger.Note(evidence.Called, v.source, call.pos())
+		if w.ask(evidence.ResultOwned, v.source) {
+			w.own(st, v, call, b.Path)
+			st.flag(v, inexact|shared)
+			return v
+		}
+	}
+	source := v.source
+	operands := call.instr.Common().Args
+	switch {
+	case results.Len() > 1 || program.IsError(t) || call.fn != nil:
+	case program.IsBool(t) && len(operands) > 0 && program.IsError(operands[0].Type()) && !call.instr.Common().IsInvoke():
+		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, call.args...)
+	case len(call.args) > 0 && w.calledAgain(call):
+		// Asking the same thing twice is taken to give the same answer.
+		key := symKey{kind: pure, step: call.callee.ID}
+		if w.current != nil {
+			key.n = int64(w.current.started + w.current.turn)
+		}
+		v = w.intern(key, call.args...)
+		v.source = source
+	}
+	if call.instr.Common().Signature().Recv() != nil && call.fn == nil && v != call.args[0] && call.args[0].born <= v.born {
+		v.holder = call.args[0]
+	}
+	return v
+}
+
+// calledAgain reports whether the function has another call of the same callee.
+func (w *walker) calledAgain(call *invocation) bool {
+	name := func(c *ssa.CallCommon) string {
+		if c.IsInvoke() {
+			return c.Method.Name()
+		}
+		return c.Value.Name()
+	}
+	if w.repeated == nil {
+		w.repeated = map[string]int{}
+		for instr := range program.Instrs(w.fn) {
+			if c, ok := instr.(*ssa.Call); ok {
+				w.repeated[name(c.Common())]++
+			}
+		}
+	}
+	return w.repeated[name(call.instr.Common())] > 1
+}
+
+// results returns the value of a call: its one result, or a tuple.
+func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sym) *sym {
+	sig := call.instr.Common().Signature()
+	if call.fn != nil && call.fn.kind == closure {
+		sig = call.fn.function().Signature
+	}
+	values := make([]*sym, sig.Results().Len())
+	owns := call.callee.Guarded
+	for i := range values {
+		path := summary.Result(i)
+		if values[i] = bound[path]; values[i] == nil {
+			values[i] = w.unknownResult(st, call, summary.Binding{Path: path})
+		}
+		owns = owns || values[i].source != ""
+		w.typed(values[i], sig.Results().At(i).Type())
+	}
+	switch len(values) {
+	case 0:
+		return w.zero
+	case 1:
+		return values[0]
+	}
+	if last := len(values) - 1; owns && values[last].kind == opaque {
+		w.guard(values[last], sig.Results().At(last).Type(), values[:last])
+	}
+	return w.tuple(values...)
+}
+
+// guard notes that results own nothing if verdict, of type t, turns out to mean failure.
+func (w *walker) guard(verdict *sym, t types.Type, results []*sym) {
+	if !program.IsBool(t) && !program.IsError(t) {
+		return
+	}
+	verdict.failure = calls.Verdict(t, false)
+	for _, v := range results {
+		if v.site == w.instr && !slices.Contains(verdict.guarded, v) {
+			verdict.guarded = append(verdict.guarded, v)
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package walk
+
+import (
+	"go/token"
+	"maps"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// A state is what is known at one point of one path.
+type state struct {
+	regs   map[ssa.Value]*sym
+	cells  map[*sym]*sym // memory that the path has written, by address
+	refs   map[*sym]ref
+	facts  map[*sym]summary.Range
+	defers *list[*invocation]
+	lost   *list[loss] // dropped references, which are leaks unless the process ends first
+	trail  *list[turning]
+}
+
+func newState() *state {
+	return &state{regs: map[ssa.Value]*sym{}, cells: map[*sym]*sym{}, refs: map[*sym]ref{}, facts: map[*sym]summary.Range{}}
+}
+
+func (st *state) clone() *state {
+	c := *st
+	c.regs, c.cells, c.refs, c.facts = maps.Clone(st.regs), maps.Clone(st.cells), maps.Clone(st.refs), maps.Clone(st.facts)
+	return &c
+}
+
+func (st *state) size() int { return len(st.regs) + len(st.cells) + len(st.refs) + len(st.facts) }
+
+// A ref is the account of one value.
+type ref struct {
+	// count is how many references the function answers for. For a value that was not
+	// born here it is the change since entry, and may be negative.
+	count    int
+	flags    flags
+	sites    *list[*acquisition] // of the references not yet given up, the latest first
+	taken    token.Pos           // the first acquisition
+	released token.Pos           // the last release that has happened
+	deferred token.Pos           // the last that will happen on return; count includes it
+	handover *handover           // the last time that a reference may have been handed on
+	dropper  *finding.Note       // a callee that keeps the reference only sometimes
+}
+
+type flags uint16
+
+const (
+	born     flags = 1 << iota // count is all that the function holds
+	started                    // a value from outside was given its first reference
+	spent                      // a func that runs once has run
+	escaped                    // unknown code can reach it, and what lies within it
+	inexact                    // count may be too low
+	shared                     // others may hold references, so it may outlive ours
+	lent                       // declared as borrowed
+	seen                       // it was tested or used, so it is likely not nil
+	dirty                      // its plain fields have unknown values
+	partial                    // a collection of which only a part is in view
+	exported                   // the caller gets it
+	running                    // a func that is being called
+
+	// Paths that differ only in these flags need not be kept apart.
+	softFlags = inexact | shared | lent | seen | dirty | partial
+)
+
+func (r ref) has(f flags) bool { return r.flags&f != 0 }
+
+func (st *state) flag(v *sym, f flags) {
+	for _, leaf := range v.leaves() {
+		if r := st.refs[leaf]; r.flags&f != f && leaf.kind != constant {
+			r.flags |= f
+			st.refs[leaf] = r
+		}
+	}
+}
+
+// inherits reports whether v, or something that it was reached through, has the flag.
+func (st *state) inherits(v *sym, f flags) bool {
+	for ; v != nil; v = v.parent {
+		if st.refs[v].has(f) {
+			return true
+		}
+	}
+	return false
+}
+
+// escaped reports whether the engine has stopped answering for v.
+func (st *state) escaped(v *sym) bool { return v.root.kind == untracked || st.inherits(v, escaped) }
+
+// An acquisition is one reference that the function took.
+type acquisition struct {
+	site      ssa.Instruction // nil for a parameter that the function consumes
+	pos       token.Pos
+	value     ssa.Value    // the register that first holds the reference, if any
+	inside    summary.Path // the way to it from the site's result, if it is not the result
+	result    int
+	visit     int
+	raised    bool // on a value that existed before
+	tentative bool // a struct that is counted, and so far harmless to drop
+}
+
+// A loss is a reference that a path dropped.
+type loss struct {
+	sym     *sym
+	taken   *acquisition
+	dropper *finding.Note
+}
+
+// A handover is a place where a reference may have changed hands. If the function later
+// gives the same reference up again, it was only a loan.
+type handover struct {
+	pos       token.Pos
+	fields    []string // that the reference was stored in
+	channel   string   // the kind of message that it was sent as
+	gift      summary.Gift
+	unknown   *finding.Finding // what strict mode says if it was not a loan
+	reclaimed bool
+}
+
+// A turning is a branch that a path took.
+type turning struct {
+	branch *ssa.If
+	taken  bool
+	visit  int
+}
+
+// A list is an immutable stack, which paths share. Its digest identifies its elements.
+type list[T any] struct {
+	top    T
+	rest   *list[T]
+	digest uint64
+}
+
+func (l *list[T]) push(top T, id uint64) *list[T] { return &list[T]{top, l, mix(l.hash(), id)} }
+
+func (l *list[T]) pop() *list[T] {
+	if l == nil {
+		return nil
+	}
+	return l.rest
+}
+
+func (l *list[T]) hash() uint64 {
+	if l == nil {
+		return 0
+	}
+	return l.digest
+}
+
+func (l *list[T]) all(yield func(T) bool) {
+	for ; l != nil && yield(l.top); l = l.rest {
+	}
+}

@@ -1,0 +1,275 @@
+package walk
+
+import (
+	exact "go/constant"
+	"go/token"
+	"go/types"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// step executes the current instruction, and appends the states that reach the next one.
+func (w *walker) step(st *state, next []*state) []*state {
+	switch instr := w.instr.(type) {
+	case *ssa.Phi, *ssa.DebugRef:
+	case *ssa.Jump:
+		w.follow(st, 0)
+		return next
+	case *ssa.If:
+		w.branch(st, instr)
+		return next
+	case *ssa.Return:
+		w.leave(st, instr)
+		return next
+	case *ssa.Panic:
+		w.unwind(st, instr)
+		return next
+	case *ssa.RunDefers:
+		return append(next, w.runDefers(st)...)
+	case *ssa.Call:
+		return w.invoke(st, w.prepare(st, instr), next)
+	case *ssa.Defer:
+		w.postpone(st, instr)
+	case *ssa.Go:
+		w.detach(st, w.prepare(st, instr))
+	case *ssa.Select:
+		return w.choose(st, instr, next)
+	case *ssa.Send:
+		w.send(st, instr.Chan, instr.X)
+	case *ssa.Store:
+		w.store(st, w.eval(st, instr.Addr), w.operand(st, instr.Val), instr.Val.Type())
+	case *ssa.MapUpdate:
+		w.update(st, instr)
+	case ssa.Value:
+		st.regs[instr] = w.typed(w.compute(st, instr), instr.Type())
+	}
+	return append(next, st)
+}
+
+// compute returns the value of an instruction that neither calls nor forks.
+func (w *walker) compute(st *state, v ssa.Value) *sym {
+	switch v := v.(type) {
+	case *ssa.Alloc:
+		return w.allocate(st, v)
+	case *ssa.MakeSlice, *ssa.MakeMap:
+		return w.fresh(local, w.instr, "")
+	case *ssa.MakeClosure:
+		return w.enclose(st, v)
+	case *ssa.MakeInterface:
+		return w.box(st, v)
+	case *ssa.ChangeInterface:
+		return w.eval(st, v.X)
+	case *ssa.ChangeType:
+		return w.eval(st, v.X)
+	case *ssa.SliceToArrayPointer:
+		return w.eval(st, v.X)
+	case *ssa.Convert:
+		if program.IsInteger(v.Type()) && program.IsInteger(v.X.Type()) {
+			return w.eval(st, v.X)
+		}
+		w.handOver(st, w.eval(st, v.X), handover{})
+	case *ssa.MultiConvert:
+		w.handOver(st, w.eval(st, v.X), handover{})
+	case *ssa.TypeAssert:
+		return w.assert(st, v)
+	case *ssa.Extract:
+		if t := w.eval(st, v.Tuple); t.kind == tuple {
+			return t.members[v.Index]
+		}
+	case *ssa.FieldAddr:
+		return w.fieldAddr(st, w.operand(st, v.X), program.Elem(v.X.Type()), v.Field)
+	case *ssa.Field:
+		return w.load(st, w.fieldAddr(st, w.eval(st, v.X), v.X.Type(), v.Field), v.Type())
+	case *ssa.IndexAddr:
+		return w.indexAddr(st, v)
+	case *ssa.Index:
+		return w.load(st, w.element(st, v.X, v.Index), v.Type())
+	case *ssa.Lookup:
+		return w.lookup(st, v)
+	case *ssa.Slice:
+		return w.slice(st, v)
+	case *ssa.Range:
+		return w.eval(st, v.X)
+	case *ssa.Next:
+		return w.next(st, v)
+	case *ssa.BinOp:
+		return w.binary(st, v)
+	case *ssa.UnOp:
+		switch v.Op {
+		case token.MUL:
+			return w.loadThrough(st, v)
+		case token.NOT:
+			return w.compare(token.NOT, w.eval(st, v.X))
+		case token.ARROW:
+			return w.receive(st, v)
+		}
+	}
+	return w.unknown()
+}
+
+// unknown returns a value of the current instruction about which nothing is known.
+func (w *walker) unknown() *sym { return w.fresh(opaque, w.instr, "") }
+
+func (w *walker) tuple(members ...*sym) *sym { return w.intern(symKey{kind: tuple}, members...) }
+
+// eval returns the sym that v has on this path.
+func (w *walker) eval(st *state, v ssa.Value) *sym {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return w.literal(v)
+	case *ssa.Function:
+		s := w.intern(symKey{kind: closure, value: v})
+		s.known = summary.NonZero
+		return s
+	case *ssa.Global:
+		s := w.intern(symKey{kind: constant, value: v})
+		s.known = summary.NonZero
+		return s
+	case *ssa.Parameter, *ssa.FreeVar:
+		for _, p := range w.params {
+			if p.value == v {
+				return p
+			}
+		}
+	}
+	if s := st.regs[v]; s != nil {
+		return s
+	}
+	return w.fresh(untracked, w.instr, v.Name())
+}
+
+// operand is eval for a value that is passed, stored or selected from. The address of a
+// counted struct that was stored there whole stands for that struct.
+func (w *walker) operand(st *state, v ssa.Value) *sym {
+	s := w.eval(st, v)
+	if w.Program.Shape(v.Type()).Counted != nil && program.IsPointer(v.Type()) {
+		return w.identity(st, s)
+	}
+	return s
+}
+
+func (w *walker) literal(c *ssa.Const) *sym {
+	if c.Value == nil {
+		return w.zero
+	}
+	switch c.Value.Kind() {
+	case exact.Bool:
+		return w.integer(int64(bit(exact.BoolVal(c.Value))))
+	case exact.Int:
+		if n, ok := exact.Int64Val(c.Value); ok {
+			return w.integer(n)
+		}
+	case exact.String:
+		if exact.StringVal(c.Value) == "" {
+			return w.zero
+		}
+	}
+	s := w.intern(symKey{kind: constant, step: c.Value.ExactString()})
+	s.scalar = true
+	if c.Value.Kind() == exact.String {
+		s.known = summary.AtLeast(1)
+	}
+	return s
+}
+
+// typed records what the static type t tells about s, and returns s.
+func (w *walker) typed(s *sym, t types.Type) *sym {
+	if s.kind == constant || s.kind == tuple {
+		return s
+	}
+	shape := w.Program.Shape(t)
+	for _, leaf := range s.leaves() {
+		leaf.holds = leaf.holds || shape.Holds
+		leaf.scalar = !leaf.holds && !shape.Carries && leaf.kind != local
+		if leaf.counted == nil && shape.Counted != nil && leaf.kind != part {
+			leaf.counted, leaf.typ, leaf.handle = shape.Counted, t, leaf.handle || shape.Counted.Handle
+		}
+	}
+	return s
+}
+
+func (w *walker) enclose(st *state, v *ssa.MakeClosure) *sym {
+	captured := make([]*sym, len(v.Bindings))
+	for i, binding := range v.Bindings {
+		if v.Fn.(*ssa.Function).Parent() == nil { // a method value, which captures its receiver and not a variable
+			captured[i] = w.operand(st, binding)
+		} else {
+			captured[i] = w.eval(st, binding)
+		}
+	}
+	s := w.intern(symKey{kind: closure, value: v.Fn, n: int64(w.visit)}, captured...)
+	s.known = summary.NonZero
+	return s
+}
+
+func (w *walker) box(st *state, v *ssa.MakeInterface) *sym {
+	if !w.Program.Shape(v.X.Type()).Carries || program.IsError(v.Type()) && !w.Program.Holds(v.X.Type()) {
+		s := w.within(summary.NonZero, v, "")
+		s.dynamic = v.X.Type()
+		return s
+	}
+	s := w.operand(st, v.X)
+	if s.kind == constant {
+		return w.within(summary.NonZero, v, "")
+	}
+	s.dynamic = v.X.Type()
+	return s
+}
+
+func (w *walker) assert(st *state, v *ssa.TypeAssert) *sym {
+	x := w.eval(st, v.X)
+	if !v.CommaOk {
+		return x
+	}
+	ok := w.intern(symKey{kind: comparison, n: int64(token.TYPE), step: types.TypeString(v.AssertedType, nil)}, x)
+	// What is not of a counted type, or cannot be released, may owe nothing.
+	ok.holds = w.Program.Shape(v.X.Type()).Counted == nil || types.IsInterface(v.AssertedType) && w.Program.Holds(v.AssertedType)
+	if x.dynamic != nil && x.kind == local && !types.IsInterface(v.AssertedType) {
+		ok = w.integer(int64(bit(types.Identical(x.dynamic, v.AssertedType))))
+	}
+	return w.tuple(x, ok)
+}
+
+func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
+	x, y := w.operand(st, v.X), w.operand(st, v.Y)
+	switch v.Op {
+	case token.EQL, token.NEQ:
+		if x.kind == constant && y.kind != constant || x.id > y.id && y.kind != constant {
+			x, y = y, x
+		}
+		if v.Op == token.NEQ {
+			return w.compare(token.NOT, w.compare(token.EQL, x, y))
+		}
+		return w.compare(token.EQL, x, y)
+	case token.LSS, token.GTR, token.LEQ, token.GEQ:
+		if v.Op == token.GTR || v.Op == token.LEQ {
+			x, y = y, x
+		}
+		less := w.compare(token.LSS, x, y)
+		if !program.IsInteger(v.X.Type()) {
+			less = w.derived("<", x, y)
+		}
+		if v.Op == token.LEQ || v.Op == token.GEQ {
+			return w.compare(token.NOT, less)
+		}
+		return less
+	case token.ADD, token.SUB:
+		n, small := y.known.Single()
+		if v.Op == token.SUB {
+			n = -n
+		}
+		if small && -1<<20 < n && n < 1<<20 && program.IsInteger(v.Type()) && x.known != (summary.Range{}) {
+			return w.within(x.known.Plus(n), v, strconv.FormatUint(x.id, 10))
+		}
+	}
+	return w.derived(v.Op.String(), x, y)
+}
+
+// derived returns the result of an operation that always gives the same for the same operands.
+func (w *walker) derived(operation string, operands ...*sym) *sym {
+	return w.intern(symKey{kind: pure, step: operation}, operands...)
+}

@@ -1,0 +1,215 @@
+package walk
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// A sym stands for one run-time value. Syms are interned by how they arise, so two paths
+// that compute a value in the same way agree on its sym, and their states can be compared.
+// What is true of a sym on only some paths is in the state.
+type sym struct {
+	symKey
+	id       uint64
+	root     *sym   // the sym that it is derived from by parts and contents; else itself
+	children []*sym // its parts and its content, as far as any path has needed them
+	members  []*sym // of a group, a tuple or a comparison; what a closure captures
+	known    summary.Range
+	born     int // the block visit that made it
+	mark     int // the last collection that found it reachable
+
+	counted *convention.Type
+	typ     types.Type // that counted was found from
+	handle  bool
+	holds   bool          // its type can reach a counted one
+	scalar  bool          // its type cannot carry a reference
+	dynamic types.Type    // what it was before it became an interface
+	holder  *sym          // the receiver of the call that returned it
+	guarded []*sym        // the results that own nothing if this one says that the call failed
+	failure summary.Range // what it says then
+	origins []*sym        // the addresses that it was loaded from
+	yields  summary.Bits  // for an iterator: the arguments that the loop body owns
+	source  string        // the callee that returned it, if it is not known to be owned
+}
+
+type symKey struct {
+	kind   symKind
+	parent *sym
+	key    *sym   // of an element whose index is not a constant
+	step   string // of a part; else whatever tells siblings apart
+	value  ssa.Value
+	site   ssa.Instruction
+	n      int64  // the visit, the parameter's position, the constant, or the operator
+	digest uint64 // of members
+}
+
+type symKind uint8
+
+const (
+	opaque    symKind = iota // comes from somewhere unknown, as does what it points to
+	param                    // a parameter or a captured variable
+	local                    // made here, so its memory starts out zero
+	untracked                // stands for values that another sym already represents
+	constant
+	part    // the address of a field or an element of parent
+	content // what parent, an address, held before this function stored there
+	group   // each of its members, or any one of them
+	tuple
+	comparison
+	pure     // computed from its members, and the same each time
+	closure  // value is the function
+	releaser // a func that releases its elements
+	once     // a func that calls its member the first time
+)
+
+// symbols interns the syms of one walk.
+type symbols struct {
+	table map[symKey]*sym
+	visit int // counts the visits of blocks
+	zero  *sym
+}
+
+func (ss *symbols) intern(key symKey, members ...*sym) *sym {
+	for _, m := range members {
+		key.digest = mix(key.digest, m.id)
+	}
+	s := ss.table[key]
+	if s != nil {
+		return s
+	}
+	s = &sym{symKey: key, id: uint64(len(ss.table) + 1), members: slices.Clone(members), born: ss.visit}
+	s.root = s
+	if key.parent != nil {
+		s.root = key.parent.root
+		key.parent.children = append(key.parent.children, s)
+	}
+	ss.table[key] = s
+	return s
+}
+
+// fresh returns a sym that site makes in this visit. The label tells several apart.
+func (ss *symbols) fresh(kind symKind, site ssa.Instruction, label string) *sym {
+	return ss.intern(symKey{kind: kind, site: site, step: label, n: int64(ss.visit)})
+}
+
+// within returns a value of which only the range is known.
+func (ss *symbols) within(r summary.Range, site ssa.Instruction, label string) *sym {
+	if n, ok := r.Single(); ok {
+		return ss.integer(n)
+	}
+	lo, hi := r.Bounds()
+	s := ss.intern(symKey{site: site, step: label, n: int64(ss.visit), digest: mix(mix(uint64(lo), uint64(hi)), uint64(r.Hole)+bit(r.HasHole))})
+	s.known = r
+	return s
+}
+
+func (ss *symbols) integer(n int64) *sym {
+	s := ss.intern(symKey{kind: constant, n: n})
+	s.known, s.scalar = summary.Exactly(n), true
+	return s
+}
+
+// part returns the address of a field or an element of object.
+func (ss *symbols) part(object *sym, step string) *sym {
+	if object.kind == group {
+		return ss.each(object, func(m *sym) *sym { return ss.part(m, step) })
+	}
+	s := ss.intern(symKey{kind: part, parent: object, step: step})
+	s.known = summary.NonZero
+	return s
+}
+
+func (ss *symbols) keyed(collection, key *sym) *sym {
+	return ss.intern(symKey{kind: part, parent: collection, step: summary.Some, key: key})
+}
+
+func (ss *symbols) content(addr *sym) *sym {
+	return ss.intern(symKey{kind: content, parent: addr, step: summary.Load})
+}
+
+// group returns the sym that stands for all of members. Nil ones do not count.
+func (ss *symbols) group(members []*sym) *sym {
+	var flat []*sym
+	for _, m := range members {
+		for _, leaf := range m.leaves() {
+			if leaf != ss.zero && !slices.Contains(flat, leaf) {
+				flat = append(flat, leaf)
+			}
+		}
+	}
+	switch len(flat) {
+	case 0:
+		return ss.zero
+	case 1:
+		return flat[0]
+	}
+	return ss.intern(symKey{kind: group}, flat...)
+}
+
+func (ss *symbols) each(g *sym, f func(*sym) *sym) *sym {
+	mapped := make([]*sym, len(g.members))
+	for i, m := range g.members {
+		mapped[i] = f(m)
+	}
+	return ss.group(mapped)
+}
+
+func (ss *symbols) compare(op token.Token, operands ...*sym) *sym {
+	s := ss.intern(symKey{kind: comparison, n: int64(op)}, operands...)
+	s.scalar = true
+	return s
+}
+
+// leaves returns the members of a group, or else s alone.
+func (s *sym) leaves() []*sym {
+	if s.kind == group {
+		return s.members
+	}
+	return []*sym{s}
+}
+
+// external reports whether the caller can reach s.
+func (s *sym) external() bool { return s.root.kind == param }
+
+// path returns the way to s from its root, which goes by the given name.
+func (s *sym) path(root summary.Path) summary.Path {
+	if s.parent == nil {
+		return root
+	}
+	return s.parent.path(root).Then(s.step)
+}
+
+// entryPath returns the path of an external sym.
+func (s *sym) entryPath() summary.Path { return s.path(summary.Param(int(s.root.n))) }
+
+// field returns the last field on the way to s, or "".
+func (s *sym) field() string {
+	for ; s != nil; s = s.parent {
+		if s.kind == part && summary.IsField(s.step) {
+			return s.step
+		}
+	}
+	return ""
+}
+
+func (s *sym) typeName() string { return types.TypeString(s.typ, nil) }
+
+func (s *sym) function() *ssa.Function { return s.value.(*ssa.Function) }
+
+func mix(h, x uint64) uint64 {
+	h = (h ^ x ^ h>>29) * 0x9e3779b97f4a7c15
+	return (h ^ h>>32 + x) * 0xbf58476d1ce4e5b9
+}
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}

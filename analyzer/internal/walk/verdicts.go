@@ -1,0 +1,162 @@
+package walk
+
+import (
+	"cmp"
+	"go/token"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// maxTurnings is how many of a path's last branches a finding shows.
+const maxTurnings = 4
+
+// verdicts collects the findings of one walk. Many paths may show the same fault.
+type verdicts struct {
+	found     map[verdictKey]*finding.Finding
+	settled   map[ssa.Instruction]bool // the acquisitions that some path released or handed on
+	usedSince map[ssa.Instruction]bool // those whose value was then passed to a call
+	arrivals  map[*ssa.Return]int
+	leaksAt   map[token.Pos]map[*ssa.Return]int // nil stands for anywhere else
+}
+
+type verdictKey struct {
+	kind finding.Kind
+	pos  token.Pos
+}
+
+func newVerdicts() verdicts {
+	return verdicts{
+		found:     map[verdictKey]*finding.Finding{},
+		settled:   map[ssa.Instruction]bool{},
+		usedSince: map[ssa.Instruction]bool{},
+		arrivals:  map[*ssa.Return]int{},
+		leaksAt:   map[token.Pos]map[*ssa.Return]int{},
+	}
+}
+
+func (v *verdicts) settle(sites *list[*acquisition]) {
+	if sites != nil {
+		v.settled[sites.top.site] = true
+	}
+}
+
+func (w *walker) add(f finding.Finding) {
+	key := verdictKey{f.Kind, f.Pos}
+	if old := w.found[key]; f.Pos.IsValid() && (old == nil || f.Kind == finding.LostTrack && f.Notes[0].Pos < old.Notes[0].Pos) {
+		f.Func = w.fn
+		w.found[key] = &f
+	}
+}
+
+func (w *walker) report(kind finding.Kind, pos token.Pos, v *sym, notes ...finding.Note) {
+	f := finding.Finding{Kind: kind, Pos: pos, Type: v.counted, Notes: notes}
+	if v.kind == param {
+		f.Name = v.value.Name()
+	}
+	w.add(f)
+}
+
+func (w *walker) reportField(kind finding.Kind, pos token.Pos, v *sym, field string, notes ...finding.Note) {
+	w.add(finding.Finding{Kind: kind, Pos: pos, Type: v.counted, Name: summary.FieldName(field), Notes: notes})
+}
+
+func (w *walker) reportDouble(v *sym, r ref, second, first token.Pos) {
+	w.report(finding.DoubleRelease, second, v, takenNote(r), finding.Note{Kind: finding.Released, Pos: first})
+}
+
+func takenNote(r ref) finding.Note { return finding.Note{Kind: finding.Taken, Pos: r.taken} }
+
+func (w *walker) returnNote(ret *ssa.Return) finding.Note {
+	if !ret.Pos().IsValid() && w.fn.Syntax() != nil {
+		return finding.Note{Kind: finding.Ends, Pos: w.fn.Syntax().End() - 1}
+	}
+	return finding.Note{Kind: finding.Returns, Pos: ret.Pos()}
+}
+
+// reportLosses reports the references that a path has dropped, now that it is known to go on.
+func (w *walker) reportLosses(st *state, end finding.Note, ret *ssa.Return) {
+	w.arrivals[ret]++
+	for lost := range st.lost.all {
+		w.reportLeak(lost, st.trail, end, ret)
+	}
+	st.lost = nil
+}
+
+func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, ret *ssa.Return) {
+	taken := lost.taken
+	if w.leaksAt[taken.pos] == nil {
+		w.leaksAt[taken.pos] = map[*ssa.Return]int{}
+	}
+	if lost.dropper != nil {
+		ret = nil
+	}
+	w.leaksAt[taken.pos][ret]++
+	if w.found[verdictKey{finding.Leak, taken.pos}] != nil {
+		return
+	}
+	notes := append(pathNotes(trail, taken.visit), end)
+	if lost.dropper != nil {
+		notes = []finding.Note{*lost.dropper}
+	}
+	detail := &finding.LeakDetail{Site: taken.site, Value: taken.value, Inside: taken.inside, Result: taken.result, Acquired: taken.raised}
+	w.add(finding.Finding{Kind: finding.Leak, Pos: taken.pos, Type: lost.sym.counted, Notes: notes, Leak: detail})
+}
+
+// pathNotes returns the last branches of a path, since the given visit.
+func pathNotes(trail *list[turning], since int) (notes []finding.Note) {
+	for turn := range trail.all {
+		if turn.visit < since || len(notes) == maxTurnings {
+			break
+		}
+		note := finding.Note{Kind: finding.False, Pos: conditionPos(turn.branch)}
+		if turn.taken {
+			note.Kind = finding.True
+		}
+		if note.Pos.IsValid() && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	slices.Reverse(notes)
+	return notes
+}
+
+// completeLeak adds what only all paths together show about a leak.
+func (w *walker) completeLeak(f *finding.Finding) {
+	f.Leak.Settled, f.Leak.Complete = w.settled[f.Leak.Site], !w.skipped
+	at := w.leaksAt[f.Pos]
+	for ret, n := range at {
+		if ret == nil || n != w.arrivals[ret] {
+			return
+		}
+	}
+	f.Leak.Exits = slices.SortedFunc(maps.Keys(at), func(a, b *ssa.Return) int { return cmp.Compare(a.Pos(), b.Pos()) })
+}
+
+// checkPile reports a release that each turn of a long loop defers, for a reference that
+// nothing needs after that turn.
+func (w *walker) checkPile(st *state, run *loopRun) {
+	if run.turn > 1 {
+		return
+	}
+	var piled []*sym
+	for v, r := range st.refs {
+		if r.deferred.IsValid() && r.count == 0 && r.has(born) && v.born >= run.started && r.handover == nil {
+			piled = append(piled, v)
+		}
+	}
+	if len(piled) == 0 || !w.graph.Long(run.loop) {
+		return
+	}
+	after := w.fork(st)
+	w.collect(after, run.loop.Head)
+	for _, v := range piled {
+		if _, needed := after.refs[v]; !needed {
+			w.report(finding.DeferInLoop, st.refs[v].deferred, v, takenNote(st.refs[v]))
+		}
+	}
+}

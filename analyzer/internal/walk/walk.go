@@ -1,0 +1,367 @@
+// Package walk follows the paths of one function, keeping a count for each value. It
+// yields the function's summary and its findings.
+//
+// Calls are replayed from summaries, so each function is walked on its own. A loop runs
+// for two turns, and its first element stands for all. Paths that meet are merged when
+// they hold the same references. Wherever the walk cannot follow a reference, it stops
+// answering for it.
+package walk
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// The bounds on the work for one function. Once it has used its budget, it follows only
+// a few paths, so the rest takes time in proportion to its length.
+const (
+	maxPaths          = 48
+	maxPathsExhausted = 2
+	budget            = 1_500_000 // instructions, plus the entries of the states that are copied
+	turns             = 2
+)
+
+// Env is what a walk needs from the rest of the package.
+type Env struct {
+	Program *program.Program
+	Calls   *calls.Resolver
+	Ledger  *evidence.Ledger // receives what the function shows
+}
+
+// A Result is what one walk found.
+type Result struct {
+	Summary  *summary.Summary
+	Findings []finding.Finding
+	Asked    map[evidence.Question]bool // the answers that it depends on
+}
+
+type walker struct {
+	Env
+	symbols
+	fn     *ssa.Function
+	graph  *flow.Graph
+	params []*sym // then the captured variables
+
+	waiting  [][]*state // by position in the graph
+	looping  map[*flow.Loop]*loopRun
+	current  *loopRun
+	instr    ssa.Instruction
+	visited  []bool
+	numbers  map[ssa.Value]uint64
+	repeated map[string]int // how often the function calls each callee
+	epoch    int
+	work     int
+	skipped  bool // some path was not followed
+
+	exits     []exit
+	writes    summary.Bits
+	handovers map[handoverKey]*handover
+	stores    map[*sym]ssa.Instruction // the last store to each address outside
+	used      map[*sym]bool
+	verdicts
+	asked map[evidence.Question]bool
+}
+
+// A loopRun is one execution of a loop, all turns together.
+type loopRun struct {
+	loop    *flow.Loop
+	outer   *loopRun
+	turn    int
+	started int // the visit in which its first turn began
+	visits  bool
+	again   []*state
+}
+
+// Function walks fn, which must have a body.
+func Function(fn *ssa.Function, env Env) Result {
+	w := &walker{
+		Env:       env,
+		symbols:   symbols{table: map[symKey]*sym{}},
+		fn:        fn,
+		graph:     flow.New(fn),
+		visited:   make([]bool, len(fn.Blocks)),
+		looping:   map[*flow.Loop]*loopRun{},
+		numbers:   map[ssa.Value]uint64{},
+		handovers: map[handoverKey]*handover{},
+		stores:    map[*sym]ssa.Instruction{},
+		used:      map[*sym]bool{},
+		asked:     map[evidence.Question]bool{},
+		verdicts:  newVerdicts(),
+	}
+	w.zero = w.integer(0)
+	w.waiting = make([][]*state, len(w.graph.Order))
+	w.waiting[0] = []*state{w.entry()}
+	w.run(0, len(w.graph.Order), nil)
+	w.excuseUnvisited()
+	s := w.conclude()
+	return Result{Summary: s, Findings: w.findings(), Asked: w.asked}
+}
+
+func (w *walker) entry() *state {
+	st := newState()
+	var values []ssa.Value
+	for _, p := range w.fn.Params {
+		values = append(values, p)
+	}
+	for _, v := range w.fn.FreeVars {
+		values = append(values, v)
+	}
+	for i, v := range values {
+		s := w.typed(w.intern(symKey{kind: param, n: int64(i)}), v.Type())
+		s.value = v
+		w.params = append(w.params, s)
+	}
+	w.obeyDirectives(st)
+	return st
+}
+
+// obeyDirectives holds the body to what the function's own directives declare.
+func (w *walker) obeyDirectives(st *state) {
+	rule := w.rule()
+	if !rule.Directed() {
+		return
+	}
+	for i, p := range w.params[len(w.fn.Params)-w.fn.Signature.Params().Len() : len(w.fn.Params)] {
+		switch declared := rule.Param(i); {
+		case p.counted == nil:
+		case declared.Mode == convention.Borrow || declared.Mode == convention.Retain:
+			st.flag(p, lent)
+		case declared.Mode == convention.Consume && declared.When == convention.Always:
+			w.acquire(st, p, &acquisition{pos: p.value.Pos(), value: p.value})
+			st.flag(p, born|shared)
+		}
+	}
+}
+
+func (w *walker) rule() convention.Func {
+	obj, _ := w.fn.Object().(*types.Func)
+	return w.Program.Conventions.Func(obj)
+}
+
+// run visits the blocks at the positions from start to end, which make up loop.
+func (w *walker) run(start, end int, loop *flow.Loop) {
+	for at := start; at < end; at++ {
+		b := w.graph.Order[at]
+		if inner := w.graph.Loop(b); inner != loop {
+			w.runLoop(inner)
+			at = inner.End - 1
+		} else if len(w.waiting[at]) > 0 {
+			w.runBlock(b, at)
+		}
+	}
+}
+
+func (w *walker) runLoop(loop *flow.Loop) {
+	run := &loopRun{loop: loop, outer: w.current, started: w.visit + 1, again: w.waiting[loop.Start]}
+	if len(run.again) == 0 {
+		return
+	}
+	run.visits = w.visitsReferences(loop)
+	w.looping[loop], w.current = run, run
+	for run.turn = 1; run.turn <= turns && len(run.again) > 0; run.turn++ {
+		w.waiting[loop.Start], run.again = run.again, nil
+		w.run(loop.Start, loop.End, loop)
+	}
+	w.current = run.outer
+}
+
+func (w *walker) visitsReferences(loop *flow.Loop) bool {
+	return w.graph.Visits(loop, func(t types.Type) bool { return w.Program.Shape(t).Carries })
+}
+
+// repeating reports whether some loop around the current block is past its first turn.
+func (w *walker) repeating() bool {
+	for run := w.current; run != nil; run = run.outer {
+		if run.turn > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) runBlock(b *ssa.BasicBlock, at int) {
+	w.visit++
+	w.visited[b.Index] = true
+	states := w.waiting[at]
+	w.waiting[at] = nil
+	if len(states) > 1 || len(b.Preds) > 1 {
+		for _, st := range states {
+			w.work += st.size()
+			w.collect(st, b)
+		}
+		states = w.merge(states, b)
+	}
+	var next []*state
+	for _, w.instr = range b.Instrs {
+		states, next = w.limit(states), next[:0]
+		w.work += len(states)
+		for _, st := range states {
+			next = w.step(st, next)
+		}
+		states, next = next, states
+	}
+}
+
+func (w *walker) exhausted() bool { return w.work > budget }
+
+// limit drops the paths that there is no time for. What the others show is still true.
+func (w *walker) limit(states []*state) []*state {
+	n := maxPaths
+	if w.exhausted() {
+		n = maxPathsExhausted
+	}
+	if len(states) <= n {
+		return states
+	}
+	w.skipped = true
+	// The first and the last took opposite sides of most branches.
+	return append(states[:n/2], states[len(states)-n/2:]...)
+}
+
+func (w *walker) fork(st *state) *state {
+	w.work += st.size()
+	return st.clone()
+}
+
+// follow sends st along the edge to the i'th successor of the current block.
+func (w *walker) follow(st *state, i int) {
+	from := w.instr.Block()
+	to := from.Succs[i]
+	loop := w.graph.Loop(to)
+	back := loop != nil && loop.Head == to && w.graph.Holds(loop, from)
+	w.assignPhis(st, from, to, back)
+	switch at := w.graph.Position(to); {
+	case back:
+		run := w.looping[loop]
+		w.endTurn(st, run)
+		if run.turn == 1 && w.exhausted() && run.outer != nil && run.outer.turn > 1 {
+			w.skipped = true // or deep nests would take exponential time
+		} else {
+			run.again = append(run.again, st)
+		}
+	case at > w.graph.Position(from):
+		w.waiting[at] = append(w.waiting[at], st)
+	default:
+		w.skipped = true // a goto into the middle of a loop
+	}
+}
+
+func (w *walker) assignPhis(st *state, from, to *ssa.BasicBlock, back bool) {
+	edge := slices.Index(to.Preds, from)
+	var values []*sym
+	for _, instr := range to.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			break
+		}
+		value := w.eval(st, phi.Edges[edge])
+		if step, ok := phi.Edges[edge].(*ssa.BinOp); ok && back && program.IsInteger(phi.Type()) {
+			value = w.laterIndex(st, phi, step, value)
+		}
+		values = append(values, value)
+	}
+	for i, value := range values {
+		st.regs[to.Instrs[i].(*ssa.Phi)] = value
+	}
+}
+
+// laterIndex returns a value that stands for a counter in all turns after the first.
+func (w *walker) laterIndex(st *state, phi *ssa.Phi, step *ssa.BinOp, second *sym) *sym {
+	var known summary.Range
+	if by, ok := w.rangeOf(st, w.eval(st, step.Y)).Single(); ok && by > 0 {
+		switch r := w.rangeOf(st, second); {
+		case step.Op == token.ADD && r.HasMin:
+			known = summary.AtLeast(r.Min)
+		case step.Op == token.SUB && r.HasMax:
+			known = summary.AtMost(r.Max)
+		}
+	}
+	return w.typed(w.within(known, phi, ""), phi.Type())
+}
+
+// endTurn settles what one turn of a loop leaves behind.
+func (w *walker) endTurn(st *state, run *loopRun) {
+	w.work += st.size()
+	w.checkPile(st, run)
+	w.collect(st, run.loop.Head)
+	w.reportLosses(st, finding.Note{Kind: finding.Loops, Pos: w.turnEnd(st, run)}, nil)
+	for s, r := range st.refs {
+		// Only run time knows how many references a loop takes on the same value.
+		if r.sites != nil && r.sites.top.visit >= run.started && s.root.born < run.started && !varies(s) && !w.gathered(st, s) {
+			w.forget(st, s)
+		}
+	}
+}
+
+// turnEnd returns the best position for the jump that starts the next turn.
+func (w *walker) turnEnd(st *state, run *loopRun) token.Pos {
+	for _, instr := range slices.Backward(w.instr.Block().Instrs) {
+		if instr.Pos().IsValid() {
+			return instr.Pos()
+		}
+	}
+	for turn := range st.trail.all {
+		if pos := conditionPos(turn.branch); pos.IsValid() && turn.visit >= run.started {
+			return pos
+		}
+	}
+	return token.NoPos
+}
+
+// varies reports whether s stands for a different value in each turn of a loop.
+func varies(s *sym) bool {
+	for ; s != nil; s = s.parent {
+		if summary.IsElement(s.step) {
+			return true
+		}
+	}
+	return false
+}
+
+// gathered reports whether s was loaded from a collection, or is stored in one.
+func (w *walker) gathered(st *state, s *sym) bool {
+	if slices.ContainsFunc(s.origins, varies) {
+		return true
+	}
+	for addr, held := range st.cells {
+		if held == s && varies(addr) {
+			return true
+		}
+	}
+	return false
+}
+
+// excuseUnvisited assumes the best of the code that no path reached.
+func (w *walker) excuseUnvisited() {
+	for _, b := range w.graph.Order {
+		if w.visited[b.Index] {
+			continue
+		}
+		for _, instr := range b.Instrs {
+			if addr, ok := instr.(*ssa.FieldAddr); ok {
+				w.Ledger.Note(evidence.PassedOn, w.Program.FieldStep(addr), addr.Pos())
+			}
+		}
+	}
+}
+
+func (w *walker) ask(topic evidence.Topic, subject string) bool {
+	q := evidence.Question{Topic: topic, Subject: subject}
+	answer, ok := w.asked[q]
+	if !ok {
+		answer = w.Ledger.Answer(q)
+		w.asked[q] = answer
+	}
+	return answer
+}
