@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/refleak/refleak/internal/load"
 	"github.com/refleak/refleak/internal/output"
@@ -26,6 +28,9 @@ func runReport(args []string) (int, error) {
 	}
 	if len(sources) == 0 {
 		return exitTrouble, errors.New("name a snapshot file, a folder, a URL, or - for standard input")
+	}
+	if i := slices.IndexFunc(sources, options.Overwrites); i >= 0 {
+		return exitTrouble, fmt.Errorf("-o would overwrite the snapshot %s", sources[i])
 	}
 	loader.Observe = options.Observe
 	bar := output.NewProgress(os.Stderr, "reading snapshots")

@@ -48,5 +48,5 @@ func (c Change) describe(paint func(report.Style, string) string, style report.S
 	if c.NewlyLeaked > max(c.Delta, 0) {
 		counts += ", " + report.Number(c.NewlyLeaked) + " newly " + string(c.Verdict)
 	}
-	return fmt.Sprintf("%s %s: %s (%s)", paint(style, report.Signed(c.Delta)), c.Verdict, c.Total, counts)
+	return fmt.Sprintf("%s %s: %s (%s)", paint(style, report.Signed(c.Delta)), c.Breakdown(), c.Total, counts)
 }

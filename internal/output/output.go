@@ -3,12 +3,14 @@
 package output
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/term"
@@ -41,7 +43,7 @@ type Options struct {
 // load, fails the parse, before any long work is done.
 func (o *Options) Register(flags *flag.FlagSet) {
 	o.Filter.Register(flags)
-	flags.Func("format", "write the report in this `format`: text (the default), json, html, sarif or pprof", func(s string) error {
+	flags.Func("format", "write the report in this `format`: text, json, html, sarif or pprof (default: as -o's extension, or text)", func(s string) error {
 		if !slices.Contains([]string{"text", "json", "html", "sarif", "pprof"}, s) {
 			return errors.New("want text, json, html, sarif or pprof")
 		}
@@ -71,12 +73,25 @@ func (o *Options) setFailOn(list string) (err error) {
 }
 
 // IsText reports whether the report is for people, and not for a pipe.
-func (o *Options) IsText() bool { return o.format == "" || o.format == "text" }
+func (o *Options) IsText() bool { return o.formatName() == "text" }
+
+var formatByExtension = map[string]string{".json": "json", ".html": "html", ".sarif": "sarif", ".gz": "pprof", ".pprof": "pprof"}
+
+func (o *Options) formatName() string {
+	return cmp.Or(o.format, formatByExtension[filepath.Ext(o.file)], "text")
+}
+
+// Overwrites reports whether Emit would write over the file name.
+func (o *Options) Overwrites(name string) bool {
+	in, inErr := os.Stat(name)
+	out, outErr := os.Stat(o.file)
+	return inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out)
+}
 
 // Observe takes note of one of the snapshots behind the report, for the HTML
 // page's growth over time.
 func (o *Options) Observe(r report.Report) {
-	if o.format == "html" {
+	if o.formatName() == "html" {
 		o.timeline.Add(o.Apply(r))
 	}
 }
@@ -97,7 +112,14 @@ func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
 		r = known.Apply(r)
 	}
 	r = o.Apply(r)
-	return o.fails(r), To(o.file, w, func(w io.Writer) error { return o.render(w, r) })
+	if err := To(o.file, w, func(w io.Writer) error { return o.render(w, r) }); err != nil {
+		return false, err
+	}
+	failed = o.fails(r)
+	if failed && o.file != "" && o.file != "-" { // or the command would fail without a word
+		fmt.Fprintf(os.Stderr, "refleak: %s; see %s\n", report.Headline(r, report.Fold(r)), o.file)
+	}
+	return failed, nil
 }
 
 // To has write write the named file, whole or not at all, or w if there is no name.
@@ -135,7 +157,7 @@ func (o *Options) fails(r report.Report) bool {
 }
 
 func (o *Options) render(w io.Writer, r report.Report) error {
-	switch o.format {
+	switch o.formatName() {
 	case "json":
 		if r.Sites == nil {
 			r.Sites = []report.Site{}

@@ -39,9 +39,9 @@ func Fold(r Report) []Entry {
 		return entries
 	}
 	roots := cycles
-	for i := len(entries) - 1; i >= 0; i-- { // backwards, so that a line's worst entry wins
-		if _, inCycle := roots[Portable(entries[i].Frame)]; !inCycle || entries[i].Finding {
-			roots[Portable(entries[i].Frame)] = i
+	for i, e := range entries {
+		if at, ok := roots[Portable(e.Frame)]; !ok || i < at { // a line's worst entry wins
+			roots[Portable(e.Frame)] = i
 		}
 	}
 	for _, s := range indirect {

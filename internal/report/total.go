@@ -1,5 +1,7 @@
 package report
 
+import "strings"
+
 // An Origin is a line and a type: what stays the same about a site from one
 // report to the next, while its verdict may change.
 type Origin struct {
@@ -19,6 +21,8 @@ type Total struct {
 	Count   int64   `json:"count"`
 	// Leaked counts those that are findings.
 	Leaked int64 `json:"leaked,omitempty"`
+
+	byVerdict [len(verdicts)]int64
 }
 
 // Totals adds up r's sites by origin, worst first.
@@ -33,11 +37,27 @@ func Totals(r Report) []Total {
 			totals = append(totals, Total{Frame: s.Frame, Type: s.Type, Verdict: s.Verdict})
 		}
 		totals[at].Count += s.Count
+		totals[at].byVerdict[s.Verdict.rank()] += s.Count
 		if IsFinding(&r, s) {
 			totals[at].Leaked += s.Count
 		}
 	}
 	return totals
+}
+
+// Breakdown is the verdict of t's references, or if they differ a list such
+// as "2 lost, 40 held".
+func (t Total) Breakdown() string {
+	var parts []string
+	for rank, n := range t.byVerdict {
+		if n > 0 {
+			parts = append(parts, Number(n)+" "+string(verdicts[rank]))
+		}
+	}
+	if len(parts) < 2 {
+		return string(t.Verdict)
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Origin returns the origin that t is the total of.

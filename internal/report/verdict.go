@@ -21,7 +21,9 @@ const (
 	Indirect Verdict = "indirect"
 )
 
-// Verdicts returns every verdict, worst first.
-func Verdicts() []Verdict { return []Verdict{Overreleased, Lost, Cycle, Growing, Held, Indirect} }
+var verdicts = [...]Verdict{Overreleased, Lost, Cycle, Growing, Held, Indirect}
 
-func (v Verdict) rank() int { return slices.Index(Verdicts(), v) }
+// Verdicts returns every verdict, worst first.
+func Verdicts() []Verdict { return slices.Clone(verdicts[:]) }
+
+func (v Verdict) rank() int { return slices.Index(verdicts[:], v) }

@@ -37,7 +37,7 @@ func (l *lines) show(s *state) error {
 		if n := len(r.trend); n > 1 {
 			count += " (" + report.Signed(r.Count-r.trend[n-2]) + ")"
 		}
-		say(fmt.Sprintf("  %s: %s × %s", r.Verdict, count, r.Total))
+		say(fmt.Sprintf("  %s: %s × %s", r.Breakdown(), count, r.Total))
 	}
 	for _, note := range s.report.Notes {
 		if !slices.Contains(l.notes, note) {

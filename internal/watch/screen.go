@@ -68,15 +68,19 @@ func (v *screen) table(s *state, height int) []string {
 	for _, note := range s.report.Notes {
 		lines = append(lines, v.Paint(report.Yellow, "note: ")+report.Printable(note))
 	}
-	lines = append(lines, "", v.Paint(report.Faint, fmt.Sprintf("%-8s %9s %8s  %-*s  %s", "VERDICT", "LIVE", "CHANGE", trendLength/2, "TREND", "SITE")))
-	shown := min(len(s.rows), max(height-len(lines)-1, 1))
+	shown := min(len(s.rows), max(height-len(lines)-3, 1))
+	width := len("VERDICT")
+	for _, r := range s.rows[:shown] {
+		width = max(width, len(r.Breakdown()))
+	}
+	lines = append(lines, "", v.Paint(report.Faint, fmt.Sprintf("%-*s %9s %8s  %*s  %s", width, "VERDICT", "LIVE", "CHANGE", trendLength/2, "TREND", "SITE")))
 	for _, r := range s.rows[:shown] {
 		style := report.Cyan
 		if r.Leaked > 0 {
 			style = report.Red
 		}
 		lines = append(lines, fmt.Sprintf("%s %9s %8s  %s  %s",
-			v.Paint(style, fmt.Sprintf("%-8.8s", r.Verdict)), report.Number(r.Count), report.Signed(r.growth()),
+			v.Paint(style, fmt.Sprintf("%-*s", width, r.Breakdown())), report.Number(r.Count), report.Signed(r.growth()),
 			v.Paint(style, fmt.Sprintf("%*s", trendLength/2, sparkline(r.trend))),
 			report.Printable(r.Place()+"  "+r.Type+"  "+report.ShortFunction(r.Function))))
 	}
