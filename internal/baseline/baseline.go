@@ -67,7 +67,11 @@ func Load(name string) (*Baseline, error) {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}
 	var b Baseline
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &b)
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields() // a misspelled field would silently widen its entry
+	if err = decoder.Decode(&b); err == nil && decoder.More() {
+		err = errors.New("text follows its closing brace")
+	}
 	switch {
 	case b.Version > version:
 		return nil, fmt.Errorf("baseline %s has format version %d, newer than this refleak reads (%d); upgrade refleak", name, b.Version, version)
