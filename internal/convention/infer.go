@@ -188,10 +188,11 @@ func (in *inference) mayLend(field *types.Var) bool {
 // isCount weighs the evidence that a candidate counts references, and not tasks, depth or permits.
 func (in *inference) isCount(named *types.Named, c *candidate) bool {
 	switch {
-	case c.inner != nil && c.forwards():
-		return !c.inner.Handle && c.releases() && (c.acquires() || c.path[0].Embedded())
 	case c.inner != nil:
-		return c.releases() && (c.acquires() || c.path[0].Embedded() || isBareCount(c.path[0].Type(), c.inner))
+		// A type that can only release a field owns it, which is not the same as being counted.
+		first := in.typeOf(c.path[0].Type())
+		isField := first != nil && !first.Partial && (c.path[0].Embedded() || isBareCount(c.path[0].Type(), first))
+		return !c.inner.Handle && c.releases() && (c.acquires() || isField)
 	case !c.releases() || c.cleanup == cleanupNone:
 		return false
 	case !c.acquires():

@@ -205,6 +205,8 @@ type Owner struct{ a *Atomic }
 
 func (o *Owner) Release() { o.a.Release() }
 
+type EmbedsOwner struct{ Owner }
+
 type Semaphore struct {
 	cond sync.Cond
 	held int
