@@ -1,0 +1,96 @@
+package gocmd
+
+import (
+	"flag"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func ownFlags() (*flag.FlagSet, *string) {
+	own := flag.NewFlagSet("", flag.ContinueOnError)
+	own.Bool("full", false, "")
+	return own, own.String("format", "", "")
+}
+
+func spell(in *Invocation) string {
+	return strings.Join(in.Flags.Args(), " ") + " | " + strings.Join(in.Packages, " ") + " | " + strings.Join(in.Rest, " ")
+}
+
+func TestParseTest(t *testing.T) {
+	for args, want := range map[string]string{
+		"./a ./b":                           " | ./a ./b | ",
+		"-race -run X ./a -v --count=2":     "-race=true -run=X -v=true -count=2 | ./a | ",
+		"-test.run X -full ./a":             "-run=X | ./a | ",
+		"-custom ./a":                       " |  | -custom ./a",
+		"./a -custom value -short":          "-short=true | ./a | -custom value",
+		"./a -custom=value word -short":     " | ./a | -custom=value word -short",
+		"./a -v ./b":                        "-v=true | ./a | ./b",
+		"./a -args -v -format xml":          " | ./a | -args -v -format xml",
+		"./a -- -v":                         " | ./a | -- -v",
+		"-run -format -format json ./a ./b": "-run=-format | ./a ./b | ",
+	} {
+		own, _ := ownFlags()
+		in, err := ParseTest(strings.Fields(args), own)
+		require.NoError(t, err, args)
+		assert.Equal(t, want, spell(in), args)
+	}
+	own, _ := ownFlags()
+	_, err := ParseTest([]string{"-run"}, own)
+	assert.EqualError(t, err, "flag needs an argument: -run")
+}
+
+func TestParseRun(t *testing.T) {
+	own, format := ownFlags()
+	in, err := ParseRun(strings.Fields("-race -format json a.go b.go -format x c.go"), own)
+	require.NoError(t, err)
+	assert.Equal(t, "-race=true | a.go b.go | -format x c.go", spell(in))
+	assert.Equal(t, "json", *format)
+
+	_, err = ParseRun([]string{"-help"}, own)
+	assert.ErrorIs(t, err, flag.ErrHelp)
+}
+
+func TestSplit(t *testing.T) {
+	words, err := Split(" a\t'b c' " + Quote("it's") + ` d"e `)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b c", "it's", `d"e`}, words)
+	_, err = Split("'open")
+	assert.Error(t, err)
+}
+
+func TestTags(t *testing.T) {
+	assert.Equal(t, "x", Flags{}.Tags("x").Value)
+	assert.Equal(t, "b,c,x", Flags{{"tags", "a"}, {"tags", "b c"}}.Tags("x").Value)
+}
+
+func TestExtendAddsToTheChosenAndKeepsTheRest(t *testing.T) {
+	main, nested := &Module{Path: "m", Main: true}, &Module{Path: "m/nested"}
+	all := []*Package{
+		{ImportPath: "fmt", Standard: true, DepOnly: true},
+		{ImportPath: "m", Module: main},
+		{ImportPath: "m/a", Module: main, DepOnly: true},
+		{ImportPath: "m/left", Module: main, DepOnly: true},
+		{ImportPath: "m/nested/x", Module: nested, DepOnly: true},
+		{ImportPath: "mm", Module: &Module{Path: "mm"}, DepOnly: true},
+		{ImportPath: "command-line-arguments"},
+	}
+	chosen := func(p *Package) bool { return p.Module == main && p.ImportPath != "m/left" || !p.DepOnly }
+	for _, values := range [][]string{nil, {"-N"}, {"all=-N -l"}, {"all=-N", "m/...=-m", ""}, {"std=-l", "work=-B"}} {
+		var given Flags
+		for _, value := range values {
+			given = append(given, Flag{"gcflags", value})
+		}
+		before := given.perPackage("gcflags")
+		after := append(given, given.Extend("gcflags", "-mark", all, chosen)...).perPackage("gcflags")
+		for _, p := range all {
+			want := before(p)
+			if chosen(p) {
+				want = strings.TrimSpace(want + " -mark")
+			}
+			assert.Equal(t, want, after(p), "%s with %q", p.ImportPath, values)
+		}
+	}
+}
