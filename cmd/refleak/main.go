@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/refleak/refleak/internal/toolexec"
+	"github.com/refleak/refleak/internal/vet"
 )
 
 const (
@@ -26,6 +27,8 @@ type command struct {
 }
 
 var commands = []command{
+	{"vet", "find reference-count bugs in source code", runVet},
+	{"explain", "print what vet inferred about a package", runExplain},
 	{"run", "run a program, and report the references left at its exit", runRun},
 	{"test", "run go test, and report the references that the tests leave", runTest},
 	{"report", "show the leaks in snapshots, or in a running service", runReport},
@@ -34,6 +37,9 @@ var commands = []command{
 }
 
 func main() {
+	if vet.IsToolCall(os.Args[1:]) {
+		os.Exit(runVetTool())
+	}
 	os.Exit(dispatch(os.Args[1:]))
 }
 

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/refleak/refleak/analyzer"
+	"github.com/refleak/refleak/internal/atomicfile"
+	"github.com/refleak/refleak/internal/baseline"
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/gocmd"
+	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/vet"
+)
+
+const vetAbout = `Vet reads the packages (by default, the one in the current folder) and their tests,
+and reports references that are leaked, released twice, or used after their release.
+It takes the build flags of the go command, such as -tags.`
+
+var vetFormats = map[string]func(*vet.Result, io.Writer) error{
+	"text":  (*vet.Result).WriteText,
+	"json":  (*vet.Result).WriteJSON,
+	"sarif": (*vet.Result).WriteSARIF,
+}
+
+// runVetTool answers go vet -vettool.
+func runVetTool() int {
+	analyzers := []*analysis.Analyzer{analyzer.Analyzer}
+	if slices.Contains(os.Args, "-refleak.explain") {
+		analyzers = append(analyzers, convention.Explainer)
+	}
+	if err := vet.Tool(analyzers...); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return exitTrouble
+	}
+	return exitClean
+}
+
+type vetOptions struct {
+	fix, strict, tests                 bool
+	format, out, baseline, newBaseline string
+}
+
+func runVet(args []string) (int, error) {
+	var o vetOptions
+	flags := newFlags("vet", "[flags] [build flags] [PACKAGES]", vetAbout)
+	flags.BoolVar(&o.fix, "fix", false, "apply the fixes that are certainly right, and report what is left")
+	flags.BoolVar(&o.strict, "strict", false, "also report where the analysis lost sight of a reference")
+	flags.BoolVar(&o.tests, "tests", true, "report findings in test files too")
+	flags.StringVar(&o.format, "format", "text", "write the findings in this `format`: text, json or sarif")
+	flags.StringVar(&o.out, "o", "", "write the findings to `file`")
+	flags.StringVar(&o.baseline, "baseline", "", "leave out the known findings listed in `file`")
+	flags.StringVar(&o.newBaseline, "write-baseline", "", "record the findings in `file` as known, and exit 0")
+	job, err := parseVetJob(flags, args)
+	if err != nil {
+		return exitTrouble, err
+	}
+	write := vetFormats[o.format]
+	if write == nil {
+		return exitTrouble, fmt.Errorf("invalid value %q for flag -format: want text, json or sarif", o.format)
+	}
+	if o.strict {
+		job.AnalyzerFlags = []string{"strict"}
+	}
+	result, summary, err := o.check(job)
+	if err != nil {
+		return exitTrouble, err
+	}
+	if o.out != "" {
+		err = atomicfile.Write(o.out, func(w io.Writer) error { return write(result, w) })
+	} else {
+		err = write(result, os.Stdout)
+	}
+	if err != nil {
+		return exitTrouble, err
+	}
+	fmt.Fprintln(os.Stderr, "refleak vet:", summary)
+	if len(result.Findings) > 0 {
+		return exitFindings, nil
+	}
+	return exitClean, nil
+}
+
+func parseVetJob(flags *flag.FlagSet, args []string) (vet.Job, error) {
+	flags.Func("C", "change to `dir` first", os.Chdir)
+	call, err := gocmd.ParseTest(args, flags)
+	if err != nil {
+		return vet.Job{}, err
+	}
+	if len(call.Rest) > 0 {
+		return vet.Job{}, errors.New("flag provided but not defined: " + report.Printable(call.Rest[0]))
+	}
+	if _, ok := call.Flags.Last("json"); ok {
+		return vet.Job{}, errors.New("flag provided but not defined: -json; try -format json")
+	}
+	if _, ok := call.Flags.Last("n"); ok {
+		return vet.Job{}, errors.New("-n would check nothing")
+	}
+	if len(call.Packages) == 0 {
+		call.Packages = []string{"."}
+	}
+	return vet.Job{Packages: call.Packages, BuildFlags: call.Flags, Log: os.Stderr}, nil
+}
+
+// check returns the findings that are left to report, and a line that accounts for the rest.
+func (o vetOptions) check(job vet.Job) (result *vet.Result, summary string, err error) {
+	var known *baseline.Baseline
+	if o.baseline != "" {
+		if known, err = baseline.Load(o.baseline); err != nil {
+			return nil, "", err
+		}
+	}
+	hidden, fixed := 0, 0
+	for mayFix := o.fix; ; mayFix = false {
+		if result, err = job.Run(); err != nil {
+			return nil, "", err
+		}
+		if !o.tests {
+			result.Findings = slices.DeleteFunc(result.Findings, vet.Finding.InTest)
+		}
+		all := *result
+		if known != nil {
+			hidden = result.Subtract(known)
+		}
+		if mayFix {
+			if fixed, err = result.ApplyFixes(); err != nil {
+				return nil, "", err
+			}
+		}
+		if mayFix && fixed > 0 {
+			continue
+		}
+		if o.newBaseline != "" {
+			result.Findings = nil
+			summary = fmt.Sprintf("recorded %s in %s", report.Plural(len(all.Findings), "finding"), o.newBaseline)
+			return result, summary, baseline.Update(o.newBaseline, baseline.Vet, all.Leaks())
+		}
+		return result, summarize(result, hidden, fixed), nil
+	}
+}
+
+func summarize(result *vet.Result, hidden, fixed int) string {
+	summary := "no findings"
+	if n := len(result.Findings); n > 0 {
+		summary = report.Plural(n, "finding")
+	}
+	summary += " in " + report.Plural(len(result.Packages), "package")
+	if fixed > 0 {
+		summary += fmt.Sprintf(", after fixing %d", fixed)
+	}
+	if hidden > 0 {
+		summary += fmt.Sprintf("; the baseline hid %d", hidden)
+	}
+	return summary
+}
