@@ -223,9 +223,14 @@ func resultValue(call *invocation, i int) ssa.Value {
 	if call.result == nil || call.instr.Common().Signature().Results().Len() == 1 {
 		return call.result
 	}
-	for _, user := range *call.result.Referrers() {
-		if extract, ok := user.(*ssa.Extract); ok && extract.Index == i {
-			return extract
+	return extract(call.result, i)
+}
+
+// extract returns the register that holds the i'th part of a tuple, or nil.
+func extract(tuple ssa.Value, i int) ssa.Value {
+	for _, user := range *tuple.Referrers() {
+		if part, ok := user.(*ssa.Extract); ok && part.Index == i {
+			return part
 		}
 	}
 	return nil

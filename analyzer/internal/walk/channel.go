@@ -9,7 +9,6 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
-	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
 // Channels are told apart by the type of their messages. A receiver owns the references
@@ -29,16 +28,19 @@ func (w *walker) send(st *state, channel, message ssa.Value) {
 
 func (w *walker) receive(st *state, v *ssa.UnOp) *sym {
 	message := w.message(st, v.X, v.Pos(), "")
+	if len(*v.Referrers()) == 0 {
+		w.signal(st, message)
+	}
 	if !v.CommaOk {
 		return message
 	}
-	return w.tuple(message, w.arrived(message))
+	return w.tuple(message, w.arrived(st, message))
 }
 
-// arrived returns the bool that says whether a receive got the messages, or found the channel closed.
-func (w *walker) arrived(messages ...*sym) *sym {
-	ok := w.intern(symKey{site: w.instr, n: int64(w.visit), step: "ok"}, messages...)
-	ok.guarded, ok.failure, ok.members = messages, summary.Zero, nil
+// arrived returns the bool that says whether a receive got the message, or found the channel closed.
+func (w *walker) arrived(st *state, message *sym) *sym {
+	ok := w.fresh(opaque, w.instr, "ok")
+	w.guard(st, ok, types.Typ[types.Bool], message)
 	return ok
 }
 
@@ -60,10 +62,12 @@ func (w *walker) message(st *state, channel ssa.Value, pos token.Pos, label stri
 	st.flag(message, dirty)
 	for _, field := range shape.Fields {
 		v := reference(w.fresh(opaque, w.instr, label+field.Step), field.Type, messageName(channel)+"/"+field.Step)
-		if program.IsError(field.Type) {
-			v.guarded, v.failure = []*sym{message}, summary.NonZero
-		}
 		w.store(st, w.part(message, field.Step), v, field.Type)
+	}
+	for _, field := range shape.Fields {
+		if program.IsError(field.Type) { // a message carries either an error or references
+			w.guard(st, w.fresh(opaque, w.instr, label+field.Step), field.Type, message)
+		}
 	}
 	return message
 }
@@ -83,7 +87,10 @@ func (w *walker) choose(st *state, v *ssa.Select, next []*state) []*state {
 				w.send(path, arm.Chan, arm.Send)
 			case i == chosen:
 				message := w.message(path, arm.Chan, arm.Pos, strconv.Itoa(i))
-				results[1] = w.arrived(message)
+				if !extracted(v, len(results)) {
+					w.signal(path, message)
+				}
+				results[1] = w.arrived(path, message)
 				results = append(results, message)
 			case arm.Dir == types.RecvOnly:
 				results = append(results, w.zero)
@@ -93,4 +100,17 @@ func (w *walker) choose(st *state, v *ssa.Select, next []*state) []*state {
 		next = append(next, path)
 	}
 	return next
+}
+
+// signal excuses a receive whose message nobody looks at: it most likely waits for the close.
+// To drop a handle so is a leak all the same.
+func (w *walker) signal(st *state, message *sym) {
+	if !message.handle {
+		w.handOver(st, message, handover{})
+	}
+}
+
+func extracted(tuple ssa.Value, i int) bool {
+	value := extract(tuple, i)
+	return value != nil && len(*value.Referrers()) > 0
 }

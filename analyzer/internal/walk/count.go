@@ -95,6 +95,7 @@ func (w *walker) releaseUnowned(st *state, v *sym, r ref, how release) {
 	if r.handover != nil {
 		r.handover.reclaimed = true
 	}
+	w.handOverOwner(st, v)
 	if w.spent(st, v, r) && !r.deferred.IsValid() {
 		w.reportDouble(v, r, how.pos, r.released)
 	}
@@ -211,10 +212,15 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		}
 		return
 	}
+	if w.retainsElements(st, v) {
+		st.flag(v, shared) // each element is handed over in its turn
+		return
+	}
 	if r.count <= 0 {
 		if r.handover != nil {
 			r.handover.reclaimed = true
 		}
+		w.handOverOwner(st, v)
 		w.forget(st, v)
 		return
 	}
@@ -240,6 +246,31 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		r.flags |= escaped
 	}
 	st.refs[v] = r
+}
+
+// retainsElements reports whether c is a collection from elsewhere on whose every element
+// the function has taken a reference.
+func (w *walker) retainsElements(st *state, c *sym) bool {
+	return slices.ContainsFunc(c.children, func(p *sym) bool {
+		return p.step == summary.Every && slices.ContainsFunc(p.children, func(v *sym) bool { return v.kind == content && st.refs[v].count > 0 })
+	})
+}
+
+// handOverOwner accounts for giving away v, a counted part of a shared object, without a
+// reference of its own. That is how some code gives away the object's reference.
+func (w *walker) handOverOwner(st *state, v *sym) {
+	if r := st.refs[v]; v.counted == nil || v.handle || r.taken.IsValid() {
+		return
+	}
+	for s := v.owner(); s != nil; s = s.owner() {
+		if r := st.refs[s]; r.count > 0 && !s.handle {
+			w.handOverOne(st, s, handover{})
+			return
+		} else if r.has(born) {
+			st.flag(s, escaped)
+			return
+		}
+	}
 }
 
 // noteFields records what happened to v as evidence about the fields that it came from.
@@ -277,14 +308,9 @@ func (w *walker) travels(st *state, v *sym) bool {
 	if st.refs[v].has(born) {
 		return false
 	}
-	for s := v; s != nil; {
-		if s != v && (st.refs[s].handover != nil || st.refs[s].has(escaped|exported)) {
+	for s := v.owner(); s != nil; s = s.owner() {
+		if st.refs[s].handover != nil || st.refs[s].has(escaped|exported) {
 			return true
-		}
-		if s.parent != nil {
-			s = s.parent
-		} else {
-			s = s.holder
 		}
 	}
 	return v.root.kind == constant // it is in a global variable

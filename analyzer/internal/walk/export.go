@@ -110,22 +110,23 @@ func (x *exporter) bindMemory(written []*sym) {
 			x.writes |= summary.Bit(int(addr.root.n))
 			continue
 		}
-		path := summary.Param(int(addr.root.n))
-		element := false
-		for step := range addr.entryPath().Steps() {
-			if summary.IsElement(step) && !element {
-				element = true
-				if addr.kind == part && addr.field() == "" || summary.IsElement(addr.step) || addr.parent.key != nil {
-					step = summary.Added(added)
-					added++
-				}
-			}
-			path = path.Then(step)
-		}
-		if !element || !v.scalar {
-			x.bind(path.Then(summary.Load), v, addr)
+		if !varies(addr) || !v.scalar {
+			x.bind(storePath(addr, &added).Then(summary.Load), v, addr)
 		}
 	}
+}
+
+// storePath returns the path by which the caller repeats a store to addr. It cannot tell
+// which element was meant, so it adds one.
+func storePath(addr *sym, added *int) summary.Path {
+	switch {
+	case addr.kind != part:
+		return addr.entryPath()
+	case summary.IsElement(addr.step):
+		*added++
+		return addr.parent.entryPath().Then(summary.Added(*added))
+	}
+	return storePath(addr.parent, added).Then(addr.step)
 }
 
 func (x *exporter) bindResult(i int, v *sym) {
@@ -200,8 +201,14 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	switch {
 	case r.count > 0 && !st.escaped(v):
 		x.bindOwned(b, v)
+	case v.external() && x.hidden > 0 && x.retainsElements(st, v):
+		x.handOver(st, v, handover{fields: fieldsIn(path)})
+		x.owned[v] = append(x.owned[v], path)
 	case v.external():
-		x.checkBorrowed(path, v, addr)
+		x.checkBorrowed(v, addr)
+		if path.InResult() {
+			x.checkDangling(path, v, nil)
+		}
 		x.aliased[v] = true
 		b.Kind, b.Of = summary.Alias, v.entryPath()
 		x.emit(b)
@@ -220,6 +227,7 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		fallthrough
 	case v.root.kind != local || v.kind == content || st.escaped(v) || r.has(born):
 		x.checkDangling(path, v, addr)
+		x.handOverOwner(st, v)
 		b.Flags, b.Yields = summary.Escapes, v.yields
 		if r.has(lent) && r.count == 0 {
 			b.Flags |= summary.Lent
@@ -290,6 +298,13 @@ func (x *exporter) bindWithin(path summary.Path, object *sym) {
 			continue
 		}
 		step := p.step
+		if held := x.st.cells[p]; summary.IsElement(step) && held != nil && held.kind == group {
+			for _, m := range held.members {
+				x.bind(path.Then(summary.Added(elements)).Then(summary.Load), m, p)
+				elements++
+			}
+			continue
+		}
 		if summary.IsElement(step) {
 			step = summary.Added(elements)
 			elements++
@@ -329,7 +344,7 @@ func (x *exporter) bindFunc(b summary.Binding, fn *sym) {
 // noteFilled records the fields that were given a reference of their own.
 func (x *exporter) noteFilled() {
 	for v, paths := range x.owned {
-		if x.aliased[v] {
+		if x.aliased[v] || v.parent != nil && x.aliased[v.parent.parent] {
 			continue // which of the places owns it is anybody's guess
 		}
 		for _, path := range paths {

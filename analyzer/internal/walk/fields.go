@@ -24,8 +24,8 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		old := x.content(addr)
-		store := x.stores[addr]
-		if x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
+		store := x.st.refs[addr].stored
+		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
 			continue
 		}
 		if owner := x.owningField(addr, old); owner != "" {
@@ -78,7 +78,8 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 	switch store := store.(type) {
 	case *ssa.Store:
 		_, isField := store.Addr.(*ssa.FieldAddr)
-		return isField && addr.step == addr.field() && (x.Program.AlwaysSet(addr.step) || x.st.cells[addr] == x.zero && x.releasesNeighbour(addr))
+		_, clears := store.Val.(*ssa.Const)
+		return isField && addr.step == addr.field() && (x.Program.AlwaysSet(addr.step) || clears && x.releasesNeighbour(addr))
 	case *ssa.Call:
 		_, isBuiltin := store.Call.Value.(*ssa.Builtin)
 		return isBuiltin
@@ -118,7 +119,7 @@ func (x *exporter) owningField(addr, old *sym) string {
 
 // checkBorrowed reports one of the caller's references that is stored in a field that will
 // release it, although its owner will too.
-func (x *exporter) checkBorrowed(path summary.Path, v, addr *sym) {
+func (x *exporter) checkBorrowed(v, addr *sym) {
 	r := x.st.refs[v]
 	if addr == nil || addr.field() == "" || v.counted == nil || x.st.escaped(v) || x.st.inherits(v, inexact) || x.exit.failed {
 		return
@@ -143,7 +144,7 @@ func (x *exporter) mayBeDone(v *sym) bool {
 }
 
 func (x *exporter) storePos(addr *sym) token.Pos {
-	if store := x.stores[addr]; store != nil && store.Pos().IsValid() {
+	if store := x.st.refs[addr].stored; store != nil && store.Pos().IsValid() {
 		return store.Pos()
 	}
 	return cmp.Or(x.exit.ret.Pos(), x.fn.Pos())

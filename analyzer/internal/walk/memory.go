@@ -171,14 +171,14 @@ func (w *walker) write(st *state, addr, value *sym) {
 		w.handOver(st, value, handover{fields: fieldsOf(addr.members[0])})
 		return
 	}
-	if kind := addr.root.kind; kind != local && kind != param || st.escaped(addr) || w.repeatedElement(st, addr) {
+	if !followed(addr) || st.escaped(addr) || w.repeatedElement(st, addr) {
 		w.handOver(st, value, handover{fields: fieldsOf(addr)})
-		if kind != local && kind != param && !value.scalar {
-			w.doubt(st, value)
-		}
 	}
 	if addr.external() {
-		w.stores[addr] = w.instr
+		if r := st.refs[addr]; addr.holds && r.stored == nil {
+			r.stored = w.instr
+			st.refs[addr] = r
+		}
 		if value.scalar && !addr.holds && !w.captured(addr) {
 			w.writes |= summary.Bit(int(addr.root.n))
 		}
@@ -186,6 +186,17 @@ func (w *walker) write(st *state, addr, value *sym) {
 	if addr.root != w.zero {
 		st.cells[addr] = value
 	}
+}
+
+// followed reports whether the walk knows every way to addr, or leaves that to the caller.
+func followed(addr *sym) bool {
+	if addr.external() {
+		return true
+	}
+	for addr.kind == part {
+		addr = addr.parent
+	}
+	return addr.kind == local || addr.kind == releaser
 }
 
 // captured reports whether addr is a variable of an enclosing function, or a field of one.

@@ -201,6 +201,7 @@ func absorbRefs(st, other *state) {
 		merged := r
 		merged.flags |= o.flags
 		merged.handover = cmp.Or(r.handover, o.handover)
+		merged.stored = cmp.Or(r.stored, o.stored)
 		merged.dropper = cmp.Or(r.dropper, o.dropper)
 		if merged != r {
 			st.refs[s] = merged

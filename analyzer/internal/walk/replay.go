@@ -249,7 +249,7 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 	if call.instr != nil && call.instr != w.instr {
 		label += strconv.Itoa(int(call.pos())) // one of several deferred calls
 	}
-	v := w.fresh(kind, w.instr, label)
+	v := w.intern(symKey{kind: kind, site: w.instr, step: label, n: int64(w.visit), digest: uint64(b.Kind)})
 	if b.Kind == summary.Opaque && b.Path.IsRoot() && b.Range == (summary.Range{}) && b.Yields == 0 {
 		v = w.unknownResult(st, call, b)
 	}
@@ -328,7 +328,7 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 		v = w.intern(key, call.args...)
 		v.source = source
 	}
-	if call.instr.Common().Signature().Recv() != nil && call.fn == nil && v != call.args[0] && call.args[0].born <= v.born {
+	if call.instr.Common().Signature().Recv() != nil && call.fn == nil && call.args[0].root.id < v.id {
 		v.holder = call.args[0]
 	}
 	return v
@@ -376,20 +376,22 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		return values[0]
 	}
 	if last := len(values) - 1; owns && values[last].kind == opaque {
-		w.guard(values[last], sig.Results().At(last).Type(), values[:last])
+		w.guard(st, values[last], sig.Results().At(last).Type(), values[:last]...)
 	}
 	return w.tuple(values...)
 }
 
 // guard notes that results own nothing if verdict, of type t, turns out to mean failure.
-func (w *walker) guard(verdict *sym, t types.Type, results []*sym) {
+func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
 	if !program.IsBool(t) && !program.IsError(t) {
 		return
 	}
 	verdict.failure = calls.Verdict(t, false)
-	for _, v := range results {
-		if v.site == w.instr && !slices.Contains(verdict.guarded, v) {
-			verdict.guarded = append(verdict.guarded, v)
-		}
+	for _, result := range results {
+		w.reach(st, result, func(v, _ *sym) {
+			if v.site == w.instr && st.refs[v].count > 0 && !slices.Contains(verdict.guarded, v) {
+				verdict.guarded = append(verdict.guarded, v)
+			}
+		})
 	}
 }

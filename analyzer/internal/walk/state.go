@@ -44,6 +44,7 @@ type ref struct {
 	released token.Pos           // the last release that has happened
 	deferred token.Pos           // the last that will happen on return; count includes it
 	handover *handover           // the last time that a reference may have been handed on
+	stored   ssa.Instruction     // for an address of the caller's: the first store to it
 	dropper  *finding.Note       // a callee that keeps the reference only sometimes
 }
 

@@ -174,6 +174,14 @@ func (s *sym) leaves() []*sym {
 	return []*sym{s}
 }
 
+// owner returns the value that s was reached through or returned by, or nil.
+func (s *sym) owner() *sym {
+	if s.parent != nil {
+		return s.parent
+	}
+	return s.holder
+}
+
 // external reports whether the caller can reach s.
 func (s *sym) external() bool { return s.root.kind == param }
 

@@ -145,7 +145,7 @@ func (w *walker) checkPile(st *state, run *loopRun) {
 	}
 	var piled []*sym
 	for v, r := range st.refs {
-		if r.deferred.IsValid() && r.count == 0 && r.has(born) && v.born >= run.started && r.handover == nil {
+		if r.deferred.IsValid() && r.count == 0 && r.has(born) && v.born >= run.started && r.handover == nil && !r.has(escaped) {
 			piled = append(piled, v)
 		}
 	}

@@ -67,7 +67,6 @@ type walker struct {
 	exits     []exit
 	writes    summary.Bits
 	handovers map[handoverKey]*handover
-	stores    map[*sym]ssa.Instruction // the last store to each address outside
 	used      map[*sym]bool
 	verdicts
 	asked map[evidence.Question]bool
@@ -94,7 +93,6 @@ func Function(fn *ssa.Function, env Env) Result {
 		looping:   map[*flow.Loop]*loopRun{},
 		numbers:   map[ssa.Value]uint64{},
 		handovers: map[handoverKey]*handover{},
-		stores:    map[*sym]ssa.Instruction{},
 		used:      map[*sym]bool{},
 		asked:     map[evidence.Question]bool{},
 		verdicts:  newVerdicts(),
