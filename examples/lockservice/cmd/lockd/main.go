@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"os"
 	"os/signal"
 	"syscall"
@@ -50,6 +51,7 @@ func run(address, debugAddress string, lease time.Duration) error {
 	mux := http.NewServeMux()
 	mux.Handle("/debug/refleak", leakhttp.Handler())
 	mux.Handle("/debug/refleak/", leakhttp.Handler())
+	mux.Handle("/debug/pprof/heap", pprof.Handler("heap"))
 	debug := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	defer debug.Close()
 
