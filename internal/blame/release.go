@@ -6,10 +6,13 @@ import (
 	"slices"
 )
 
-var releaseName = regexp.MustCompile(`(?i)release|unref|decr?ref|free|close|^dec$|^put$|^done$`)
+var (
+	surelyReleases = regexp.MustCompile(`(?i)release|unref|decr?ref|free|^dec$`)
+	mayRelease     = regexp.MustCompile(surelyReleases.String() + `|close|^put$|^done$`)
+)
 
-// releases reports whether something in n looks like a release of the reference.
-func (fl *flow) releases(n ast.Node) bool {
+// releases reports whether n applies something with such a name to the reference.
+func (fl *flow) releases(n ast.Node, releaseName *regexp.Regexp) bool {
 	for n := range ast.Preorder(n) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
@@ -60,7 +63,7 @@ func (fl *flow) settles() bool {
 	for i, s := range after {
 		switch s.(type) {
 		case *ast.DeferStmt, *ast.ExprStmt:
-			if fl.releases(s) {
+			if fl.releases(s, surelyReleases) {
 				return !fl.drops(after[:i])
 			}
 		}
@@ -89,7 +92,7 @@ func (fl *flow) drops(list []ast.Stmt) bool {
 		case *ast.ReturnStmt:
 			return len(s.Results) > 0 && !slices.ContainsFunc(s.Results, fl.carries)
 		case *ast.DeferStmt, *ast.ExprStmt:
-			if fl.releases(s) {
+			if fl.releases(s, mayRelease) {
 				return false
 			}
 		default:

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/report"
 	"github.com/refleak/refleak/internal/verdict"
 )
 
@@ -52,8 +53,20 @@ func AtExit(prepare func(), complete func(*Message)) {
 		prepare()
 		m := Message{Report: new(verdict.Final(nil))}
 		complete(&m)
+		dropChildrensHistories(m.Report)
 		send(m)
 	})
+}
+
+// dropChildrensHistories removes the bulk of a report, which nobody needs to fix a root.
+func dropChildrensHistories(r *report.Report) {
+	for _, s := range r.Sites {
+		for i := range s.Traces {
+			if s.Verdict == report.Indirect {
+				s.Traces[i].History = nil
+			}
+		}
+	}
 }
 
 // awaitStragglers waits for as long as other goroutines keep giving references

@@ -27,6 +27,8 @@ var atomicMethods = map[string]string{
 
 var atomicFunctions = regexp.MustCompile(`^(Add|Store|Swap|CompareAndSwap|Load)(Int32|Int64|Uint32|Uint64|Uintptr)$`)
 
+func isAtomic(pkg *types.Package) bool { return strings.Contains(path.Base(pkg.Path()), "atomic") }
+
 func (m mention) implied() string {
 	if m.zeroIsOne {
 		return ".ZeroIsOne()"
@@ -41,10 +43,10 @@ func (r *rewriter) atomicMethod(method *ast.SelectorExpr) {
 	}
 	fn := selection.Obj().(*types.Func)
 	m, field, ok := r.receiver(method, selection)
-	if !ok || fn.Pkg() == r.pkg.Types { // our own methods are rewritten inside
-		return
+	if !ok || fn.Pkg() == r.pkg.Types || !isAtomic(fn.Pkg()) {
+		return // the methods of a count with a type of its own are rewritten inside
 	}
-	if !strings.Contains(path.Base(fn.Pkg().Path()), "atomic") || atomicMethods[fn.Name()] != shape(fn.Signature(), m.integer) {
+	if atomicMethods[fn.Name()] != shape(fn.Signature(), m.integer) {
 		if !strings.HasSuffix(fn.Name(), "Load") && fn.Name() != "String" {
 			r.gap(method, m.counter, "calls "+fn.Name()+" on")
 		}

@@ -32,6 +32,11 @@ func findCounters(pkg *types.Package, counted []*convention.Type, result *Result
 		if !ok {
 			continue
 		}
+		if integer, ok := name.Type().Underlying().(*types.Basic); ok && integerIn(integer) != nil {
+			found.named[name] = &counter{owner: t.Name, integer: integer.Name(), zeroIsOne: t.ZeroIsOne}
+			result.Types = append(result.Types, t.Name)
+			continue
+		}
 		field := lastField(pkg, name.Type(), t.Counter)
 		if field == nil {
 			if hidesCount(name.Type(), t) {
@@ -43,6 +48,9 @@ func findCounters(pkg *types.Package, counted []*convention.Type, result *Result
 			continue // tracked where it is declared
 		}
 		integer := integerIn(behind(field.Type()))
+		if integer == nil && releases(field.Type(), t.Method(convention.Release), 0) {
+			continue // a counted type of another package
+		}
 		if integer == nil {
 			result.Gaps = append(result.Gaps, fmt.Sprintf("%s keeps its count in a %s, which cannot be instrumented", t.Name, field.Type()))
 			continue

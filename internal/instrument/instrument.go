@@ -84,6 +84,8 @@ func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 	case *ast.AssignStmt:
 		r.assignToCounter(n)
 		r.assignToOwner(n, stack[len(stack)-1])
+	case *ast.ExprStmt:
+		r.initOfPart(n, stack[len(stack)-1])
 	case *ast.DeclStmt:
 		r.declareOwner(n)
 	case *ast.CallExpr:

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,17 +84,49 @@ func (r *rewriter) allocation(call *ast.CallExpr) {
 	}
 }
 
-func (r *rewriter) assignToOwner(s *ast.AssignStmt, parent ast.Node) {
+// inList reports whether another statement can be put after s.
+func inList(s ast.Stmt, parent ast.Node) bool {
 	switch parent := parent.(type) {
 	case *ast.BlockStmt, *ast.CaseClause:
+		return true
 	case *ast.CommClause:
-		if parent.Comm == s {
-			return
-		}
-	default:
-		return // there is no room for a second statement
+		return parent.Comm != s
 	}
-	if len(s.Lhs) != len(s.Rhs) {
+	return false
+}
+
+var startingName = regexp.MustCompile(`(?i)^(init|start|store|reset|set$|ref$|inc|retain|acquire)`)
+
+// initOfPart follows x.refs.init() with the news that the count is x's. The
+// method knows only the part, which neither names the type nor leads to its children.
+func (r *rewriter) initOfPart(s *ast.ExprStmt, parent ast.Node) {
+	call, ok := s.X.(*ast.CallExpr)
+	if !ok || !inList(s, parent) {
+		return
+	}
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	selection := r.pkg.Info.Selections[method]
+	if !ok || selection == nil || selection.Kind() != types.MethodVal || !startingName.MatchString(method.Sel.Name) ||
+		selection.Obj().Pkg() == nil || isAtomic(selection.Obj().Pkg()) {
+		return
+	}
+	whole, path := method.X, selection.Index()[:len(selection.Index())-1]
+	if part, ok := whole.(*ast.SelectorExpr); ok && r.pkg.Info.Selections[part] != nil {
+		whole, path = part.X, slices.Concat(r.pkg.Info.Selections[part].Index(), path)
+	}
+	if len(path) == 0 || pointee(r.typeOf(whole)) == nil || !r.repeatable(whole) {
+		return
+	}
+	places := slices.DeleteFunc(r.counters.within(pointee(r.typeOf(whole))), func(p place) bool {
+		return len(p.path) < len(path) || !slices.Equal(p.path[:len(path)], path)
+	})
+	if opening, closing := calls("Claim", places); len(places) > 0 {
+		r.after(s, "; "+opening+r.text(whole)+closing)
+	}
+}
+
+func (r *rewriter) assignToOwner(s *ast.AssignStmt, parent ast.Node) {
+	if !inList(s, parent) || len(s.Lhs) != len(s.Rhs) {
 		return
 	}
 	for i, target := range s.Lhs {

@@ -85,6 +85,20 @@ func CountRaise(counter unsafe.Pointer, n int64) {
 	goruntime.ShowSync()
 }
 
+// CountOwner replaces the count's owner, if that is only a part of this one.
+//
+//go:norace
+func CountOwner(counter unsafe.Pointer, owner any) {
+	name, holder, offset := describeOwner(uintptr(counter), owner)
+	goruntime.HideSync()
+	s, r := lockRecord(counter)
+	if r != nil && r.balance > 0 && holder != nil && (r.owner == nil || r.owner.Elem().Size() < holder.Elem().Size()) {
+		r.name, r.owner, r.ownerOffset = name, holder, offset
+	}
+	s.leave()
+	goruntime.ShowSync()
+}
+
 // CountEnd stops tracking the count, whatever its balance.
 //
 //go:norace

@@ -27,6 +27,14 @@ func Forget[P ~*T, T any](object P, path ...int) P {
 	return object
 }
 
+// Claim says that a count, which a method of one of its parts has started, belongs to the object.
+func Claim[P ~*T, T any](object P, path ...int) P {
+	if c, ok := countIn((*T)(object), path); ok {
+		live.CountOwner(c.address, c.owner)
+	}
+	return object
+}
+
 //go:noinline
 func born(object any, path []int, zeroIsOne bool) {
 	if c, ok := countIn(object, path); ok {

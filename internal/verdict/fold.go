@@ -17,7 +17,13 @@ type folding struct {
 	// holders has, for a member, one root for each pointer to it from a leaked object.
 	holders map[heapgraph.Node][]*root
 	cycles  map[heapgraph.Node][]callstack.ID
-	stack   []heapgraph.Node
+	stack   []visit
+}
+
+// A visit is a node, with the root that it was reached from.
+type visit struct {
+	node heapgraph.Node
+	root *root
 }
 
 func (c *census) newFolding(within func(heapgraph.Node) bool) *folding {
@@ -60,10 +66,13 @@ func (f *folding) under(roots []heapgraph.Node) {
 }
 
 func (f *folding) spread(from heapgraph.Node, r *root) {
-	f.stack = append(f.stack[:0], from)
+	f.stack = append(f.stack[:0], visit{from, r})
 	for len(f.stack) > 0 {
-		n := f.stack[len(f.stack)-1]
+		n, r := f.stack[len(f.stack)-1].node, f.stack[len(f.stack)-1].root
 		f.stack = f.stack[:len(f.stack)-1]
+		if f.isMember(n) && f.members[n].History != nil {
+			r = r.via(f.members[n].History.Changes[0].Stack)
+		}
 		for _, to := range f.graph.Edges(n) {
 			if f.isMember(to) {
 				isRoot := f.reached[to] && f.holders[to] == nil
@@ -74,7 +83,7 @@ func (f *folding) spread(from heapgraph.Node, r *root) {
 			}
 			if !f.reached[to] {
 				f.reached[to] = true
-				f.stack = append(f.stack, to)
+				f.stack = append(f.stack, visit{to, r})
 			}
 		}
 	}

@@ -4,21 +4,28 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/report"
 )
 
 // unmatched returns the increments that most likely lack their decrement,
-// oldest first. Each decrement cancels the increment that shares the deepest
-// call path with it, closest pairs first.
+// oldest first. Each decrement cancels the increment that related code made,
+// and among those the one that shares the deepest call path with it.
 func unmatched(h *live.History) []reference {
 	left := make([]int64, len(h.Changes))
+	stacks, callers := make([][]report.Frame, len(h.Changes)), make([][]caller, len(h.Changes))
+	for i, c := range h.Changes {
+		stacks[i], callers[i] = c.Stack.Frames(), callersOf(c.Stack)
+	}
 	var pairs []pair
 	for i, c := range h.Changes {
 		left[i] = max(c.Delta, -c.Delta)
 		for j, d := range h.Changes {
 			if c.Delta > 0 && d.Delta < 0 {
-				pairs = append(pairs, pair{inc: i, dec: j, sameTest: testOf(c.Labels) == testOf(d.Labels), closeness: closeness(c.Stack, d.Stack)})
+				pairs = append(pairs, pair{
+					inc: i, dec: j, sameTest: testOf(c.Labels) == testOf(d.Labels),
+					kinship: kinship(callers[i], callers[j], i == 0), closeness: closeness(stacks[i], stacks[j]),
+				})
 			}
 		}
 	}
@@ -47,11 +54,12 @@ func unmatched(h *live.History) []reference {
 type pair struct {
 	inc, dec  int
 	sameTest  bool
+	kinship   int
 	closeness int
 }
 
 func closestFirst(a, b pair) int {
-	return cmp.Or(falseFirst(!a.sameTest, !b.sameTest), cmp.Compare(b.closeness, a.closeness))
+	return cmp.Or(falseFirst(!a.sameTest, !b.sameTest), cmp.Compare(b.kinship, a.kinship), cmp.Compare(b.closeness, a.closeness))
 }
 
 func falseFirst(a, b bool) int {
@@ -90,8 +98,7 @@ func leftovers(h *live.History, left []int64) []reference {
 // closeness scores how much of their call path two stacks share, from the
 // outermost frame: two for each call in common, and one more if they then part
 // within one function.
-func closeness(a, b callstack.ID) int {
-	x, y := a.Frames(), b.Frames()
+func closeness(x, y []report.Frame) int {
 	score := 0
 	for i, j := len(x)-1, len(y)-1; i >= 0 && j >= 0 && x[i].Function == y[j].Function; i, j = i-1, j-1 {
 		if x[i].Line != y[j].Line {

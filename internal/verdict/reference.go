@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/refleak/refleak/internal/callstack"
@@ -38,14 +39,39 @@ type root struct {
 	test  Test
 	// counted is set for a count, whose line is chosen later.
 	counted bool
+	// parent is the stack that made the object with the pointer, which is the
+	// root itself or something that it holds.
+	parent callstack.ID
 }
 
 func rootOf(ref *reference) *root {
 	return &root{stack: ref.stack, typ: ref.typ, test: testOf(ref.labels), counted: ref.history != nil}
 }
 
-// apportion gives one of refs to each holder, the one taken on the most
-// similar call path, and calls f for each share. The rest come with a nil holder.
+// via returns r for what the object that parent made points to.
+func (r *root) via(parent callstack.ID) *root {
+	copied := *r
+	copied.parent = parent
+	return &copied
+}
+
+// claim scores ref as the one that the holder's pointer stands for: it was taken
+// as the parent was made, or else by the parent's code. Other things being
+// equal, the first reference belongs to whoever made the object.
+func (r *root) claim(ref *reference) int {
+	parent := cmp.Or(r.parent, r.stack)
+	score := 4 * closeness(ref.stack.Frames(), parent.Frames())
+	if ref.history != nil && ref.stack != ref.history.Changes[0].Stack {
+		score++
+		if isKin(callersOf(ref.stack), callersOf(parent)) {
+			score += 2
+		}
+	}
+	return score
+}
+
+// apportion gives one of refs to each holder, the one that it has the best
+// claim to, and calls f for each share. The rest come with a nil holder.
 func apportion(refs []reference, holders []*root, f func(ref *reference, holder *root)) {
 	for _, holder := range holders {
 		best, bestScore := -1, -1
@@ -55,7 +81,7 @@ func apportion(refs []reference, holders []*root, f func(ref *reference, holder 
 			}
 			score := 0
 			if len(refs) > 1 {
-				score = closeness(refs[i].stack, holder.stack)
+				score = holder.claim(&refs[i])
 			}
 			if score > bestScore {
 				best, bestScore = i, score

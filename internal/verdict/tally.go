@@ -63,6 +63,7 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 	var holder root
 	if f.holder != nil {
 		holder = *f.holder
+		holder.parent = 0
 	}
 	g := t.last
 	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||

@@ -150,21 +150,26 @@ func (s *Shifted) Unref() {
 // refCount is a count with a type of its own.
 type refCount int32
 
+func (c *refCount) init()         { *c = 1 }
 func (c *refCount) acquire()      { atomic.AddInt32((*int32)(c), 1) }
 func (c *refCount) release() bool { return atomic.AddInt32((*int32)(c), -1) == 0 }
 
 type Named struct {
-	refs refCount
-	data []byte
+	refs  refCount
+	child *Field
 }
 
-func NewNamed() *Named { return &Named{refs: 1} }
+func NewNamed() *Named {
+	n := &Named{child: NewField()}
+	n.refs.init()
+	return n
+}
 
 func (n *Named) Ref() { n.refs.acquire() }
 
 func (n *Named) Unref() {
 	if n.refs.release() {
-		n.data = nil
+		n.child.Unref()
 	}
 }
 
