@@ -67,12 +67,18 @@ func Load(name string) (*Baseline, error) {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}
 	var b Baseline
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields() // a misspelled field would silently widen its entry
 	if err = decoder.Decode(&b); err == nil && decoder.More() {
 		err = errors.New("text follows its closing brace")
 	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n")), err)
+	}
 	switch {
+	case errors.Is(err, io.EOF):
+		return nil, fmt.Errorf("baseline %s is empty; fill it with -write-baseline", name)
 	case b.Version > version:
 		return nil, fmt.Errorf("baseline %s has format version %d, newer than this refleak reads (%d); upgrade refleak", name, b.Version, version)
 	case err != nil:
