@@ -9,3 +9,9 @@ func WatchClient(p *Producer) (destroyed func() bool) {
 		return !alive
 	}
 }
+
+// LetGoOfProducer breaks the rule that a topic holds its producer.
+func LetGoOfProducer(t *Topic) {
+	t.producer.Reset()
+	t.handle.Value().client.Reset()
+}
