@@ -34,7 +34,8 @@ func KeyOf(s *Site) Key {
 // their totals from their traces, and sorts them worst first.
 func Group(sites []Site) []Site {
 	index := make(map[Key]int, len(sites))
-	var grouped []*Site
+	store := make([]Site, 0, len(sites))
+	var grouped []*Site // pointers sort faster
 	for _, s := range sites {
 		k := KeyOf(&s)
 		if i, ok := index[k]; ok {
@@ -42,9 +43,9 @@ func Group(sites []Site) []Site {
 			continue
 		}
 		index[k] = len(grouped)
-		first := s
-		first.Traces = slices.Clone(s.Traces)
-		grouped = append(grouped, &first)
+		s.Traces = slices.Clone(s.Traces)
+		store = append(store, s)
+		grouped = append(grouped, &store[len(store)-1])
 	}
 	for _, s := range grouped {
 		s.total()
@@ -73,6 +74,9 @@ func (s *Site) total() {
 // IsInit recognizes pkg.init and pkg.init.0, but neither a method named init
 // nor pkg.init.func1, a closure that may be called at any time.
 func IsInit(f Frame) bool {
+	if !strings.Contains(f.Function, ".init") { // nearly every frame of a large report
+		return false
+	}
 	_, name := splitFunction(f.Function)
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "map."), "init")
 	return ok && (rest == "" || rest[0] == '.' && strings.Trim(rest[1:], "0123456789") == "")
