@@ -16,6 +16,7 @@ type clause struct {
 	verb string
 	args []string
 	when string // onSuccess, always or ""
+	flag string // with when "if" or "unless": a bool parameter
 }
 
 const (
@@ -45,6 +46,8 @@ func parseClauses(text string, verbs []string) ([]clause, error) {
 		}
 		if last := words[len(words)-1]; last == onSuccess || last == always {
 			c.when, c.args = last, c.args[:len(c.args)-1]
+		} else if n := len(c.args); n >= 2 && c.result() == Owned && (c.args[n-2] == "if" || c.args[n-2] == "unless") {
+			c.when, c.flag, c.args = c.args[n-2], last, c.args[:n-2]
 		}
 		if err := c.validate(); err != nil {
 			return nil, err
@@ -139,6 +142,13 @@ func (f *Func) bindResults(sig *types.Signature, c clause) error {
 	fails := canFail(sig) && len(f.Results) > 1
 	if fails && rule.Mode == Owned && c.when != always {
 		rule.When = OnSuccess
+	}
+	if c.flag != "" {
+		flag, err := selectVars(sig.Params(), []string{c.flag}, "parameter")
+		if err != nil || !isBool(sig.Params().At(flag[0]).Type()) {
+			return fmt.Errorf("it has no bool parameter %s", c.flag)
+		}
+		f.Switch = &Switch{Param: flag[0], Owned: c.when == "if"}
 	}
 	indices, err := selectVars(sig.Results(), c.args, "result")
 	for _, i := range indices {

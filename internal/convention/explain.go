@@ -119,6 +119,9 @@ func (s *Set) describeFunc(fn *types.Func) string {
 	if len(clauses) == 0 {
 		return ""
 	}
+	if f.Switch != nil {
+		clauses[len(clauses)-1] += map[bool]string{true: " if ", false: " unless "}[f.Switch.Owned] + sig.Params().At(f.Switch.Param).Name()
+	}
 	clauses = appendFlags(clauses, funcFlags, f.Callback, f.Once, f.Copy, f.NoReturn)
 	return fmt.Sprintf("func %s.%s: %s  # %s", fn.Pkg().Path(), symbolOf(fn), strings.Join(clauses, "; "), f.Origin)
 }

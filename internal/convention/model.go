@@ -101,6 +101,8 @@ type Func struct {
 	Callback bool
 	// Once means that, however often it is called, its func argument runs only once.
 	Once bool
+	// Switch, if set, is a bool parameter on which the owned results depend.
+	Switch *Switch
 	// Copy means that the first result holds the elements of the first argument.
 	Copy     bool
 	NoReturn bool
@@ -109,6 +111,13 @@ type Func struct {
 
 // Directed reports whether the rule comes from directives on the function itself.
 func (f Func) Directed() bool { return f.Origin == directiveOrigin }
+
+// A Switch says that a function's results are owned only when a parameter has a certain
+// value. Otherwise they are borrowed.
+type Switch struct {
+	Param int
+	Owned bool // the value
+}
 
 // Param returns the rule for the i'th parameter, not counting the receiver.
 func (f Func) Param(i int) ParamRule {

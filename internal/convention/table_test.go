@@ -22,6 +22,7 @@ func (g *Gate) Unref() { if g.refs--; g.refs == 0 { GetCurrent() } }
 type Queue interface{ Push(n int, img *Image) error }
 func Open() (*Image, error)
 func ReadAll() (*Image, error)
+func Find(name string, peek bool) *Image
 func GetCurrent() *Image
 `
 
@@ -44,6 +45,7 @@ func TestVersion1(t *testing.T) {
 			assert.Equal(t, []ParamRule{{}, {Consume, OnSuccess}}, set.ruleOf("Queue.Push").Params)
 			assert.Equal(t, Consume, set.ruleOf("Image.Into").Recv.Mode)
 			assert.Equal(t, Borrow, set.ruleOf("Image.Into").Param(0).Mode)
+			assert.Equal(t, &Switch{Param: 1, Owned: false}, set.ruleOf("Find").Switch)
 			assert.Equal(t, Borrowed, set.ruleOf("GetCurrent").Result(0).Mode)
 			assert.Zero(t, set.ruleOf("Image.GetParent"), "a pattern for functions takes no methods")
 		})

@@ -17,6 +17,9 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	if rule.NoReturn {
 		return new(summary.Summary)
 	}
+	if rule.Switch != nil {
+		return r.switched(s, rule, sig)
+	}
 	params := rule.Params
 	if sig.Recv() != nil {
 		params = append([]convention.ParamRule{rule.Recv}, params...)
@@ -47,6 +50,26 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 		o.Bindings = append(slices.DeleteFunc(o.Bindings, func(b summary.Binding) bool { return b.Path == verdict.Path }), verdict)
 		o.Sort()
 		out.Outcomes = append(out.Outcomes, o)
+	}
+	return out
+}
+
+// switched is overrule for a rule whose results are owned or borrowed as a bool argument says.
+func (r *Resolver) switched(s *summary.Summary, rule convention.Func, sig *types.Signature) *summary.Summary {
+	flag := summary.Param(len(paramTypes(sig)) - sig.Params().Len() + rule.Switch.Param)
+	owning, lending := rule, rule
+	owning.Switch, lending.Switch, lending.Results = nil, nil, slices.Clone(rule.Results)
+	for i, result := range rule.Results {
+		if result.Mode == convention.Owned {
+			lending.Results[i].Mode = convention.Borrowed
+		}
+	}
+	out := &summary.Summary{Writes: s.Writes, Gives: s.Gives}
+	for i, variant := range []convention.Func{owning, lending} {
+		for _, o := range r.overrule(s, variant, sig).Outcomes {
+			o.When = []summary.Condition{{Path: flag, Range: Verdict(types.Typ[types.Bool], rule.Switch.Owned == (i == 0))}}
+			out.Outcomes = append(out.Outcomes, o)
+		}
 	}
 	return out
 }

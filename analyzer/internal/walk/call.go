@@ -3,6 +3,7 @@ package walk
 import (
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -251,6 +252,9 @@ func (w *walker) postpone(st *state, instr *ssa.Defer) {
 		// Counting it now lets paths merge, and the value die, as if it had run.
 		w.operate(st, call, nil)
 	default:
+		if assignedLater(instr) {
+			call.args[0] = w.eval(st, instr.Call.Args[0])
+		}
 		id := uint64(instr.Pos())
 		for _, arg := range call.args {
 			id = mix(id, arg.id)
@@ -266,7 +270,19 @@ func (w *walker) rebindable(instr *ssa.Defer) bool {
 		return false
 	}
 	t := instr.Call.Args[0].Type()
-	return program.IsPointer(t) && !program.IsStruct(program.Elem(t))
+	return program.IsPointer(t) && !program.IsStruct(program.Elem(t)) || assignedLater(instr)
+}
+
+// assignedLater reports whether a deferred method's receiver is a variable that is assigned, whole, further down.
+func assignedLater(instr *ssa.Defer) bool {
+	if instr.Call.IsInvoke() || len(instr.Call.Args) == 0 {
+		return false
+	}
+	variable, ok := instr.Call.Args[0].(*ssa.Alloc)
+	return ok && slices.ContainsFunc(*variable.Referrers(), func(user ssa.Instruction) bool {
+		store, ok := user.(*ssa.Store)
+		return ok && store.Addr == variable && store.Pos() > instr.Pos()
+	})
 }
 
 func (w *walker) runDefers(st *state) []*state {
@@ -277,11 +293,22 @@ func (w *walker) runDefers(st *state) []*state {
 		var next []*state
 		for _, st := range w.limit(states) {
 			w.work++
-			next = w.invoke(st, call, next)
+			next = w.invoke(st, w.rebound(st, call), next)
 		}
 		states = next
 	}
 	return states
+}
+
+// rebound returns a deferred call with the struct that its receiver variable holds by now.
+func (w *walker) rebound(st *state, call *invocation) *invocation {
+	if instr := call.instr.(*ssa.Defer); !assignedLater(instr) || w.Program.Shape(instr.Call.Args[0].Type()).Counted == nil {
+		return call
+	}
+	current := *call
+	current.args = slices.Clone(call.args)
+	current.args[0] = w.identity(st, call.args[0])
+	return &current
 }
 
 // unwind ends a path at a panic. What it holds is lost only if the process goes on.

@@ -10,6 +10,8 @@ import (
 	"log"
 	"math/rand/v2"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +21,7 @@ func main() {
 	limit := flag.Int("n", 200, "remove at most this many calls, drawn at random")
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the draw")
 	methods := flag.String("methods", "", "remove calls of the methods with these comma-separated `names`, on any type\n(default: the release methods of counted types)")
+	only := flag.String("only", "", "remove only the calls whose file:line matches this `regexp`")
 	findings := flag.Bool("findings", false, "first print the findings in the unchanged code")
 	verbose := flag.Bool("v", false, "print the caught removals too")
 	flag.Usage = func() {
@@ -30,6 +33,10 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		log.Fatal(err)
+	}
 	p, err := load(flag.Arg(0), flag.Args()[1:])
 	if err != nil {
 		log.Fatal(err)
@@ -39,6 +46,7 @@ func main() {
 	}
 
 	sites := p.sites(strings.FieldsFunc(*methods, func(r rune) bool { return r == ',' }))
+	sites = slices.DeleteFunc(sites, func(s site) bool { return !wanted.MatchString(s.String()) })
 	if len(sites) == 0 {
 		log.Fatal("the packages have no release call")
 	}
