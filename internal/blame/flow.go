@@ -29,13 +29,29 @@ func newFlow(f *file, s step, from route, counted func(*types.Named) bool) *flow
 			fl.add(e)
 		}
 	} else {
-		fl.hold(s.subject)
+		fl.hold(fl.whole(s.subject))
 	}
 	for size := -1; size != len(fl.holders); {
 		size = len(fl.holders)
 		ast.Inspect(bodyOf(s.function), fl.spread)
 	}
 	return fl
+}
+
+// whole returns the object that e is a part of, if e is no object of its own, as refs in x.refs.init() is not.
+func (fl *flow) whole(e ast.Expr) ast.Expr {
+	part, ok := e.(*ast.SelectorExpr)
+	if t := fl.info.TypeOf(e); ok && t != nil && fl.isCounted(part.X) {
+		switch t := t.Underlying().(type) {
+		case *types.Struct:
+			return fl.whole(part.X)
+		case *types.Basic:
+			if t.Kind() != types.Invalid {
+				return fl.whole(part.X)
+			}
+		}
+	}
+	return e
 }
 
 func (fl *flow) holderOf(e ast.Expr) (h holder) {

@@ -50,7 +50,7 @@ func TestCorrectProgramIsUnchanged(t *testing.T) {
 	if line := Line(); line != 62 {
 		t.Errorf("line 62 is now %d", line)
 	}
-	if size := unsafe.Sizeof(Pooled{}); size != 4 {
+	if size := unsafe.Sizeof(Pooled{}); size != 4*unsafe.Sizeof(uintptr(0)) {
 		t.Errorf("Pooled now has %d bytes", size)
 	}
 	var sink *Field

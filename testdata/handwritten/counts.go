@@ -92,7 +92,10 @@ func (l *Locked[T]) Release() {
 }
 
 // Pooled goes back to its pool with the count already set for the next user.
-type Pooled struct{ refs uint32 }
+type Pooled struct {
+	refs uint32
+	data []byte
+}
 
 var pool = sync.Pool{New: func() any { return &Pooled{refs: 1} }}
 

@@ -1,9 +1,9 @@
-// Mutants measures how often refleak test names the right line in a project
+// Countmutants measures how often refleak test names the right line in a project
 // that does not import refleak. It disables one release call at a time, runs
 // the real command with a baseline, and compares its first finding with the
 // line that took the reference, which it works out from the source alone.
 //
-//	go run ./run/mutants -dir COPY_OF_MODULE -seed 1 PACKAGE...
+//	go run ./tools/countmutants -dir COPY_OF_MODULE -seed 1 PACKAGE...
 //
 // It edits the files in -dir while it runs, so give it a copy.
 package main
@@ -36,7 +36,7 @@ func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	if *dir == "" || flag.NArg() == 0 {
-		log.Fatal("usage: mutants -dir MODULE [flags] PACKAGE...")
+		log.Fatal("usage: countmutants -dir MODULE [flags] PACKAGE...")
 	}
 	if err := measure(flag.Args()); err != nil {
 		log.Fatal(err)

@@ -1,0 +1,154 @@
+// Run times refleak test beside go test, both on a warm build. With no
+// arguments it uses small modules, where the fixed costs show most.
+//
+//	go run ./run [-dir MODULE PACKAGE...]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refleak/refleak/bench/internal/table"
+)
+
+var (
+	dir     = flag.String("dir", "", "time the tests of the module in this `folder`, which does not import refleak")
+	refleak = flag.String("refleak", "", "time this `command`, and not a build of the checkout")
+	rounds  = flag.Int("rounds", 5, "take the median of this `many` runs")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	work, err := os.MkdirTemp("", "bench-run-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	checkout, err := filepath.Abs("..")
+	if err != nil {
+		return err
+	}
+	if *refleak == "" {
+		*refleak = filepath.Join(work, "refleak")
+		build := exec.Command("go", "build", "-o", *refleak, "./cmd/refleak")
+		build.Dir, build.Stderr = checkout, os.Stderr
+		if err := build.Run(); err != nil {
+			return err
+		}
+	}
+	if *dir != "" {
+		return compare("test "+strings.Join(flag.Args(), " "), *dir, false, flag.Args()...)
+	}
+	app := filepath.Join(work, "app")
+	if err := writeModule(app, checkout); err != nil {
+		return err
+	}
+	if err := compare("test, 1 package that imports refleak", app, true, "./p0"); err != nil {
+		return err
+	}
+	if err := compare("test, 8 such packages", app, true, "./..."); err != nil {
+		return err
+	}
+	return compare("test, 1 package with counts of its own", filepath.Join(checkout, "testdata", "handwritten"), false, ".")
+}
+
+const testSource = `package p
+
+import (
+	"testing"
+
+	"github.com/refleak/refleak/sharedptr"
+)
+
+func TestShare(*testing.T) {
+	for i := range 1000 {
+		p := sharedptr.New(i, nil)
+		p.Get().Put()
+		p.Put()
+	}
+}
+`
+
+func writeModule(dir, checkout string) error {
+	files := map[string]string{}
+	for _, name := range []string{"go.mod", "go.sum"} {
+		data, err := os.ReadFile(filepath.Join(checkout, name))
+		if err != nil {
+			return err
+		}
+		files[name] = string(data)
+	}
+	const ours = "github.com/refleak/refleak"
+	files["go.mod"] = strings.Replace(files["go.mod"], ours, "example.com/app", 1) +
+		fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", ours, checkout)
+	for i := range 8 {
+		files[fmt.Sprintf("p%d/p_test.go", i)] = testSource
+	}
+	for name, text := range files {
+		name = filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compare(name, dir string, importsRefleak bool, patterns ...string) error {
+	peer, target := []string{"go", "test", "-count=1"}, "<= 1.5 times its time"
+	if importsRefleak {
+		peer, target = append(peer, "-tags=refleak"), "<= 1.2 times its time"
+	}
+	var ours, theirs []float64
+	for round := range *rounds + 1 { // the first warms the build
+		plain, plainResults := timed(dir, slices.Concat(peer, patterns))
+		tracked, results := timed(dir, slices.Concat([]string{*refleak, "test"}, patterns))
+		if len(results) == 0 || !slices.Equal(results, plainResults) {
+			return fmt.Errorf("%s: go test gave %q, but refleak test %q", name, plainResults, results)
+		}
+		if round > 0 {
+			ours, theirs = append(ours, tracked), append(theirs, plain)
+		}
+	}
+	table.Row{Case: name, Unit: "ms", Ours: median(ours), Peer: strings.Join(peer, " "), Theirs: median(theirs), Target: target}.Print()
+	return nil
+}
+
+// timed returns a command's milliseconds, and which packages passed and which tests failed.
+func timed(dir string, line []string) (float64, []string) {
+	cmd := exec.Command(line[0], line[1:]...)
+	cmd.Dir = dir
+	start := time.Now()
+	out, _ := cmd.Output() // findings and failing tests are compared, not fatal
+	took := time.Since(start)
+	var results []string
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(line), "--- "))
+		if len(words) > 1 && (words[0] == "ok" || words[0] == "FAIL" || words[0] == "FAIL:") {
+			results = append(results, words[0]+" "+words[1])
+		}
+	}
+	slices.Sort(results)
+	return took.Seconds() * 1000, results
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
+}
