@@ -98,7 +98,7 @@ func (r *Resolver) inferred(fn *types.Func) *summary.Summary {
 func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule convention.Func, body *summary.Summary) *Callee {
 	callee := &Callee{Name: fn.Name(), ID: fn.Origin().FullName(), Rule: rule, Summary: body}
 	if body == nil {
-		callee.Summary = r.guess(sig, !program.IsAbstract(fn) && !isStandard(fn.Pkg()))
+		callee.Summary = r.guess(sig, !program.IsAbstract(fn) && !program.IsStandard(fn.Pkg()))
 		callee.Guessed = rule.Origin == ""
 		if makesError(fn) {
 			callee.Summary.Outcomes[0].Bindings = []summary.Binding{{Path: summary.Result(0), Range: summary.NonZero}}

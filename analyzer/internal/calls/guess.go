@@ -3,7 +3,6 @@ package calls
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
@@ -62,14 +61,6 @@ func hasCloser(t types.Type) bool {
 	return ok && slices.ContainsFunc(slices.Collect(iface.Methods()), func(m *types.Func) bool {
 		return program.NamesCloser(m.Name())
 	})
-}
-
-func isStandard(pkg *types.Package) bool {
-	if pkg == nil {
-		return true
-	}
-	first, _, _ := strings.Cut(pkg.Path(), "/")
-	return !strings.Contains(first, ".")
 }
 
 // makesError reports whether fn is the like of errors.New or fmt.Errorf.

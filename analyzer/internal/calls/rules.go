@@ -202,3 +202,16 @@ func (c *Callee) fuse(sig *types.Signature) {
 		c.Outcomes = []summary.Outcome{c.Joined}
 	}
 }
+
+// MayReturnNil reports whether the result at path can be nil although the call succeeds.
+// For a declared result, which says nothing of nil, it answers no.
+func (c *Callee) MayReturnNil(path summary.Path, sig *types.Signature) bool {
+	return slices.ContainsFunc(c.Summary.Outcomes, func(o summary.Outcome) bool {
+		last := sig.Results().Len() - 1
+		if verdict, _ := o.Binding(summary.Result(max(last, 0))); last > 0 && verdict.Range.Disjoint(Verdict(sig.Results().At(last).Type(), true)) {
+			return false
+		}
+		result, _ := o.Binding(path)
+		return result.Range.Admits(0) && (result.Kind != summary.Owned || c.Rule.Origin == "")
+	})
+}

@@ -50,6 +50,7 @@ type LeakDetail struct {
 	Inside   summary.Path    // where the call at Site puts the reference, if it is not a result itself
 	Result   int             // which of the results of the call at Site is, or holds, the reference
 	Acquired bool            // the site raises the count of a value that it was given
+	MayBeNil bool            // the callee may have returned nil
 	Settled  bool            // some path releases the reference or hands it on
 	// Exits lists the returns that drop the reference, provided that each does so on every
 	// path that reaches it, and that nothing else does.

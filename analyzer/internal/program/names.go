@@ -1,6 +1,7 @@
 package program
 
 import (
+	"go/types"
 	"regexp"
 	"strings"
 )
@@ -39,3 +40,12 @@ func NamesAcquirer(name string) bool { return hasWord(name, acquiring) }
 
 // NamesErrorMaker reports whether a function of this name that returns only an error makes one.
 func NamesErrorMaker(name string) bool { return makesError[strings.ToLower(name)] }
+
+// IsStandard reports whether pkg is part of the standard library, going by its path.
+func IsStandard(pkg *types.Package) bool {
+	if pkg == nil {
+		return true
+	}
+	first, _, _ := strings.Cut(pkg.Path(), "/")
+	return !strings.Contains(first, ".")
+}

@@ -287,6 +287,7 @@ func (w *walker) own(st *state, v *sym, call *invocation, path summary.Path) {
 		return
 	}
 	taken := w.taking(call)
+	taken.mayBeNil = call.callee.MayReturnNil(path, call.instr.Common().Signature())
 	if taken.result, _ = path.Root(); path.InResult() && path.IsRoot() {
 		taken.value = resultValue(call, taken.result)
 	} else {

@@ -101,6 +101,7 @@ type acquisition struct {
 	result    int
 	visit     int
 	raised    bool // on a value that existed before
+	mayBeNil  bool
 	tentative bool // a struct that is counted, and so far harmless to drop
 }
 

@@ -103,7 +103,7 @@ func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, r
 	if lost.dropper != nil {
 		notes = []finding.Note{*lost.dropper}
 	}
-	detail := &finding.LeakDetail{Site: taken.site, Value: taken.value, Inside: taken.inside, Result: taken.result, Acquired: taken.raised}
+	detail := &finding.LeakDetail{Site: taken.site, Value: taken.value, Inside: taken.inside, Result: taken.result, Acquired: taken.raised, MayBeNil: taken.mayBeNil}
 	w.add(finding.Finding{Kind: finding.Leak, Pos: taken.pos, Type: lost.sym.counted, Notes: notes, Leak: detail})
 }
 
