@@ -107,7 +107,7 @@ func (p *page) site(s *report.Site) site {
 	out := site{
 		Frame: p.frame(s.Frame), Type: p.text(s.Type), Verdict: slices.Index(p.Verdicts, s.Verdict),
 		Count: s.Count, Bytes: s.Bytes, Age: s.Age.Milliseconds(), Likely: s.Likely, Init: s.Init,
-		Tests: each(report.Tests(s), p.text), Labels: each(report.Labels(s), p.text), Cycle: each(s.Cycle, p.frame),
+		Tests: each(report.Tests(s), p.text), Labels: p.labels(s), Cycle: each(s.Cycle, p.frame),
 		Stacks: []stack{},
 	}
 	if s.Root != nil {
@@ -129,6 +129,17 @@ func (p *page) site(s *report.Site) site {
 	}
 	p.addExcerpt(s.Frame, p.Frames[out.Frame][2])
 	return out
+}
+
+// labels takes the keys in turn, since the page lists only the first labels.
+func (p *page) labels(s *report.Site) (labels []int) {
+	for keys := report.Labels(s); len(keys) > 0; {
+		for i, values := range keys {
+			labels, keys[i] = append(labels, p.text(values[0])), values[1:]
+		}
+		keys = slices.DeleteFunc(keys, func(values []string) bool { return len(values) == 0 })
+	}
+	return labels
 }
 
 func each[T any](items []T, index func(T) int) []int {

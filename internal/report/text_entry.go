@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,43 +56,12 @@ func (p *printer) facts(s *Site) {
 	}
 	p.line("  ", strings.Join(age, ""))
 	p.list("test", Tests(s))
-	p.list("labels", Labels(s))
-}
-
-// Tests names the tests and packages that took s's references, most first.
-func Tests(s *Site) []string {
-	counts := map[string]int64{}
-	for _, t := range s.Traces {
-		switch {
-		case t.Test != "" && t.Package != "":
-			counts[t.Test+" in "+t.Package] += t.Count
-		case t.Test != "":
-			counts[t.Test] += t.Count
-		case t.Package != "":
-			counts["package "+t.Package] += t.Count
-		}
+	labels := Labels(s)
+	n := p.shown(len(labels), shownItems)
+	for _, values := range labels[:n] {
+		p.list("label", values)
 	}
-	return mostFirst(counts)
-}
-
-// Labels lists s's labels as key=value, the commonest first.
-func Labels(s *Site) []string {
-	counts := map[string]int64{}
-	for _, t := range s.Traces {
-		for k, v := range t.Labels {
-			counts[k+"="+v] += t.Count
-		}
-	}
-	return mostFirst(counts)
-}
-
-func mostFirst(counts map[string]int64) []string {
-	if len(counts) == 0 {
-		return nil
-	}
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
-	})
+	p.more("  ", len(labels)-n, "label")
 }
 
 // ByStack adds up the counts of the traces that share a stack, largest first.

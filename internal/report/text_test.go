@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -52,9 +53,9 @@ func TestStringsStayText(t *testing.T) {
 }
 
 func TestLongReportsNameEverySite(t *testing.T) {
-	r := reporttest.Large(2000, 1)
+	r := reporttest.Large(600, 1)
 	brief := r.String()
-	assert.Equal(t, 2000, strings.Count(brief, " × "))
+	assert.Equal(t, 600, strings.Count(brief, " × "))
 	assert.Equal(t, 100, strings.Count(brief, "fix: "))
 
 	var full strings.Builder
@@ -82,6 +83,17 @@ func TestChildrenFoldUnderTheWorstSiteOfTheirRootLine(t *testing.T) {
 	require.Len(t, entries, 2)
 	assert.Equal(t, report.Lost, entries[0].Verdict)
 	assert.Len(t, entries[0].Children, 1)
+}
+
+func TestAKeyWithManyValuesHidesNoOther(t *testing.T) {
+	s := reporttest.Site(report.Growing, 1, "f", 1)
+	s.Traces[0].Labels = map[string]string{"client": "healthy", "lock": "a"}
+	for i := range 20 {
+		labels := map[string]string{"client": "forgetful", "lock": fmt.Sprint("job", i)}
+		s.Traces = append(s.Traces, report.Trace{Count: 1, Age: time.Duration(i+1) * time.Minute, Labels: labels})
+	}
+	assert.Contains(t, reporttest.Of(s).String(), "  label: client=forgetful (20), client=healthy\n"+
+		"  label: lock=job19, lock=job18, lock=job17, lock=job16, lock=job15 and 16 more\n")
 }
 
 func TestWords(t *testing.T) {

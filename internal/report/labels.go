@@ -1,0 +1,72 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Tests names the tests and packages that took s's references, most first.
+func Tests(s *Site) []string {
+	var tests tally
+	for _, t := range s.Traces {
+		switch {
+		case t.Test != "" && t.Package != "":
+			tests.add(t.Test+" in "+t.Package, &t)
+		case t.Test != "":
+			tests.add(t.Test, &t)
+		case t.Package != "":
+			tests.add("package "+t.Package, &t)
+		}
+	}
+	return tests.ranked()
+}
+
+// Labels lists s's labels as key=value, a list for each key, so that a key with
+// many values hides no other. The commonest value comes first, then the oldest.
+// One that several references have, but not all, is followed by their number.
+func Labels(s *Site) [][]string {
+	byKey := map[string]tally{}
+	for _, t := range s.Traces {
+		for key, value := range t.Labels {
+			values := byKey[key]
+			values.add(key+"="+value, &t)
+			byKey[key] = values
+		}
+	}
+	var lists [][]string
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		labels := byKey[key].ranked()
+		for i, label := range labels {
+			if n := byKey[key][label].count; n > 1 && n < s.Count {
+				labels[i] += " (" + Number(n) + ")"
+			}
+		}
+		lists = append(lists, labels)
+	}
+	return lists
+}
+
+// A tally weighs names by the references that have them.
+type tally map[string]weight
+
+type weight struct {
+	count int64
+	age   time.Duration
+}
+
+func (t *tally) add(name string, trace *Trace) {
+	if *t == nil {
+		*t = tally{}
+	}
+	w := (*t)[name]
+	(*t)[name] = weight{w.count + trace.Count, max(w.age, trace.Age)}
+}
+
+func (t tally) ranked() []string {
+	return slices.SortedFunc(maps.Keys(t), func(a, b string) int {
+		return cmp.Or(cmp.Compare(t[b].count, t[a].count), cmp.Compare(t[b].age, t[a].age), strings.Compare(a, b))
+	})
+}
