@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	framesMu sync.Mutex
-	frames   = map[ID][]report.Frame{}
+	framesMu     sync.Mutex
+	frames       = map[ID][]report.Frame{}
+	closureNames = map[report.Frame]string{}
 
 	module = strings.TrimSuffix(reflect.TypeFor[ID]().PkgPath(), "internal/callstack")
 )
@@ -56,9 +57,22 @@ func symbolize(pcs []uintptr) []report.Frame {
 		case strings.HasSuffix(stem, ".gowrap"):
 			f.Function = strings.TrimSuffix(stem, ".gowrap")
 		}
-		named = append(named, report.Frame{Function: f.Function, File: f.File, Line: f.Line})
+		named = append(named, report.Frame{Function: oneName(f), File: f.File, Line: f.Line})
 	}
 	return named
+}
+
+// oneName gives a closure's line one function name. The compiler makes a new
+// one wherever it inlines the function around it, which would split a site.
+func oneName(f runtime.Frame) string {
+	if !strings.Contains(f.Function, ".func") {
+		return f.Function
+	}
+	line := report.Frame{File: f.File, Line: f.Line}
+	if closureNames[line] == "" {
+		closureNames[line] = f.Function
+	}
+	return closureNames[line]
 }
 
 // userFrames drops refleak's own frames from the top, and those of the

@@ -8,29 +8,9 @@ import (
 	"github.com/refleak/refleak/internal/report"
 )
 
-// A site is growing when its old references have set a new record in each of
-// several looks, an age or more apart, and are not levelling off as a cache does.
-const (
-	recordsNeeded = 7
-	leastGain     = 8
-	// The pace in the later half of the records must be this much of the earlier half's.
-	leastPace = 0.75
-)
-
 type siteKey struct {
 	report.Frame
 	typ string
-}
-
-// A level is how many references a site had at one look.
-type level struct{ at, old, all int64 }
-
-type trend struct {
-	base               int64   // the old references when the run of records began
-	records            []level // the latest
-	growing, announced bool
-	// root is set if the site grows only because that one's objects hold it.
-	root *report.Frame
 }
 
 type trends struct {
@@ -71,30 +51,6 @@ func (ts *trends) look(age time.Duration) {
 	}
 	ts.lookedAt, ts.sites = now, sites
 }
-
-func (t *trend) observe(l level) {
-	if len(t.records) == 0 || l.old < t.records[0].old {
-		*t = trend{base: l.old, records: []level{l}}
-		return
-	}
-	first, last := t.records[0], t.records[len(t.records)-1]
-	if l.old <= last.old || l.all <= last.all {
-		// No record for as long as the run of them took: it has stopped.
-		if t.growing && l.at-last.at > last.at-first.at || len(t.records) == 1 {
-			*t = trend{base: l.old, records: []level{l}}
-		}
-		return
-	}
-	if t.records = append(t.records, l); len(t.records) > recordsNeeded {
-		t.records = t.records[1:]
-	}
-	if len(t.records) == recordsNeeded && l.old-t.base >= max(leastGain, t.base/4) {
-		middle := t.records[recordsNeeded/2]
-		t.growing = t.growing || pace(middle, l) >= leastPace*pace(t.records[0], middle)
-	}
-}
-
-func pace(from, to level) float64 { return float64(to.all-from.all) / float64(to.at-from.at) }
 
 func (ts *trends) growing(ref *reference) bool {
 	t := ts.sites[siteKey{ref.stack.Site(), ref.typ}]

@@ -1,0 +1,122 @@
+package goruntime
+
+import (
+	"context"
+	"iter"
+	"reflect"
+	"runtime"
+	"runtime/pprof"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func functions(pcs []uintptr) []string {
+	var names []string
+	for frames, more := runtime.CallersFrames(append(pcs, 0)), true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		names = append(names, f.Function)
+	}
+	return names
+}
+
+//go:noinline
+func compareWalks(t *testing.T) {
+	calls := make([]Call, MaxDepth)
+	_, n := CurrentStack().Walk(calls, MaxDepth)
+	var walked []uintptr
+	for _, c := range calls[:n] {
+		walked = append(walked, c.PC)
+	}
+	pcs := make([]uintptr, MaxDepth)
+	want := functions(pcs[:runtime.Callers(2, pcs)])
+	// The walk also shows wrappers, so the runtime's frames are a subsequence of its own.
+	for _, name := range functions(walked) {
+		if len(want) > 0 && name == want[0] {
+			want = want[1:]
+		}
+	}
+	assert.Empty(t, want, "frames missing from the walk")
+}
+
+//go:noinline
+func grow(depth int, f func()) byte {
+	var ballast [2048]byte
+	if depth == 0 {
+		f()
+		return 0
+	}
+	return grow(depth-1, f) + ballast[depth]
+}
+
+func TestWalkAgreesWithTheRuntime(t *testing.T) {
+	compare := func() { compareWalks(t) }
+	compare()
+	grow(100, compare)
+	reflect.ValueOf(compare).Call(nil)
+	next, stop := iter.Pull(func(func(int) bool) { compare() })
+	defer stop()
+	next()
+	defer func() {
+		compare()
+		assert.NotNil(t, recover())
+	}()
+	panic("to walk through a panic")
+}
+
+//go:noinline
+func record(depth int) ([]Call, uint64) {
+	calls := make([]Call, depth)
+	hash, n := CurrentStack().Walk(calls, depth)
+	return calls[:n], hash
+}
+
+func TestWalkTellsLinesApartAndStopsAtDepth(t *testing.T) {
+	a, hashA := record(2)
+	_, hashB := record(2)
+	assert.Len(t, a, 2)
+	assert.NotEqual(t, hashA, hashB)
+}
+
+func TestLabelsHaveTheRuntimesLayout(t *testing.T) {
+	assert.Empty(t, CurrentLabels().All())
+	pprof.Do(context.Background(), pprof.Labels("b", "2", "a", "1"), func(context.Context) {
+		assert.Equal(t, []Label{{"a", "1"}, {"b", "2"}}, CurrentLabels().All())
+	})
+}
+
+func TestNanotimeIsRealInABubble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := Nanotime()
+		time.Sleep(1000 * time.Hour)
+		assert.Less(t, Nanotime()-start, int64(time.Hour))
+	})
+}
+
+var (
+	global [64]byte
+	sink   []byte
+)
+
+func TestRoomIsTheRestOfTheAllocation(t *testing.T) {
+	for _, size := range []int{32, 1024, 1 << 20} {
+		sink = make([]byte, size)
+		room, inHeap := Room(unsafe.Pointer(&sink[10]))
+		require.True(t, inHeap)
+		assert.Equal(t, uintptr(size-10), room)
+	}
+	assert.False(t, InHeap(unsafe.Pointer(&global)))
+	assert.False(t, InHeap(nil))
+}
+
+func TestIsDirect(t *testing.T) {
+	assert.True(t, IsDirect(reflect.TypeFor[*int]()))
+	assert.True(t, IsDirect(reflect.TypeFor[struct{ m map[int]int }]()))
+	assert.False(t, IsDirect(reflect.TypeFor[uintptr]()))
+	assert.False(t, IsDirect(reflect.TypeFor[[]int]()))
+}

@@ -1,0 +1,38 @@
+//go:build refleak && race
+
+package tracker_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/sharedptr"
+)
+
+// With one processor the two goroutines use the same shards, one after the other.
+func TestTheListHidesNoRace(t *testing.T) {
+	if !isolate.Child(t) {
+		out, _ := isolate.Output(t, "GOMAXPROCS=1")
+		assert.Contains(t, out, "WARNING: DATA RACE")
+		return
+	}
+	var racy int
+	track := func() {
+		sharedptr.New(1, nil).Put()
+		for range 1000 {
+			newCounted().refs.Dec()
+		}
+	}
+	var wg sync.WaitGroup
+	for range 2 {
+		wg.Go(func() {
+			track()
+			racy++
+			track()
+		})
+	}
+	wg.Wait()
+}
