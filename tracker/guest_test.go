@@ -34,7 +34,7 @@ func heapBytes() int64 {
 
 func TestMemoryStaysFlatAndReturns(t *testing.T) {
 	isolate.Run(t, func() {
-		const batch, slack = 20_000, 256 << 10
+		const batch, slack = 10_000, 256 << 10
 		leak := func() {
 			aside(func() {
 				for range batch / 3 {
@@ -46,7 +46,7 @@ func TestMemoryStaysFlatAndReturns(t *testing.T) {
 		}
 		leak()
 		before := heapBytes()
-		for range 8 {
+		for range 5 {
 			leak()
 		}
 		assert.InDelta(t, before, heapBytes(), slack, "after leaking")

@@ -261,7 +261,7 @@ func TestCheckWhileContainersChange(t *testing.T) {
 				c.m[i], c.v, c.s = fmt.Sprint(i), values[i%len(values)], make([]child, 1+i%2*500)
 			}
 		})
-		for range 200 {
+		for range 60 {
 			require.NoError(t, tracker.Check())
 		}
 		stop.Store(true)

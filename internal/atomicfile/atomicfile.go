@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 )
 
 // Write replaces the file name with what write writes, or leaves it as it was.
@@ -60,4 +62,18 @@ func replace(name string, write func(io.Writer) error) error {
 		return err
 	}
 	return os.Rename(temp, name)
+}
+
+// RemoveAbandoned removes the temporary files that processes left in folder
+// when they were killed in mid-write.
+func RemoveAbandoned(folder string) {
+	entries, _ := os.ReadDir(folder) // what is missed goes next time
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), ".refleak-") || !strings.HasSuffix(e.Name(), ".tmp") {
+			continue
+		}
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.Remove(filepath.Join(folder, e.Name()))
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -23,8 +24,12 @@ func Output(t *testing.T, env ...string) (string, error) {
 	for i, part := range parts {
 		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
 	}
+	limit := time.Duration(0)
+	if deadline, ok := t.Deadline(); ok {
+		limit = time.Until(deadline) * 9 / 10 // so that a hang shows the child's stacks
+	}
 	// REFLEAK_EXEC names the emulator, if any, that go test -exec was given.
-	args := append(strings.Fields(os.Getenv("REFLEAK_EXEC")), os.Args[0], "-test.v", "-test.parallel=64", "-test.run="+strings.Join(parts, "/"))
+	args := append(strings.Fields(os.Getenv("REFLEAK_EXEC")), os.Args[0], "-test.v", "-test.timeout="+limit.String(), "-test.parallel=64", "-test.run="+strings.Join(parts, "/"))
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), marker+"="+t.Name(), "REFLEAK=interval=0", "GORACE=atexit_sleep_ms=0")
 	cmd.Env = append(cmd.Env, env...)

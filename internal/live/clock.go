@@ -16,7 +16,7 @@ func SetCoarseTime(t int64) { tick.Store(t) }
 
 //go:norace
 func now() int64 {
-	if t := tick.Load(); t != 0 {
+	if t := tick.Load(); t != 0 && trackAll.Load() == 0 { // tests need exact times
 		return t
 	}
 	return goruntime.Nanotime()

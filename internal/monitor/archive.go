@@ -55,6 +55,7 @@ func (a *archive) store(folder string, r report.Report) error {
 }
 
 func prune(folder string) error {
+	atomicfile.RemoveAbandoned(folder)
 	entries, err := os.ReadDir(folder)
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !snapshotName.MatchString(e.Name()) })
 	for _, e := range entries[:max(0, len(entries)-maxPerFolder)] {

@@ -25,7 +25,7 @@ func (l *leakLog) write(news report.Report) {
 			"verdict", string(e.Verdict), "at", e.File + ":" + strconv.Itoa(e.Line), "function", e.Function,
 			"type", e.Type, "count", e.Count, "age", e.Age.Round(time.Millisecond),
 		}
-		if labels := e.Traces[0].Labels; labels != nil {
+		if labels := oldestLabels(e.Traces); labels != nil {
 			attrs = append(attrs, "labels", labels)
 		}
 		var children int64
@@ -43,6 +43,17 @@ func (l *leakLog) write(news report.Report) {
 		attrs = append(attrs, "stack", places(stack[:min(len(stack), frames)]), "advice", e.Advice())
 		slog.Warn("refleak: reference leak", attrs...)
 	}
+}
+
+// oldestLabels passes over younger references, which may well be in proper use.
+func oldestLabels(traces []report.Trace) map[string]string {
+	var oldest report.Trace
+	for _, t := range traces {
+		if t.Labels != nil && t.Age >= oldest.Age {
+			oldest = t
+		}
+	}
+	return oldest.Labels
 }
 
 func places(frames []report.Frame) []string {

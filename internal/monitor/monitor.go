@@ -87,15 +87,17 @@ func (m *Monitor) check(s settings.Settings) {
 		defer m.mu.Unlock()
 		m.checking = false
 	}()
-	start := goruntime.Nanotime()
-	news := verdict.Patrol(s.Age)
-	if s.Out != "" {
-		m.archive.write(s.Out, verdict.Snapshot(nil))
-	}
+	var news report.Report
+	cost := costOf(func() {
+		news = verdict.Patrol(s.Age)
+		if s.Out != "" {
+			m.archive.write(s.Out, verdict.Snapshot(nil))
+		}
+	})
 	listed := live.Len()
 
 	m.mu.Lock()
-	m.pace.record(start, goruntime.Nanotime(), listed, news.Count() > 0)
+	m.pace.record(goruntime.Nanotime(), cost, listed, news.Count() > 0)
 	onLeak := m.onLeak
 	m.mu.Unlock()
 	switch {

@@ -1,11 +1,15 @@
 package monitor
 
-import "time"
+import (
+	"runtime"
+	"time"
+
+	"github.com/refleak/refleak/internal/goruntime"
+)
 
 const (
-	// A check is followed by a pause of restFactor times its length. A
-	// collection may use every processor, so the share of the time that checks
-	// take bounds their share of the CPU: here, under 2%.
+	// A check is followed by a pause of restFactor times its CPU time, which
+	// keeps checks under 2% of one processor.
 	restFactor = 60
 	// A check this short is not worth spacing out.
 	negligible = 20 * time.Millisecond
@@ -22,11 +26,23 @@ type pace struct {
 	leaking bool
 }
 
-func (p *pace) record(start, end, listed int64, leaking bool) {
+func (p *pace) record(end int64, cost time.Duration, listed int64, leaking bool) {
 	*p = pace{ended: end, listed: listed, leaking: leaking}
-	if took := time.Duration(end - start); took > negligible {
-		p.rest = restFactor * took
+	if cost > negligible {
+		p.rest = restFactor * cost
 	}
+}
+
+// costOf returns the CPU time that check took, or more. The process's own
+// figure includes the program's work; the clock's, that of other programs.
+func costOf(check func()) time.Duration {
+	start, cpuStart := goruntime.Nanotime(), processCPU()
+	check()
+	cost := time.Duration(goruntime.Nanotime()-start) * time.Duration(runtime.GOMAXPROCS(0))
+	if cpu := processCPU() - cpuStart; cpu > 0 {
+		return min(cost, cpu)
+	}
+	return cost
 }
 
 // due puts memory before CPU. A longer pause lets a leak pile up, which makes

@@ -1,11 +1,8 @@
 package verdict
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/refleak/refleak/internal/goruntime"
 )
@@ -15,22 +12,6 @@ const (
 	testLabel = "refleak.test"
 	runLabel  = "refleak.run"
 )
-
-// A Test is one run of one test. The zero Test stands for none.
-type Test struct{ name, run string }
-
-var testRuns atomic.Int64
-
-// BeginTest blames the named test for what the calling goroutine, and those
-// that it starts, take from now until end is called.
-func BeginTest(name string) (t Test, end func()) {
-	t = Test{name, strconv.FormatInt(testRuns.Add(1), 10)}
-	before := goruntime.CurrentLabels()
-	labels := append(userLabels(before), goruntime.Label{Key: testLabel, Value: t.name}, goruntime.Label{Key: runLabel, Value: t.run})
-	slices.SortFunc(labels, func(a, b goruntime.Label) int { return cmp.Compare(a.Key, b.Key) })
-	goruntime.SetLabels(&goruntime.Labels{List: labels})
-	return t, func() { goruntime.SetLabels(before) }
-}
 
 func testOf(labels *goruntime.Labels) (t Test) {
 	for _, l := range labels.All() {

@@ -45,7 +45,7 @@ type root struct {
 }
 
 func rootOf(ref *reference) *root {
-	return &root{stack: ref.stack, typ: ref.typ, test: testOf(ref.labels), counted: ref.history != nil}
+	return &root{stack: ref.stack, typ: ref.typ, test: ref.test(), counted: ref.history != nil}
 }
 
 // via returns r for what the object that parent made points to.

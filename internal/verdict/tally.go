@@ -61,14 +61,16 @@ func newTally() *tally {
 func (t *tally) add(ref *reference, f fate, now int64) {
 	ageBits := bits.Len64(uint64(max(0, now-ref.born) / int64(100*time.Millisecond)))
 	var holder root
+	test := ref.test()
 	if f.holder != nil {
-		holder = *f.holder
+		// The test that leaked a root answers for what it holds.
+		holder, test = *f.holder, f.holder.test
 		holder.parent = 0
 	}
 	g := t.last
 	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
-		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder {
-		g = t.find(groupKey{stack: ref.stack, typ: ref.typ, verdict: f.verdict, root: holder, ageBits: ageBits}, ref, f.cycle)
+		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder || g.test != test {
+		g = t.find(groupKey{stack: ref.stack, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits}, ref, f.cycle)
 		t.last, t.lastLabels = g, ref.labels
 	}
 	t.total += ref.count
@@ -80,13 +82,10 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group {
 	labels := ref.labels
 	if labels != nil {
-		key.test, key.labels = testOf(labels), fingerprint(labels)
+		key.labels = fingerprint(labels)
 		if key.labels != "" && !t.admit(key.stack, key.labels) {
 			key.labels, labels = "", nil
 		}
-	}
-	if key.verdict == report.Indirect {
-		key.test = key.root.test // the test that leaked the root answers for what it holds
 	}
 	g := t.groups[key]
 	if g == nil {

@@ -19,6 +19,8 @@ const (
 // A level is how many references a site had at one look.
 type level struct{ at, old, all int64 }
 
+func (l level) beats(record level) bool { return l.old > record.old && l.all > record.all }
+
 type trend struct {
 	records            []level
 	growing, announced bool
@@ -32,7 +34,7 @@ func (t *trend) observe(l level) {
 		return
 	}
 	last := &t.records[len(t.records)-1]
-	if l.old <= last.old || l.all <= last.all {
+	if !l.beats(*last) {
 		if len(t.records) == 1 {
 			last.at = l.at // the run has not begun
 		}
@@ -55,7 +57,8 @@ func (t *trend) hasEnded(l level) bool {
 		return true
 	}
 	first, last := t.records[0], t.records[len(t.records)-1]
-	return l.old < (first.old+last.old+1)/2 || len(t.records) > leastPerThird && l.at-last.at > last.at-first.at
+	stalled := !l.beats(last) && len(t.records) > leastPerThird && l.at-last.at > last.at-first.at
+	return stalled || l.old < (first.old+last.old+1)/2
 }
 
 func (t *trend) isSteady() bool {

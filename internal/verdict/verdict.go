@@ -56,7 +56,7 @@ func Snapshot(scope Scope) report.Report {
 func Final(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
-	r := build(scope, check(func(ref *reference) bool { return scope.has(testOf(ref.labels)) }))
+	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }))
 	r.Final = true
 	return r
 }

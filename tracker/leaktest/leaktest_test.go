@@ -3,8 +3,10 @@
 package leaktest
 
 import (
+	"context"
 	"fmt"
 	"regexp"
+	"runtime/pprof"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -68,6 +70,16 @@ func TestSubtests(t *testing.T) {
 			t.Run("innocent", func(t *testing.T) { Check(t) })
 			t.Run("unchecked", func(*testing.T) { held = append(held, sharedptr.New("held", nil)) })
 		})
+		for _, leaks := range []bool{true, false} {
+			t.Run(fmt.Sprint("labels_erased_", leaks), func(t *testing.T) {
+				Check(t, Wait(0))
+				pprof.Do(t.Context(), pprof.Labels("client", "c1"), func(context.Context) {
+					if leaks {
+						held = append(held, sharedptr.New("held", nil))
+					}
+				})
+			})
+		}
 		t.Run("cleanup", func(t *testing.T) {
 			Check(t, Wait(0))
 			t.Cleanup(sharedptr.New("put last", nil).Put)
@@ -79,7 +91,7 @@ func TestSubtests(t *testing.T) {
 			})
 		})
 	})
-	assert.Equal(t, []string{"checked"}, names, out)
+	assert.Equal(t, []string{"checked", "labels_erased_true"}, names, out)
 }
 
 type suite func() int

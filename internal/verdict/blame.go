@@ -1,0 +1,90 @@
+package verdict
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/report"
+)
+
+// A Test is one run of one test. The zero Test stands for none.
+type Test struct{ name, run string }
+
+type testRun struct {
+	Test
+	start, end int64
+}
+
+// BeginTest blames the named test for what the calling goroutine, and those
+// that it starts, take from now until end is called.
+//
+//go:noinline
+func BeginTest(name string) (t Test, end func()) {
+	goruntime.HideSync()
+	stack := callstack.Of(goruntime.CurrentStack())
+	goruntime.ShowSync()
+	body := testBody(stack)
+
+	testRuns.Lock()
+	defer testRuns.Unlock()
+	run := &testRun{Test{name, strconv.FormatInt(testRuns.count.Add(1), 10)}, goruntime.Nanotime(), math.MaxInt64}
+	testRuns.byBody[body] = append(testRuns.byBody[body], run)
+
+	before := goruntime.CurrentLabels()
+	labels := append(userLabels(before), goruntime.Label{Key: testLabel, Value: run.name}, goruntime.Label{Key: runLabel, Value: run.run})
+	slices.SortFunc(labels, func(a, b goruntime.Label) int { return cmp.Compare(a.Key, b.Key) })
+	goruntime.SetLabels(&goruntime.Labels{List: labels})
+	return run.Test, func() {
+		goruntime.SetLabels(before)
+		testRuns.Lock()
+		defer testRuns.Unlock()
+		run.end = goruntime.Nanotime()
+	}
+}
+
+// testRuns lists the runs of each test function.
+var testRuns = struct {
+	sync.Mutex
+	count  atomic.Int64
+	byBody map[string][]*testRun
+}{byBody: map[string][]*testRun{}}
+
+// test returns the test that took ref. Its labels say, unless pprof.Do has
+// erased them; then its stack does, if that leads back to a test function of
+// which just one run was going on.
+func (ref *reference) test() Test {
+	if t := testOf(ref.labels); t != (Test{}) || testRuns.count.Load() == 0 || ref.history != nil && ref.history.Dropped > 0 {
+		return t
+	}
+	body := testBody(ref.stack)
+	if body == "" {
+		return Test{}
+	}
+	testRuns.Lock()
+	defer testRuns.Unlock()
+	var found Test
+	for _, run := range testRuns.byBody[body] {
+		if run.start <= ref.born && ref.born < run.end {
+			if found != (Test{}) {
+				return Test{}
+			}
+			found = run.Test
+		}
+	}
+	return found
+}
+
+// testBody returns the test function at the bottom of a stack, if there is one.
+func testBody(stack callstack.ID) string {
+	frames := stack.Frames()
+	if i := slices.IndexFunc(frames, func(f report.Frame) bool { return f.Function == "testing.tRunner" }); i > 0 {
+		return frames[i-1].Function
+	}
+	return ""
+}
