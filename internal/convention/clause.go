@@ -27,7 +27,7 @@ const (
 
 var (
 	typeFlags = []string{"fresh", "handle", "no-fix", "uncounted"}
-	funcFlags = []string{"callback", "once", "copy", "no-return"}
+	funcFlags = []string{"callback", "once", "copy", "no-return", "fill"}
 	typeVerbs = slices.Concat(opWords[1:], typeFlags)
 	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], funcFlags)
 )
@@ -104,6 +104,8 @@ func bindFunc(sig *types.Signature, clauses []clause, origin string) (Func, erro
 			f.Callback = true
 		case c.verb == "once":
 			f.Once = true
+		case c.verb == "fill":
+			f.Fill = true
 		case c.verb == "copy":
 			f.Copy = true
 		case c.verb == "no-return":

@@ -122,6 +122,6 @@ func (s *Set) describeFunc(fn *types.Func) string {
 	if f.Switch != nil {
 		clauses[len(clauses)-1] += map[bool]string{true: " if ", false: " unless "}[f.Switch.Owned] + sig.Params().At(f.Switch.Param).Name()
 	}
-	clauses = appendFlags(clauses, funcFlags, f.Callback, f.Once, f.Copy, f.NoReturn)
+	clauses = appendFlags(clauses, funcFlags, f.Callback, f.Once, f.Copy, f.NoReturn, f.Fill)
 	return fmt.Sprintf("func %s.%s: %s  # %s", fn.Pkg().Path(), symbolOf(fn), strings.Join(clauses, "; "), f.Origin)
 }

@@ -101,6 +101,8 @@ type Func struct {
 	Callback bool
 	// Once means that, however often it is called, its func argument runs only once.
 	Once bool
+	// Fill means that the receiver must be released afterwards, even if it was a zero value.
+	Fill bool
 	// Switch, if set, is a bool parameter on which the owned results depend.
 	Switch *Switch
 	// Copy means that the first result holds the elements of the first argument.

@@ -37,11 +37,20 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	conditional := slices.ContainsFunc(params, func(p convention.ParamRule) bool { return p.When == convention.OnSuccess }) ||
 		slices.ContainsFunc(rule.Results, func(r convention.ResultRule) bool { return r.When == convention.OnSuccess })
 
-	base := without(summary.JoinAll(s.Outcomes), declared)
 	out := &summary.Summary{Writes: s.Writes, Gives: s.Gives}
+	var giving []summary.Outcome
+	for _, o := range s.Outcomes {
+		if givesNothing(&o, rule) {
+			o = without(o, func(p summary.Path) bool { return !p.InResult() && declared(p) })
+			out.Outcomes = append(out.Outcomes, r.declare(o, params, convention.Func{}, sig, true))
+		} else {
+			giving = append(giving, o)
+		}
+	}
+	base := without(summary.JoinAll(giving), declared)
 	last := sig.Results().Len() - 1
 	if !conditional || last < 0 {
-		out.Outcomes = []summary.Outcome{r.declare(base, params, rule, sig, true)}
+		out.Outcomes = append(out.Outcomes, r.declare(base, params, rule, sig, true))
 		return out
 	}
 	for _, succeeds := range []bool{true, false} {
@@ -52,6 +61,17 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 		out.Outcomes = append(out.Outcomes, o)
 	}
 	return out
+}
+
+// givesNothing reports whether, in an outcome of the body, a result that is declared as owned
+// is nil, and more than an error can tell the caller so: a "done" flag, say.
+func givesNothing(o *summary.Outcome, rule convention.Func) bool {
+	i := slices.IndexFunc(rule.Results, func(r convention.ResultRule) bool { return r.Mode == convention.Owned })
+	if i < 0 || len(rule.Results) < 3 {
+		return false
+	}
+	result, _ := o.Binding(summary.Result(i))
+	return result.Range == summary.Zero && !slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Owned })
 }
 
 // switched is overrule for a rule whose results are owned or borrowed as a bool argument says.
@@ -181,7 +201,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		return
 	}
 	t := sig.Results().At(last).Type()
-	if !program.IsError(t) && !program.IsBool(t) {
+	if !program.IsError(t) && !program.IsBool(t) || slices.Contains(c.Rule.Results, convention.ResultRule{Mode: convention.Owned}) {
 		return
 	}
 	owners, fusible := 0, true

@@ -118,6 +118,8 @@ func (src source) leak(f finding.Finding, v verbs) (category, message string) {
 	switch {
 	case leak.Site == nil:
 		return Leak, fmt.Sprintf("%s is declared as consumed, but %s", leak.Value.Name(), how)
+	case leak.Removed:
+		return Leak, fmt.Sprintf("the reference that %s takes out of its container %s", callee, how)
 	case leak.Acquired:
 		return Leak, fmt.Sprintf("the reference that %s takes %s", callee, how)
 	case leak.Inside != "" && !leak.Inside.InResult():

@@ -59,6 +59,7 @@ type Topic uint8
 const (
 	FieldOwns     Topic = iota // does the field own the references that it holds?
 	FieldIsFilled              // is it, moreover, seen to be given any?
+	FieldIsGiven               // is it seen to be given any, released or not?
 	ChannelOwns                // does a receiver own what arrives?
 	ResultOwned                // does the caller own the callee's result?
 	HandleShared               // can a handle of the type have siblings?
@@ -71,6 +72,8 @@ func (l *Ledger) Answer(q Question) bool {
 		return l.Has(Released, q.Subject)
 	case FieldIsFilled:
 		return l.Has(Released, q.Subject) && l.Has(Filled, q.Subject)
+	case FieldIsGiven:
+		return l.Has(Filled, q.Subject)
 	case ChannelOwns:
 		return l.Has(Sent, q.Subject)
 	case ResultOwned:

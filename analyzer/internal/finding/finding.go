@@ -51,6 +51,7 @@ type LeakDetail struct {
 	Result   int             // which of the results of the call at Site is, or holds, the reference
 	Acquired bool            // the site raises the count of a value that it was given
 	MayBeNil bool            // the callee may have returned nil
+	Removed  bool            // the site takes the value out of a container that owned it
 	Settled  bool            // some path releases the reference or hands it on
 	// Exits lists the returns that drop the reference, provided that each does so on every
 	// path that reaches it, and that nothing else does.

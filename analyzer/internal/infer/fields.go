@@ -35,12 +35,19 @@ func (e *engine) checkFields() (found []finding.Finding) {
 func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
 	field, step := named.Underlying().(*types.Struct).Field(i), e.Program.Step(named, i)
 	filled := e.Ledger.Places(evidence.Filled, step)
-	if len(filled) == 0 || !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) {
+	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) {
 		return f, false
 	}
 	f = finding.Finding{Name: field.Name(), Type: e.Program.Conventions.Type(field.Type())}
 	if program.IsCollection(field.Type()) && f.Type == nil {
 		f.Type = e.Program.Conventions.Type(program.Elem(field.Type()))
+	}
+	if idle := e.idleReleaser(named); idle != nil && f.Type != nil && !field.Embedded() {
+		f.Kind, f.Pos, f.Func = finding.FieldForgotten, idle.Pos(), idle
+		return f, true
+	}
+	if len(filled) == 0 {
+		return f, false
 	}
 	seenTo := e.Ledger.Has(evidence.Released, step) || e.Ledger.Has(evidence.PassedOn, step)
 
@@ -49,7 +56,9 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 		public := field.Exported() && named.Obj().Exported() && named.Obj().Pkg().Name() != "main"
 		return f, !seenTo && !public && !e.Ledger.Has(evidence.Returned, step) && !field.Embedded()
 	}
-	if slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step) }) {
+	// Code that a destructor hands its receiver to, such as a pool, cannot release a private field.
+	reachable := field.Exported() || e.Ledger.Has(evidence.Released, step)
+	if slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step, reachable) }) {
 		return f, false
 	}
 	f.Kind, f.Pos, f.Func = finding.FieldForgotten, destructors[0].Pos(), destructors[0]
@@ -58,15 +67,40 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 	return f, !seenTo || f.Type != nil && e.Program.Conventions.Type(named) != nil
 }
 
+func pointsToVariable(t types.Type) bool {
+	return program.IsPointer(t) && !program.IsStruct(program.Elem(t))
+}
+
+// idleReleaser returns a method of a type with no count of its own that is named for
+// releasing, and yet releases nothing and calls nothing that could.
+func (e *engine) idleReleaser(named *types.Named) *ssa.Function {
+	if counted := e.Program.Conventions.Type(named); counted != nil && len(counted.Counter) > 0 {
+		return nil
+	}
+	for method := range named.Methods() {
+		fn := e.Program.SSA.Prog.FuncValue(method)
+		n := e.nodes[fn]
+		if n == nil || !program.NamesReleaser(method.Name()) || method.Signature().Results().Len() > 0 || e.Program.Holds(method.Signature().Params()) {
+			continue
+		}
+		if len(n.Summary.Outcomes) > 0 && !slices.ContainsFunc(n.Summary.Outcomes, func(o summary.Outcome) bool {
+			return slices.ContainsFunc(o.Effects, summary.Effect.Takes)
+		}) {
+			return fn
+		}
+	}
+	return nil
+}
+
 // seesTo reports whether a destructor may release the field.
-func (e *engine) seesTo(fn *ssa.Function, field string) bool {
+func (e *engine) seesTo(fn *ssa.Function, field string, reachable bool) bool {
 	n := e.nodes[fn]
 	if n == nil {
 		return true
 	}
 	for _, o := range n.Summary.Outcomes {
 		for _, effect := range o.Effects {
-			if effect.Path.Has(field) && effect.Takes() || effect.Path == summary.Param(0) && effect.Flags&summary.Escapes != 0 {
+			if effect.Path.Has(field) && effect.Takes() || reachable && effect.Path == summary.Param(0) && effect.Flags&summary.Escapes != 0 {
 				return true
 			}
 		}

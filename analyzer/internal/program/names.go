@@ -12,6 +12,8 @@ var (
 	word       = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
 	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
+	removing   = wordSet("remove unlink erase")
+	releasing  = wordSet("release free unref destroy")
 	makesError = wordSet("new errorf error wrap wrapf newf")
 )
 
@@ -48,4 +50,12 @@ func IsStandard(pkg *types.Package) bool {
 	}
 	first, _, _ := strings.Cut(pkg.Path(), "/")
 	return !strings.Contains(first, ".")
+}
+
+// NamesRemover reports whether a method of this name is likely to take its argument out of a container.
+func NamesRemover(name string) bool { return hasWord(name, removing) }
+
+// NamesReleaser reports whether a method of this name promises to give references up, which Close does not.
+func NamesReleaser(name string) bool {
+	return releasing[strings.ToLower(word.FindString(name))] || strings.EqualFold(name, "DecRef")
 }

@@ -102,6 +102,11 @@ func (o *Outcome) Effect(path Path) Effect {
 	return Effect{Path: path}
 }
 
+// Releases reports whether the outcome is sure to lower some count.
+func (o *Outcome) Releases() bool {
+	return slices.ContainsFunc(o.Effects, func(e Effect) bool { return e.Delta < 0 })
+}
+
 // Binding returns the binding of path, and whether there is one.
 func (o *Outcome) Binding(path Path) (Binding, bool) {
 	if i, ok := slices.BinarySearchFunc(o.Bindings, path, func(b Binding, p Path) int { return cmp.Compare(b.Path, p) }); ok {

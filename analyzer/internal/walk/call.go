@@ -98,6 +98,10 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	if recv := call.instr.Common().Signature().Recv(); recv != nil && call.fn == nil && call.args[0].counted != nil && !call.args[0].handle {
 		w.use(st, call.args[0], call.pos())
 	}
+	if rule.Fill && call.instr == w.instr {
+		w.fill(st, call)
+	}
+	w.unlink(st, call)
 	return w.replay(st, call, next)
 }
 
@@ -182,6 +186,9 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	}
 	if call.op != convention.Init {
 		for _, arg := range call.args[1:] {
+			if arg.kind == closure && call.op == convention.Release && recv.external() {
+				w.callFunc(st, arg, release{pos: call.pos(), inexact: true}) // a destructor, which is judged as if the count were zero
+			}
 			w.handOver(st, arg, handover{}) // such as the func that a release runs at zero
 		}
 	}

@@ -214,6 +214,11 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.emit(b)
 	case again:
 		x.aliased[v] = true
+		x.reach(st, v, func(held, _ *sym) {
+			if st.refs[held].count > 0 { // a second reference on each element goes with the second place
+				x.handOverOne(st, held, handover{fields: fieldsIn(path)})
+			}
+		})
 		b.Kind, b.Of = summary.Same, first
 		x.emit(b)
 	case r.has(exported):

@@ -103,7 +103,7 @@ func (x *exporter) owningField(addr, old *sym) string {
 		if old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }) {
 			return ""
 		}
-		if x.ask(evidence.FieldIsFilled, field) || old.handle && x.ask(evidence.FieldOwns, field) {
+		if x.ask(evidence.FieldIsFilled, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || old.handle && x.ask(evidence.FieldOwns, field) {
 			return field
 		}
 		return ""

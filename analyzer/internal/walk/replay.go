@@ -314,6 +314,9 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 			return v
 		}
 	}
+	if program.IsCollection(t) && w.Program.Conventions.Type(t) != nil && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
+		return w.unknownSlice(st, call, b.Path, t)
+	}
 	source := v.source
 	operands := call.instr.Common().Args
 	switch {
@@ -333,6 +336,24 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 		v.holder = call.args[0]
 	}
 	return v
+}
+
+// unknownSlice returns a result of a counted slice type, whose elements are owned if callers
+// tend to release them. Since that may hang on the other results, one release in a function is enough.
+func (w *walker) unknownSlice(st *state, call *invocation, path summary.Path, t types.Type) *sym {
+	slice := w.fresh(local, w.instr, string(path))
+	element := w.typed(w.fresh(opaque, w.instr, string(path.Then(summary.Every))), program.Elem(t))
+	element.source = call.callee.ID + string(path)
+	st.cells[w.part(slice, summary.Added(0))] = element
+	w.Ledger.Note(evidence.Called, element.source, call.pos())
+	if w.ask(evidence.ResultOwned, element.source) {
+		w.own(st, element, call, path)
+		if sites := st.refs[element].sites; sites != nil {
+			sites.top.doubtful = element.source
+		}
+	}
+	st.flag(element, inexact|shared)
+	return slice
 }
 
 // calledAgain reports whether the function has another call of the same callee.

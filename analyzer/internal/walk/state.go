@@ -100,9 +100,11 @@ type acquisition struct {
 	inside    summary.Path // the way to it from the site's result, if it is not the result
 	result    int
 	visit     int
-	raised    bool // on a value that existed before
 	mayBeNil  bool
-	tentative bool // a struct that is counted, and so far harmless to drop
+	raised    bool   // on a value that existed before
+	removed   bool   // it was a container's, until the site took the value out
+	doubtful  string // the callee that gave it, if it may not have: then only never to release it is a leak
+	tentative bool   // a struct that is counted, and so far harmless to drop
 }
 
 // A loss is a reference that a path dropped.

@@ -238,6 +238,9 @@ func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
 	x, y := w.operand(st, v.X), w.operand(st, v.Y)
 	switch v.Op {
 	case token.EQL, token.NEQ:
+		if y == w.zero && x.external() && x.counted != nil {
+			st.flag(x, seen)
+		}
 		if x.kind == constant && y.kind != constant || x.id > y.id && y.kind != constant {
 			x, y = y, x
 		}

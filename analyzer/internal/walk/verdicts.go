@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
@@ -89,6 +90,9 @@ func (w *walker) reportLosses(st *state, end finding.Note, ret *ssa.Return) {
 
 func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, ret *ssa.Return) {
 	taken := lost.taken
+	if taken.doubtful != "" && slices.Contains(w.Ledger.Places(evidence.ResultReleased, taken.doubtful), taken.site.Pos()) {
+		return
+	}
 	if w.leaksAt[taken.pos] == nil {
 		w.leaksAt[taken.pos] = map[*ssa.Return]int{}
 	}
@@ -103,7 +107,10 @@ func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, r
 	if lost.dropper != nil {
 		notes = []finding.Note{*lost.dropper}
 	}
-	detail := &finding.LeakDetail{Site: taken.site, Value: taken.value, Inside: taken.inside, Result: taken.result, Acquired: taken.raised, MayBeNil: taken.mayBeNil}
+	detail := &finding.LeakDetail{
+		Site: taken.site, Value: taken.value, Inside: taken.inside, Result: taken.result,
+		Acquired: taken.raised, Removed: taken.removed, MayBeNil: taken.mayBeNil,
+	}
 	w.add(finding.Finding{Kind: finding.Leak, Pos: taken.pos, Type: lost.sym.counted, Notes: notes, Leak: detail})
 }
 

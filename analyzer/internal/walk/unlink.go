@@ -1,0 +1,93 @@
+package walk
+
+import (
+	"go/types"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/program"
+)
+
+// An intrusive list shows nothing in its own code: Remove only mends links. Whether the list
+// owned the element shows in the callers. If they tend to release what they have just removed,
+// then removing it gives them the list's reference, or those in the element's fields.
+
+// unlink accounts for a call that may take its argument out of a container. It runs before the
+// callee's summary does, and from then on the element goes by a new sym, which owns the references.
+func (w *walker) unlink(st *state, call *invocation) {
+	sig := call.instr.Common().Signature()
+	if call.instr != w.instr || sig.Recv() == nil || sig.Params().Len() != 1 || len(call.args) != 2 ||
+		call.callee.Rule.Origin != "" || !program.NamesRemover(call.callee.Name) {
+		return
+	}
+	element, t := call.args[1], sig.Params().At(0).Type()
+	if !w.Program.Holds(t) || !w.untouched(st, element) || call.callee.Joined.Releases() {
+		return
+	}
+	if w.Program.Shape(t).Counted != nil {
+		w.takeOut(st, call, element, t, "")
+		return
+	}
+	shape := w.Program.Shape(program.Deref(t))
+	if !program.IsPointer(t) || !shape.Struct {
+		return
+	}
+	node := w.typed(w.fresh(local, w.instr, "removed"), t)
+	node.known = w.rangeOf(st, element)
+	w.copyStruct(st, node, element, shape)
+	for _, field := range shape.Fields {
+		addr := w.part(node, field.Step)
+		if held := st.cells[addr]; held != nil && w.Program.Shape(field.Type).Counted != nil && w.untouched(st, held) {
+			w.takeOut(st, call, held, field.Type, field.Step)
+		}
+	}
+	w.rename(st, element, node)
+}
+
+// untouched reports whether v came out of some container, and the path has done nothing to its count.
+func (w *walker) untouched(st *state, v *sym) bool {
+	r := st.refs[v]
+	return (v.kind == content || v.kind == opaque) && !v.handle && r.count == 0 && !r.has(born) && r.handover == nil && !r.released.IsValid()
+}
+
+func (w *walker) takeOut(st *state, call *invocation, old *sym, t types.Type, field string) {
+	v := w.typed(w.fresh(opaque, w.instr, "removed"+field), t)
+	v.known, v.source = w.rangeOf(st, old), call.callee.ID+field
+	if old.kind == content {
+		v.origins = append(v.origins, old.parent)
+	}
+	w.Ledger.Note(evidence.Called, v.source, call.pos())
+	if w.ask(evidence.ResultOwned, v.source) {
+		taken := w.taking(call)
+		taken.removed = true
+		w.start(st, v, taken)
+		st.flag(v, inexact|shared)
+	}
+	w.rename(st, old, v)
+	w.forget(st, old)
+}
+
+// rename makes the function's variables that hold old hold v.
+func (w *walker) rename(st *state, old, v *sym) {
+	for reg, s := range st.regs {
+		if s == old {
+			st.regs[reg] = v
+		}
+	}
+	for addr, s := range st.cells {
+		if s == old && addr.root.kind == local {
+			st.cells[addr] = v
+		}
+	}
+}
+
+// fill executes a call after which its receiver, such as a buffer that began as a zero
+// struct, has something to release.
+func (w *walker) fill(st *state, call *invocation) {
+	v := call.args[0]
+	if r := st.refs[v]; v.root.kind == local && v.kind != content && r.count <= 0 && !r.has(born) && !st.escaped(v) {
+		taken := w.taking(call)
+		taken.raised = true
+		w.acquire(st, v, taken)
+		st.flag(v, born|inexact|shared)
+	}
+}
