@@ -196,6 +196,9 @@ func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
 		possible = w.assumeLess(st, x, c.members[1], holds)
 	case holds:
 		possible = w.assume(st, x, summary.NonZero)
+		if c.empty {
+			w.vanish(st, x)
+		}
 	case op == token.TYPE && c.holds:
 		w.reach(st, x, func(v, _ *sym) { w.forget(st, v) })
 	}

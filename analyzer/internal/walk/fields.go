@@ -10,6 +10,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -69,6 +70,9 @@ func (x *exporter) siblingReleased(addr *sym) bool {
 // dropsSomething reports whether there is reason to believe that addr held a reference
 // when store replaced it. A setter that nobody calls twice does no harm.
 func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
+	if call, ok := store.(*ssa.Call); ok && len(call.Call.Args) > 0 && x.givenElement(call.Call.Args[0].Type()) {
+		return false
+	}
 	if x.st.refs[old].has(seen) || !x.rangeOf(x.st, old).Admits(0) {
 		return true
 	}
@@ -85,6 +89,12 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 		return isBuiltin
 	}
 	return false
+}
+
+// givenElement reports whether the function has a parameter that may be a copy of a struct in the collection.
+func (x *exporter) givenElement(collection types.Type) bool {
+	element := program.Elem(collection)
+	return x.Program.Shape(element).Struct && slices.ContainsFunc(x.fn.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
 }
 
 // releasesNeighbour reports whether the function is in the business of letting go of the

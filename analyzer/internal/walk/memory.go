@@ -138,6 +138,9 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 		w.soil(st, addr)
 	case shape.Counted != nil && program.IsStruct(t) && !shape.Counted.Handle && addr.kind != part && addr.kind != local:
 		w.handOver(st, value, handover{}) // it takes the place of a struct that others know
+		if r := st.refs[addr]; r.count < 0 {
+			st.refs[addr] = ref{flags: r.flags | inexact} // and makes up for the release of that one
+		}
 	default:
 		addr.holds = addr.holds || shape.Holds
 		w.write(st, addr, value)

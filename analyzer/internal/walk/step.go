@@ -228,6 +228,7 @@ func (w *walker) assert(st *state, v *ssa.TypeAssert) *sym {
 	ok := w.intern(symKey{kind: comparison, n: int64(token.TYPE), step: types.TypeString(v.AssertedType, nil)}, x)
 	// What is not of a counted type, or cannot be released, may owe nothing.
 	ok.holds = w.Program.Shape(v.X.Type()).Counted == nil || types.IsInterface(v.AssertedType) && w.Program.Holds(v.AssertedType)
+	ok.empty = !types.IsInterface(v.AssertedType) && !w.Program.Shape(v.AssertedType).Carries && w.Program.Shape(v.AssertedType).Counted == nil
 	if x.dynamic != nil && x.kind == local && !types.IsInterface(v.AssertedType) {
 		ok = w.integer(int64(bit(types.Identical(x.dynamic, v.AssertedType))))
 	}

@@ -29,6 +29,7 @@ type sym struct {
 	handle  bool
 	holds   bool          // its type can reach a counted one
 	scalar  bool          // its type cannot carry a reference
+	empty   bool          // for a type test: a value of that type has nothing to release
 	dynamic types.Type    // what it was before it became an interface
 	holder  *sym          // the receiver of the call that returned it
 	guarded []*sym        // the results that own nothing if this one says that the call failed
