@@ -22,7 +22,7 @@ func TestTheListHidesNoRace(t *testing.T) {
 	var racy int
 	track := func() {
 		sharedptr.New(1, nil).Put()
-		for range 1000 {
+		for range 100 { // enough to share shards, too few to overflow the detector's history
 			newCounted().refs.Dec()
 		}
 	}

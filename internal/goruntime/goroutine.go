@@ -15,6 +15,8 @@ func procUnpin()
 
 // Processor returns the number of the scheduler slot that the goroutine is
 // running on. It may be out of date at once, so it is good only for sharding.
+//
+//go:norace
 func Processor() int {
 	id := procPin()
 	procUnpin()

@@ -12,6 +12,7 @@ type Call struct {
 	offset uintptr
 }
 
+//go:norace
 func mix(hash uint64, word uintptr) uint64 {
 	return bits.RotateLeft64((hash^uint64(word))*0x9e3779b97f4a7c15, 29)
 }

@@ -54,6 +54,7 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	goruntime.ShowSync()
 }
 
+//go:norace
 func describeOwner(counter uintptr, owner any) (name string, holder reflect.Type, offset uintptr) {
 	switch owner := owner.(type) {
 	case nil:

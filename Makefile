@@ -1,0 +1,45 @@
+GO ?= go
+REFLEAK_BIN := bin/refleak
+
+# The packages that are linked into users' programs, and so differ under the tag.
+RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... \
+	$(addprefix ./internal/,goruntime monitor verdict)
+
+.PHONY: demo test test-root test-examples test-libraries bench install $(REFLEAK_BIN)
+
+# Status 1 means findings, which the quickstart must have; anything else fails the demo.
+demo: $(REFLEAK_BIN)
+	@printf '\n$$ refleak vet ./examples/quickstart\n'
+	@$(REFLEAK_BIN) vet ./examples/quickstart; test $$? -eq 1
+	@printf '\n$$ refleak run ./examples/quickstart\n'
+	@$(REFLEAK_BIN) run ./examples/quickstart; test $$? -eq 1
+
+$(REFLEAK_BIN):
+	$(GO) build -o $@ ./cmd/refleak
+
+install:
+	$(GO) install ./cmd/refleak
+
+test: test-root test-examples test-libraries
+
+test-root:
+	$(GO) test ./...
+	$(GO) test -tags refleak $(RUNTIME)
+	$(GO) test -tags refleak,purego -short ./internal/goruntime ./tracker
+	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then set -x; \
+		$(GO) test -race -short ./refcnt ./sharedptr && $(GO) test -race -short -tags refleak $(RUNTIME); \
+	else echo 'SKIPPED the tests under -race: they need a C compiler'; test -z "$$CI"; fi
+
+test-examples:
+	cd examples/lockservice && $(GO) test ./... && $(GO) test -short -tags refleak ./...
+	@if pkg-config --exists rdkafka 2>/dev/null; then set -x; \
+		cd examples/kafka && $(GO) test ./... && $(GO) test -short -tags refleak ./...; \
+	else echo 'SKIPPED examples/kafka: it needs librdkafka and pkg-config'; test -z "$$CI"; fi
+
+test-libraries:
+	cd analyzer/libraries && $(GO) test ./...
+
+# Each area of bench/ prints rows of one table. AREAS="tracking timers" picks some.
+AREAS ?= tracking timers report run vet lockservice
+bench:
+	@cd bench && $(GO) run ./tools/table $(AREAS)

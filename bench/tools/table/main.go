@@ -1,0 +1,38 @@
+// Table runs the named areas of bench/, one after another, and prints their
+// rows as one table. Run it in bench/.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"runtime"
+	"text/tabwriter"
+)
+
+func main() {
+	log.SetFlags(0)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "case\tours\tpeer\tpeer's\tratio\ttarget")
+	failed := false
+	for _, area := range os.Args[1:] {
+		builds := []string{"-tags="}
+		if area == "tracking" {
+			builds = append(builds, "-tags=refleak")
+		}
+		for _, tags := range builds {
+			log.Println("timing", area, tags)
+			cmd := exec.Command("go", "run", tags, "./"+area)
+			cmd.Stdout, cmd.Stderr = table, os.Stderr
+			if err := cmd.Run(); err != nil {
+				log.Printf("%s: %v", area, err)
+				failed = true
+			}
+		}
+	}
+	if err := table.Flush(); err != nil || failed {
+		log.Fatalln("the table is incomplete", err)
+	}
+	fmt.Printf("\n%s, %s/%s, %d cores. The ratio is the peer's cost over ours.\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+}
