@@ -60,6 +60,8 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(Borrowed, "field %s will be %s, but gets no reference of its own here%s", f.Name, v.released, v.advice)
 	case finding.FieldForgotten:
 		say(FieldLeak, "%s does not %s field %s, which owns a reference", funcName(f.Func), v.release, f.Name)
+	case finding.ElementsForgotten:
+		say(FieldLeak, "%s does not %s the elements", funcName(f.Func), v.release)
 	case finding.FieldUnreleased:
 		say(FieldLeak, "field %s is given a reference here, and is never %s", f.Name, v.released)
 	case finding.DeferInLoop:

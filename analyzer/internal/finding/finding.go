@@ -14,21 +14,22 @@ import (
 type Kind uint8
 
 const (
-	Leak            Kind = iota // a reference is taken at Pos, and some path drops it
-	ParamLeak                   // the parameter at Pos is released on some paths only
-	DoubleRelease               // a release at Pos of a reference that is already spent
-	ReleaseBorrowed             // a release at Pos of a reference that was only lent
-	ReleaseShared               // a release at Pos of what belongs to an object that others still hold
-	UseAfterRelease             // a use at Pos
-	ReturnReleased              // the return at Pos hands back a spent reference
-	Overwrite                   // the store or delete at Pos drops what Field owns
-	StoreBorrowed               // Field owns what it holds, but is given no reference at Pos
-	FieldForgotten              // the destructor at Pos leaves Field alone
-	FieldUnreleased             // Field is given a reference at Pos, and nothing releases it
-	DeferInLoop                 // the deferred release at Pos piles up
-	LostTrack                   // the reference taken at Pos goes where the engine cannot follow
-	TooComplex                  // not every path of the function at Pos was followed
-	Crashed                     // the engine failed on the function at Pos; Name says how
+	Leak              Kind = iota // a reference is taken at Pos, and some path drops it
+	ParamLeak                     // the parameter at Pos is released on some paths only
+	DoubleRelease                 // a release at Pos of a reference that is already spent
+	ReleaseBorrowed               // a release at Pos of a reference that was only lent
+	ReleaseShared                 // a release at Pos of what belongs to an object that others still hold
+	UseAfterRelease               // a use at Pos
+	ReturnReleased                // the return at Pos hands back a spent reference
+	Overwrite                     // the store or delete at Pos drops what Field owns
+	StoreBorrowed                 // Field owns what it holds, but is given no reference at Pos
+	FieldForgotten                // the destructor at Pos leaves Field alone
+	ElementsForgotten             // the release method at Pos leaves its receiver's elements alone
+	FieldUnreleased               // Field is given a reference at Pos, and nothing releases it
+	DeferInLoop                   // the deferred release at Pos piles up
+	LostTrack                     // the reference taken at Pos goes where the engine cannot follow
+	TooComplex                    // not every path of the function at Pos was followed
+	Crashed                       // the engine failed on the function at Pos; Name says how
 )
 
 // A Finding is one fault, or one place where the engine gave up.

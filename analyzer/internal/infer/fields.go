@@ -20,6 +20,7 @@ func (e *engine) checkFields() (found []finding.Finding) {
 	for named := range e.Program.Named() {
 		fields, ok := named.Underlying().(*types.Struct)
 		if !ok {
+			found = append(found, e.checkCollection(named)...)
 			continue
 		}
 		destructors := append(e.closers(named), destroyers[named]...)
@@ -65,6 +66,18 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 	f.Notes = []finding.Note{{Kind: finding.Stored, Pos: filled[0], Text: field.Name()}}
 	// Where other code releases the field, it may be empty by the time that a mere Close runs.
 	return f, !seenTo || f.Type != nil && e.Program.Conventions.Type(named) != nil
+}
+
+// checkCollection reports a slice or map of references whose release method releases none.
+func (e *engine) checkCollection(named *types.Named) []finding.Finding {
+	if !program.IsCollection(named) {
+		return nil
+	}
+	elements, idle := e.Program.Conventions.Type(program.Elem(named)), e.idleReleaser(named)
+	if elements == nil || idle == nil {
+		return nil
+	}
+	return []finding.Finding{{Kind: finding.ElementsForgotten, Pos: idle.Pos(), Func: idle, Type: elements}}
 }
 
 func pointsToVariable(t types.Type) bool {

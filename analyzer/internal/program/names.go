@@ -14,6 +14,7 @@ var (
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
 	removing   = wordSet("remove unlink erase")
 	releasing  = wordSet("release free unref destroy")
+	preparing  = wordSet("init reset new make setup")
 	makesError = wordSet("new errorf error wrap wrapf newf")
 )
 
@@ -59,3 +60,6 @@ func NamesRemover(name string) bool { return hasWord(name, removing) }
 func NamesReleaser(name string) bool {
 	return releasing[strings.ToLower(word.FindString(name))] || strings.EqualFold(name, "DecRef")
 }
+
+// NamesInitializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.
+func NamesInitializer(name string) bool { return hasWord(name, preparing) }

@@ -216,6 +216,9 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		st.flag(v, shared) // each element is handed over in its turn
 		return
 	}
+	if r.count == 0 && r.handover != nil && r.handover.pos == w.instr.Pos() && v.external() && !v.handle {
+		return // one call links the value from several places, for the one reference that it was given
+	}
 	if r.count <= 0 {
 		if r.handover != nil {
 			r.handover.reclaimed = true

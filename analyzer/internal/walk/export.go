@@ -204,7 +204,16 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	case v.external() && x.hidden > 0 && x.retainsElements(st, v):
 		x.handOver(st, v, handover{fields: fieldsIn(path)})
 		x.owned[v] = append(x.owned[v], path)
+	case again && v.kind == local && v.counted == nil && x.holdsReferences(v):
+		x.bindObject(b, v) // a second reference on each element goes with the second place
+	case v.external() && len(x.owned[v]) > 0 && !v.handle && !path.InResult():
+		x.aliased[v] = true
+		b.Flags = summary.Escapes // a further link to what the function took a reference of its own for
+		x.emit(b)
 	case v.external():
+		if field := addr.field(); field != "" && x.holdsReferences(v) {
+			x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
+		}
 		x.checkBorrowed(v, addr)
 		if path.InResult() {
 			x.checkDangling(path, v, nil)
@@ -214,11 +223,6 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.emit(b)
 	case again:
 		x.aliased[v] = true
-		x.reach(st, v, func(held, _ *sym) {
-			if st.refs[held].count > 0 { // a second reference on each element goes with the second place
-				x.handOverOne(st, held, handover{fields: fieldsIn(path)})
-			}
-		})
 		b.Kind, b.Of = summary.Same, first
 		x.emit(b)
 	case r.has(exported):
@@ -248,6 +252,14 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	default:
 		x.bindObject(b, v)
 	}
+}
+
+// holdsReferences reports whether the function still answers for references on the elements of v.
+func (x *exporter) holdsReferences(v *sym) (holds bool) {
+	x.reach(x.st, v, func(held, addr *sym) {
+		holds = holds || addr != nil && addr.parent == v && summary.IsElement(addr.step) && x.st.refs[held].count > 0
+	})
+	return holds
 }
 
 func (x *exporter) bindOwned(b summary.Binding, v *sym) {

@@ -21,10 +21,13 @@ import (
 func (x *exporter) checkOverwrites(written []*sym) {
 	for _, addr := range written {
 		field := addr.field()
-		if field == "" || !addr.holds || x.captured(addr) || !x.throughPointer(addr) || x.st.escaped(addr) {
+		if field == "" || !addr.holds || x.captured(addr) || !x.throughPointer(addr) {
 			continue
 		}
 		old := x.content(addr)
+		if x.st.escaped(addr) && (old.counted == nil || !x.st.refs[old].has(seen) || x.st.refs[addr].has(escaped)) {
+			continue
+		}
 		store := x.st.refs[addr].stored
 		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
 			continue
@@ -83,7 +86,7 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 	case *ssa.Store:
 		_, isField := store.Addr.(*ssa.FieldAddr)
 		_, clears := store.Val.(*ssa.Const)
-		return isField && addr.step == addr.field() && (x.Program.AlwaysSet(addr.step) || clears && x.releasesNeighbour(addr))
+		return isField && addr.step == addr.field() && (x.Program.AlwaysSet(addr.step) || clears && (x.releasesNeighbour(addr) || old.counted != nil && !old.handle && !program.NamesInitializer(x.fn.Name())))
 	case *ssa.Call:
 		_, isBuiltin := store.Call.Value.(*ssa.Builtin)
 		return isBuiltin

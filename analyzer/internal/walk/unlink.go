@@ -34,13 +34,19 @@ func (w *walker) unlink(st *state, call *invocation) {
 	node := w.typed(w.fresh(local, w.instr, "removed"), t)
 	node.known = w.rangeOf(st, element)
 	w.copyStruct(st, node, element, shape)
+	taken, owned := false, false
 	for _, field := range shape.Fields {
-		addr := w.part(node, field.Step)
-		if held := st.cells[addr]; held != nil && w.Program.Shape(field.Type).Counted != nil && w.untouched(st, held) {
-			w.takeOut(st, call, held, field.Type, field.Step)
+		held := st.cells[w.part(node, field.Step)]
+		if held != nil && w.Program.Shape(field.Type).Counted != nil && w.untouched(st, held) {
+			taken, owned = true, w.takeOut(st, call, held, field.Type, field.Step) || owned
 		}
 	}
-	w.rename(st, element, node)
+	if taken {
+		w.rename(st, element, node)
+	}
+	if !owned {
+		st.flag(node, escaped) // whoever else knows the element sees what is stored in it
+	}
 }
 
 // untouched reports whether v came out of some container, and the path has done nothing to its count.
@@ -49,7 +55,8 @@ func (w *walker) untouched(st *state, v *sym) bool {
 	return (v.kind == content || v.kind == opaque) && !v.handle && r.count == 0 && !r.has(born) && r.handover == nil && !r.released.IsValid()
 }
 
-func (w *walker) takeOut(st *state, call *invocation, old *sym, t types.Type, field string) {
+// takeOut replaces old with a new sym, and reports whether the function owns that.
+func (w *walker) takeOut(st *state, call *invocation, old *sym, t types.Type, field string) bool {
 	v := w.typed(w.fresh(opaque, w.instr, "removed"+field), t)
 	v.known, v.source = w.rangeOf(st, old), call.callee.ID+field
 	if old.kind == content {
@@ -64,6 +71,7 @@ func (w *walker) takeOut(st *state, call *invocation, old *sym, t types.Type, fi
 	}
 	w.rename(st, old, v)
 	w.forget(st, old)
+	return st.refs[v].has(born)
 }
 
 // rename makes the function's variables that hold old hold v.
