@@ -201,8 +201,14 @@ func (c *Callee) fuse(sig *types.Signature) {
 		return
 	}
 	t := sig.Results().At(last).Type()
-	if !program.IsError(t) && !program.IsBool(t) || slices.Contains(c.Rule.Results, convention.ResultRule{Mode: convention.Owned}) {
+	if !program.IsError(t) && !program.IsBool(t) {
+		if summary.Interchangeable(outcomes) {
+			c.Outcomes = []summary.Outcome{c.Joined}
+		}
 		return
+	}
+	if slices.Contains(c.Rule.Results, convention.ResultRule{Mode: convention.Owned}) {
+		return // owned even if the call fails
 	}
 	owners, fusible := 0, true
 	for i, o := range outcomes {
@@ -218,7 +224,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		fusible = fusible && (owns || mayFail) && !slices.ContainsFunc(outcomes[:i], func(p summary.Outcome) bool { return summary.Conflict(&o, &p) })
 	}
 	c.Guarded = owners > 0
-	if fusible && owners > 0 {
+	if fusible && owners > 0 || owners == 0 && program.IsError(t) && summary.Interchangeable(outcomes) {
 		c.Outcomes = []summary.Outcome{c.Joined}
 	}
 }

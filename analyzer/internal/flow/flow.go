@@ -15,6 +15,7 @@ type Graph struct {
 	position []int             // in Order, by block index
 	loop     []*Loop           // the innermost, by block index
 	lastUse  map[ssa.Value]int
+	tests    map[subject]int // how many branches test each
 }
 
 // A Loop is a natural loop.
@@ -45,6 +46,7 @@ func New(fn *ssa.Function) *Graph {
 		}
 	}
 	g.place(nil, within)
+	g.countTests()
 	return g
 }
 

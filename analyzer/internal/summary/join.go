@@ -75,12 +75,8 @@ func mergeAlike(outcomes []Outcome) []Outcome {
 
 // Distinct reports whether a caller can tell which of two outcomes happened.
 func Distinct(a, b *Outcome) bool {
-	for _, c := range a.When {
-		for _, d := range b.When {
-			if c.Path == d.Path && c.Range.Disjoint(d.Range) {
-				return true
-			}
-		}
+	if exclusive(a, b) {
+		return true
 	}
 	for _, x := range a.Bindings {
 		if y, ok := b.Binding(x.Path); ok && x.Range.Disjoint(y.Range) && x.visible() {
@@ -88,6 +84,32 @@ func Distinct(a, b *Outcome) bool {
 		}
 	}
 	return false
+}
+
+// exclusive reports whether no arguments allow both outcomes.
+func exclusive(a, b *Outcome) bool {
+	for _, c := range a.When {
+		for _, d := range b.When {
+			if c.Path == d.Path && c.Range.Disjoint(d.Range) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Interchangeable reports whether a caller loses nothing about references by taking the
+// join of outcomes for each of them.
+func Interchangeable(outcomes []Outcome) bool {
+	for i := range outcomes {
+		for j := range i {
+			a, b := &outcomes[i], &outcomes[j]
+			if Conflict(a, b) || exclusive(a, b) && !sameOwnership(a, b) || slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() }) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // visible reports whether a caller is likely to test the bound value: a result, or a captured variable.

@@ -48,7 +48,7 @@ func (w *walker) prepare(st *state, instr ssa.CallInstruction) *invocation {
 		if common.IsInvoke() {
 			call.callee = w.Calls.Method(common.Method, call.args[0].dynamic)
 		} else {
-			w.bindFunc(call, w.eval(st, target), common.Signature())
+			w.bindFunc(st, call, w.eval(st, target), common.Signature())
 		}
 	}
 	call.op = call.callee.Rule.Op
@@ -58,7 +58,10 @@ func (w *walker) prepare(st *state, instr ssa.CallInstruction) *invocation {
 	return call
 }
 
-func (w *walker) bindFunc(call *invocation, fn *sym, sig *types.Signature) {
+func (w *walker) bindFunc(st *state, call *invocation, fn *sym, sig *types.Signature) {
+	if fn.kind == closure && st.refs[fn].has(escaped) && st.refs[fn].has(inexact) {
+		fn = w.fresh(untracked, w.instr, "func")
+	}
 	call.fn = fn
 	if fn.kind == closure {
 		call.callee = w.Calls.Static(fn.function())

@@ -61,7 +61,12 @@ func (w *walker) some(st *state, c, key *sym) *sym {
 	if c.kind != group && c.kind != constant && !w.madeHere(st, c) {
 		return w.keyed(c, key)
 	}
-	w.doubt(st, c)
+	w.reach(st, c, func(v, _ *sym) {
+		st.flag(v, inexact)
+		if v.kind == closure {
+			w.handOverOne(st, v, handover{}) // which funcs of a table are called, and how often, is data
+		}
+	})
 	return w.every(st, c)
 }
 
@@ -84,7 +89,7 @@ func (w *walker) element(st *state, collection, index ssa.Value) *sym {
 	}
 	key, run := w.key(st, index)
 	if c.kind != group {
-		if exact := w.table[symKey{kind: part, parent: c, step: summary.Some, key: key}]; exact != nil && slices.Contains(w.stored(st, c), exact) {
+		if exact := c.child(summary.Some, key); exact != nil && slices.Contains(w.stored(st, c), exact) {
 			return exact
 		}
 	}

@@ -27,6 +27,9 @@ func (w *walker) branch(st *state, instr *ssa.If) {
 		canFail = false
 	}
 	if canHold && canFail {
+		if w.graph.Retested(instr) {
+			cond.remember()
+		}
 		w.take(w.fork(st), instr, cond, true)
 		w.take(st, instr, cond, false)
 		return

@@ -85,7 +85,7 @@ func (x *exporter) written() (addrs []*sym) {
 // takeFromFields makes a result owned if it was taken out of a field that owned it.
 func (x *exporter) takeFromFields(written, results []*sym) {
 	for _, addr := range written {
-		old := x.table[symKey{kind: content, parent: addr, step: summary.Load}]
+		old := addr.child(summary.Load, nil)
 		if old == nil || old.counted == nil || !slices.Contains(results, old) || x.st.refs[old].count != 0 || x.captured(addr) {
 			continue
 		}
@@ -106,7 +106,11 @@ func (x *exporter) bindMemory(written []*sym) {
 	added := 0
 	for _, addr := range written {
 		v := x.st.cells[addr]
-		if !addr.holds && !x.captured(addr) && !x.matters(x.st, v) {
+		if shorten(addr) != addr {
+			x.handOver(x.st, v, handover{fields: fieldsOf(addr)})
+			continue
+		}
+		if !addr.holds && !x.captured(addr) && (!x.matters(x.st, v) || v.kind == content && !v.holds) {
 			x.writes |= summary.Bit(int(addr.root.n))
 			continue
 		}
@@ -393,7 +397,7 @@ func (x *exporter) settleAll() {
 		x.addEffect(v, r)
 	}
 	for v := range x.used {
-		if v.handle && depth(v.entryPath()) <= maxSteps {
+		if v.handle && shorten(v) == v {
 			x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: v.entryPath(), Flags: summary.Used | summary.Handle})
 		}
 	}
@@ -403,12 +407,11 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	if r.count == 0 && !r.has(escaped|shared|started) || v.parent != nil && x.st.escaped(v.parent) {
 		return
 	}
-	e := summary.Effect{Path: v.entryPath(), Delta: r.count}
-	for from, to := range map[flags]summary.Flags{escaped: summary.Escapes, shared: summary.Shared, started: summary.Starts} {
-		if r.has(from) {
-			e.Flags |= to
-		}
+	if r.count == 0 && !concernsCaller(v, r) {
+		return
 	}
+	e := summary.Effect{Path: v.entryPath(), Delta: r.count}
+	e.Flags = when(r.has(escaped), summary.Escapes) | when(r.has(shared), summary.Shared) | when(r.has(started), summary.Starts)
 	if r.count != 0 && x.st.inherits(v, inexact) {
 		e.Flags |= summary.Inexact
 	}
@@ -423,16 +426,42 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	case r.count > 0 && r.sites != nil && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
 		x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, r.dropper})
 	}
-	for depth(e.Path) > maxSteps {
+	if short := shorten(v); short != v {
 		if !e.Takes() {
 			return
 		}
-		e.Path, _ = e.Path.Split()
-		e.Delta, e.Flags = 0, summary.Escapes
+		e = summary.Effect{Path: short.entryPath(), Flags: summary.Escapes}
 	}
-	if e.Flags != summary.Shared || e.Delta != 0 || depth(e.Path) <= 3 {
-		x.exit.outcome.Effects = append(x.exit.outcome.Effects, e)
+	x.exit.outcome.Effects = append(x.exit.outcome.Effects, e)
+}
+
+// concernsCaller reports whether a caller could hold a reference on v, whose count has not
+// changed. Of the insides of a counted object, only its own references are of interest.
+func concernsCaller(v *sym, r ref) bool {
+	counted := 0
+	for s := v.parent; s != nil; s = s.parent {
+		counted += int(bit(s.counted != nil && !s.handle))
 	}
+	if !r.has(escaped | started) {
+		return counted == 0 && v.holds
+	}
+	return counted == 0 || counted == 1 && v.holds
+}
+
+// shorten returns v, or the value on the way to it beyond which paths are not told apart:
+// they grow too long, or go round a recursive type.
+func shorten(v *sym) *sym {
+	var chain []*sym
+	for s := v; s != nil; s = s.parent {
+		chain = append(chain, s)
+	}
+	slices.Reverse(chain)
+	for i, s := range chain {
+		if i > maxSteps || s.kind == part && summary.IsField(s.step) && slices.ContainsFunc(chain[:i], func(t *sym) bool { return t.step == s.step }) {
+			return chain[i-1]
+		}
+	}
+	return v
 }
 
 // addConditions records what the path assumed about the values at entry, as far as a caller may know it.
@@ -442,7 +471,7 @@ func (x *exporter) addConditions() {
 			continue
 		}
 		direct := v.kind == param && !program.IsCollection(v.value.Type()) && !program.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
-		if direct || r == summary.Zero && v.holds && depth(v.entryPath()) <= maxSteps {
+		if direct || r == summary.Zero && v.holds && shorten(v) == v {
 			x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
 		}
 	}

@@ -20,10 +20,11 @@ func (w *walker) closureCall(fn *sym) *invocation {
 
 // callFunc calls the func value fn once, for its effects on what it captured.
 func (w *walker) callFunc(st *state, fn *sym, how release) {
-	if st.refs[fn].has(running) {
+	if st.refs[fn].has(running) || fn.kind == closure && st.refs[fn].has(escaped) && st.refs[fn].has(inexact) {
 		return
 	}
 	st.flag(fn, running)
+	how.inexact = how.inexact || st.refs[fn].has(inexact)
 	defer func() {
 		r := st.refs[fn]
 		r.flags &^= running

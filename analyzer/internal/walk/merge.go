@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -98,7 +99,7 @@ func (w *walker) alive(s *sym) bool {
 }
 
 // merge returns states that cover the given ones, fewer if some are alike.
-func (w *walker) merge(states []*state, b *ssa.BasicBlock) []*state {
+func (w *walker) merge(states []*state) []*state {
 	if len(states) < 2 {
 		return states
 	}
@@ -123,12 +124,12 @@ func (w *walker) merge(states []*state, b *ssa.BasicBlock) []*state {
 		}
 		switch i := slices.Index(c.digests, knowing); {
 		case i >= 0:
-			absorbRefs(out[c.members[i]], st)
+			w.widen(out[c.members[i]], st)
 		case len(c.members) < limit:
 			c.members, c.digests = append(c.members, len(out)), append(c.digests, knowing)
 			out = append(out, st)
 		default:
-			w.widen(out[c.members[limit-1]], st, b)
+			w.widen(out[c.members[limit-1]], st)
 			c.digests[limit-1] = 0
 		}
 	}
@@ -139,21 +140,18 @@ func (w *walker) merge(states []*state, b *ssa.BasicBlock) []*state {
 // knows, and whether it holds none.
 func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 	holding, idle = mix(st.defers.hash(), st.lost.hash()), true
-	add := func(place uint64, s *sym) {
+	for v, s := range st.regs {
 		if w.matters(st, s) {
-			holding += mix(place, s.id)
-		} else {
-			knowing += mix(place, s.id)
+			holding += mix(w.number(v), s.id)
+		} else if _, isPhi := v.(*ssa.Phi); (isPhi || s.kind == constant) && (w.graph.Tested(v) || program.IsBool(v.Type()) || program.IsError(v.Type())) {
+			knowing += mix(w.number(v), s.id)
 		}
 	}
-	for v, s := range st.regs {
-		add(w.number(v), s)
-	}
 	for addr, s := range st.cells {
-		if addr.holds {
+		if addr.holds || w.matters(st, s) {
 			holding += mix(^addr.id, s.id)
-		} else {
-			add(^addr.id, s)
+		} else if s.kind == constant || addr.kind != part {
+			knowing += mix(^addr.id, s.id)
 		}
 	}
 	for s, r := range st.refs {
@@ -167,6 +165,9 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 		}
 	}
 	for s, r := range st.facts {
+		if !s.decisive {
+			continue
+		}
 		lo, hi := r.Bounds()
 		knowing += mix(mix(s.id, uint64(lo)), mix(uint64(hi), uint64(r.Hole)+bit(r.HasHole)))
 	}
@@ -177,6 +178,10 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 func (w *walker) matters(st *state, s *sym) bool {
 	switch {
 	case s.scalar:
+		return false
+	case s.kind == tuple:
+		return slices.ContainsFunc(s.members, func(m *sym) bool { return w.matters(st, m) })
+	case s.kind == untracked || s.kind == pure && !s.holds:
 		return false
 	case s.kind != opaque:
 		return true
@@ -210,30 +215,38 @@ func absorbRefs(st, other *state) {
 }
 
 // widen makes st true of other as well.
-func (w *walker) widen(st, other *state, b *ssa.BasicBlock) {
+func (w *walker) widen(st, other *state) {
 	absorbRefs(st, other)
-	either := func(x, y *sym, place uint64) *sym {
+	either := func(x, y *sym) *sym {
 		var known summary.Range
 		if x != nil && y != nil {
 			known = w.rangeOf(st, x).Hull(w.rangeOf(other, y))
 		}
-		s := w.intern(symKey{site: b.Instrs[0], n: int64(w.visit), digest: mix(place, uint64(len(w.table)))})
-		s.known = known
+		s := w.create(symKey{}, nil)
+		s.known, s.scalar = known, (x == nil || x.scalar) && (y == nil || y.scalar)
 		return s
 	}
 	for v, x := range st.regs {
-		if y := other.regs[v]; x != y {
-			st.regs[v] = either(x, y, w.number(v))
+		if y := other.regs[v]; x != y && x.kind == tuple && y != nil && y.kind == tuple {
+			members := slices.Clone(x.members)
+			for i, m := range y.members {
+				if members[i] != m {
+					members[i] = either(members[i], m)
+				}
+			}
+			st.regs[v] = w.tuple(members...)
+		} else if x != y {
+			st.regs[v] = either(x, y)
 		}
 	}
 	for addr, x := range st.cells {
 		if y := other.cells[addr]; x != y {
-			st.cells[addr] = either(x, y, addr.id)
+			st.cells[addr] = either(x, y)
 		}
 	}
 	for addr, y := range other.cells {
 		if st.cells[addr] == nil {
-			st.cells[addr] = either(nil, y, addr.id)
+			st.cells[addr] = either(nil, y)
 		}
 	}
 	for s, r := range st.facts {

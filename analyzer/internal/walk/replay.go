@@ -272,13 +272,16 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 	return v
 }
 
-func flagsOf(f summary.Flags) (out flags) {
-	for from, to := range map[summary.Flags]flags{summary.Shared: shared, summary.Inexact: inexact, summary.Lent: lent} {
-		if f&from != 0 {
-			out |= to
-		}
+func flagsOf(f summary.Flags) flags {
+	return when(f&summary.Shared != 0, shared) | when(f&summary.Inexact != 0, inexact) | when(f&summary.Lent != 0, lent)
+}
+
+// when returns flag if the condition holds, and else no flag.
+func when[F flags | summary.Flags](condition bool, flag F) F {
+	if condition {
+		return flag
 	}
-	return out
+	return 0
 }
 
 // own makes v a reference that a call gave to this function.

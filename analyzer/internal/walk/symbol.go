@@ -16,6 +16,8 @@ import (
 // What is true of a sym on only some paths is in the state.
 type sym struct {
 	symKey
+	parent   *sym // of a part or a content
+	key      *sym // of an element whose index is not in its step
 	id       uint64
 	root     *sym   // the sym that it is derived from by parts and contents; else itself
 	children []*sym // its parts and its content, as far as any path has needed them
@@ -23,6 +25,8 @@ type sym struct {
 	known    summary.Range
 	born     int // the block visit that made it
 	mark     int // the last collection that found it reachable
+
+	decisive bool // what one branch found out about it may decide another
 
 	counted *convention.Type
 	typ     types.Type // that counted was found from
@@ -41,8 +45,6 @@ type sym struct {
 
 type symKey struct {
 	kind   symKind
-	parent *sym
-	key    *sym   // of an element whose index is not a constant
 	step   string // of a part; else whatever tells siblings apart
 	value  ssa.Value
 	site   ssa.Instruction
@@ -71,26 +73,65 @@ const (
 
 // symbols interns the syms of one walk.
 type symbols struct {
-	table map[symKey]*sym
-	visit int // counts the visits of blocks
-	zero  *sym
+	table  map[symKey]*sym
+	instr  ssa.Instruction // the one being executed
+	recent []*sym          // what it has made; most syms never need the table
+	count  uint64
+	spare  []sym
+	visit  int // counts the visits of blocks
+	zero   *sym
 }
 
 func (ss *symbols) intern(key symKey, members ...*sym) *sym {
 	for _, m := range members {
 		key.digest = mix(key.digest, m.id)
 	}
-	s := ss.table[key]
-	if s != nil {
+	if key.site != nil && key.site == ss.instr {
+		for _, s := range ss.recent {
+			if s.step == key.step && s.symKey == key {
+				return s
+			}
+		}
+		s := ss.create(key, members)
+		ss.recent = append(ss.recent, s)
 		return s
 	}
-	s = &sym{symKey: key, id: uint64(len(ss.table) + 1), members: slices.Clone(members), born: ss.visit}
-	s.root = s
-	if key.parent != nil {
-		s.root = key.parent.root
-		key.parent.children = append(key.parent.children, s)
+	s := ss.table[key]
+	if s == nil {
+		s = ss.create(key, members)
+		ss.table[key] = s
 	}
-	ss.table[key] = s
+	return s
+}
+
+func (ss *symbols) create(key symKey, members []*sym) *sym {
+	if len(ss.spare) == 0 {
+		ss.spare = make([]sym, min(8+ss.count/2, 256))
+	}
+	s := &ss.spare[0]
+	ss.spare = ss.spare[1:]
+	ss.count++
+	s.symKey, s.id, s.root, s.members, s.born = key, ss.count, s, slices.Clone(members), ss.visit
+	return s
+}
+
+// child returns the part or the content of s, if any path has needed it.
+func (s *sym) child(step string, key *sym) *sym {
+	for _, child := range s.children {
+		if child.key == key && child.step == step {
+			return child
+		}
+	}
+	return nil
+}
+
+func (ss *symbols) derive(kind symKind, parent *sym, step string, key *sym) *sym {
+	s := parent.child(step, key)
+	if s == nil {
+		s = ss.create(symKey{kind: kind, step: step}, nil)
+		s.parent, s.key, s.root = parent, key, parent.root
+		parent.children = append(parent.children, s)
+	}
 	return s
 }
 
@@ -111,6 +152,9 @@ func (ss *symbols) within(r summary.Range, site ssa.Instruction, label string) *
 }
 
 func (ss *symbols) integer(n int64) *sym {
+	if n == 0 && ss.zero != nil {
+		return ss.zero
+	}
 	s := ss.intern(symKey{kind: constant, n: n})
 	s.known, s.scalar = summary.Exactly(n), true
 	return s
@@ -121,17 +165,17 @@ func (ss *symbols) part(object *sym, step string) *sym {
 	if object.kind == group {
 		return ss.each(object, func(m *sym) *sym { return ss.part(m, step) })
 	}
-	s := ss.intern(symKey{kind: part, parent: object, step: step})
+	s := ss.derive(part, object, step, nil)
 	s.known = summary.NonZero
 	return s
 }
 
 func (ss *symbols) keyed(collection, key *sym) *sym {
-	return ss.intern(symKey{kind: part, parent: collection, step: summary.Some, key: key})
+	return ss.derive(part, collection, summary.Some, key)
 }
 
 func (ss *symbols) content(addr *sym) *sym {
-	return ss.intern(symKey{kind: content, parent: addr, step: summary.Load})
+	return ss.derive(content, addr, summary.Load, nil)
 }
 
 // group returns the sym that stands for all of members. Nil ones do not count.
@@ -173,6 +217,16 @@ func (s *sym) leaves() []*sym {
 		return s.members
 	}
 	return []*sym{s}
+}
+
+// remember asks for paths to be kept apart by what they know about s.
+func (s *sym) remember() {
+	s.decisive = true
+	if s.kind == comparison {
+		for _, operand := range s.members {
+			operand.remember()
+		}
+	}
 }
 
 // owner returns the value that s was reached through or returned by, or nil.

@@ -28,7 +28,8 @@ import (
 const (
 	maxPaths          = 48
 	maxPathsExhausted = 2
-	budget            = 1_500_000 // instructions, plus the entries of the states that are copied
+	budget            = 150_000 // instructions, plus the entries of the states that are copied
+	budgetPerBlock    = 200
 	turns             = 2
 )
 
@@ -56,7 +57,6 @@ type walker struct {
 	waiting  [][]*state // by position in the graph
 	looping  map[*flow.Loop]*loopRun
 	current  *loopRun
-	instr    ssa.Instruction
 	visited  []bool
 	numbers  map[ssa.Value]uint64
 	repeated map[string]int // how often the function calls each callee
@@ -198,11 +198,12 @@ func (w *walker) runBlock(b *ssa.BasicBlock, at int) {
 			w.work += st.size()
 			w.collect(st, b)
 		}
-		states = w.merge(states, b)
+		states = w.merge(states)
 	}
 	var next []*state
 	for _, w.instr = range b.Instrs {
 		states, next = w.limit(states), next[:0]
+		w.recent = w.recent[:0]
 		w.work += len(states)
 		for _, st := range states {
 			next = w.step(st, next)
@@ -211,7 +212,7 @@ func (w *walker) runBlock(b *ssa.BasicBlock, at int) {
 	}
 }
 
-func (w *walker) exhausted() bool { return w.work > budget }
+func (w *walker) exhausted() bool { return w.work > budget+budgetPerBlock*len(w.fn.Blocks) }
 
 // limit drops the paths that there is no time for. What the others show is still true.
 func (w *walker) limit(states []*state) []*state {
