@@ -21,6 +21,8 @@ type Chooser struct {
 	sources *sources
 	counted map[string]bool
 	flows   map[query]*verdict
+	// inParent has the chosen lines that took a reference for a counted parent.
+	inParent map[report.Frame]bool
 }
 
 type query struct {
@@ -33,11 +35,12 @@ type query struct {
 type verdict struct {
 	onward           route
 	settles, mayDrop bool
+	inParent         bool
 }
 
 // New returns a Chooser that knows the given types, named as path.Name, to have counts.
 func New(counted map[string]bool) *Chooser {
-	return &Chooser{newSources(), counted, map[query]*verdict{}}
+	return &Chooser{newSources(), counted, map[query]*verdict{}, map[report.Frame]bool{}}
 }
 
 func (c *Chooser) isCounted(t *types.Named) bool {
@@ -45,9 +48,10 @@ func (c *Chooser) isCounted(t *types.Named) bool {
 }
 
 // Choose returns the index of the frame that owes the release of the reference that stack took.
-func (c *Chooser) Choose(stack []report.Frame) int {
+// It may be the object's first.
+func (c *Chooser) Choose(stack []report.Frame, first bool) int {
 	stack = report.OwnFrames(stack)
-	from, callee, leaky := route{kind: viaCounter}, "", -1
+	from, callee, leaky := route{kind: viaCounter, first: first}, "", -1
 	for i, frame := range stack {
 		v := c.examine(query{frame, callee, from})
 		switch {
@@ -57,6 +61,7 @@ func (c *Chooser) Choose(stack []report.Frame) int {
 			// This function releases what it gets, so it never got this one.
 			return leaky
 		case v.onward.kind == kept:
+			c.inParent[report.Portable(frame)] = v.inParent
 			return i
 		case v.mayDrop:
 			leaky = i
@@ -74,7 +79,7 @@ func (c *Chooser) examine(q query) *verdict {
 	if f := c.sources.file(q.frame.File, packageOf(q.frame)); f != nil {
 		if s, ok := f.find(q.frame.Line, q.callee, q.from); ok {
 			fl := newFlow(f, s, q.from, c.isCounted)
-			v = &verdict{onward: fl.onward(q.callee, q.from), settles: fl.settles()}
+			v = &verdict{onward: fl.onward(q.callee, q.from), settles: fl.settles(), inParent: fl.inParent()}
 			v.mayDrop = v.onward.kind == viaResult && fl.mayDrop()
 		}
 	}
@@ -98,7 +103,15 @@ func packageOf(f report.Frame) string {
 // frames, and what those hold moved along with them.
 func (c *Chooser) Apply(sites []report.Site) []report.Site {
 	var moved []report.Site
-	inCycles := map[report.Frame]report.Frame{}
+	inCycles, births := map[report.Frame]report.Frame{}, map[string]bool{}
+	for _, s := range sites {
+		for _, t := range s.Traces {
+			if len(t.History) > 0 {
+				births[string(report.AppendStack(nil, t.History[0].Stack))] = true
+			}
+		}
+	}
+	choose := func(stack []report.Frame) int { return c.Choose(stack, births[string(report.AppendStack(nil, stack))]) }
 	for _, s := range sites {
 		for _, t := range s.Traces {
 			one, whole := s, slices.Concat(t.Inner, t.Stack)
@@ -106,11 +119,11 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 			if s.Verdict == report.Overreleased {
 				at = chooseRelease(whole)
 			} else if s.Likely {
-				at = c.Choose(whole)
+				at = choose(whole)
 			}
 			one.Frame, t.Inner, t.Stack = whole[at], whole[:at], whole[at:]
 			if t.RootStack != nil && s.Root != nil {
-				one.Root = &t.RootStack[c.Choose(t.RootStack)]
+				one.Root = &t.RootStack[choose(t.RootStack)]
 			}
 			if s.Verdict == report.Cycle {
 				inCycles[s.Frame] = one.Frame
@@ -127,6 +140,24 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 		}
 	}
 	return report.Group(moved)
+}
+
+// Rank moves back, within their verdict, the sites that took a reference for a
+// counted parent. Where both kinds are found, these tend to follow from the others.
+func (c *Chooser) Rank(sites []report.Site) {
+	for start, end := 0, 0; start < len(sites); start = end {
+		for end < len(sites) && sites[end].Verdict == sites[start].Verdict && sites[end].Init == sites[start].Init {
+			end++
+		}
+		slices.SortStableFunc(sites[start:end], func(a, b report.Site) int { return c.rank(a) - c.rank(b) })
+	}
+}
+
+func (c *Chooser) rank(s report.Site) int {
+	if s.Likely && c.inParent[report.Portable(s.Frame)] {
+		return 1
+	}
+	return 0
 }
 
 // chooseRelease returns the index of the first frame outside the release methods.

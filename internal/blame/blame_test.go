@@ -93,6 +93,22 @@ func careless() {
 	unknown.Use(risky(false)) // careless
 }
 
+func start(size int, b *Buf) {
+	b.refs++ // start
+	unknown.Use(size)
+}
+
+func started() *Buf {
+	b := new(Buf)
+	start(8, b) // started
+	return b
+}
+
+func (h *Handle) lend() *Buf {
+	h.buf = New() // lend
+	return h.buf
+}
+
 func top() {
 	unknown.Use(unknown.Any()) // top
 }
@@ -120,6 +136,8 @@ func TestChoose(t *testing.T) {
 		"Retain wrap [top]",
 		"Retain [adopt] top",
 		"New [shadow] top",
+		"start started [top]",
+		"New [lend] top",
 		"New [temporary] top",
 		"New [risky] careful top",
 		"New risky [careless] top",
@@ -133,6 +151,6 @@ func TestChoose(t *testing.T) {
 			require.Contains(t, frames, strings.Trim(function, "[]"))
 			whole = append(whole, frames[strings.Trim(function, "[]")])
 		}
-		assert.Equal(t, want, chooser.Choose(whole), stack)
+		assert.Equal(t, want, chooser.Choose(whole, !strings.HasPrefix(stack, "Retain")), stack)
 	}
 }

@@ -161,21 +161,51 @@ func (fl *flow) embedsHolder(literal *ast.CompositeLit) bool {
 
 // onward returns the route by which the function passes the reference to its caller.
 func (fl *flow) onward(callee string, from route) route {
+	if fl.value != nil && fl.isStored() {
+		return route{kind: kept} // whatever it returns is only a loan
+	}
 	if i := fl.namedResult(); i >= 0 {
-		return route{viaResult, i}
+		return route{viaResult, i, from.first}
 	}
 	for _, r := range fl.returns() {
 		if i := slices.IndexFunc(r.Results, fl.carries); i >= 0 {
 			if len(r.Results) == 1 && r.Results[0] == fl.value {
 				i = fl.result
 			}
-			return route{viaResult, i}
+			return route{viaResult, i, from.first}
 		}
 	}
-	if fl.forwards(callee, from) {
-		return route{kind: viaReceiver}
+	if from.kind == viaResult {
+		return route{kind: kept}
 	}
-	return route{kind: kept}
+	return fl.toCallersObject(callee, from)
+}
+
+// isStored reports whether the reference is put in a field of the receiver, or in a global.
+func (fl *flow) isStored() bool {
+	for h := range fl.holders {
+		if v, ok := h.variable.(*types.Var); ok && (v.Kind() == types.RecvVar && h.fields != "" || v.Kind() == types.PackageVar) {
+			return true
+		}
+	}
+	return false
+}
+
+// inParent reports whether the reference belongs to a counted object that has it in a field.
+func (fl *flow) inParent() bool {
+	for n := range ast.Preorder(bodyOf(fl.function)) {
+		switch n := n.(type) {
+		case *ast.CompositeLit:
+			if fl.isCounted(n) && slices.ContainsFunc(n.Elts, fl.carries) {
+				return true
+			}
+		case *ast.SelectorExpr:
+			if fl.isCounted(n.X) && fl.carries(n) && !fl.carries(n.X) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (fl *flow) namedResult() int {
@@ -206,24 +236,40 @@ func (fl *flow) returns() []*ast.ReturnStmt {
 	return found
 }
 
-// forwards reports whether the function is a method that takes a reference on
-// its receiver for its caller: it changes the count itself, or is a thin layer
-// over a method that does.
-func (fl *flow) forwards(callee string, from route) bool {
+// toCallersObject returns the route if the function takes a reference for its
+// caller, on its receiver or an argument: it starts the object, changes the
+// count itself, or is a thin layer over a method that does.
+func (fl *flow) toCallersObject(callee string, from route) route {
 	decl, ok := fl.function.(*ast.FuncDecl)
-	if !ok || decl.Recv == nil || len(decl.Recv.List[0].Names) == 0 || from.kind == viaResult {
-		return false
+	if !ok || fl.subject == nil {
+		return route{kind: kept}
 	}
-	receiver := fl.info.Defs[decl.Recv.List[0].Names[0]]
-	if !fl.isRootOfHolder(receiver) {
-		return false
+	thin := strings.HasPrefix(strings.ToLower(decl.Name.Name), strings.ToLower(callee)) || len(decl.Body.List) == 1 && !fl.inParent()
+	// A function that keeps a reference for work of its own does more than count.
+	if !from.first && (!thin || startsWork(decl.Body)) {
+		return route{kind: kept}
 	}
-	if from.kind == viaCounter {
-		// A method that keeps a reference for work of its own does more than count.
-		return fl.subject != nil && !startsWork(decl.Body)
+	if decl.Recv != nil && fl.position(decl.Recv) >= 0 {
+		return route{kind: viaReceiver, first: from.first}
 	}
-	name := strings.ToLower(decl.Name.Name)
-	return strings.HasPrefix(name, strings.ToLower(callee)) || len(decl.Body.List) == 1 && decl.Type.Params.NumFields() == 0
+	if i := fl.position(decl.Type.Params); i >= 0 && (from.first || from.kind == viaCounter || decl.Recv == nil) {
+		return route{viaArgument, i, from.first}
+	}
+	return route{kind: kept}
+}
+
+// position returns the index of the parameter through which the reference is reached, or -1.
+func (fl *flow) position(list *ast.FieldList) int {
+	i := 0
+	for _, field := range list.List {
+		for _, name := range field.Names {
+			if fl.isRootOfHolder(fl.info.Defs[name]) {
+				return i
+			}
+			i++
+		}
+	}
+	return -1
 }
 
 func (fl *flow) isRootOfHolder(variable types.Object) bool {

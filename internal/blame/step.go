@@ -11,8 +11,11 @@ import (
 // A route is how a function passes a reference to its caller.
 type route struct {
 	kind routeKind
-	// result is the index of the result, for viaResult.
-	result int
+	// index is that of the result or the argument.
+	index int
+	// first is set for an object's first reference, which cannot be for the
+	// own use of a function that was handed the object.
+	first bool
 }
 
 type routeKind uint8
@@ -21,6 +24,7 @@ const (
 	kept        routeKind = iota // it does not: the function has the duty
 	viaCounter                   // the frame is the change to the count itself
 	viaReceiver                  // as Retain does
+	viaArgument                  // as an init function does
 	viaResult                    // as a constructor does
 )
 
@@ -112,7 +116,13 @@ func (f *file) call(n ast.Node, line int, callee string, from route) (step, int)
 		score = 3
 	}
 	if from.kind == viaResult {
-		return step{value: call, result: from.result}, score
+		return step{value: call, result: from.index}, score
+	}
+	if from.kind == viaArgument {
+		if from.index >= len(call.Args) {
+			return step{}, 0
+		}
+		return step{subject: call.Args[from.index]}, score
 	}
 	if method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
 		return step{subject: method.X}, score

@@ -58,12 +58,13 @@ func AtExit(prepare func(), complete func(*Message)) {
 	})
 }
 
-// dropChildrensHistories removes the bulk of a report, which nobody needs to fix a root.
+// dropChildrensHistories removes the bulk of a report, which nobody needs to
+// fix a root. Where each child was made stays.
 func dropChildrensHistories(r *report.Report) {
 	for _, s := range r.Sites {
 		for i := range s.Traces {
-			if s.Verdict == report.Indirect {
-				s.Traces[i].History = nil
+			if history := s.Traces[i].History; s.Verdict == report.Indirect && history != nil {
+				s.Traces[i].History = history[:1]
 			}
 		}
 	}

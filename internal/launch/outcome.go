@@ -79,6 +79,7 @@ func (s *Session) Outcome(fixtures bool) (Outcome, error) {
 	}
 	o.Missing = slices.Compact(o.Missing)
 	o.Report = sum.Report()
+	chooser.Rank(o.Report.Sites)
 	slices.Sort(gaps)
 	o.Report.Notes = append(o.Report.Notes, slices.Compact(gaps)...)
 	if hidden > 0 {

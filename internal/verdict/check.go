@@ -29,7 +29,7 @@ func check(suspect func(*reference) bool) holders {
 	suspects := make([]bool, len(c.status))
 	for i := range c.members {
 		if m := &c.members[i]; c.graph.Linked && c.status[i] == alive && !m.Kept {
-			refs := dropOldest(referencesOf(m), int64(len(owned[heapgraph.Node(i)])))
+			refs := dropOldest(referencesOf(m, nil), int64(len(owned[heapgraph.Node(i)])))
 			suspects[i] = slices.ContainsFunc(refs, func(r reference) bool { return suspect(&r) })
 		}
 	}
@@ -96,7 +96,7 @@ func (f *folding) settle() holders {
 				living[m.Address()] = roots
 			}
 		case dropped, dead:
-			apportion(referencesOf(m), f.holders[n], func(ref *reference, holder *root) {
+			apportion(referencesOf(m, f.holders[n]), f.holders[n], func(ref *reference, holder *root) {
 				fate := fate{verdict: report.Lost, holder: holder, cycle: f.cycles[n]}
 				if holder != nil {
 					fate.verdict = report.Indirect

@@ -39,7 +39,7 @@ func (c *census) rootAt(n heapgraph.Node) *root {
 	if !c.isMember(n) {
 		return c.remnants[int(n)-len(c.members)].root
 	}
-	return rootOf(&referencesOf(&c.members[n])[0])
+	return rootOf(&referencesOf(&c.members[n], nil)[0])
 }
 
 // where returns the members and remnants that f picks.
@@ -84,6 +84,24 @@ func (f *folding) spread(from heapgraph.Node, r *root) {
 			if !f.reached[to] {
 				f.reached[to] = true
 				f.stack = append(f.stack, visit{to, r})
+			} else if !f.isMember(to) && f.isMember(n) && f.members[n].History != nil {
+				f.share(to, r)
+			}
+		}
+	}
+}
+
+// share deals with a slice that another leaked object has too. Each of them may
+// have taken its own references to the counts in it.
+func (f *folding) share(slice heapgraph.Node, r *root) {
+	const longest = 1024 // keeps many owners of one large table from costing their product
+	if edges := f.graph.Edges(slice); len(edges) <= longest {
+		sharer := r.via(r.parent)
+		sharer.sharing = true
+		for _, to := range edges {
+			isRoot := f.reached[to] && f.holders[to] == nil
+			if f.isMember(to) && f.members[to].History != nil && f.within(to) && !isRoot {
+				f.holders[to] = append(f.holders[to], sharer)
 			}
 		}
 	}

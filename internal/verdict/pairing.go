@@ -10,8 +10,9 @@ import (
 
 // unmatched returns the increments that most likely lack their decrement,
 // oldest first. Each decrement cancels the increment that related code made,
-// and among those the one that shares the deepest call path with it.
-func unmatched(h *live.History) []reference {
+// and among those the one that shares the deepest call path with it. Increments
+// that the holders are sure to have made are outstanding, and take no part.
+func unmatched(h *live.History, holders []*root) []reference {
 	left := make([]int64, len(h.Changes))
 	stacks, callers := make([][]report.Frame, len(h.Changes)), make([][]caller, len(h.Changes))
 	for i, c := range h.Changes {
@@ -23,12 +24,13 @@ func unmatched(h *live.History) []reference {
 		for j, d := range h.Changes {
 			if c.Delta > 0 && d.Delta < 0 {
 				pairs = append(pairs, pair{
-					inc: i, dec: j, sameTest: testOf(c.Labels) == testOf(d.Labels),
+					inc: i, dec: j, sameTest: testOf(c.Labels) == testOf(d.Labels), possible: i < j || d.Delta < -1,
 					kinship: kinship(callers[i], callers[j], i == 0), closeness: closeness(stacks[i], stacks[j]),
 				})
 			}
 		}
 	}
+	held := reserve(h, holders, left)
 	slices.SortStableFunc(pairs, closestFirst)
 	for len(pairs) > 0 {
 		// Among equally close pairs, an increment that has a partner of its own
@@ -48,18 +50,43 @@ func unmatched(h *live.History) []reference {
 		}
 		pairs = pairs[end:]
 	}
+	for _, i := range held {
+		left[i]++
+	}
 	return leftovers(h, left)
+}
+
+// reserve takes out of left the increments that holders are sure of, and returns their indices.
+func reserve(h *live.History, holders []*root, left []int64) (held []int) {
+	for _, holder := range holders {
+		best, bestScore := -1, -1
+		for i, c := range h.Changes {
+			if c.Delta < 0 || left[i] == 0 {
+				continue
+			}
+			if score, sure := holder.claim(c.Stack, i == 0); sure && score > bestScore {
+				best, bestScore = i, score
+			}
+		}
+		if best >= 0 && int64(len(held)) < h.Balance {
+			left[best]--
+			held = append(held, best)
+		}
+	}
+	return held
 }
 
 type pair struct {
 	inc, dec  int
 	sameTest  bool
+	possible  bool // the decrement did not come before the increment
 	kinship   int
 	closeness int
 }
 
 func closestFirst(a, b pair) int {
-	return cmp.Or(falseFirst(!a.sameTest, !b.sameTest), cmp.Compare(b.kinship, a.kinship), cmp.Compare(b.closeness, a.closeness))
+	return cmp.Or(falseFirst(!a.possible, !b.possible), falseFirst(!a.sameTest, !b.sameTest),
+		cmp.Compare(b.kinship, a.kinship), cmp.Compare(b.closeness, a.closeness))
 }
 
 func falseFirst(a, b bool) int {

@@ -25,9 +25,9 @@ func handleReference(h *live.Handle) reference {
 	return reference{stack: h.Stack, typ: h.Type, count: 1, bytes: h.Bytes, born: h.Born, labels: h.Labels}
 }
 
-func referencesOf(m *live.Member) []reference {
+func referencesOf(m *live.Member, holders []*root) []reference {
 	if m.History != nil {
-		return unmatched(m.History)
+		return unmatched(m.History, holders)
 	}
 	return []reference{handleReference(&m.Handle)}
 }
@@ -42,6 +42,8 @@ type root struct {
 	// parent is the stack that made the object with the pointer, which is the
 	// root itself or something that it holds.
 	parent callstack.ID
+	// sharing is set if the pointer is not the parent's alone, and so may be no reference.
+	sharing bool
 }
 
 func rootOf(ref *reference) *root {
@@ -55,19 +57,24 @@ func (r *root) via(parent callstack.ID) *root {
 	return &copied
 }
 
-// claim scores ref as the one that the holder's pointer stands for: it was taken
-// as the parent was made, or else by the parent's code. Other things being
-// equal, the first reference belongs to whoever made the object.
-func (r *root) claim(ref *reference) int {
+// claim scores an increment as the one that the holder's pointer stands for,
+// or returns -1 if it cannot be. It is sure of one that was made in the very
+// call that made the parent. Other things being equal, the first reference
+// belongs to whoever made the object.
+func (r *root) claim(increment callstack.ID, first bool) (score int, sure bool) {
 	parent := cmp.Or(r.parent, r.stack)
-	score := 4 * closeness(ref.stack.Frames(), parent.Frames())
-	if ref.history != nil && ref.stack != ref.history.Changes[0].Stack {
-		score++
-		if isKin(callersOf(ref.stack), callersOf(parent)) {
-			score += 2
-		}
+	shared := closeness(increment.Frames(), parent.Frames())
+	kin := !first && isKin(callersOf(increment), callersOf(parent))
+	if r.sharing && !kin {
+		return -1, false
 	}
-	return score
+	if score = 4 * shared; !first {
+		score++
+	}
+	if kin {
+		score += 2
+	}
+	return score, kin && r.parent != 0 && shared > 2*(len(parent.Frames())-2)
 }
 
 // apportion gives one of refs to each holder, the one that it has the best
@@ -80,15 +87,15 @@ func apportion(refs []reference, holders []*root, f func(ref *reference, holder 
 				continue
 			}
 			score := 0
-			if len(refs) > 1 {
-				score = holder.claim(&refs[i])
+			if h := refs[i].history; h != nil {
+				score, _ = holder.claim(refs[i].stack, refs[i].stack == h.Changes[0].Stack)
 			}
 			if score > bestScore {
 				best, bestScore = i, score
 			}
 		}
 		if best < 0 {
-			return
+			continue
 		}
 		share := refs[best]
 		share.count = 1
@@ -125,6 +132,6 @@ func eachLive(holders holders, f func(ref *reference, holder *root)) {
 		f(&ref, holder)
 	})
 	live.EachCount(func(h *live.History, owned int64) {
-		apportion(dropOldest(unmatched(h), owned), holders[h.Address], f)
+		apportion(dropOldest(unmatched(h, holders[h.Address]), owned), holders[h.Address], f)
 	})
 }

@@ -65,7 +65,7 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 	if f.holder != nil {
 		// The test that leaked a root answers for what it holds.
 		holder, test = *f.holder, f.holder.test
-		holder.parent = 0
+		holder.parent, holder.sharing = 0, false
 	}
 	g := t.last
 	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
