@@ -202,7 +202,7 @@ func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
 		if c.empty {
 			w.vanish(st, x)
 		}
-	case op == token.TYPE && c.holds:
+	case op == token.TYPE && c.holds && !c.empty:
 		w.reach(st, x, func(v, _ *sym) { w.forget(st, v) })
 	}
 	if w.decide(st, c) == (summary.Range{}) {

@@ -210,7 +210,7 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.owned[v] = append(x.owned[v], path)
 	case again && v.kind == local && v.counted == nil && x.holdsReferences(v):
 		x.bindObject(b, v) // a second reference on each element goes with the second place
-	case v.external() && len(x.owned[v]) > 0 && !v.handle && !path.InResult():
+	case v.external() && (len(x.owned[v]) > 0 || r.handover != nil && !r.has(born)) && !v.handle && !path.InResult():
 		x.aliased[v] = true
 		b.Flags = summary.Escapes // a further link to what the function took a reference of its own for
 		x.emit(b)

@@ -25,7 +25,9 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		old := x.content(addr)
-		if x.st.escaped(addr) && (old.counted == nil || !x.st.refs[old].has(seen) || x.st.refs[addr].has(escaped)) {
+		// Unknown code that has seen the struct may have emptied the field, unless the function shows otherwise.
+		shown := old.counted != nil && (x.st.refs[old].has(seen) || x.st.cells[addr] == x.zero) && !x.st.refs[addr].has(escaped)
+		if x.st.escaped(addr) && !shown {
 			continue
 		}
 		store := x.st.refs[addr].stored
@@ -86,7 +88,14 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 	case *ssa.Store:
 		_, isField := store.Addr.(*ssa.FieldAddr)
 		_, clears := store.Val.(*ssa.Const)
-		return isField && addr.step == addr.field() && (x.Program.AlwaysSet(addr.step) || clears && (x.releasesNeighbour(addr) || old.counted != nil && !old.handle && !program.NamesInitializer(x.fn.Name())))
+		if !isField || addr.step != addr.field() {
+			return false
+		}
+		if clears {
+			return x.Program.AlwaysSet(addr.step) || x.releasesNeighbour(addr) ||
+				!old.handle && x.Program.Conventions.Type(store.Val.Type()) != nil && !program.NamesInitializer(x.fn.Name())
+		}
+		return x.Program.AlwaysSet(addr.step) || x.fn.Name() == "Reset" // which is meant for a value that has been used
 	case *ssa.Call:
 		_, isBuiltin := store.Call.Value.(*ssa.Builtin)
 		return isBuiltin

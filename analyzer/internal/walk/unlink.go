@@ -2,6 +2,8 @@ package walk
 
 import (
 	"go/types"
+	"maps"
+	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
@@ -20,17 +22,27 @@ func (w *walker) unlink(st *state, call *invocation) {
 		return
 	}
 	element, t := call.args[1], sig.Params().At(0).Type()
-	if !w.Program.Holds(t) || !w.untouched(st, element) || call.callee.Joined.Releases() {
-		return
-	}
-	if w.Program.Shape(t).Counted != nil {
-		w.takeOut(st, call, element, t, "")
-		return
-	}
 	shape := w.Program.Shape(program.Deref(t))
-	if !program.IsPointer(t) || !shape.Struct {
-		return
+	switch {
+	case !shape.Holds || call.callee.Joined.Releases():
+	case w.Program.Shape(t).Counted != nil && w.untouched(st, element):
+		w.takeOut(st, call, element, t, "")
+	case !program.IsPointer(t) || !shape.Struct:
+	case w.untouched(st, element):
+		w.takeOutNode(st, call, element, t, shape)
+	case element.kind == param:
+		// The node keeps its name, so only what the function has already read from it can be followed.
+		for _, field := range shape.Fields {
+			held := w.content(w.part(element, field.Step))
+			if w.Program.Shape(field.Type).Counted != nil && w.untouched(st, held) && slices.Contains(slices.Collect(maps.Values(st.regs)), held) {
+				w.takeOut(st, call, held, field.Type, field.Step)
+			}
+		}
 	}
+}
+
+// takeOutNode replaces a struct that is not counted itself with a copy that has its references.
+func (w *walker) takeOutNode(st *state, call *invocation, element *sym, t types.Type, shape *program.Shape) {
 	node := w.typed(w.fresh(local, w.instr, "removed"), t)
 	node.known = w.rangeOf(st, element)
 	w.copyStruct(st, node, element, shape)
