@@ -35,7 +35,14 @@ func (c *Count) dropping() {
 	live.CountDrop(unsafe.Pointer(c), 1)
 }
 
-func (c *Count) keep() { live.CountKeep(unsafe.Pointer(c)) }
+func (c *Count) keep() {
+	if owner := live.PassedOver(unsafe.Pointer(c)); owner != nil && c.Load() > 0 {
+		defer live.TrackAll()()
+		c.started(owner)
+		c.added(c.Load() - 1)
+	}
+	live.CountKeep(unsafe.Pointer(c))
+}
 
 func (c *Count) explain(fault counter.Fault) error {
 	return live.CountFault(fault, unsafe.Pointer(c))

@@ -49,7 +49,7 @@ func (p Ptr[T]) use(string) *box[T] { return p.b }
 func (b *box[T]) adopt() Ptr[T]     { return Ptr[T]{b: b} }
 
 // keeper is a Slot's memory of Keep, which matters only under the tag.
-type keeper[T any] struct{}
+type keeper struct{}
 
-func (*keeper[T]) keep(Ptr[T])          {}
-func (*keeper[T]) exchange(_, _ Ptr[T]) {}
+func (*keeper) keep()                         {}
+func (*Slot[T]) exchange(_, in Ptr[T]) Ptr[T] { return in }

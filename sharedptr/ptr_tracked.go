@@ -75,22 +75,18 @@ func (p Ptr[T]) use(method string) *box[T] {
 func (b *box[T]) adopt() Ptr[T] { return Ptr[T]{ref: b.Adopt()} }
 
 // keeper is a Slot's memory of Keep.
-type keeper[T any] struct{ kept bool }
+type keeper struct{ kept bool }
 
-func (k *keeper[T]) keep(current Ptr[T]) {
-	k.kept = true
-	k.exchange(Ptr[T]{}, current)
-}
+func (k *keeper) keep() { k.kept = true }
 
-// exchange makes the one that leaves a kept Slot an ordinary reference again.
-func (k *keeper[T]) exchange(out, in Ptr[T]) {
-	if !k.kept {
-		return
-	}
-	if out.ref != nil {
+// exchange returns what a Slot is to hold for in. If the Slot is kept, so is
+// that, and out becomes an ordinary reference again.
+func (s *Slot[T]) exchange(out, in Ptr[T]) Ptr[T] {
+	if s.keeper.kept && out.ref != nil {
 		out.ref.SetKept(false)
 	}
-	if in.ref != nil {
-		in.ref.SetKept(true)
+	if s.keeper.kept && in.ref != nil {
+		in.ref = in.ref.Keep()
 	}
+	return in
 }

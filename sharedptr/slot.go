@@ -6,7 +6,7 @@ import "sync"
 // current version of a table. The zero Slot is ready, and holds nil. Storing
 // nil gives up what it holds. A Slot must not be copied after first use.
 type Slot[T any] struct {
-	keeper keeper[T]
+	keeper keeper
 	// mu keeps a Store from putting the last reference between a Load's read and its Get.
 	mu      sync.Mutex
 	current Ptr[T]
@@ -49,12 +49,12 @@ func (s *Slot[T]) CompareAndSwap(old, p Ptr[T]) bool {
 func (s *Slot[T]) Keep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.keeper.keep(s.current)
+	s.keeper.keep()
+	s.current = s.exchange(Ptr[T]{}, s.current)
 }
 
 func (s *Slot[T]) replace(p Ptr[T]) Ptr[T] {
 	old := s.current
-	s.current = p
-	s.keeper.exchange(old, p)
+	s.current = s.exchange(old, p)
 	return old
 }

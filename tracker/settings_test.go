@@ -95,6 +95,21 @@ func TestSamplingTakesWholeObjectsAndSaysSo(t *testing.T) {
 	}, "REFLEAK=sample=10")
 }
 
+func TestKeepCoversChildrenUnderSampling(t *testing.T) {
+	isolate.Run(t, func() {
+		var slots [100]sharedptr.Slot[*node]
+		for i := range slots {
+			sharedptr.New(&node{next: sharedptr.New(newNode(), nil)}, nil).Keep()
+			slots[i].Keep()
+			slots[i].Store(sharedptr.New(&node{next: sharedptr.New(newNode(), nil)}, nil))
+			parent := newCounted()
+			parent.refs.Keep()
+			parent.next = newCounted()
+		}
+		assert.NoError(t, tracker.Check())
+	}, "REFLEAK=sample=2")
+}
+
 func TestWaitIdle(t *testing.T) {
 	isolate.Run(t, func() {
 		synctest.Test(t, func(t *testing.T) {

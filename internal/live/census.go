@@ -1,7 +1,6 @@
 package live
 
 import (
-	"reflect"
 	"unsafe"
 	"weak"
 
@@ -56,9 +55,7 @@ func TakeCensus() []Member {
 	}, flush)
 	eachRecord(func(r *record) {
 		m := Member{Kept: r.kept, History: r.history(), life: r.life, record: r, counter: r.counter}
-		if r.owner != nil && r.counter != nil {
-			m.Contents = reflect.NewAt(r.owner.Elem(), unsafe.Add(r.counter, -int(r.ownerOffset))).Interface()
-		}
+		m.Contents = ownerOf(r.counter, r.owner, r.ownerOffset)
 		batch = append(batch, m)
 	}, flush)
 	return members

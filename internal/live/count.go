@@ -38,7 +38,12 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	case r != nil && first.Stack == 0:
 		s.remove(r)
 	}
-	if first.Stack != 0 {
+	if first.Stack == 0 {
+		s.passedOver = passedOver{address, ownerType, offset}
+	} else {
+		if s.passedOver.address == address {
+			s.passedOver.address = 0
+		}
 		if r == nil {
 			r = &record{address: address}
 			s.insert(r)
@@ -119,6 +124,32 @@ func CountKeep(counter unsafe.Pointer) {
 	}
 	s.leave()
 	goruntime.ShowSync()
+}
+
+// A passedOver is the last count of a shard that sampling left out.
+type passedOver struct {
+	address     uintptr
+	owner       reflect.Type
+	ownerOffset uintptr
+}
+
+// PassedOver returns the owner of a count that sampling has just left out, or
+// nil. It lets a Keep that follows Init cover the children that are tracked.
+func PassedOver(counter unsafe.Pointer) (owner any) {
+	s := shardOf(uintptr(counter))
+	s.read(func() {
+		if p := s.passedOver; p.address == uintptr(counter) {
+			owner = ownerOf(counter, p.owner, p.ownerOffset)
+		}
+	})
+	return owner
+}
+
+func ownerOf(counter unsafe.Pointer, owner reflect.Type, offset uintptr) any {
+	if counter == nil || owner == nil {
+		return nil
+	}
+	return reflect.NewAt(owner.Elem(), unsafe.Add(counter, -int(offset))).Interface()
 }
 
 // CountHistory returns the history of the count at counter, or nil if it is

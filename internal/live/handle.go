@@ -158,15 +158,16 @@ func (r *Ref) SetKept(kept bool) {
 }
 
 // Keep is SetKept(true), and also lists an object that sampling passed over,
-// since what it owns may be tracked.
+// since what it owns may be tracked. It returns the token that is kept.
 //
 //go:norace
 //go:noinline
-func (r *Ref) Keep() {
+func (r *Ref) Keep() *Ref {
 	if r.taken == 0 {
 		r = r.object.list(goruntime.CurrentStack())
 	}
 	r.SetKept(true)
+	return r
 }
 
 // Contents returns the value behind a handle that is not in the list because

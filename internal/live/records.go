@@ -43,6 +43,8 @@ type countShard struct {
 	// a release too many.
 	retired [16]*record
 	oldest  uint8
+
+	passedOver passedOver
 }
 
 var countShards [256]countShard
