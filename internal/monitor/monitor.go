@@ -22,14 +22,14 @@ const busyRate = 1000
 // A Monitor checks for leaks from time to time. It keeps no goroutine between
 // beats, which leaves goroutine leak checkers undisturbed.
 type Monitor struct {
-	mu       sync.Mutex
-	settings settings.Settings
-	onLeak   func(report.Report)
-	timer    *timers.Timer
-	beating  bool
-	checking bool
-	taken    int64 // as of the last beat
-	pace     pace
+	mu            sync.Mutex
+	settings      settings.Settings
+	onLeak        func(report.Report)
+	timer         *timers.Timer
+	beating       bool
+	checking      bool
+	taken         int64 // as of the last beat
+	checks, looks pace
 
 	// These belong to the check in progress.
 	log     leakLog
@@ -45,7 +45,7 @@ func (m *Monitor) Configure(s settings.Settings) {
 		return
 	}
 	m.beating = true
-	m.pace.ended = goruntime.Nanotime()
+	m.checks.ended = goruntime.Nanotime()
 	if m.timer == nil {
 		m.timer = timers.New().AfterFunc(min(beat, s.Interval), m.wake)
 	} else {
@@ -75,21 +75,36 @@ func (m *Monitor) wake() {
 		return
 	}
 	m.timer.Reset(min(beat, interval))
-	if !m.checking && m.pace.due(now, interval, live.Len) {
-		m.checking = true
-		go m.check(m.settings)
+	if m.checking {
+		return
+	}
+	look, check := m.looks.due(now, max(interval, m.settings.Age), nil), m.checks.due(now, interval, live.Len)
+	if m.checking = look || check; m.checking {
+		go m.work(m.settings, look, check)
 	}
 }
 
-func (m *Monitor) check(s settings.Settings) {
+func (m *Monitor) work(s settings.Settings, look, check bool) {
 	defer func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.checking = false
 	}()
+	if look {
+		cost := costOf(func() { verdict.Look(s.Age) })
+		m.mu.Lock()
+		m.looks.record(goruntime.Nanotime(), cost, 0, false)
+		m.mu.Unlock()
+	}
+	if check {
+		m.check(s)
+	}
+}
+
+func (m *Monitor) check(s settings.Settings) {
 	var news report.Report
 	cost := costOf(func() {
-		news = verdict.Patrol(s.Age)
+		news = verdict.Patrol()
 		if s.Out != "" {
 			m.archive.write(s.Out, verdict.Snapshot(nil))
 		}
@@ -97,7 +112,7 @@ func (m *Monitor) check(s settings.Settings) {
 	listed := live.Len()
 
 	m.mu.Lock()
-	m.pace.record(goruntime.Nanotime(), cost, listed, news.Count() > 0)
+	m.checks.record(goruntime.Nanotime(), cost, listed, news.Count() > 0)
 	onLeak := m.onLeak
 	m.mu.Unlock()
 	switch {

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// A check is followed by a pause of restFactor times its CPU time, which
-	// keeps checks under 2% of one processor.
-	restFactor = 60
+	// A check is followed by a pause of restFactor times its CPU time, and so is
+	// a look at the trends. Together they stay under 2% of one processor.
+	restFactor = 100
 	// A check this short is not worth spacing out.
 	negligible = 20 * time.Millisecond
 	// backlog is how many references a leaking program may add to the list, beyond

@@ -13,7 +13,7 @@ func TestLongChecksAreSpacedOut(t *testing.T) {
 	var p pace
 	p.record(second, time.Second, 100, false)
 	assert.False(t, p.due(50*second, 10*time.Second, listed(1e6)), "a second in fifty is 2%")
-	assert.True(t, p.due(61*second, 10*time.Second, listed(0)))
+	assert.True(t, p.due(101*second, 10*time.Second, listed(0)))
 
 	p.record(second, time.Second, 100, true)
 	assert.False(t, p.due(2*second, 10*time.Second, listed(1000)))

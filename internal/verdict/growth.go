@@ -14,16 +14,12 @@ type siteKey struct {
 }
 
 type trends struct {
-	lookedAt int64
-	sites    map[siteKey]*trend
+	sites map[siteKey]*trend
 }
 
-// look counts each site's references, at most once an age.
+// look counts each site's references.
 func (ts *trends) look(age time.Duration) {
 	now := goruntime.Nanotime()
-	if ts.sites != nil && now-ts.lookedAt < int64(age) {
-		return
-	}
 	type stackKey struct {
 		stack callstack.ID
 		typ   string
@@ -49,7 +45,7 @@ func (ts *trends) look(age time.Duration) {
 		}
 		sites[key].observe(l)
 	}
-	ts.lookedAt, ts.sites = now, sites
+	ts.sites = sites
 }
 
 func (ts *trends) growing(ref *reference) bool {

@@ -8,13 +8,20 @@ import (
 	"github.com/refleak/refleak/internal/report"
 )
 
-// Patrol is the check of a program that is still running. References count as
-// old from age on. It returns what no earlier patrol has: the references that
-// have died since, and the sites that have begun to grow.
-func Patrol(age time.Duration) report.Report {
+// Look notes how many references each site has, and how many are older than
+// age. It forces no collection, so it can go on while patrols are far apart.
+func Look(age time.Duration) {
 	state.Lock()
 	defer state.Unlock()
 	state.trends.look(age)
+}
+
+// Patrol is the check of a program that is still running. It returns what no
+// earlier patrol has: the references that have died since, and the sites that
+// have begun to grow.
+func Patrol() report.Report {
+	state.Lock()
+	defer state.Unlock()
 	state.trends.refold(check(state.trends.growing))
 
 	now := goruntime.Nanotime()
