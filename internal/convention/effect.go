@@ -113,7 +113,7 @@ func (m *methodScan) scanCall(call *ast.CallExpr) {
 		return
 	}
 	for _, e := range m.effectsThrough(append(path, embeddedPath(sel)...), sel.Obj().(*types.Func)) {
-		if e.op == IsNil || e.op == Contents {
+		if e.op == IsNil || e.op == IsSet || e.op == Contents {
 			continue
 		}
 		if e.op == Adjust && len(call.Args) == 1 && isInteger(m.pkg.Info.TypeOf(call.Args[0])) {

@@ -66,7 +66,7 @@ func explain(pass *analysis.Pass) (any, error) {
 // String spells the type as a conventions file would, with a comment on how it is known.
 func (t *Type) String() string {
 	var clauses []string
-	for _, op := range []Op{Init, Acquire, TryAcquire, Clone, Release, Reset, Keep, Adjust} {
+	for _, op := range []Op{Init, Acquire, TryAcquire, Clone, Release, Reset, Keep, Adjust, IsNil, IsSet} {
 		clause := op.String()
 		for _, m := range t.Methods {
 			if m.Op == op {

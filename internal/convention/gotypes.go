@@ -69,10 +69,11 @@ func isFunc(t types.Type) bool {
 	return ok
 }
 
-// isError reports whether t is error, or an interface that plays its part.
+// isError reports whether t is error, or an interface or pointer that plays its part.
 func isError(t types.Type) bool {
-	named, ok := types.Unalias(t).(*types.Named)
-	return ok && types.IsInterface(named) && (named.Obj().Name() == "Error" || methodOf(named, "Error") != nil)
+	named, ok := deref(t).(*types.Named)
+	_, isPointer := types.Unalias(t).(*types.Pointer)
+	return ok && types.IsInterface(named) != isPointer && (named.Obj().Name() == "Error" || methodOf(named, "Error") != nil)
 }
 
 // A fieldPath leads from a struct to a value inside it. Embedded fields are spelled out.

@@ -3,6 +3,7 @@ package convention
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 )
@@ -257,7 +258,9 @@ func (in *inference) newType(named *types.Named, c *candidate) *Type {
 	if c.inner != nil {
 		typ.NoFix = c.inner.NoFix
 	}
-	if !c.forwards() {
+	if c.forwards() {
+		typ.Methods = append(typ.Methods, in.nilTests(named, c.path[0])...)
+	} else {
 		typ.Counter = c.path.names()
 		started := in.startsAtOne(c.path)
 		typ.ZeroIsOne = c.below && !started || c.inner != nil && c.inner.ZeroIsOne
@@ -267,6 +270,26 @@ func (in *inference) newType(named *types.Named, c *candidate) *Type {
 		in.lend(sel, typ)
 	}
 	return typ
+}
+
+// nilTests returns the methods that do nothing but say whether a wrapper's field is nil.
+func (in *inference) nilTests(named *types.Named, field *types.Var) (tests []Method) {
+	for method := range named.Methods() {
+		decl := in.methods[method]
+		if decl == nil || len(decl.Body.List) != 1 {
+			continue
+		}
+		ret, ok := decl.Body.List[0].(*ast.ReturnStmt)
+		if !ok || len(ret.Results) != 1 {
+			continue
+		}
+		if test, ok := ret.Results[0].(*ast.BinaryExpr); ok && in.pkg.Info.Types[test.Y].IsNil() {
+			if _, path := selectorPath(in.pkg.Info, test.X); slices.Equal(path, fieldPath{field}) {
+				tests = append(tests, Method{method.Name(), map[token.Token]Op{token.EQL: IsNil, token.NEQ: IsSet}[test.Op]})
+			}
+		}
+	}
+	return tests
 }
 
 // unusual ranks methods so that the one to suggest comes first.

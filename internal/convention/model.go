@@ -19,14 +19,15 @@ const (
 	Init          // the receiver now has its first reference
 	Keep          // the reference is meant to last: nothing is owed any more
 	Adjust        // changes the count by an amount that only run time knows: stop counting
-	IsNil         // changes nothing; the result is true exactly when the receiver is a nil handle
+	IsNil         // changes nothing; the result is true exactly when the receiver refers to nothing
+	IsSet         // the opposite of IsNil
 	Contents      // changes nothing; the result is the value that the handle refers to
 )
 
 // opWords spells each Op as conventions files do.
 var opWords = [...]string{
 	NoOp: "none", Acquire: "acquire", TryAcquire: "try-acquire", Clone: "clone", Release: "release",
-	Reset: "reset", Init: "init", Keep: "keep", Adjust: "adjust", IsNil: "is-nil", Contents: "contents",
+	Reset: "reset", Init: "init", Keep: "keep", Adjust: "adjust", IsNil: "is-nil", IsSet: "is-set", Contents: "contents",
 }
 
 func (op Op) String() string { return opWords[op] }

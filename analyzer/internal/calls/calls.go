@@ -100,6 +100,13 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 	if body == nil {
 		callee.Summary = r.guess(sig, !program.IsAbstract(fn) && !program.IsStandard(fn.Pkg()))
 		callee.Guessed = rule.Origin == ""
+		for i, t := range paramTypes(fn.Origin().Signature()) {
+			if _, generic := t.(*types.TypeParam); generic { // code that is blind to the count cannot acquire what it keeps
+				o := &callee.Summary.Outcomes[0]
+				o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
+				o.Sort()
+			}
+		}
 		if makesError(fn) {
 			callee.Summary.Outcomes[0].Bindings = []summary.Binding{{Path: summary.Result(0), Range: summary.NonZero}}
 		}

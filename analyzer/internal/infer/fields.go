@@ -36,14 +36,14 @@ func (e *engine) checkFields() (found []finding.Finding) {
 func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
 	field, step := named.Underlying().(*types.Struct).Field(i), e.Program.Step(named, i)
 	filled := e.Ledger.Places(evidence.Filled, step)
-	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) {
+	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) {
 		return f, false
 	}
 	f = finding.Finding{Name: field.Name(), Type: e.Program.Conventions.Type(field.Type())}
 	if program.IsCollection(field.Type()) && f.Type == nil {
 		f.Type = e.Program.Conventions.Type(program.Elem(field.Type()))
 	}
-	if idle := e.idleReleaser(named); idle != nil && f.Type != nil && !field.Embedded() {
+	if idle := e.idleReleaser(named, field.Name()); idle != nil && f.Type != nil && !field.Embedded() {
 		f.Kind, f.Pos, f.Func = finding.FieldForgotten, idle.Pos(), idle
 		return f, true
 	}
@@ -73,11 +73,18 @@ func (e *engine) checkCollection(named *types.Named) []finding.Finding {
 	if !program.IsCollection(named) {
 		return nil
 	}
-	elements, idle := e.Program.Conventions.Type(program.Elem(named)), e.idleReleaser(named)
+	elements, idle := e.Program.Conventions.Type(program.Elem(named)), e.idleReleaser(named, "")
 	if elements == nil || idle == nil {
 		return nil
 	}
 	return []finding.Finding{{Kind: finding.ElementsForgotten, Pos: idle.Pos(), Func: idle, Type: elements}}
+}
+
+// isBase reports whether a field of type t is itself the counted object, of which the
+// struct around it is the implementation.
+func (e *engine) isBase(t types.Type) bool {
+	counted := e.Program.Conventions.Type(t)
+	return program.IsStruct(t) && counted != nil && len(counted.Counter) > 0
 }
 
 func pointsToVariable(t types.Type) bool {
@@ -85,15 +92,15 @@ func pointsToVariable(t types.Type) bool {
 }
 
 // idleReleaser returns a method of a type with no count of its own that is named for
-// releasing, and yet releases nothing and calls nothing that could.
-func (e *engine) idleReleaser(named *types.Named) *ssa.Function {
+// releasing the value or the field, and yet releases nothing and calls nothing that could.
+func (e *engine) idleReleaser(named *types.Named, field string) *ssa.Function {
 	if counted := e.Program.Conventions.Type(named); counted != nil && len(counted.Counter) > 0 {
 		return nil
 	}
 	for method := range named.Methods() {
 		fn := e.Program.SSA.Prog.FuncValue(method)
 		n := e.nodes[fn]
-		if n == nil || !program.NamesReleaser(method.Name()) || method.Signature().Results().Len() > 0 || e.Program.Holds(method.Signature().Params()) {
+		if n == nil || !program.NamesReleaser(method.Name(), field) || method.Signature().Results().Len()+method.Signature().Params().Len() > 0 {
 			continue
 		}
 		if len(n.Summary.Outcomes) > 0 && !slices.ContainsFunc(n.Summary.Outcomes, func(o summary.Outcome) bool {

@@ -13,7 +13,7 @@ var (
 	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
 	removing   = wordSet("remove unlink erase")
-	releasing  = wordSet("release free unref destroy")
+	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
 	makesError = wordSet("new errorf error wrap wrapf newf")
 )
@@ -56,9 +56,11 @@ func IsStandard(pkg *types.Package) bool {
 // NamesRemover reports whether a method of this name is likely to take its argument out of a container.
 func NamesRemover(name string) bool { return hasWord(name, removing) }
 
-// NamesReleaser reports whether a method of this name promises to give references up, which Close does not.
-func NamesReleaser(name string) bool {
-	return releasing[strings.ToLower(word.FindString(name))] || strings.EqualFold(name, "DecRef")
+// NamesReleaser reports whether a method of this name promises to give up its receiver's
+// references, or those in the field, which Close does not.
+func NamesReleaser(name, field string) bool {
+	name = strings.ToLower(name)
+	return releasing[name] || releasing[strings.TrimSuffix(name, strings.ToLower(field))]
 }
 
 // NamesInitializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.

@@ -190,10 +190,10 @@ func (ts *Types) Promotes(t types.Type, i int) bool {
 	return len(index) > 1 && index[0] == i
 }
 
-// IsError reports whether t is error, or an interface that a library uses in its place.
+// IsError reports whether t is error, or an interface or pointer that a library uses in its place.
 func IsError(t types.Type) bool {
-	named, ok := types.Unalias(t).(*types.Named)
-	return ok && types.IsInterface(named) && (named.Obj().Name() == "error" || strings.HasSuffix(named.Obj().Name(), "Error"))
+	named, ok := types.Unalias(Deref(t)).(*types.Named)
+	return ok && types.IsInterface(named) != IsPointer(t) && (named.Obj().Name() == "error" || strings.HasSuffix(named.Obj().Name(), "Error"))
 }
 
 // IsBool reports whether t is a boolean type.

@@ -180,6 +180,8 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 		w.reach(st, recv, func(v, _ *sym) { w.forget(st, v) })
 	case convention.IsNil:
 		result = w.compare(token.EQL, recv, w.zero)
+	case convention.IsSet:
+		result = w.compare(token.NOT, w.compare(token.EQL, recv, w.zero))
 	case convention.Contents:
 		w.use(st, recv, call.pos())
 		w.touch(st, recv)

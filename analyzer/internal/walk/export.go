@@ -52,14 +52,25 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 	}
 	if last := len(results) - 1; last >= 0 {
 		t := ret.Results[last].Type()
+		if program.IsError(t) && !w.rangeOf(st, results[last]).Admits(0) && slices.ContainsFunc(results, func(v *sym) bool {
+			return (!v.handle || results[last].kind == constant) && x.carriesReference(v)
+		}) {
+			// An error that comes with a reference, as io.EOF may, is no failure to the caller that tests for it.
+			results[last] = w.typed(w.fresh(opaque, ret, "sentinel"), t)
+		}
 		x.exit.failed = (program.IsError(t) || program.IsBool(t)) && w.rangeOf(st, results[last]).Disjoint(calls.Verdict(t, true))
 	}
 
 	written := x.written()
 	x.takeFromFields(written, results)
 	x.bindMemory(written)
-	for i, v := range results {
-		x.bindResult(i, v)
+	// A func that releases the other results is what the caller answers for, so it goes first.
+	for _, funcs := range []bool{true, false} {
+		for i, v := range results {
+			if (v.kind == closure) == funcs {
+				x.bindResult(i, v)
+			}
+		}
 	}
 	x.noteFilled()
 	x.checkOverwrites(written)
@@ -69,6 +80,14 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 	x.exit.outcome.Sort()
 	w.exits = append(w.exits, x.exit)
 	w.reportLosses(st, w.returnNote(ret), ret)
+}
+
+// carriesReference reports whether v is a reference of the function's, or a new wrapper around one.
+func (x *exporter) carriesReference(v *sym) (carries bool) {
+	if v.counted != nil {
+		x.reach(x.st, v, func(held, _ *sym) { carries = carries || x.st.refs[held].count > 0 })
+	}
+	return carries
 }
 
 // written returns the addresses that the path has changed and the caller can reach.
@@ -202,6 +221,9 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.bound[v] = path
 	}
 	st.flag(v, exported)
+	if r.handover != nil && r.handover.channel != "" && !v.handle {
+		r.handover.reclaimed = true // the sender still has the value, and may be the one to release it
+	}
 	switch {
 	case r.count > 0 && !st.escaped(v):
 		x.bindOwned(b, v)

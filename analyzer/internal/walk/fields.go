@@ -34,11 +34,25 @@ func (x *exporter) checkOverwrites(written []*sym) {
 		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
 			continue
 		}
+		if old.counted == nil && x.releasesGivenElements() {
+			continue
+		}
 		if owner := x.owningField(addr, old); owner != "" {
 			x.reportField(finding.Overwrite, store.Pos(), old, owner)
 			x.forget(x.st, old)
 		}
 	}
+}
+
+// releasesGivenElements reports whether the path may release the elements of a parameter, which
+// are likely the ones that it filters out of a field.
+func (x *exporter) releasesGivenElements() bool {
+	for v, r := range x.st.refs {
+		if (r.count < 0 || r.has(escaped)) && v.kind == content && summary.IsElement(v.parent.step) && v.parent.parent.kind == param {
+			return true
+		}
+	}
+	return false
 }
 
 // throughPointer reports whether addr lies in memory that outlives the call.
@@ -93,7 +107,7 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 		}
 		if clears {
 			return x.Program.AlwaysSet(addr.step) || x.releasesNeighbour(addr) ||
-				!old.handle && x.Program.Conventions.Type(store.Val.Type()) != nil && !program.NamesInitializer(x.fn.Name())
+				!old.handle && x.Program.Conventions.Type(store.Val.Type()) != nil && addr.root.n == 0 && !program.NamesInitializer(x.fn.Name())
 		}
 		return x.Program.AlwaysSet(addr.step) || x.fn.Name() == "Reset" // which is meant for a value that has been used
 	case *ssa.Call:

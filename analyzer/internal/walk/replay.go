@@ -144,7 +144,9 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 		w.doubt(st, v)
 	}
 	if e.Flags&summary.Starts != 0 && call.instr != nil {
-		w.start(st, v, w.taking(call))
+		taken := w.taking(call)
+		taken.tentative = v.kind == local // as if the struct's literal had set the count
+		w.start(st, v, taken)
 	}
 	for n := e.Delta; n > 0 && call.instr != nil; n-- {
 		taken := w.taking(call)
@@ -321,11 +323,13 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 		return w.unknownSlice(st, call, b.Path, t)
 	}
 	source := v.source
-	operands := call.instr.Common().Args
+	tested := slices.IndexFunc(call.instr.Common().Args, func(v ssa.Value) bool {
+		return program.IsError(v.Type()) && (w.eval(st, v).kind != constant || w.eval(st, v) == w.zero)
+	})
 	switch {
 	case results.Len() > 1 || program.IsError(t) || call.fn != nil:
-	case program.IsBool(t) && len(operands) > 0 && program.IsError(operands[0].Type()) && !call.instr.Common().IsInvoke():
-		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, call.args...)
+	case program.IsBool(t) && tested >= 0 && !call.instr.Common().IsInvoke():
+		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, slices.Concat(call.args[tested:], call.args[:tested])...)
 	case len(call.args) > 0 && w.calledAgain(call):
 		// Asking the same thing twice is taken to give the same answer.
 		key := symKey{kind: pure, step: call.callee.ID}

@@ -168,10 +168,11 @@ type Embeds struct{ Atomic } // counted: acquire Retain; release Release; fresh 
 
 type EmbedsPointer struct{ *Atomic } // counted: acquire Retain; release Release  # inferred
 
-type Wrapper struct{ inner *Atomic } // counted: acquire Ref; release Unref  # inferred
+type Wrapper struct{ inner *Atomic } // counted: acquire Ref; release Unref; is-set Ok  # inferred
 
-func (w *Wrapper) Ref()   { w.inner.Retain() }
-func (w *Wrapper) Unref() { w.inner.Release() }
+func (w *Wrapper) Ref()     { w.inner.Retain() }
+func (w *Wrapper) Ok() bool { return w.inner != nil }
+func (w *Wrapper) Unref()   { w.inner.Release() }
 
 type HandsOn struct{ refs int } // counted: acquire Ref; release Unref; adjust Start  # inferred; counts in refs
 
