@@ -24,6 +24,7 @@ const (
 	Sent                       // a reference was given away on a channel of some type
 	Called                     // a callee's result, of unknown ownership, was obtained
 	ResultReleased             // such a result was released, without an acquire
+	ResultAcquired             // such a result was acquired, as one does with a loan
 	Cloned                     // a handle of some type was shared
 )
 
@@ -78,7 +79,7 @@ func (l *Ledger) Answer(q Question) bool {
 		return l.Has(Sent, q.Subject)
 	case ResultOwned:
 		released := len(l.Places(ResultReleased, q.Subject))
-		return released > 0 && 3*released >= len(l.Places(Called, q.Subject))
+		return released > len(l.Places(ResultAcquired, q.Subject))*2 && 3*released >= len(l.Places(Called, q.Subject))
 	case HandleShared:
 		return l.Has(Cloned, q.Subject)
 	}

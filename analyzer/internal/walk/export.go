@@ -12,6 +12,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // The bounds on one outcome. What does not fit is handed over.
@@ -447,6 +448,11 @@ func (x *exporter) addEffect(v *sym, r ref) {
 		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
 	case r.count > 0 && r.sites != nil && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
 		x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, r.dropper})
+	}
+	if wrapper := v.root; v != wrapper && v.counted != nil && e.Takes() && wrapper.counted != nil && !wrapper.handle &&
+		program.IsStruct(wrapper.typ) && wrapper.counted.Method(convention.Acquire) != "" {
+		// The references of a wrapper that is passed by value are those of its fields.
+		x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: wrapper.entryPath(), Flags: summary.Escapes})
 	}
 	if short := shorten(v); short != v {
 		if !e.Takes() {
