@@ -55,7 +55,34 @@ func (w *walker) prepare(st *state, instr ssa.CallInstruction) *invocation {
 	if common.IsInvoke() && call.op == convention.NoOp && call.args[0].counted != nil {
 		call.op = call.args[0].counted.Op(common.Method.Name())
 	}
+	if call.op == convention.NoOp {
+		w.promote(st, call)
+	}
 	return call
+}
+
+// promote applies a convention for a method that a counted struct has from an embedded
+// pointer, which is not counted itself.
+func (w *walker) promote(st *state, call *invocation) {
+	common := call.instr.Common()
+	if common.IsInvoke() || common.Signature().Recv() == nil || call.fn != nil {
+		return
+	}
+	load, ok := common.Args[0].(*ssa.UnOp)
+	if !ok {
+		return
+	}
+	addr, ok := load.X.(*ssa.FieldAddr)
+	if !ok || w.Program.Shape(load.Type()).Holds {
+		return
+	}
+	counted := w.Program.Shape(addr.X.Type()).Counted
+	if counted == nil || counted.Op(call.callee.Name) == convention.NoOp {
+		return
+	}
+	if _, index, _ := types.LookupFieldOrMethod(addr.X.Type(), true, w.Program.SSA.Pkg, call.callee.Name); len(index) > 1 && index[0] == addr.Field {
+		call.op, call.args[0] = counted.Op(call.callee.Name), w.operand(st, addr.X)
+	}
 }
 
 func (w *walker) bindFunc(st *state, call *invocation, fn *sym, sig *types.Signature) {
