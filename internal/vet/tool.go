@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ const (
 	driverVariable = "REFLEAK_VET_DRIVER"
 	// testMark ends the ID of a unit that includes a package's tests.
 	testMark = " [test]"
+	// gcPercent suits a process that keeps nearly all it allocates until it exits.
+	gcPercent = 400
 )
 
 // IsToolCall reports whether args are those of go vet or go fix calling its tool.
@@ -59,6 +62,9 @@ func Tool(analyzers ...*analysis.Analyzer) error {
 				return err
 			}
 		}
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	unitchecker.Main(analyzers...)
 	return nil
