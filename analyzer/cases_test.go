@@ -1,0 +1,175 @@
+package analyzer_test
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
+)
+
+// beyondReach lists the faulty programs that the analyzer is not expected to see.
+var beyondReach = map[string]string{
+	"bad_alias_outlives_ref":   "the order of calls decides",
+	"bad_flag_guarded_release": "the order of calls decides",
+	"bad_retain_race":          "a race",
+}
+
+// TestPrograms checks the analyzer against the tracker, on the cases, on the pairs, and on
+// each correct case with one Put removed. They share one build, which is most of the time.
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	sources := cases(t)
+	for name, source := range maps.Clone(sources) {
+		if strings.HasPrefix(name, "good_") {
+			for i, mutant := range withoutEachPut(t, source) {
+				sources[fmt.Sprintf("mutant_%s_%d", name, i)] = mutant
+			}
+		}
+	}
+	maps.Copy(sources, pairs(t))
+	w := newWorkspace(t, sources)
+	found, faulty := w.vet(t), w.faulty(t)
+	each := func(prefix string, check func(name string)) {
+		for _, name := range slices.Sorted(maps.Keys(sources)) {
+			if strings.HasPrefix(name, prefix) {
+				check(name)
+			}
+		}
+	}
+
+	t.Run("correct programs are left alone", func(t *testing.T) {
+		each("good_", func(name string) {
+			assert.False(t, faulty[name], "%s is not correct", name)
+			assert.Empty(t, found[name], name)
+		})
+	})
+	t.Run("faulty programs are reported", func(t *testing.T) {
+		each("bad_", func(name string) {
+			assert.True(t, faulty[name], "%s is not faulty", name)
+			assert.Equal(t, beyondReach[name] == "", len(found[name]) > 0, "%s: %v", name, found[name])
+		})
+	})
+	t.Run("removed Puts are missed", func(t *testing.T) {
+		leaking, reported := 0, 0
+		each("mutant_", func(name string) {
+			if !faulty[name] {
+				return
+			}
+			leaking++
+			if len(found[name]) > 0 {
+				reported++
+			} else {
+				t.Logf("not reported: %s, without %s", name, removedPut.FindString(sources[name]))
+			}
+		})
+		t.Logf("reported %d of %d", reported, leaking)
+		assert.GreaterOrEqual(t, float64(reported), 0.9*float64(leaking))
+	})
+	t.Run("fixes mend", func(t *testing.T) {
+		fixed := map[string]string{}
+		for name, findings := range found {
+			if !slices.ContainsFunc(findings, func(f finding) bool { return len(f.edits) == 0 }) {
+				fixed[name] = applyFixes(sources[name], findings)
+			}
+		}
+		t.Logf("%d programs were fixed", len(fixed))
+		require.Greater(t, len(fixed), 20)
+		for name := range newWorkspace(t, fixed).faulty(t) {
+			t.Errorf("%s is still faulty:\n%s", name, fixed[name])
+		}
+	})
+}
+
+// cases returns the programs in the module's testdata, by names that start with their label.
+func cases(t *testing.T) map[string]string {
+	sources := map[string]string{}
+	for pattern, label := range map[string]string{"bugs/*/bad": "bad", "bugs/*/good": "good", "idioms/*": "good"} {
+		files, err := filepath.Glob(filepath.Join("../testdata/cases", pattern, "case.go"))
+		require.NoError(t, err)
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			require.NoError(t, err)
+			name := strings.Split(filepath.ToSlash(file), "/")[4]
+			sources[label+"_"+strings.ReplaceAll(name, "-", "_")] = string(text)
+		}
+	}
+	return sources
+}
+
+// pairs returns both twins of each program in testdata/pairs.txtar.
+func pairs(t *testing.T) map[string]string {
+	archive, err := txtar.ParseFile("testdata/pairs.txtar")
+	require.NoError(t, err)
+	sources := map[string]string{}
+	for _, file := range archive.Files {
+		for label, other := range map[string]string{"good": "bad", "bad": "good"} {
+			body := regexp.MustCompile(`(?m)^.*//`+other+`\n`).ReplaceAllString(string(file.Data), "")
+			body += "\ntype ref = sharedptr.Ptr[int]\n\nfunc fresh(n int) ref { return sharedptr.New(n, nil) }\n"
+			header := "package pair\n\n"
+			for _, path := range []string{
+				"container/list", "context", "errors", "fmt", "io", "iter", "maps", "slices", "sort", "sync", "sync/atomic", "time",
+				"github.com/refleak/refleak/refcnt", "github.com/refleak/refleak/sharedptr",
+			} {
+				if regexp.MustCompile(`[^.\w]` + filepath.Base(path) + `\.[A-Z]`).MatchString(body) {
+					header += fmt.Sprintf("import %q\n", path)
+				}
+			}
+			sources[label+"_"+file.Name] = header + body
+		}
+	}
+	return sources
+}
+
+var removedPut = regexp.MustCompile(`_ = .*\.Put\b.*`)
+
+// withoutEachPut returns a copy of source for each statement that calls Put, in which that
+// statement only evaluates the receiver.
+func withoutEachPut(t *testing.T, source string) (mutants []string) {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, "", source, 0)
+	require.NoError(t, err)
+	offset := func(pos token.Pos) int { return fset.Position(pos).Offset }
+	for node := range ast.Preorder(file) {
+		var call *ast.CallExpr
+		switch stmt := node.(type) {
+		case *ast.ExprStmt:
+			call, _ = stmt.X.(*ast.CallExpr)
+		case *ast.DeferStmt:
+			call = stmt.Call
+		}
+		if call == nil {
+			continue
+		}
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Put" {
+			receiver := source[offset(method.X.Pos()):offset(method.X.End())]
+			mutants = append(mutants, fmt.Sprintf("%s_ = %s /* .Put, line %d */%s",
+				source[:offset(node.Pos())], receiver, fset.Position(node.Pos()).Line, source[offset(node.End()):]))
+		}
+	}
+	return mutants
+}
+
+func applyFixes(source string, findings []finding) string {
+	var edits []edit
+	for _, f := range findings {
+		edits = append(edits, f.edits...)
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(b.offset, a.offset) })
+	for _, e := range edits {
+		source = source[:e.offset] + e.text + source[e.offset:]
+	}
+	return source
+}
