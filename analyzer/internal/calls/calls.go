@@ -68,6 +68,9 @@ func (r *Resolver) Static(fn *ssa.Function) *Callee {
 	body := r.sources.Body(fn)
 	return r.cached(fn, fn.Signature, []*summary.Summary{body}, func() *Callee {
 		callee := &Callee{Name: fn.Name(), ID: fn.String(), Summary: body}
+		if fn.Parent() != nil {
+			callee.Name = "the function literal"
+		}
 		if body == nil {
 			callee.Summary, callee.Guessed = r.guess(fn.Signature, false), true
 			callee.Summary.Outcomes[0] = summary.EscapeAll(len(fn.Params) + len(fn.FreeVars))
@@ -110,6 +113,11 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 		if makesError(fn) {
 			callee.Summary.Outcomes[0].Bindings = []summary.Binding{{Path: summary.Result(0), Range: summary.NonZero}}
 		}
+	}
+	if body == nil && program.IsAbstract(fn) && program.NamesCloser(fn.Name()) {
+		o := &callee.Summary.Outcomes[0]
+		o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(0), Flags: summary.Escapes})
+		o.Sort()
 	}
 	callee.Summary = r.overrule(callee.Summary, rule, sig)
 	return callee

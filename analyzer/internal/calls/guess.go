@@ -21,17 +21,20 @@ func paramTypes(sig *types.Signature) (params []types.Type) {
 
 // guess returns the summary of a function of which only the signature is known. Libraries
 // whose values hold several references lend them to callees, which acquire their own to
-// keep one. Anything else that can carry a reference may be handed over. With mayUnwrap,
-// the callee may know the type behind any interface that it is passed.
-func (r *Resolver) guess(sig *types.Signature, mayUnwrap bool) *summary.Summary {
+// keep one. Anything else that can carry a reference may be handed over. So may
+// anything that goes to a function which has a body outside the standard library: that the
+// body has no summary means that it takes references without naming their types.
+func (r *Resolver) guess(sig *types.Signature, hasBody bool) *summary.Summary {
 	var out summary.Outcome
 	s := new(summary.Summary)
 	for i, t := range paramTypes(sig) {
 		s.Writes |= summary.Bit(i)
 		switch {
 		case !r.prog.Shape(t).Carries:
-		case r.lentByDefault(t), !mayUnwrap && (i > 0 || sig.Recv() == nil) && cannotRelease(t):
+		case !hasBody && (r.lentByDefault(t) || (i > 0 || sig.Recv() == nil) && cannotRelease(t)), i == 0 && sig.Recv() != nil && r.lentByDefault(t):
 			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Shared})
+		case i == 0 && sig.Recv() != nil && types.IsInterface(t):
+			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Opens})
 		default:
 			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
 		}
@@ -82,11 +85,14 @@ func (r *Resolver) anyOf(bodies []*summary.Summary, sig *types.Signature, method
 	for _, body := range bodies {
 		s.Writes |= body.Writes
 		for _, o := range body.Outcomes {
-			o = without(o, private)
-			if method {
-				o.Effects = append(o.Effects, r.guess(sig, false).Outcomes[0].Effect(summary.Param(0)))
-				o.Sort()
+			reaches := slices.ContainsFunc(o.Effects, func(e summary.Effect) bool { return e.Path.Within(summary.Param(0)) && e.Takes() })
+			o = unwritten(without(o, private))
+			if method && reaches && !r.lentByDefault(sig.Recv().Type()) {
+				o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(0), Flags: summary.Opens})
+			} else if method {
+				o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(0), Flags: summary.Shared})
 			}
+			o.Sort()
 			s.Outcomes = append(s.Outcomes, o)
 		}
 	}
@@ -94,8 +100,49 @@ func (r *Resolver) anyOf(bodies []*summary.Summary, sig *types.Signature, method
 		return nil
 	}
 	oweHandles(s.Outcomes)
+	disputed := r.disputedHandles(bodies, sig)
 	s.Outcomes = summary.Reduce(s.Outcomes)
+	for _, path := range disputed {
+		for i := range s.Outcomes {
+			s.Outcomes[i].MarkSometimes(path)
+		}
+	}
 	return s
+}
+
+// unwritten returns o without its stores, which another call might repeat or leave out.
+// The memory that they concern escapes instead.
+func unwritten(o summary.Outcome) summary.Outcome {
+	var written []summary.Path
+	for _, b := range o.Bindings {
+		if !b.Path.InResult() {
+			written = append(written, b.Path)
+		}
+	}
+	if written == nil {
+		return o
+	}
+	o = without(o, func(p summary.Path) bool { return slices.ContainsFunc(written, p.Within) })
+	for _, path := range written {
+		i, _ := path.Root()
+		o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
+	}
+	return o
+}
+
+// disputedHandles returns the parameters that some bodies take over and others only borrow.
+func (r *Resolver) disputedHandles(bodies []*summary.Summary, sig *types.Signature) (disputed []summary.Path) {
+	for i, t := range paramTypes(sig) {
+		path := summary.Param(i)
+		keeps := func(body *summary.Summary) bool {
+			return len(body.Outcomes) == 0 || slices.ContainsFunc(body.Outcomes, func(o summary.Outcome) bool { return o.Effect(path).Takes() || o.Aliases(path) })
+		}
+		borrows := func(body *summary.Summary) bool { return !keeps(body) }
+		if counted := r.prog.Shape(t).Counted; counted != nil && counted.Handle && slices.ContainsFunc(bodies, keeps) && slices.ContainsFunc(bodies, borrows) {
+			disputed = append(disputed, path)
+		}
+	}
+	return disputed
 }
 
 // without returns o with no word about the paths that hidden selects.
@@ -110,6 +157,9 @@ func without(o summary.Outcome, hidden func(summary.Path) bool) summary.Outcome 
 			if b.Kind == summary.Alias && !hidden(b.Of) {
 				o.Effects = append(o.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
 			}
+		case b.Kind == summary.Owned:
+			b.Of = ""
+			bindings = append(bindings, b)
 		case b.Of != "" && hidden(b.Of):
 			bindings = append(bindings, summary.Binding{Path: b.Path, Range: b.Range})
 		default:

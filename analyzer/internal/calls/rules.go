@@ -131,6 +131,8 @@ func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, 
 			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Range: summary.Zero})
 		case result.Mode == convention.Owned:
 			o.Bindings = append(o.Bindings, r.Own(path, sig.Results().At(i).Type())...)
+		case result.Mode == convention.Unknown && r.prog.Shape(sig.Results().At(i).Type()).Counted != nil:
+			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Kind: summary.Inert})
 		case result.Mode == convention.Borrowed:
 			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Flags: summary.Lent})
 		}

@@ -60,6 +60,10 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(Borrowed, "field %s will be %s, but gets no reference of its own here%s", f.Name, v.released, v.advice)
 	case finding.FieldForgotten:
 		say(FieldLeak, "%s does not %s field %s, which owns a reference", funcName(f.Func), v.release, f.Name)
+	case finding.FieldSkipped:
+		say(FieldLeak, "%s returns here without releasing field %s, although it has released others", funcName(f.Func), f.Name)
+	case finding.GoroutineOutlives:
+		say(UseAfterRelease, "this goroutine uses a reference that is %s without waiting for it%s", v.released, v.advice)
 	case finding.ElementsForgotten:
 		say(FieldLeak, "%s does not %s the elements", funcName(f.Func), v.release)
 	case finding.FieldUnreleased:
@@ -164,7 +168,7 @@ func (src source) note(note finding.Note, v verbs) string {
 	case finding.Ends:
 		return "the function ends here, and drops it"
 	case finding.Panics:
-		return "this panic drops it, and is recovered"
+		return "a panic here drops it, and is recovered"
 	case finding.Loops:
 		return "the loop goes on from here, and drops it"
 	}

@@ -18,7 +18,10 @@ type Kind uint8
 
 const (
 	Filled         Kind = iota // a field was given a reference of its own
+	Forwarded                  // the acquire method of its struct acquires what it holds
 	Released                   // what a field holds was released
+	Emptied                    // and the function did not put another reference there
+	Replaced                   // and it did
 	PassedOn                   // what a field holds went where it might be released
 	Returned                   // what a field holds was returned
 	Sent                       // a reference was given away on a channel of some type

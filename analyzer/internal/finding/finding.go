@@ -20,10 +20,12 @@ const (
 	ReleaseBorrowed               // a release at Pos of a reference that was only lent
 	ReleaseShared                 // a release at Pos of what belongs to an object that others still hold
 	UseAfterRelease               // a use at Pos
+	GoroutineOutlives             // the goroutine started at Pos uses a reference that its parent releases
 	ReturnReleased                // the return at Pos hands back a spent reference
 	Overwrite                     // the store or delete at Pos drops what Field owns
 	StoreBorrowed                 // Field owns what it holds, but is given no reference at Pos
 	FieldForgotten                // the destructor at Pos leaves Field alone
+	FieldSkipped                  // the destructor returns at Pos before it has released Field
 	ElementsForgotten             // the release method at Pos leaves its receiver's elements alone
 	FieldUnreleased               // Field is given a reference at Pos, and nothing releases it
 	DeferInLoop                   // the deferred release at Pos piles up

@@ -36,6 +36,11 @@ func (e *engine) checkFields() (found []finding.Finding) {
 func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
 	field, step := named.Underlying().(*types.Struct).Field(i), e.Program.Step(named, i)
 	filled := e.Ledger.Places(evidence.Filled, step)
+	if forwarded := e.Ledger.Places(evidence.Forwarded, step); len(forwarded) > 0 && len(destructors) > 0 {
+		f = finding.Finding{Kind: finding.FieldForgotten, Pos: destructors[0].Pos(), Func: destructors[0], Name: field.Name()}
+		f.Notes = []finding.Note{{Kind: finding.Stored, Pos: forwarded[0], Text: field.Name()}}
+		return f, !slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step, true) })
+	}
 	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) {
 		return f, false
 	}
@@ -65,7 +70,8 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 	f.Kind, f.Pos, f.Func = finding.FieldForgotten, destructors[0].Pos(), destructors[0]
 	f.Notes = []finding.Note{{Kind: finding.Stored, Pos: filled[0], Text: field.Name()}}
 	// Where other code releases the field, it may be empty by the time that a mere Close runs.
-	return f, !seenTo || f.Type != nil && e.Program.Conventions.Type(named) != nil
+	onlyReplaced := !e.Ledger.Has(evidence.Emptied, step) && !e.Ledger.Has(evidence.PassedOn, step) && e.Ledger.Has(evidence.Replaced, step)
+	return f, !seenTo || f.Type != nil && onlyReplaced || f.Type != nil && e.Program.Conventions.Type(named) != nil
 }
 
 // checkCollection reports a slice or map of references whose release method releases none.
@@ -124,7 +130,7 @@ func (e *engine) seesTo(fn *ssa.Function, field string, reachable bool) bool {
 				return true
 			}
 		}
-		if slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Of != "" && b.Of.Has(field) }) {
+		if slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Alias && b.Of.Has(field) }) {
 			return true
 		}
 	}

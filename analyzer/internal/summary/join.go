@@ -75,7 +75,7 @@ func mergeAlike(outcomes []Outcome) []Outcome {
 
 // Distinct reports whether a caller can tell which of two outcomes happened.
 func Distinct(a, b *Outcome) bool {
-	if exclusive(a, b) {
+	if Exclusive(a, b) {
 		return true
 	}
 	for _, x := range a.Bindings {
@@ -86,8 +86,8 @@ func Distinct(a, b *Outcome) bool {
 	return false
 }
 
-// exclusive reports whether no arguments allow both outcomes.
-func exclusive(a, b *Outcome) bool {
+// Exclusive reports whether no arguments allow both outcomes.
+func Exclusive(a, b *Outcome) bool {
 	for _, c := range a.When {
 		for _, d := range b.When {
 			if c.Path == d.Path && c.Range.Disjoint(d.Range) {
@@ -104,7 +104,7 @@ func Interchangeable(outcomes []Outcome) bool {
 	for i := range outcomes {
 		for j := range i {
 			a, b := &outcomes[i], &outcomes[j]
-			if Conflict(a, b) || exclusive(a, b) && !sameOwnership(a, b) || slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() }) {
+			if Conflict(a, b) || Exclusive(a, b) && !sameOwnership(a, b) || slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() }) {
 				return false
 			}
 		}
@@ -154,7 +154,7 @@ func Conflict(a, b *Outcome) bool {
 			case x.Kind == Alias && !b.keeps(x.Of):
 				return true
 			case x.Path.InResult() && b.absent(x.Path):
-			case x.Kind != y.Kind && x.Range != Zero, x.Of != y.Of && x.Range != Zero:
+			case x.Range != Zero && (x.Kind != y.Kind || x.Of != y.Of && x.Kind != Owned):
 				return true
 			case !bound && !x.Path.InResult() && !b.Vacuous(x.Path):
 				return true
@@ -190,7 +190,7 @@ func (o *Outcome) absent(path Path) bool {
 
 // keeps reports whether the outcome accounts for the entry value at path as an alias would.
 func (o *Outcome) keeps(path Path) bool {
-	return o.Vacuous(path) || slices.ContainsFunc(o.Bindings, func(b Binding) bool { return b.Kind == Alias && b.Of == path })
+	return o.Vacuous(path) || o.Aliases(path)
 }
 
 // join returns the outcome that is true of both a and b.
@@ -284,10 +284,15 @@ func joinBinding(x, y Binding, inA, inB bool, a, b *Outcome) (joined Binding, ag
 	joined = x
 	joined.Range = x.Range.Hull(y.Range)
 	switch {
-	case inB && x.Kind == y.Kind && x.Of == y.Of:
+	case inB && x.Kind == y.Kind && (x.Of == y.Of || x.Kind == Owned):
+		if x.Of != y.Of {
+			joined.Of = ""
+		}
 		joined.Flags = (x.Flags|y.Flags)&^Lent | x.Flags&y.Flags&Lent
 		joined.Yields &= y.Yields
 		return joined, true
+	case x.Kind == Owned && y.Kind == Inert, x.Kind == Inert && y.Kind == Owned: // releasing either does no harm
+		return Binding{Path: x.Path, Kind: Owned, Range: joined.Range, Flags: Shared | Inexact}, true
 	case !inB && x.Range == Zero && b.Vacuous(x.Path):
 		return x, true
 	case b.absent(x.Path) && (x.Kind != Alias || b.Vacuous(x.Of)):

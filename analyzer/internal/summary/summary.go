@@ -59,10 +59,11 @@ type Effect struct {
 }
 
 // Flags qualify an Effect or a Binding.
-type Flags uint8
+type Flags uint16
 
 const (
 	Escapes   Flags = 1 << iota // a reference may have been released or taken over: nobody can tell
+	Opens                       // what it holds may have been taken over; if it is counted itself, it is only borrowed
 	Shared                      // others may hold references of their own, so the object may outlive the caller's
 	Inexact                     // the count is a guess: good enough to miss a release, not to see one too many
 	Used                        // the value must be alive
@@ -76,7 +77,7 @@ const (
 type Binding struct {
 	Path   Path
 	Kind   Kind
-	Of     Path // for Alias and Same
+	Of     Path // for Alias and Same; for Owned, the parameter if all that it owns is a reference on that
 	Range  Range
 	Flags  Flags
 	Yields Bits // for an iterator: the arguments that the loop body owns
@@ -88,6 +89,7 @@ type Kind uint8
 const (
 	Opaque   Kind = iota // nothing is known beyond its range
 	Owned                // a reference that somebody must release
+	Inert                // a value that may count nothing, whatever is done with it
 	Object               // a new struct or collection, zero but for the bindings within it
 	Releaser             // a func that releases its elements
 	Alias                // the value that Of had at entry
@@ -161,7 +163,7 @@ func (s *Summary) Given(i int) Bits {
 }
 
 // Takes reports whether the effect may end the caller's duty to release.
-func (e Effect) Takes() bool { return e.Delta < 0 || e.Flags&(Escapes|Sometimes) != 0 }
+func (e Effect) Takes() bool { return e.Delta < 0 || e.Flags&(Escapes|Opens|Sometimes) != 0 }
 
 // EscapeAll returns the outcome of a function that may do anything with its parameters.
 func EscapeAll(params int) (o Outcome) {
@@ -170,4 +172,21 @@ func EscapeAll(params int) (o Outcome) {
 	}
 	o.Sort()
 	return o
+}
+
+// Aliases reports whether the outcome stores or returns the entry value at path.
+func (o *Outcome) Aliases(path Path) bool {
+	return slices.ContainsFunc(o.Bindings, func(b Binding) bool { return b.Kind == Alias && b.Of == path })
+}
+
+// MarkSometimes replaces all that the outcome says about the value at path by [Sometimes].
+func (o *Outcome) MarkSometimes(path Path) {
+	o.Effects = slices.DeleteFunc(o.Effects, func(e Effect) bool { return e.Path == path })
+	o.Effects = append(o.Effects, Effect{Path: path, Flags: Sometimes})
+	for i, b := range o.Bindings {
+		if b.Kind == Alias && b.Of == path {
+			o.Bindings[i] = Binding{Path: b.Path, Flags: Escapes}
+		}
+	}
+	o.Sort()
 }

@@ -50,6 +50,8 @@ func (o *Outcome) deeds(names []string) (words []string) {
 		switch {
 		case e.Flags&Escapes != 0:
 			words = append(words, "may take over "+name)
+		case e.Flags&Opens != 0:
+			words = append(words, "may take over what "+name+" holds")
 		case e.Flags&Sometimes != 0:
 			words = append(words, "consumes "+name+" on some paths only")
 		case e.Delta < 0:

@@ -353,15 +353,22 @@ func (w *walker) rebound(st *state, call *invocation) *invocation {
 	return &current
 }
 
-// unwind ends a path at a panic. What it holds is lost only if the process goes on.
-func (w *walker) unwind(st *state, instr *ssa.Panic) {
-	if !instr.Pos().IsValid() || !w.Program.Recovered(w.fn) {
+// mayPanic follows the panic of a callee, in a function that is written to recover from it.
+func (w *walker) mayPanic(st *state, call *invocation) {
+	callee := call.instr.Common().StaticCallee()
+	if callee == nil || !w.Program.Recovers(w.fn) || call.op != convention.NoOp || !program.Panics(callee) {
 		return
 	}
-	w.handOver(st, w.eval(st, instr.X), handover{})
+	st = w.fork(st)
+	w.detach(st, call)
+	w.unwind(st)
+}
+
+// unwind ends a path at a panic that is recovered, so that what the path holds is lost.
+func (w *walker) unwind(st *state) {
 	for _, st := range w.runDefers(st) {
 		clear(st.regs)
-		w.collect(st, instr.Block())
-		w.reportLosses(st, finding.Note{Kind: finding.Panics, Pos: instr.Pos()}, nil)
+		w.collect(st, w.instr.Block())
+		w.reportLosses(st, finding.Note{Kind: finding.Panics, Pos: w.instr.Pos()}, nil)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
-	"github.com/refleak/refleak/internal/convention"
 )
 
 // maxExits bounds the returning paths that are compared with each other.
@@ -31,9 +30,10 @@ func (w *walker) conclude() *summary.Summary {
 		s.Outcomes = []summary.Outcome{summary.EscapeAll(len(w.params))}
 		return s
 	}
-	for i := range w.params {
-		w.judgeParam(i)
+	for _, p := range w.params {
+		w.judgeParam(p)
 	}
+	w.judgeCloser()
 	w.blurDeepReleases()
 	for _, e := range w.exits {
 		s.Outcomes = append(s.Outcomes, e.outcome)
@@ -96,90 +96,6 @@ func (w *walker) concludeHandovers() (gifts []summary.Gift) {
 	return gifts
 }
 
-// closes reports whether the function is one that ends its receiver's life.
-func (w *walker) closes() bool {
-	return w.rule().Op == convention.Release || w.fn.Signature.Recv() != nil && program.NamesCloser(w.fn.Name())
-}
-
-// judgeKept decides about references that were taken on the caller's values and left there.
-// That is the whole point of a function like Retain. It is a leak if the function goes on
-// to work with the value, or gives the reference back on a path that looks the same.
-func (w *walker) judgeKept() {
-	acquirer := w.rule().Op != convention.NoOp || program.NamesAcquirer(w.fn.Name())
-	for i := range w.exits {
-		e := &w.exits[i]
-		for _, kept := range e.kept {
-			site := kept.taken.site
-			keptOnSuccess := slices.ContainsFunc(w.exits, func(other exit) bool {
-				return !other.failed && slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
-			})
-			leaks := !acquirer && (w.usedSince[site] && !w.settled[site] || w.settled[site] && e.failed && !keptOnSuccess)
-			if leaks = leaks || !acquirer && w.settled[site] && w.settledLike(e, site); leaks {
-				w.reportLeak(kept, e.trail, w.returnNote(e.ret), nil)
-			}
-			if kept.sym.external() && (leaks || !acquirer && w.fn.Synthetic == "" && len(w.fn.Blocks) > 1) {
-				e.outcome.Effects = append(e.outcome.Effects, summary.Effect{Path: kept.sym.entryPath(), Delta: -e.outcome.Effect(kept.sym.entryPath()).Delta, Flags: summary.Shared | summary.Inexact})
-				e.outcome.Sort()
-			}
-		}
-	}
-}
-
-// settledLike reports whether another path that ends as e does gave back the reference taken at site.
-func (w *walker) settledLike(e *exit, site ssa.Instruction) bool {
-	return slices.ContainsFunc(w.exits, func(other exit) bool {
-		passed := site.Block().Dominates(other.ret.Block())
-		return passed && other.failed == e.failed && !slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
-	})
-}
-
-// judgeParam looks for two paths that the caller cannot tell apart, of which one takes the
-// i'th parameter over and the other drops it.
-func (w *walker) judgeParam(i int) {
-	p, path := w.params[i], summary.Param(i)
-	if p.counted == nil || i >= len(w.fn.Params) || i == 0 && w.fn.Signature.Recv() != nil || w.rule().Origin != "" {
-		return
-	}
-	var released, stored, dropped []*exit
-	for j := range w.exits {
-		e := &w.exits[j]
-		switch effect := e.outcome.Effect(path); {
-		case e.outcome.Vacuous(path) || effect.Flags&summary.Escapes != 0 || effect.Delta > 0:
-		case effect.Delta < 0:
-			released = append(released, e)
-		case slices.ContainsFunc(e.outcome.Bindings, func(b summary.Binding) bool { return b.Of == path && !b.Path.InResult() }):
-			stored = append(stored, e)
-		case !slices.ContainsFunc(e.outcome.Bindings, func(b summary.Binding) bool { return b.Of == path }):
-			dropped = append(dropped, e)
-		}
-	}
-	for _, e := range dropped {
-		alike := func(other *exit) bool { return !summary.Distinct(&e.outcome, &other.outcome) }
-		switch {
-		case slices.ContainsFunc(released, alike) && w.fn.Synthetic == "":
-			w.report(finding.ParamLeak, p.value.Pos(), p, append(pathNotes(e.trail, 0), w.returnNote(e.ret))...)
-			return
-		case slices.ContainsFunc(released, alike), slices.ContainsFunc(stored, alike) && p.handle && w.fn.Signature.Results().Len() == 0:
-			w.markSometimes(path)
-			return
-		}
-	}
-}
-
-func (w *walker) markSometimes(path summary.Path) {
-	for i := range w.exits {
-		o := &w.exits[i].outcome
-		o.Effects = slices.DeleteFunc(o.Effects, func(e summary.Effect) bool { return e.Path == path })
-		o.Effects = append(o.Effects, summary.Effect{Path: path, Flags: summary.Sometimes})
-		for j, b := range o.Bindings {
-			if b.Of == path {
-				o.Bindings[j] = summary.Binding{Path: b.Path, Flags: summary.Escapes}
-			}
-		}
-		o.Sort()
-	}
-}
-
 // blurDeepReleases stops callers from counting on the paths that skip the release of a
 // field. Those hang on the state of the struct, such as a closed flag, which callers do not follow.
 func (w *walker) blurDeepReleases() {
@@ -211,10 +127,9 @@ func (w *walker) findings() []finding.Finding {
 	}
 	found := make([]finding.Finding, 0, len(w.found))
 	for _, f := range w.found {
-		if f.Leak != nil {
-			w.completeLeak(f)
+		if f.Leak == nil || w.completeLeak(f) {
+			found = append(found, *f)
 		}
-		found = append(found, *f)
 	}
 	slices.SortFunc(found, func(a, b finding.Finding) int { return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.Kind, b.Kind)) })
 	return found

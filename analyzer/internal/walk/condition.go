@@ -219,8 +219,12 @@ func (w *walker) assumeEqual(st *state, x, y *sym, holds bool) bool {
 	}
 	if !x.scalar && !y.scalar && y.kind != constant {
 		// Two names for one value: a release through either may settle the other.
-		for _, v := range slices.Concat(x.leaves(), y.leaves()) {
-			w.forget(st, v)
+		both := slices.Concat(x.leaves(), y.leaves())
+		changed := slices.ContainsFunc(both, func(v *sym) bool { return st.refs[v].count != 0 || !v.external() })
+		for _, v := range both {
+			if v.twinned = true; changed && (st.refs[v].count != 0 || st.refs[v].has(born) || v.handle) {
+				w.forget(st, v)
+			}
 		}
 	}
 	return w.assume(st, x, ry) && w.assume(st, y, rx)

@@ -85,6 +85,7 @@ func (w *walker) releaseOne(st *state, v *sym, how release) {
 		r.released = how.pos
 	}
 	st.refs[v] = r
+	w.checkOutlived(st, v, r)
 	if v.root.kind == local && r.count <= 0 && v.kind != content {
 		w.handOverContents(st, v) // its own release sees to them
 	}
@@ -167,7 +168,7 @@ func (w *walker) forget(st *state, v *sym) {
 	for ; r.sites != nil; r.sites = r.sites.rest {
 		w.settle(r.sites)
 	}
-	r.count, r.flags = min(r.count, 0), r.flags|escaped|inexact|shared
+	r.count, r.flags = min(r.count, 0), r.flags&^opened|escaped|inexact|shared
 	st.refs[v] = r
 	w.noteFields(v, evidence.PassedOn)
 }
@@ -183,24 +184,44 @@ func (w *walker) handOver(st *state, v *sym, to handover) {
 	if v.scalar {
 		return
 	}
+	var via map[*sym][]string // the fields that lead to each struct or collection
 	w.reach(st, v, func(held, addr *sym) {
 		place := to
 		if addr != nil {
-			place.fields = slices.Concat(to.fields, fieldsOf(addr))
+			place.fields = slices.Concat(to.fields, via[addr.root], fieldsOf(addr))
+			if held.kind == local {
+				if via == nil {
+					via = map[*sym][]string{}
+				}
+				via[held] = place.fields[len(to.fields):]
+			}
 			if place.channel != "" {
 				place.channel += "/" + addr.field()
 			}
 		}
-		w.handOverOne(st, held, place)
+		if held != to.except {
+			w.handOverOne(st, held, place)
+		}
 	})
 }
 
-func (w *walker) handOverContents(st *state, v *sym) {
-	w.reach(st, v, func(held, addr *sym) {
-		if held != v {
-			w.handOverOne(st, held, handover{fields: fieldsOf(addr)})
+// open accounts for a call of an unknown method of v, through an interface that says nothing of references.
+func (w *walker) open(st *state, v *sym) {
+	for _, leaf := range v.leaves() {
+		switch r := st.refs[leaf]; {
+		case leaf.counted != nil && !leaf.handle:
+			w.share(st, leaf)
+		case leaf.external() && r.count == 0 && !r.has(escaped):
+			w.handOver(st, leaf, handover{})
+			st.flag(leaf, opened)
+		case !r.has(opened):
+			w.handOver(st, leaf, handover{})
 		}
-	})
+	}
+}
+
+func (w *walker) handOverContents(st *state, v *sym) {
+	w.handOver(st, v, handover{except: v})
 }
 
 func (w *walker) handOverOne(st *state, v *sym, to handover) {
@@ -223,7 +244,7 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		if r.handover != nil {
 			r.handover.reclaimed = true
 		}
-		w.handOverOwner(st, v)
+		w.handOverLender(st, v)
 		w.forget(st, v)
 		return
 	}
@@ -261,18 +282,30 @@ func (w *walker) retainsElements(st *state, c *sym) bool {
 
 // handOverOwner accounts for giving away v, a counted part of a shared object, without a
 // reference of its own. That is how some code gives away the object's reference.
-func (w *walker) handOverOwner(st *state, v *sym) {
-	if r := st.refs[v]; v.counted == nil || v.handle || r.taken.IsValid() {
-		return
+// It reports whether there was one to give.
+func (w *walker) handOverOwner(st *state, v *sym) bool {
+	w.handOverLender(st, v)
+	if v.counted == nil || v.handle || st.refs[v].taken.IsValid() {
+		return false
 	}
 	for s := v.owner(); s != nil; s = s.owner() {
 		if r := st.refs[s]; r.count > 0 && !s.handle {
 			w.handOverOne(st, s, handover{})
-			return
+			return true
 		} else if r.has(born) {
 			st.flag(s, escaped)
-			return
+			break
 		}
+	}
+	return false
+}
+
+// handOverLender accounts for giving away what a method of a plain struct or an interface
+// returned. That may be any of the references in it.
+func (w *walker) handOverLender(st *state, v *sym) {
+	lender := v.root.holder
+	if lender != nil && v.holds && lender.counted == nil && !st.refs[v].taken.IsValid() && !st.refs[lender].has(escaped) {
+		w.handOver(st, lender, handover{})
 	}
 }
 
@@ -283,7 +316,7 @@ func (w *walker) noteFields(v *sym, what evidence.Kind) {
 	note = func(s *sym) {
 		for ; s != nil && !slices.Contains(visited, s); s = s.parent {
 			visited = append(visited, s)
-			if s.kind == part && summary.IsField(s.step) {
+			if s.kind == part && summary.IsField(s.step) && (what != evidence.PassedOn || !w.replaying.Has(s.step)) {
 				w.Ledger.Note(what, s.step, w.fn.Pos())
 			}
 			for _, origin := range s.origins {

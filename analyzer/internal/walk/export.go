@@ -60,6 +60,12 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 			results[last] = w.typed(w.fresh(opaque, ret, "sentinel"), t)
 		}
 		x.exit.failed = (program.IsError(t) || program.IsBool(t)) && w.rangeOf(st, results[last]).Disjoint(calls.Verdict(t, true))
+		for _, v := range results[:last] {
+			// "return wrap(v), err" wraps nothing when err is set.
+			if verdict := results[last]; x.exit.failed && verdict.kind == opaque && v.id > verdict.id && v.site != verdict.site && !v.handle && st.refs[v].count > 0 {
+				w.forget(st, v)
+			}
+		}
 	}
 
 	written := x.written()
@@ -249,7 +255,9 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		b.Kind, b.Of = summary.Alias, v.entryPath()
 		x.emit(b)
 	case again:
-		x.aliased[v] = true
+		// A counted object that caches what it returns keeps the reference.
+		i, _ := first.Root()
+		x.aliased[v] = x.aliased[v] || !path.InResult() || first.InResult() || x.params[i].counted == nil
 		b.Kind, b.Of = summary.Same, first
 		x.emit(b)
 	case r.has(exported):
@@ -263,16 +271,24 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		fallthrough
 	case v.root.kind != local || v.kind == content || st.escaped(v) || r.has(born):
 		x.checkDangling(path, v, addr)
-		x.handOverOwner(st, v)
 		b.Flags, b.Yields = summary.Escapes, v.yields
+		if x.handOverOwner(st, v) && path.IsRoot() {
+			b.Kind, b.Flags = summary.Owned, summary.Shared|summary.Inexact
+		}
+		if v.kind == untracked && v.counted != nil {
+			b.Kind = summary.Inert
+		}
 		if r.has(lent) && r.count == 0 {
 			b.Flags |= summary.Lent
 		}
 		x.emit(b)
 	case v.counted != nil:
 		b.Flags = summary.Escapes
-		if x.bindHidden(path, v) { // a wrapper is owned if something in it is
+		if held := x.bindHidden(path, v); len(held) > 0 { // a wrapper is owned if something in it is
 			b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
+			if len(held) == 1 && held[0].kind == param {
+				b.Of = held[0].entryPath()
+			}
 			x.owned[v] = append(x.owned[v], path)
 		}
 		x.emit(b)
@@ -310,13 +326,17 @@ func (x *exporter) bindOwned(b summary.Binding, v *sym) {
 	x.emit(b)
 }
 
-// bindHidden settles what a counted object holds, and reports whether it owns any of it.
-func (x *exporter) bindHidden(path summary.Path, v *sym) bool {
-	before := len(x.owned)
+// bindHidden settles what a counted object holds, and returns the values that it owns.
+func (x *exporter) bindHidden(path summary.Path, v *sym) (held []*sym) {
 	x.hidden++
 	x.bindWithin(path, v)
 	x.hidden--
-	return len(x.owned) > before
+	for s, paths := range x.owned {
+		if last := paths[len(paths)-1]; s != v && last.Within(path) {
+			held = append(held, s)
+		}
+	}
+	return held
 }
 
 func (x *exporter) bindObject(b summary.Binding, v *sym) {
@@ -433,6 +453,16 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	if r.count == 0 && !concernsCaller(v, r) {
 		return
 	}
+	if r.count < 0 && v.parent != nil {
+		if next := x.st.cells[v.parent]; len(x.owned[next]) > 0 || x.aliased[next] {
+			x.noteFields(v, evidence.Replaced)
+		} else {
+			x.noteFields(v, evidence.Emptied)
+		}
+	}
+	if field := v.field(); r.count > 0 && field != "" && x.rule().Op == convention.Acquire {
+		x.Ledger.Note(evidence.Forwarded, field, r.taken)
+	}
 	e := summary.Effect{Path: v.entryPath(), Delta: r.count}
 	e.Flags = when(r.has(escaped), summary.Escapes) | when(r.has(shared), summary.Shared) | when(r.has(started), summary.Starts)
 	if r.count != 0 && x.st.inherits(v, inexact) {
@@ -444,6 +474,8 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	switch {
 	case r.has(escaped) && r.count > 0: // stored first, and acquired after
 		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
+	case r.has(opened) && r.count == 0:
+		e.Flags = summary.Opens
 	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
 		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
 	case r.count > 0 && r.sites != nil && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):

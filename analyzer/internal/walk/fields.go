@@ -12,6 +12,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // The checks in this file hold a function to the rule that a field owns what it holds,
@@ -139,7 +140,10 @@ func (x *exporter) owningField(addr, old *sym) string {
 		if old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }) {
 			return ""
 		}
-		if x.ask(evidence.FieldIsFilled, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || old.handle && x.ask(evidence.FieldOwns, field) {
+		if old.counted != nil && x.rule().Op == convention.Release && addr.parent == x.params[0] {
+			return field // what a counted object clears as it dies is its own
+		}
+		if x.ask(evidence.FieldIsFilled, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
 			return field
 		}
 		return ""

@@ -5,6 +5,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 )
@@ -128,6 +129,10 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 			keep(v)
 		case e.Delta > 0 || e.Flags&summary.Starts != 0:
 			w.reach(st, v, func(v, _ *sym) { w.forget(st, v) })
+		case e.Flags&(summary.Sometimes|summary.Escapes) == summary.Sometimes:
+			w.entrust(st, v, call, w.instr.Pos())
+		case e.Flags&(summary.Opens|summary.Escapes) == summary.Opens && e.Delta == 0:
+			w.open(st, v)
 		case e.Takes():
 			w.handOver(st, v, handover{})
 			if addr != nil && !addr.external() {
@@ -135,6 +140,12 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 			}
 		default:
 			w.share(st, v)
+			if _, started := w.instr.(*ssa.Go); started && e.Flags&summary.Used != 0 && v.kind != group && !w.Program.Joins(w.fn) {
+				r := st.refs[v]
+				r.goroutine = w.instr.Pos()
+				st.refs[v] = r
+				w.checkOutlived(st, v, r)
+			}
 		}
 	}
 	for _, b := range joined.Bindings {
@@ -209,4 +220,12 @@ func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
 		}
 	}
 	return append(next, running...)
+}
+
+// checkOutlived reports a goroutine that uses v although the function, which never waits
+// for anything, gives up its last reference.
+func (w *walker) checkOutlived(st *state, v *sym, r ref) {
+	if r.goroutine.IsValid() && w.spent(st, v, r) {
+		w.report(finding.GoroutineOutlives, r.goroutine, v, finding.Note{Kind: finding.Released, Pos: max(r.released, r.deferred)})
+	}
 }

@@ -142,7 +142,9 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 			st.refs[addr] = ref{flags: r.flags | inexact} // and makes up for the release of that one
 		}
 	default:
-		addr.holds = addr.holds || shape.Holds
+		if addr.holds = addr.holds || shape.Holds; shape.Holds && addr.kind == part && addr.external() {
+			w.typed(w.content(addr), t) // what it replaces
+		}
 		w.write(st, addr, value)
 	}
 }

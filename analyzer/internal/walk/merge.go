@@ -157,7 +157,7 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 	for s, r := range st.refs {
 		hard := r.flags &^ softFlags
 		if r.count == 0 && s.kind != param {
-			hard &^= escaped
+			hard &^= escaped | opened
 		}
 		if r.count != 0 || hard != 0 {
 			holding += mix(mix(s.id, uint64(r.count)<<16|uint64(hard)), r.sites.hash()+bit(r.deferred.IsValid()))
@@ -205,6 +205,9 @@ func absorbRefs(st, other *state) {
 		r := st.refs[s]
 		merged := r
 		merged.flags |= o.flags
+		if r.flags&(escaped|opened) == escaped || o.flags&(escaped|opened) == escaped {
+			merged.flags &^= opened
+		}
 		merged.handover = cmp.Or(r.handover, o.handover)
 		merged.stored = cmp.Or(r.stored, o.stored)
 		merged.dropper = cmp.Or(r.dropper, o.dropper)

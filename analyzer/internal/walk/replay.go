@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 	"strconv"
@@ -117,8 +118,10 @@ func (w *walker) apply(st *state, call *invocation, o *summary.Outcome, how rele
 		}
 	}
 	for i, e := range o.Effects {
+		w.replaying = e.Path
 		w.affect(st, call, targets[i], e, how)
 	}
+	w.replaying = ""
 	for i, b := range o.Bindings {
 		if addrs[i] != nil {
 			addrs[i].holds = addrs[i].holds || b.Kind != summary.Opaque
@@ -163,17 +166,24 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 			to.unknown = &finding.Finding{Kind: finding.LostTrack, Notes: []finding.Note{{Kind: finding.Passed, Pos: how.pos, Text: call.callee.Name}}}
 		}
 		w.handOver(st, v, to)
+	case e.Flags&summary.Opens != 0:
+		w.open(st, v)
 	case e.Flags&summary.Sometimes != 0:
-		for _, leaf := range v.leaves() {
-			r := st.refs[leaf]
-			if r.count <= 0 {
-				w.handOver(st, leaf, handover{})
-				continue
-			}
-			w.settle(r.sites)
-			r.flags, r.dropper = r.flags|inexact|shared, &finding.Note{Kind: finding.MayDrop, Pos: how.pos, Text: call.callee.Name}
-			st.refs[leaf] = r
+		w.entrust(st, v, call, how.pos)
+	}
+}
+
+// entrust passes v to a callee that takes it over on some paths and drops it on others.
+// Whatever the caller knows that the walk does not, it is wrong never to release v.
+func (w *walker) entrust(st *state, v *sym, call *invocation, pos token.Pos) {
+	for _, leaf := range v.leaves() {
+		r := st.refs[leaf]
+		if r.count <= 0 {
+			w.handOver(st, leaf, handover{})
+			continue
 		}
+		r.flags, r.dropper = r.flags|inexact|shared, &finding.Note{Kind: finding.MayDrop, Pos: pos, Text: call.callee.Name}
+		st.refs[leaf] = r
 	}
 }
 
@@ -240,8 +250,15 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 	if n, single := b.Range.Single(); single && (b.Kind == summary.Opaque || n == 0) {
 		return w.integer(n)
 	}
+	if b.Kind == summary.Owned && b.Of != "" {
+		if _, wrapped := w.resolve(st, call, b.Of); wrapped.kind == untracked || wrapped == w.zero {
+			b.Kind = summary.Inert
+		}
+	}
 	kind := opaque
 	switch b.Kind {
+	case summary.Inert:
+		kind = untracked
 	case summary.Object:
 		kind = local
 	case summary.Releaser:
@@ -252,7 +269,7 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 		label += strconv.Itoa(int(call.pos())) // one of several deferred calls
 	}
 	v := w.intern(symKey{kind: kind, site: w.instr, step: label, n: int64(w.visit), digest: uint64(b.Kind)})
-	if b.Kind == summary.Opaque && b.Path.IsRoot() && b.Range == (summary.Range{}) && b.Yields == 0 {
+	if b.Kind == summary.Opaque && b.Path.IsRoot() && (b.Range == (summary.Range{}) || b.Flags&summary.Escapes != 0) && b.Yields == 0 {
 		v = w.unknownResult(st, call, b)
 	}
 	v.yields = b.Yields
@@ -310,11 +327,14 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	}
 	results := call.instr.Common().Signature().Results()
 	t := results.At(i).Type()
-	if w.Program.Shape(t).Counted != nil && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
+	if shape := w.Program.Shape(t); (shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed) && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
 		v.source = call.callee.ID + string(b.Path)
 		w.Ledger.Note(evidence.Called, v.source, call.pos())
 		if w.ask(evidence.ResultOwned, v.source) {
 			w.own(st, v, call, b.Path)
+			if sites := st.refs[v].sites; sites != nil && len(w.Ledger.Places(evidence.ResultReleased, v.source)) == 1 {
+				sites.top.doubtful = v.source
+			}
 			st.flag(v, inexact|shared)
 			return v
 		}

@@ -37,15 +37,16 @@ func (st *state) size() int { return len(st.regs) + len(st.cells) + len(st.refs)
 type ref struct {
 	// count is how many references the function answers for. For a value that was not
 	// born here it is the change since entry, and may be negative.
-	count    int
-	flags    flags
-	sites    *list[*acquisition] // of the references not yet given up, the latest first
-	taken    token.Pos           // the first acquisition
-	released token.Pos           // the last release that has happened
-	deferred token.Pos           // the last that will happen on return; count includes it
-	handover *handover           // the last time that a reference may have been handed on
-	stored   ssa.Instruction     // for an address of the caller's: the first store to it
-	dropper  *finding.Note       // a callee that keeps the reference only sometimes
+	count     int
+	flags     flags
+	sites     *list[*acquisition] // of the references not yet given up, the latest first
+	taken     token.Pos           // the first acquisition
+	released  token.Pos           // the last release that has happened
+	deferred  token.Pos           // the last that will happen on return; count includes it
+	goroutine token.Pos           // the start of one that uses the value
+	handover  *handover           // the last time that a reference may have been handed on
+	stored    ssa.Instruction     // for an address of the caller's: the first store to it
+	dropper   *finding.Note       // a callee that keeps the reference only sometimes
 }
 
 type flags uint16
@@ -55,6 +56,7 @@ const (
 	started                    // a value from outside was given its first reference
 	spent                      // a func that runs once has run
 	escaped                    // unknown code can reach it, and what lies within it
+	opened                     // but only by calling its methods
 	inexact                    // count may be too low
 	shared                     // others may hold references, so it may outlive ours
 	lent                       // declared as borrowed
@@ -122,6 +124,7 @@ type handover struct {
 	channel   string   // the kind of message that it was sent as
 	gift      summary.Gift
 	unknown   *finding.Finding // what strict mode says if it was not a loan
+	except    *sym             // stays, although what it holds goes
 	reclaimed bool
 }
 

@@ -26,12 +26,17 @@ func (w *walker) step(st *state, next []*state) []*state {
 		w.leave(st, instr)
 		return next
 	case *ssa.Panic:
-		w.unwind(st, instr)
+		if instr.Pos().IsValid() && w.Program.Recovered(w.fn) {
+			w.handOver(st, w.eval(st, instr.X), handover{})
+			w.unwind(st)
+		}
 		return next
 	case *ssa.RunDefers:
 		return append(next, w.runDefers(st)...)
 	case *ssa.Call:
-		return w.invoke(st, w.prepare(st, instr), next)
+		call := w.prepare(st, instr)
+		w.mayPanic(st, call)
+		return w.invoke(st, call, next)
 	case *ssa.Defer:
 		w.postpone(st, instr)
 	case *ssa.Go:
@@ -183,6 +188,9 @@ func (w *walker) typed(s *sym, t types.Type) *sym {
 	}
 	shape := w.Program.Shape(t)
 	for _, leaf := range s.leaves() {
+		if !leaf.classified {
+			leaf.classified, leaf.certain = true, shape.Counted != nil
+		}
 		leaf.holds = leaf.holds || shape.Holds
 		leaf.scalar = !leaf.holds && !shape.Carries && leaf.kind != local
 		if leaf.counted == nil && shape.Counted != nil && leaf.kind != part {
@@ -226,8 +234,8 @@ func (w *walker) assert(st *state, v *ssa.TypeAssert) *sym {
 		return x
 	}
 	ok := w.intern(symKey{kind: comparison, n: int64(token.TYPE), step: types.TypeString(v.AssertedType, nil)}, x)
-	// What is not of a counted type, or cannot be released, may owe nothing.
-	ok.holds = w.Program.Shape(v.X.Type()).Counted == nil || types.IsInterface(v.AssertedType) && w.Program.Holds(v.AssertedType)
+	// What turns out not to be of a counted type may owe nothing.
+	ok.holds = !x.certain && w.Program.Shape(v.AssertedType).Carries
 	ok.empty = !types.IsInterface(v.AssertedType) && !w.Program.Shape(v.AssertedType).Carries && w.Program.Shape(v.AssertedType).Counted == nil
 	if x.dynamic != nil && x.kind == local && !types.IsInterface(v.AssertedType) {
 		ok = w.integer(int64(bit(types.Identical(x.dynamic, v.AssertedType))))

@@ -26,21 +26,24 @@ type sym struct {
 	born     int // the block visit that made it
 	mark     int // the last collection that found it reachable
 
+	twinned  bool // on some path it is the same value as another
 	decisive bool // what one branch found out about it may decide another
 
-	counted *convention.Type
-	typ     types.Type // that counted was found from
-	handle  bool
-	holds   bool          // its type can reach a counted one
-	scalar  bool          // its type cannot carry a reference
-	empty   bool          // for a type test: a value of that type has nothing to release
-	dynamic types.Type    // what it was before it became an interface
-	holder  *sym          // the receiver of the call that returned it
-	guarded []*sym        // the results that own nothing if this one says that the call failed
-	failure summary.Range // what it says then
-	origins []*sym        // the addresses that it was loaded from
-	yields  summary.Bits  // for an iterator: the arguments that the loop body owns
-	source  string        // the callee that returned it, if it is not known to be owned
+	counted    *convention.Type
+	typ        types.Type // that counted was found from
+	classified bool
+	certain    bool // its first type was counted, as opposed to one that a type assertion hopes for
+	handle     bool
+	holds      bool          // its type can reach a counted one
+	scalar     bool          // its type cannot carry a reference
+	empty      bool          // for a type test: a value of that type has nothing to release
+	dynamic    types.Type    // what it was before it became an interface
+	holder     *sym          // the receiver of the call that returned it
+	guarded    []*sym        // the results that own nothing if this one says that the call failed
+	failure    summary.Range // what it says then
+	origins    []*sym        // the addresses that it was loaded from
+	yields     summary.Bits  // for an iterator: the arguments that the loop body owns
+	source     string        // the callee that returned it, if it is not known to be owned
 }
 
 type symKey struct {

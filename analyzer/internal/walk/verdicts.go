@@ -100,9 +100,11 @@ func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, r
 		ret = nil
 	}
 	w.leaksAt[taken.pos][ret]++
-	if w.found[verdictKey{finding.Leak, taken.pos}] != nil {
+	key := verdictKey{finding.Leak, taken.pos}
+	if old := w.found[key]; old != nil && (lost.dropper != nil || old.Notes[0].Kind != finding.MayDrop) {
 		return
 	}
+	delete(w.found, key) // a plain leak is the surer finding
 	notes := append(pathNotes(trail, taken.visit), end)
 	if lost.dropper != nil {
 		notes = []finding.Note{*lost.dropper}
@@ -132,16 +134,21 @@ func pathNotes(trail *list[turning], since int) (notes []finding.Note) {
 	return notes
 }
 
-// completeLeak adds what only all paths together show about a leak.
-func (w *walker) completeLeak(f *finding.Finding) {
+// completeLeak adds what only all paths together show about a leak, and reports whether it stands.
+func (w *walker) completeLeak(f *finding.Finding) bool {
 	f.Leak.Settled, f.Leak.Complete = w.settled[f.Leak.Site], !w.skipped
+	if f.Notes[0].Kind == finding.MayDrop {
+		f.Leak.Settled = true
+		return !w.settled[f.Leak.Site]
+	}
 	at := w.leaksAt[f.Pos]
 	for ret, n := range at {
 		if ret == nil || n != w.arrivals[ret] {
-			return
+			return true
 		}
 	}
 	f.Leak.Exits = slices.SortedFunc(maps.Keys(at), func(a, b *ssa.Return) int { return cmp.Compare(a.Pos(), b.Pos()) })
+	return true
 }
 
 // checkPile reports a release that each turn of a long loop defers, for a reference that
@@ -161,8 +168,14 @@ func (w *walker) checkPile(st *state, run *loopRun) {
 	}
 	after := w.fork(st)
 	w.collect(after, run.loop.Head)
+	needed := map[*sym]bool{}
+	for _, s := range after.cells {
+		for ; s != nil; s = s.owner() {
+			needed[s] = true
+		}
+	}
 	for _, v := range piled {
-		if _, needed := after.refs[v]; !needed {
+		if _, alive := after.refs[v]; !alive && !needed[v] {
 			w.report(finding.DeferInLoop, st.refs[v].deferred, v, takenNote(st.refs[v]))
 		}
 	}

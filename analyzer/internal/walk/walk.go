@@ -54,15 +54,16 @@ type walker struct {
 	graph  *flow.Graph
 	params []*sym // then the captured variables
 
-	waiting  [][]*state // by position in the graph
-	looping  map[*flow.Loop]*loopRun
-	current  *loopRun
-	visited  []bool
-	numbers  map[ssa.Value]uint64
-	repeated map[string]int // how often the function calls each callee
-	epoch    int
-	work     int
-	skipped  bool // some path was not followed
+	waiting   [][]*state // by position in the graph
+	looping   map[*flow.Loop]*loopRun
+	current   *loopRun
+	visited   []bool
+	numbers   map[ssa.Value]uint64
+	repeated  map[string]int // how often the function calls each callee
+	replaying summary.Path   // of the effect being replayed; the callee has noted what its fields show
+	epoch     int
+	work      int
+	skipped   bool // some path was not followed
 
 	exits     []exit
 	writes    summary.Bits
@@ -80,6 +81,14 @@ type loopRun struct {
 	started int // the visit in which its first turn began
 	visits  bool
 	again   []*state
+	kept    []keptTurn
+}
+
+// A keptTurn is a path through a loop that ends with one more reference on a value from outside it.
+type keptTurn struct {
+	loss
+	trail *list[turning]
+	end   token.Pos
 }
 
 // Function walks fn, which must have a body.
@@ -170,6 +179,12 @@ func (w *walker) runLoop(loop *flow.Loop) {
 	for run.turn = 1; run.turn <= turns && len(run.again) > 0; run.turn++ {
 		w.waiting[loop.Start], run.again = run.again, nil
 		w.run(loop.Start, loop.End, loop)
+		for _, kept := range run.kept {
+			if w.settled[kept.taken.site] { // other paths end the turn even
+				w.reportLeak(kept.loss, kept.trail, finding.Note{Kind: finding.Loops, Pos: kept.end}, nil)
+			}
+		}
+		run.kept = nil
 	}
 	w.current = run.outer
 }
@@ -298,6 +313,11 @@ func (w *walker) endTurn(st *state, run *loopRun) {
 	for s, r := range st.refs {
 		// Only run time knows how many references a loop takes on the same value.
 		if r.sites != nil && r.sites.top.visit >= run.started && s.root.born < run.started && !varies(s) && !w.gathered(st, s) {
+			if run.turn == 1 && !st.escaped(s) && !w.isStored(st, s) {
+				run.kept = append(run.kept, keptTurn{loss{s, r.sites.top, r.dropper}, st.trail, w.turnEnd(st, run)})
+			}
+			r.count, r.sites = 0, nil
+			st.refs[s] = r
 			w.forget(st, s)
 		}
 	}
@@ -322,6 +342,15 @@ func (w *walker) turnEnd(st *state, run *loopRun) token.Pos {
 func varies(s *sym) bool {
 	for ; s != nil; s = s.parent {
 		if summary.IsElement(s.step) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) isStored(st *state, s *sym) bool {
+	for addr, held := range st.cells {
+		if held == s && addr.kind == part {
 			return true
 		}
 	}

@@ -1,0 +1,139 @@
+package walk
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// What a function owes for its caller's references shows only in how its paths differ.
+
+// closes reports whether the function is one that ends its receiver's life.
+func (w *walker) closes() bool {
+	return w.rule().Op == convention.Release || w.fn.Signature.Recv() != nil && program.NamesCloser(w.fn.Name())
+}
+
+// judgeKept decides about references that were taken on the caller's values and left there.
+// That is the whole point of a function like Retain. It is a leak if the function goes on
+// to work with the value, or gives the reference back on a path that looks the same.
+func (w *walker) judgeKept() {
+	acquirer := w.rule().Op != convention.NoOp || program.NamesAcquirer(w.fn.Name())
+	for i := range w.exits {
+		e := &w.exits[i]
+		for _, kept := range e.kept {
+			site := kept.taken.site
+			keptOnSuccess := slices.ContainsFunc(w.exits, func(other exit) bool {
+				return !other.failed && slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
+			})
+			leaks := !acquirer && (w.usedSince[site] && !w.settled[site] || w.settled[site] && e.failed && !keptOnSuccess)
+			if leaks = leaks || !acquirer && w.settled[site] && w.settledLike(e, site); leaks {
+				w.reportLeak(kept, e.trail, w.returnNote(e.ret), nil)
+			}
+			if kept.sym.external() && (leaks || !acquirer && w.fn.Synthetic == "" && len(w.fn.Blocks) > 1) {
+				e.outcome.Effects = append(e.outcome.Effects, summary.Effect{Path: kept.sym.entryPath(), Delta: -e.outcome.Effect(kept.sym.entryPath()).Delta, Flags: summary.Shared | summary.Inexact})
+				e.outcome.Sort()
+			}
+		}
+	}
+}
+
+// settledLike reports whether another path that ends as e does gave back the reference taken at site.
+func (w *walker) settledLike(e *exit, site ssa.Instruction) bool {
+	return slices.ContainsFunc(w.exits, func(other exit) bool {
+		passed := site.Block().Dominates(other.ret.Block())
+		return passed && other.failed == e.failed && !slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
+	})
+}
+
+// fates sorts the exits by what becomes of the caller's reference at path.
+func (w *walker) fates(path summary.Path) (released, stored, dropped []*exit) {
+	for i := range w.exits {
+		e := &w.exits[i]
+		switch effect := e.outcome.Effect(path); {
+		case e.outcome.Vacuous(path) || effect.Flags&(summary.Escapes|summary.Sometimes) != 0 || effect.Delta > 0:
+		case effect.Delta < 0:
+			released = append(released, e)
+		case !e.outcome.Aliases(path):
+			dropped = append(dropped, e)
+		case !slices.ContainsFunc(e.outcome.Bindings, func(b summary.Binding) bool { return b.Of == path && b.Path.InResult() }):
+			stored = append(stored, e)
+		}
+	}
+	return released, stored, dropped
+}
+
+// judgeParam looks for two paths that the caller cannot tell apart, of which one takes a
+// parameter over and the other drops it.
+func (w *walker) judgeParam(p *sym) {
+	if w.captured(p) {
+		w.judgeCaptured(p)
+		return
+	}
+	if p.counted == nil || p.twinned || p.n == 0 && w.fn.Signature.Recv() != nil || int(p.n) >= len(w.fn.Params) || w.rule().Origin != "" {
+		return
+	}
+	path := p.entryPath()
+	released, stored, dropped := w.fates(path)
+	for _, e := range dropped {
+		alike := func(other *exit) bool { return !summary.Distinct(&e.outcome, &other.outcome) }
+		switch {
+		case slices.ContainsFunc(released, alike) && w.fn.Synthetic == "":
+			w.report(finding.ParamLeak, p.value.Pos(), p, append(pathNotes(e.trail, 0), w.returnNote(e.ret))...)
+			return
+		case slices.ContainsFunc(released, alike), slices.ContainsFunc(stored, alike) && p.handle && w.fn.Signature.Results().Len() == 0:
+			w.markSometimes(path)
+			return
+		}
+	}
+}
+
+// judgeCaptured looks for a captured reference that a closure, which is its last chance,
+// releases on some paths only: it runs once, or gives up on an error.
+func (w *walker) judgeCaptured(variable *sym) {
+	v := variable.child(summary.Load, nil)
+	if v == nil || v.counted == nil {
+		return
+	}
+	released, _, dropped := w.fates(v.entryPath())
+	for _, e := range dropped {
+		alike := func(other *exit) bool { return !summary.Exclusive(&e.outcome, &other.outcome) }
+		if slices.ContainsFunc(released, alike) && w.Program.RunsDetached(w.fn, e.failed) {
+			w.markSometimes(v.entryPath())
+			return
+		}
+	}
+}
+
+func (w *walker) markSometimes(path summary.Path) {
+	for i := range w.exits {
+		w.exits[i].outcome.MarkSometimes(path)
+	}
+}
+
+// judgeCloser reports a Close that fails half way: it has released some fields, so it cannot
+// be called again, but not all those that it releases when it succeeds.
+func (w *walker) judgeCloser() {
+	if !w.closes() {
+		return
+	}
+	for _, done := range w.exits {
+		for _, e := range done.outcome.Effects {
+			fields := fieldsIn(e.Path)
+			if e.Delta >= 0 || done.failed || len(fields) == 0 || !e.Path.Within(summary.Param(0)) {
+				continue
+			}
+			_, _, dropped := w.fates(e.Path)
+			for _, early := range dropped {
+				if early.failed && early.outcome.Releases() && early.outcome.Effect(summary.Param(0)).Flags&summary.Escapes == 0 && w.ask(evidence.FieldIsFilled, fields[0]) {
+					w.add(finding.Finding{Kind: finding.FieldSkipped, Pos: early.ret.Pos(), Name: summary.FieldName(fields[0]), Notes: pathNotes(early.trail, 0)})
+				}
+			}
+		}
+	}
+}
