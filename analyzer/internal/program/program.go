@@ -78,7 +78,7 @@ func (p *Program) add(fn *ssa.Function) {
 }
 
 // choose returns the functions that mention a type that holds references, and the helpers
-// to which those might pass one without naming its type.
+// to which those might pass one without naming its type, or whose panics they recover.
 func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 	chosen := map[*ast.FuncDecl]bool{}
 	helpers := map[types.Object]*ast.FuncDecl{}
@@ -93,7 +93,7 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 			if p.mentions(pass.TypesInfo, decl) {
 				chosen[decl] = true
 				work = append(work, decl)
-			} else if p.mayCarry(fn.Signature()) {
+			} else {
 				helpers[fn] = decl
 			}
 		}
@@ -101,16 +101,21 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 	for len(work) > 0 && len(helpers) > 0 {
 		decl := work[len(work)-1]
 		work = work[:len(work)-1]
+		recovers := false // it is deferred before the calls whose panics it recovers
 		for node := range ast.Preorder(decl.Body) {
 			call, ok := node.(*ast.CallExpr)
 			if !ok {
 				continue
 			}
-			callee := typeutil.Callee(pass.TypesInfo, call)
-			if helper := helpers[callee]; helper != nil {
-				delete(helpers, callee)
-				chosen[helper] = true
-				work = append(work, helper)
+			switch callee := typeutil.Callee(pass.TypesInfo, call).(type) {
+			case *types.Builtin:
+				recovers = recovers || callee.Name() == "recover"
+			case *types.Func:
+				if helper := helpers[callee]; helper != nil && (recovers || mayCarry(callee.Signature())) {
+					delete(helpers, callee)
+					chosen[helper] = true
+					work = append(work, helper)
+				}
 			}
 		}
 	}
@@ -128,7 +133,7 @@ func (p *Program) mentions(info *types.Info, root ast.Node) bool {
 
 // mayCarry reports whether a function could be handed a reference in a func, an empty
 // interface or a type parameter, or be asked to release one that its receiver was handed so.
-func (p *Program) mayCarry(sig *types.Signature) bool {
+func mayCarry(sig *types.Signature) bool {
 	for param := range sig.Params().Variables() {
 		t := param.Type()
 		if IsCollection(t) {

@@ -1,9 +1,6 @@
 package summary
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
 // A Range is what is known about one value, seen as an integer: false and nil are zero,
 // and a slice, map or string is its length. The zero Range admits every value.
@@ -122,19 +119,3 @@ func between(lo, hi int64) (r Range) {
 	return r
 }
 
-func (r Range) String() string {
-	if n, ok := r.Single(); ok {
-		return fmt.Sprint("= ", n)
-	}
-	switch {
-	case r.HasMin && r.HasMax:
-		return fmt.Sprintf("in %d..%d", r.Min, r.Max)
-	case r.HasMin:
-		return fmt.Sprint(">= ", r.Min)
-	case r.HasMax:
-		return fmt.Sprint("<= ", r.Max)
-	case r.HasHole:
-		return fmt.Sprint("!= ", r.Hole)
-	}
-	return "unknown"
-}

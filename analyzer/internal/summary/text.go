@@ -34,14 +34,14 @@ func (s *Summary) Describe(names []string) string {
 func (o *Outcome) conditions(names []string) string {
 	var words []string
 	for _, c := range o.When {
-		words = append(words, c.Path.describe(names)+" "+c.Range.String())
+		words = append(words, c.Path.describe(names)+" "+c.Range.describe())
 	}
 	for _, b := range o.Bindings {
 		if b.Path.IsRoot() && b.Kind == Opaque && b.Range != (Range{}) {
-			words = append(words, b.Path.describe(names)+" "+b.Range.String())
+			words = append(words, b.Path.describe(names)+" "+b.Range.describe())
 		}
 	}
-	return strings.NewReplacer("!= 0", "is set", "= 0", "is zero").Replace(strings.Join(words, " and "))
+	return strings.Join(words, " and ")
 }
 
 func (o *Outcome) deeds(names []string) (words []string) {
@@ -108,4 +108,27 @@ func (p Path) Selector() string {
 		}
 	}
 	return text.String()
+}
+
+func (r Range) describe() string {
+	switch r {
+	case Zero:
+		return "is zero"
+	case NonZero:
+		return "is not zero"
+	}
+	if n, ok := r.Single(); ok {
+		return fmt.Sprint("= ", n)
+	}
+	switch {
+	case r.HasMin && r.HasMax:
+		return fmt.Sprintf("in %d..%d", r.Min, r.Max)
+	case r.HasMin:
+		return fmt.Sprint(">= ", r.Min)
+	case r.HasMax:
+		return fmt.Sprint("<= ", r.Max)
+	case r.HasHole:
+		return fmt.Sprint("!= ", r.Hole)
+	}
+	return "unknown"
 }

@@ -170,6 +170,9 @@ func (w *walker) assume(st *state, s *sym, r summary.Range) bool {
 	}
 	if len(s.guarded) > 0 && after.Hull(s.failure) == s.failure {
 		for _, result := range s.guarded {
+			if st.refs[result].has(born) {
+				st.facts[result] = summary.Zero
+			}
 			w.vanish(st, result)
 		}
 	}
