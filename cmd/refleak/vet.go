@@ -90,6 +90,10 @@ func runVet(args []string) (int, error) {
 func parseVetJob(flags *flag.FlagSet, args []string) (vet.Job, error) {
 	flags.Func("C", "change to `dir` first", os.Chdir)
 	call, err := gocmd.ParseTest(args, flags)
+	if errors.Is(err, flag.ErrHelp) {
+		flags.SetOutput(os.Stdout)
+		flags.Usage()
+	}
 	if err != nil {
 		return vet.Job{}, err
 	}

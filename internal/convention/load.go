@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/mod/modfile"
@@ -50,7 +52,7 @@ var builtinSections = sync.OnceValues(func() ([]*section, error) {
 
 // Load returns the rules for the packages in dir: those of [Files], then the built-in ones.
 func Load(dir string) (*Table, error) {
-	table := new(Table)
+	table := &Table{dir: dir}
 	for _, name := range Files(dir) {
 		sections, err := parseFile(name)
 		if err != nil {
@@ -102,7 +104,23 @@ func parseFile(name string) ([]*section, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without a go.mod beside the file, the parser asks for a module line where it needs one.
-	gomod, _ := os.ReadFile(filepath.Join(filepath.Dir(name), "go.mod"))
-	return parse(&file{name: name, content: content}, modfile.ModulePath(gomod))
+	content = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)))
+	return parse(&file{name: name, content: content}, modulePath(filepath.Dir(name)))
+}
+
+// modulePath returns the path of the module whose root is dir, or "".
+func modulePath(dir string) string {
+	gomod, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
+	return modfile.ModulePath(gomod)
+}
+
+// importPath returns the import path of the package in dir, or "" outside a module.
+func importPath(dir string) string {
+	root := ModuleRoot(dir)
+	dir, _ = filepath.Abs(dir) // ModuleRoot is empty if this fails
+	rel, err := filepath.Rel(root, dir)
+	if err != nil {
+		return ""
+	}
+	return path.Join(modulePath(root), filepath.ToSlash(rel))
 }

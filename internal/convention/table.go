@@ -11,6 +11,7 @@ import (
 // A Table holds declared rules: those of conventions files, then the built-in ones. It is immutable.
 type Table struct {
 	sections []*section
+	dir      string // that it was loaded for
 }
 
 // A section is the rules under one "package" line.
@@ -88,10 +89,13 @@ type packageRules struct {
 	funcs []*rule
 }
 
-func (t *Table) rulesFor(importPath string) packageRules {
+func (t *Table) rulesFor(pkg string) packageRules {
+	if pkg == "command-line-arguments" { // the go command's name for a list of files
+		pkg = importPath(t.dir)
+	}
 	var rules packageRules
 	for _, s := range t.sections {
-		if s.covers(importPath) {
+		if s.covers(pkg) {
 			rules.types = append(rules.types, s.types...)
 			rules.funcs = append(rules.funcs, s.funcs...)
 		}

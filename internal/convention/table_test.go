@@ -31,6 +31,7 @@ func TestVersion1(t *testing.T) {
 	for name, content := range map[string]string{
 		"clean":            clean,
 		"CRLF and BOM":     "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
 		"tabs, no newline": strings.TrimSpace(strings.ReplaceAll(clean, " ", " \t")),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,6 +72,11 @@ func (Ranges) Drop(from, to int)`
 		assert.Empty(t, set.spell("Half"))
 		assert.Empty(t, set.spell("Ranges"))
 	}
+}
+
+func TestFilesNamedOnTheCommandLine(t *testing.T) {
+	set := analyse(t, "version 1\npackage ./some/package\nfunc Open: owned", "command-line-arguments", library)
+	assert.Equal(t, Owned, set.ruleOf("Open").Result(0).Mode)
 }
 
 func TestUserRulesBeatBuiltinOnes(t *testing.T) {

@@ -78,6 +78,12 @@ func (j Job) Run() (*Result, error) {
 		}
 	}
 	result.Findings, err = decode(out, units)
+	for i, f := range result.Findings {
+		// The offsets of a fix in a file that cgo has rewritten are not those of the user's file.
+		if _, asWritten := result.editable[f.File]; !asWritten {
+			result.Findings[i].Fix = nil
+		}
+	}
 	return result, err
 }
 
