@@ -23,6 +23,9 @@ import (
 var beyondReach = map[string]string{
 	"bad_alias_outlives_ref":   "the order of calls decides",
 	"bad_flag_guarded_release": "the order of calls decides",
+	"bad_global_replaced":      "a global variable",
+	"bad_ring_overwrite":       "only run time knows whether the slot is in use",
+	"bad_use_after_send":       "a race",
 	"bad_retain_race":          "a race",
 }
 
@@ -61,7 +64,7 @@ func TestPrograms(t *testing.T) {
 			assert.Equal(t, beyondReach[name] == "", len(found[name]) > 0, "%s: %v", name, found[name])
 		})
 	})
-	t.Run("removed Puts are missed", func(t *testing.T) {
+	t.Run("removed Puts are noticed", func(t *testing.T) {
 		leaking, reported := 0, 0
 		each("mutant_", func(name string) {
 			if !faulty[name] {
@@ -133,7 +136,7 @@ func pairs(t *testing.T) map[string]string {
 	return sources
 }
 
-var removedPut = regexp.MustCompile(`_ = .*\.Put\b.*`)
+var removedPut = regexp.MustCompile(`_ = .* /\* .Put.*\*/`)
 
 // withoutEachPut returns a copy of source for each statement that calls Put, in which that
 // statement only evaluates the receiver.

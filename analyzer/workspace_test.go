@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/go/analysis"
@@ -68,6 +69,9 @@ func (w *workspace) vet(t *testing.T) map[string][]finding {
 	t.Helper()
 	found := map[string][]finding{}
 	for _, action := range analyze(t, &packages.Config{Dir: w.dir, Env: w.env()}, "./...") {
+		if action.Duration > 100*time.Millisecond {
+			t.Logf("%s took %v", action.Package, action.Duration)
+		}
 		for _, d := range action.Diagnostics {
 			f := finding{line: action.Package.Fset.Position(d.Pos).Line, text: d.Category + ": " + d.Message}
 			for _, fix := range d.SuggestedFixes {

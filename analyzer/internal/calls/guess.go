@@ -56,14 +56,7 @@ func (r *Resolver) lentByDefault(t types.Type) bool {
 // has no part in a value's lifetime.
 func cannotRelease(t types.Type) bool {
 	iface, ok := t.Underlying().(*types.Interface)
-	return ok && iface.NumMethods() > 0 && !hasCloser(t)
-}
-
-func hasCloser(t types.Type) bool {
-	iface, ok := t.Underlying().(*types.Interface)
-	return ok && slices.ContainsFunc(slices.Collect(iface.Methods()), func(m *types.Func) bool {
-		return program.NamesCloser(m.Name())
-	})
+	return ok && iface.NumMethods() > 0 && !program.HasCloser(t)
 }
 
 // makesError reports whether fn is the like of errors.New or fmt.Errorf.

@@ -154,7 +154,7 @@ func (r *Resolver) Own(path summary.Path, t types.Type) []summary.Binding {
 	if bindings := r.own(path, t, maxDepth); bindings != nil {
 		return bindings
 	}
-	if program.IsFunc(t) || hasCloser(t) { // a clean-up func, or an io.Closer
+	if program.IsFunc(t) || program.HasCloser(t) { // a clean-up func, or an io.Closer
 		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Inexact}}
 	}
 	return nil

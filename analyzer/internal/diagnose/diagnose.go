@@ -44,6 +44,10 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		d.SuggestedFixes = src.fixes(f)
 	case finding.ParamLeak:
 		say(Leak, "%s is %s on some paths but not on others, and the caller cannot tell which", f.Name, v.released)
+	case finding.CallbackDrops:
+		say(Leak, "%s is given to this func to keep, and is never %s", f.Name, v.released)
+	case finding.CallbackReleases:
+		say(Borrowed, "%s is only lent to this func, so it must not be %s", f.Name, v.released)
 	case finding.DoubleRelease:
 		say(DoubleRelease, "%s is %s twice", subject, v.released)
 	case finding.ReleaseBorrowed:
@@ -157,6 +161,8 @@ func (src source) note(note finding.Note, v verbs) string {
 		return note.Text + " is given a reference here"
 	case finding.Passed:
 		return "it is passed to " + src.callee(note.Pos) + ", which may take it over"
+	case finding.Supplied:
+		return note.Text + " calls the func with it"
 	case finding.MayDrop:
 		return note.Text + " keeps it on some paths, and drops it on others"
 	case finding.True, finding.False:

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/astutil"
-	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/finding"
 )
@@ -145,9 +144,6 @@ func (src source) target(f finding.Finding) (ast.Expr, ast.Node) {
 
 // variable names what the leaked result is assigned to, if anything.
 func (src source) variable(f finding.Finding) string {
-	if p, ok := f.Leak.Value.(*ssa.Parameter); ok {
-		return p.Name()
-	}
 	if target, _ := src.target(f); target != nil && quote(target) != "_" {
 		return quote(target)
 	}

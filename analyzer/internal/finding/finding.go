@@ -16,6 +16,8 @@ type Kind uint8
 const (
 	Leak              Kind = iota // a reference is taken at Pos, and some path drops it
 	ParamLeak                     // the parameter at Pos is released on some paths only
+	CallbackDrops                 // the parameter at Pos is given to its func, which never releases it
+	CallbackReleases              // the parameter at Pos is lent to its func, which releases it
 	DoubleRelease                 // a release at Pos of a reference that is already spent
 	ReleaseBorrowed               // a release at Pos of a reference that was only lent
 	ReleaseShared                 // a release at Pos of what belongs to an object that others still hold
@@ -78,6 +80,7 @@ const (
 	Released                 // it is released
 	Stored                   // it is stored in the field Text
 	Passed                   // it is passed to Text, which the engine cannot follow
+	Supplied                 // Text calls the func with it
 	MayDrop                  // it is passed to Text, which drops it on some paths
 	True                     // the condition holds
 	False                    // it does not

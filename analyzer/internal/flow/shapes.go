@@ -202,3 +202,13 @@ func Access(addr ssa.Value) (read, written bool) {
 	}
 	return read, written
 }
+
+// PicksTurn reports whether the branch, inside a loop, compares the loop's counter for equality.
+func (g *Graph) PicksTurn(branch *ssa.If) bool {
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if !ok || test.Op != token.EQL && test.Op != token.NEQ {
+		return false
+	}
+	basic, ok := test.X.Type().Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsInteger != 0 && (g.Varies(test.X) != nil || g.Varies(test.Y) != nil)
+}

@@ -65,3 +65,15 @@ func NamesReleaser(name, field string) bool {
 
 // NamesInitializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.
 func NamesInitializer(name string) bool { return hasWord(name, preparing) }
+
+// HasCloser reports whether t is an interface with a method that is likely to end a value's life.
+func HasCloser(t types.Type) bool {
+	if iface, ok := t.Underlying().(*types.Interface); ok {
+		for method := range iface.Methods() {
+			if NamesCloser(method.Name()) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -21,12 +21,13 @@ type Program struct {
 	SSA         *ssa.Package
 	Funcs       []*ssa.Function // those with a body, each followed by its function literals
 
+	pkg   *types.Package
 	index index
 }
 
 // Build builds the package of pass.
 func Build(pass *analysis.Pass, set *convention.Set) *Program {
-	p := &Program{Types: NewTypes(set), Conventions: set}
+	p := &Program{Types: NewTypes(set), Conventions: set, pkg: pass.Pkg}
 	chosen := p.choose(pass)
 
 	// The SSA builder takes a declaration without a body for an external function.
@@ -90,7 +91,7 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 				continue
 			}
 			fn := pass.TypesInfo.Defs[decl.Name].(*types.Func)
-			if p.mentions(pass.TypesInfo, decl) {
+			if recv := fn.Signature().Recv(); recv != nil && p.Holds(recv.Type()) || p.mentions(pass.TypesInfo, decl) {
 				chosen[decl] = true
 				work = append(work, decl)
 			} else {
@@ -127,8 +128,31 @@ func (p *Program) mentions(info *types.Info, root ast.Node) bool {
 		if expr, ok := node.(ast.Expr); ok && p.Holds(info.Types[expr].Type) {
 			return true
 		}
+		if call, ok := node.(*ast.CallExpr); ok && hidesDuty(info.Types[call].Type) {
+			if callee := typeutil.StaticCallee(info, call); callee != nil && (callee.Pkg() == p.pkg || !IsStandard(callee.Pkg())) {
+				return true
+			}
+		}
 	}
 	return false
+}
+
+// hidesDuty reports whether a result of type t may be a clean-up func, or a closer, that
+// stands for references.
+func hidesDuty(t types.Type) bool {
+	switch t := t.(type) {
+	case nil, *types.Basic:
+		return false
+	case *types.Tuple:
+		for v := range t.Variables() {
+			if hidesDuty(v.Type()) {
+				return true
+			}
+		}
+		return false
+	}
+	sig, isFunc := t.Underlying().(*types.Signature)
+	return isFunc && sig.Params().Len() == 0 || HasCloser(t)
 }
 
 // mayCarry reports whether a function could be handed a reference in a func, an empty

@@ -289,7 +289,7 @@ func joinBinding(x, y Binding, inA, inB bool, a, b *Outcome) (joined Binding, ag
 			joined.Of = ""
 		}
 		joined.Flags = (x.Flags|y.Flags)&^Lent | x.Flags&y.Flags&Lent
-		joined.Yields &= y.Yields
+		joined.Yields = Terms{x.Yields.Owned & y.Yields.Owned, x.Yields.Lent & y.Yields.Lent}
 		return joined, true
 	case x.Kind == Owned && y.Kind == Inert, x.Kind == Inert && y.Kind == Owned: // releasing either does no harm
 		return Binding{Path: x.Path, Kind: Owned, Range: joined.Range, Flags: Shared | Inexact}, true

@@ -118,4 +118,3 @@ func between(lo, hi int64) (r Range) {
 	}
 	return r
 }
-

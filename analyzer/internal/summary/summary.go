@@ -16,7 +16,7 @@ type Summary struct {
 	// Writes has a bit for each parameter through which memory changes in ways that the
 	// outcomes do not list, such as a counter or a flag in a struct.
 	Writes Bits
-	// Gives has an entry for each func parameter that is called with references to keep.
+	// Gives has an entry for each func parameter that is called with references.
 	Gives []Gift
 }
 
@@ -32,11 +32,14 @@ func Bit(i int) Bits { return 1 << min(i, 63) }
 // Has reports whether i is in the set.
 func (b Bits) Has(i int) bool { return b&Bit(i) != 0 }
 
-// A Gift says that the func in parameter Param owns the arguments Args when it is called.
+// A Gift says on what terms the func in parameter Param gets its arguments.
 type Gift struct {
 	Param int
-	Args  Bits
+	Terms
 }
+
+// Terms lists the arguments that a func must release when it is called, and those that it must not.
+type Terms struct{ Owned, Lent Bits }
 
 // An Outcome is one way to return. Each list is sorted by path.
 type Outcome struct {
@@ -77,10 +80,10 @@ const (
 type Binding struct {
 	Path   Path
 	Kind   Kind
-	Of     Path // for Alias and Same; for Owned, the parameter if all that it owns is a reference on that
+	Of     Path // for Alias and Same; for Owned, the value that it is a clone of or wraps, if any: it owns nothing if that is nil
 	Range  Range
 	Flags  Flags
-	Yields Bits // for an iterator: the arguments that the loop body owns
+	Yields Terms // for an iterator: on which the loop body gets the elements
 }
 
 // Kind says where a bound value comes from.
@@ -152,14 +155,14 @@ func (s *Summary) Equal(t *Summary) bool {
 		slices.EqualFunc(s.Outcomes, t.Outcomes, func(a, b Outcome) bool { return a.equal(&b) })
 }
 
-// Given returns the arguments that the func in parameter i owns when it is called.
-func (s *Summary) Given(i int) Bits {
+// Given returns the terms on which the func in parameter i is called.
+func (s *Summary) Given(i int) Terms {
 	for _, g := range s.Gives {
 		if g.Param == i {
-			return g.Args
+			return g.Terms
 		}
 	}
-	return 0
+	return Terms{}
 }
 
 // Takes reports whether the effect may end the caller's duty to release.

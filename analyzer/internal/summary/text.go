@@ -73,7 +73,7 @@ func (o *Outcome) deeds(names []string) (words []string) {
 			words = append(words, name+" is "+b.Of.describe(names))
 		case b.Flags&Lent != 0:
 			words = append(words, name+" is borrowed")
-		case b.Yields != 0:
+		case b.Yields.Owned != 0:
 			words = append(words, name+" yields owned references")
 		}
 	}

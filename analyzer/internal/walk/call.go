@@ -132,6 +132,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 		w.fill(st, call)
 	}
 	w.unlink(st, call)
+	w.checkCallbacks(call)
 	return w.replay(st, call, next)
 }
 
@@ -251,6 +252,8 @@ func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
 		w.start(st, handle, taken)
 		if known := w.rangeOf(st, recv); !known.Admits(0) && results.Len() == 1 {
 			st.facts[handle] = summary.NonZero
+		} else if recv.kind != group && recv.kind != constant {
+			w.tie(handle, recv)
 		}
 	}
 	if results.Len() == 1 {
@@ -259,6 +262,14 @@ func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
 	ok := w.unknown()
 	ok.guarded, ok.failure = []*sym{handle}, calls.Verdict(results.At(1).Type(), false)
 	return w.tuple(handle, ok)
+}
+
+// tie notes that v is nil if original is.
+func (w *walker) tie(v, original *sym) {
+	v.original = original
+	if !slices.Contains(original.guarded, v) {
+		original.guarded, original.failure = append(original.guarded, v), summary.Zero
+	}
 }
 
 // resultValue returns the register that holds the i'th result of a call, if one does.

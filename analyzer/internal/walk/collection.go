@@ -287,13 +287,18 @@ func (w *walker) addElements(st *state, to, from *sym, elem types.Type) {
 		return
 	}
 	n := len(w.stored(st, to))
+	_, inPlace := w.instr.(*ssa.Store) // an array is copied index for index
 	for i, addr := range w.elements(st, from) {
 		value := w.load(st, addr, elem)
 		if n+i >= maxElements {
 			w.handOver(st, value, handover{})
 			continue
 		}
-		w.store(st, w.part(to, summary.Added(n+i)), value, elem)
+		if addr.key != nil && inPlace {
+			w.store(st, w.keyed(to, addr.key), value, elem)
+		} else {
+			w.store(st, w.part(to, summary.Added(n+i)), value, elem)
+		}
 	}
 }
 

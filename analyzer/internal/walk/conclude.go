@@ -72,8 +72,10 @@ func (w *walker) concludeHandovers() (gifts []summary.Gift) {
 	for key, h := range w.handovers {
 		loans[key.site] = loans[key.site] || h.reclaimed
 	}
-	given := map[int]summary.Bits{}
 	for key, h := range w.handovers {
+		if h.gift.Owned != 0 {
+			w.noteTerms(h.gift.Param, h.gift.Owned, !loans[key.site])
+		}
 		if loans[key.site] {
 			continue
 		}
@@ -83,17 +85,25 @@ func (w *walker) concludeHandovers() (gifts []summary.Gift) {
 		if h.channel != "" {
 			w.Ledger.Note(evidence.Sent, h.channel, h.pos)
 		}
-		if h.gift.Args != 0 {
-			given[h.gift.Param] |= h.gift.Args
-		}
 		if h.unknown != nil {
 			w.add(*h.unknown)
 		}
 	}
-	for _, i := range slices.Sorted(maps.Keys(given)) {
-		gifts = append(gifts, summary.Gift{Param: i, Args: given[i]})
+	for _, i := range slices.Sorted(maps.Keys(w.terms)) {
+		t := w.terms[i]
+		gifts = append(gifts, summary.Gift{Param: i, Terms: summary.Terms{Owned: t.Owned &^ t.Lent, Lent: t.Lent &^ t.Owned}})
 	}
 	return gifts
+}
+
+func (w *walker) noteTerms(param int, args summary.Bits, owned bool) {
+	t := w.terms[param]
+	if owned {
+		t.Owned |= args
+	} else {
+		t.Lent |= args
+	}
+	w.terms[param] = t
 }
 
 // blurDeepReleases stops callers from counting on the paths that skip the release of a
@@ -107,11 +117,16 @@ func (w *walker) blurDeepReleases() {
 			}
 		}
 	}
+	maps.DeleteFunc(released, func(path summary.Path, _ bool) bool {
+		return !slices.ContainsFunc(w.exits, func(e exit) bool { return !e.outcome.Effect(path).Takes() && !e.outcome.Vacuous(path) })
+	})
 	for i := range w.exits {
 		o := &w.exits[i].outcome
 		var blurred []summary.Effect
 		for path := range released {
-			if !o.Effect(path).Takes() && !o.Vacuous(path) {
+			if o.Effect(path).Takes() {
+				blurred = append(blurred, summary.Effect{Path: path, Flags: summary.Inexact})
+			} else if !o.Vacuous(path) {
 				blurred = append(blurred, summary.Effect{Path: path, Flags: summary.Escapes})
 			}
 		}

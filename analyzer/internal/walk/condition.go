@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -43,7 +44,35 @@ func (w *walker) branch(st *state, instr *ssa.If) {
 func (w *walker) take(st *state, instr *ssa.If, cond *sym, taken bool) {
 	if w.assume(st, cond, summary.Exactly(int64(bit(taken)))) {
 		st.trail = st.trail.push(turning{instr, taken, w.visit}, 0)
+		if w.current != nil && w.graph.PicksTurn(instr) {
+			w.excuseOtherTurn(st, instr.Block().Succs[bit(taken)])
+		}
 		w.follow(st, int(bit(!taken)))
+	}
+}
+
+// excuseOtherTurn stops answering for the references from outside a loop that the block
+// gives up or away. It runs on a turn that is picked by number, which the walk may not reach.
+func (w *walker) excuseOtherTurn(st *state, b *ssa.BasicBlock) {
+	for _, instr := range b.Instrs {
+		var given []ssa.Value
+		switch instr := instr.(type) {
+		case *ssa.Send:
+			given = []ssa.Value{instr.X}
+		case *ssa.Store:
+			given = []ssa.Value{instr.Val}
+		case ssa.CallInstruction:
+			if call := instr.Common(); call.IsInvoke() && program.NamesCloser(call.Method.Name()) {
+				given = []ssa.Value{call.Value}
+			} else if given = call.Args; call.Signature().Recv() != nil && !call.IsInvoke() && !program.NamesCloser(program.Origin(call.StaticCallee()).Name()) {
+				given = given[1:]
+			}
+		}
+		for _, v := range given {
+			if s := w.eval(st, v); s.counted != nil && s.root.born < w.current.started && len(b.Preds) == 1 {
+				w.forget(st, s)
+			}
+		}
 	}
 }
 

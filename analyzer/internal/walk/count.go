@@ -123,7 +123,7 @@ func (w *walker) use(st *state, v *sym, pos token.Pos) {
 			w.used[leaf] = true
 		}
 		r, ok := st.refs[leaf]
-		if ok && w.spent(st, leaf, r) && !r.deferred.IsValid() && (leaf.handle || !r.has(shared)) {
+		if ok && w.spent(st, leaf, r) && !r.deferred.IsValid() && r.ends(leaf) {
 			w.report(finding.UseAfterRelease, pos, leaf, takenNote(r), finding.Note{Kind: finding.Released, Pos: r.released})
 		}
 	}
@@ -240,6 +240,10 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 	if r.count == 0 && r.handover != nil && r.handover.pos == w.instr.Pos() && v.external() && !v.handle {
 		return // one call links the value from several places, for the one reference that it was given
 	}
+	if v.kind == param && v.handle && r == (ref{flags: r.flags & softFlags}) && len(to.fields) > 0 && w.ask(evidence.FieldOwns, to.fields[len(to.fields)-1]) {
+		st.refs[v] = ref{count: -1, flags: r.flags | moved | shared} // the field will release it
+		return
+	}
 	if r.count <= 0 {
 		if r.handover != nil {
 			r.handover.reclaimed = true
@@ -319,8 +323,10 @@ func (w *walker) noteFields(v *sym, what evidence.Kind) {
 			if s.kind == part && summary.IsField(s.step) && (what != evidence.PassedOn || !w.replaying.Has(s.step)) {
 				w.Ledger.Note(what, s.step, w.fn.Pos())
 			}
-			for _, origin := range s.origins {
-				note(origin)
+			for i, origin := range s.origins {
+				if what == evidence.PassedOn || what == evidence.Returned || i == len(s.origins)-1 {
+					note(origin)
+				}
 			}
 		}
 	}

@@ -239,7 +239,7 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.owned[v] = append(x.owned[v], path)
 	case again && v.kind == local && v.counted == nil && x.holdsReferences(v):
 		x.bindObject(b, v) // a second reference on each element goes with the second place
-	case v.external() && (len(x.owned[v]) > 0 || r.handover != nil && !r.has(born)) && !v.handle && !path.InResult():
+	case v.external() && (len(x.owned[v]) > 0 || r.handover != nil && !r.has(born)) && !v.handle && (!path.InResult() || x.hidden > 0):
 		x.aliased[v] = true
 		b.Flags = summary.Escapes // a further link to what the function took a reference of its own for
 		x.emit(b)
@@ -311,6 +311,9 @@ func (x *exporter) bindOwned(b summary.Binding, v *sym) {
 	b.Kind = summary.Owned
 	if v.handle {
 		b.Flags |= summary.Handle
+	}
+	if v.original != nil && v.original.external() && shorten(v.original) == v.original {
+		b.Of = v.original.entryPath()
 	}
 	if !r.has(born) && v.kind != local || r.has(shared) || r.count > 1 || r.deferred.IsValid() || len(x.owned[v]) > 0 {
 		b.Flags |= summary.Shared
@@ -412,11 +415,21 @@ func (x *exporter) noteFilled() {
 			continue // which of the places owns it is anybody's guess
 		}
 		for _, path := range paths {
-			for _, field := range fieldsIn(path) {
+			for _, field := range fieldsIn(path)[x.sharedFields(path):] {
 				x.Ledger.Note(evidence.Filled, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos()))
 			}
 		}
 	}
+}
+
+// sharedFields returns how many of the fields on path lead to a struct that is known by another path too.
+func (x *exporter) sharedFields(path summary.Path) (n int) {
+	for v, aliased := range x.aliased {
+		if first, ok := x.bound[v]; aliased && ok && path.Within(first) {
+			n = max(n, len(fieldsIn(first)))
+		}
+	}
+	return n
 }
 
 // settleAll closes every account. Those of the caller's values become effects.

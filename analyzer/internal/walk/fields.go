@@ -201,12 +201,12 @@ func (x *exporter) checkDangling(path summary.Path, v, addr *sym) {
 	releasedAt := finding.Note{Kind: finding.Released, Pos: cmp.Or(r.deferred, r.released)}
 	switch {
 	case addr == nil || addr.field() == "":
-		if spent && path.InResult() && (v.handle || !r.has(shared)) {
+		if spent && path.InResult() && r.ends(v) {
 			x.report(finding.ReturnReleased, cmp.Or(x.exit.ret.Pos(), releasedAt.Pos), v, takenNote(r), releasedAt)
 		}
 	case slices.ContainsFunc(v.origins, func(origin *sym) bool { return origin == addr }):
 		// It was released through the field, which is then merely stale.
-	case spent && (v.handle || !r.has(shared)) && x.ask(evidence.FieldOwns, addr.field()):
+	case spent && (v.handle || r.ends(v)) && x.ask(evidence.FieldOwns, addr.field()):
 		x.reportField(finding.StoreBorrowed, x.storePos(addr), v, addr.field(), takenNote(r), releasedAt)
 	}
 }

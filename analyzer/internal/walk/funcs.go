@@ -53,8 +53,10 @@ func (w *walker) callUnknown(st *state, call *invocation) {
 	if fn.kind == param {
 		for i, arg := range call.args {
 			if arg.counted != nil && st.refs[arg].count > 0 && (arg.handle || w.fn.Signature.Results().Len() == 0 && len(w.fn.Params) == 1 && !st.refs[arg].deferred.IsValid()) {
-				w.handOver(st, arg, handover{gift: summary.Gift{Param: int(fn.n), Args: summary.Bit(i)}})
+				w.handOver(st, arg, handover{gift: summary.Gift{Param: int(fn.n), Terms: summary.Terms{Owned: summary.Bit(i)}}})
 				call.args[i] = w.fresh(untracked, w.instr, "given")
+			} else if r := st.refs[arg]; arg.handle && r.has(born) && r.deferred.IsValid() {
+				w.noteTerms(int(fn.n), summary.Bit(i), false)
 			}
 		}
 	}
@@ -203,9 +205,11 @@ func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
 			turn.result = call.result
 			for i, p := range body.function().Params {
 				turn.args[i] = w.typed(w.fresh(opaque, w.instr, p.Name()), p.Type())
-				if yields.Has(i) {
-					w.start(st, turn.args[i], &acquisition{site: call.instr, pos: p.Pos(), value: p})
+				if yields.Owned.Has(i) {
+					w.start(st, turn.args[i], &acquisition{site: call.instr, pos: body.function().Pos()})
 					st.flag(turn.args[i], shared)
+				} else if yields.Lent.Has(i) {
+					st.flag(turn.args[i], lent)
 				}
 			}
 			ended = w.replay(st, turn, ended)
@@ -227,5 +231,29 @@ func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
 func (w *walker) checkOutlived(st *state, v *sym, r ref) {
 	if r.goroutine.IsValid() && w.spent(st, v, r) {
 		w.report(finding.GoroutineOutlives, r.goroutine, v, finding.Note{Kind: finding.Released, Pos: max(r.released, r.deferred)})
+	}
+}
+
+// checkCallbacks holds the funcs that a call is given to the terms on which it calls them.
+func (w *walker) checkCallbacks(call *invocation) {
+	for _, gift := range call.callee.Summary.Gives {
+		if gift.Param >= len(call.args) || call.args[gift.Param].kind != closure {
+			continue
+		}
+		fn := call.args[gift.Param].function()
+		callback := w.Calls.Static(fn)
+		for i, p := range fn.Params {
+			path, counted := summary.Param(i), w.Program.Shape(p.Type()).Counted
+			f := finding.Finding{Pos: p.Pos(), Type: counted, Name: p.Name(), Notes: []finding.Note{{Kind: finding.Supplied, Pos: call.pos(), Text: call.callee.Name}}}
+			switch effect := callback.Joined.Effect(path); {
+			case fn.Synthetic != "" || counted == nil || !counted.Handle || len(callback.Outcomes) == 0:
+			case gift.Lent.Has(i) && effect.Delta < 0 && effect.Flags&summary.Inexact == 0:
+				f.Kind = finding.CallbackReleases
+				w.add(f)
+			case gift.Owned.Has(i) && !effect.Takes() && !callback.Joined.Aliases(path):
+				f.Kind = finding.CallbackDrops
+				w.add(f)
+			}
+		}
 	}
 }

@@ -92,8 +92,8 @@ func (w *walker) read(st *state, addr *sym, holds bool) *sym {
 	value := st.cells[addr]
 	switch {
 	case value != nil:
-		if value.kind != constant && !value.scalar && !slices.Contains(value.origins, addr) {
-			value.origins = append(value.origins, addr)
+		if n := len(value.origins); value.kind != constant && !value.scalar && (n == 0 || value.origins[n-1] != addr) {
+			value.origins = append(slices.DeleteFunc(value.origins, func(origin *sym) bool { return origin == addr }), addr)
 		}
 		return value
 	case addr.kind == part && addr.holder != nil && (addr.root.kind != local || addr.parent.kind == content):

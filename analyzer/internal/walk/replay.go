@@ -142,6 +142,7 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 	}
 	if e.Flags&summary.Shared != 0 {
 		w.share(st, v)
+		st.flag(v, when(e.Delta < 0, moved))
 	}
 	if e.Flags&summary.Inexact != 0 {
 		w.doubt(st, v)
@@ -250,8 +251,12 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 	if n, single := b.Range.Single(); single && (b.Kind == summary.Opaque || n == 0) {
 		return w.integer(n)
 	}
+	var original *sym
 	if b.Kind == summary.Owned && b.Of != "" {
-		if _, wrapped := w.resolve(st, call, b.Of); wrapped.kind == untracked || wrapped == w.zero {
+		_, original = w.resolve(st, call, b.Of)
+		if isHandle := b.Flags&summary.Handle != 0; isHandle && w.isNil(st, original) {
+			return w.zero
+		} else if !isHandle && (original.kind == untracked || original == w.zero) {
 			b.Kind = summary.Inert
 		}
 	}
@@ -269,7 +274,7 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 		label += strconv.Itoa(int(call.pos())) // one of several deferred calls
 	}
 	v := w.intern(symKey{kind: kind, site: w.instr, step: label, n: int64(w.visit), digest: uint64(b.Kind)})
-	if b.Kind == summary.Opaque && b.Path.IsRoot() && (b.Range == (summary.Range{}) || b.Flags&summary.Escapes != 0) && b.Yields == 0 {
+	if b.Kind == summary.Opaque && b.Path.IsRoot() && (b.Range == (summary.Range{}) || b.Flags&summary.Escapes != 0) && b.Yields == (summary.Terms{}) {
 		v = w.unknownResult(st, call, b)
 	}
 	v.yields = b.Yields
@@ -281,6 +286,9 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 	case summary.Owned:
 		v.holds = true
 		w.own(st, v, call, b.Path)
+		if v.handle && original != nil && original.kind != group && original.kind != constant {
+			w.tie(v, original)
+		}
 	case summary.Object:
 		v.holds = true
 		st.flag(v, dirty)

@@ -59,6 +59,7 @@ const (
 	opened                     // but only by calling its methods
 	inexact                    // count may be too low
 	shared                     // others may hold references, so it may outlive ours
+	moved                      // the reference was given away, as opposed to released
 	lent                       // declared as borrowed
 	seen                       // it was tested or used, so it is likely not nil
 	dirty                      // its plain fields have unknown values
@@ -67,10 +68,13 @@ const (
 	running                    // a func that is being called
 
 	// Paths that differ only in these flags need not be kept apart.
-	softFlags = inexact | shared | lent | seen | dirty | partial
+	softFlags = inexact | moved | shared | lent | seen | dirty | partial
 )
 
 func (r ref) has(f flags) bool { return r.flags&f != 0 }
+
+// ends reports whether v is dead once the function has given up its references.
+func (r ref) ends(v *sym) bool { return !r.has(moved) && (v.handle || !r.has(shared)) }
 
 func (st *state) flag(v *sym, f flags) {
 	for _, leaf := range v.leaves() {

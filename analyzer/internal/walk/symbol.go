@@ -38,11 +38,12 @@ type sym struct {
 	scalar     bool          // its type cannot carry a reference
 	empty      bool          // for a type test: a value of that type has nothing to release
 	dynamic    types.Type    // what it was before it became an interface
+	original   *sym          // the handle that it is a clone of
 	holder     *sym          // the receiver of the call that returned it
 	guarded    []*sym        // the results that own nothing if this one says that the call failed
 	failure    summary.Range // what it says then
-	origins    []*sym        // the addresses that it was loaded from
-	yields     summary.Bits  // for an iterator: the arguments that the loop body owns
+	origins    []*sym        // the addresses that it was loaded from, the latest last
+	yields     summary.Terms // for an iterator
 	source     string        // the callee that returned it, if it is not known to be owned
 }
 

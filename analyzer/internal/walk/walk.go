@@ -68,6 +68,7 @@ type walker struct {
 	exits     []exit
 	writes    summary.Bits
 	handovers map[handoverKey]*handover
+	terms     map[int]summary.Terms // on which each func parameter is called
 	used      map[*sym]bool
 	verdicts
 	asked map[evidence.Question]bool
@@ -102,6 +103,7 @@ func Function(fn *ssa.Function, env Env) Result {
 		looping:   map[*flow.Loop]*loopRun{},
 		numbers:   map[ssa.Value]uint64{},
 		handovers: map[handoverKey]*handover{},
+		terms:     map[int]summary.Terms{},
 		used:      map[*sym]bool{},
 		asked:     map[evidence.Question]bool{},
 		verdicts:  newVerdicts(),

@@ -1,0 +1,94 @@
+package analyzer_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/go/analysis/analysistest"
+
+	"github.com/refleak/refleak/analyzer"
+)
+
+// fixtures returns the patterns of packages in testdata/src, as seen from the module's root.
+func fixtures(t *testing.T, names ...string) (patterns []string) {
+	if testing.Short() {
+		t.Skip("runs the go command")
+	}
+	for _, name := range names {
+		patterns = append(patterns, "./analyzer/testdata/src/"+name)
+	}
+	return patterns
+}
+
+// withFlag sets a flag for the rest of a test, which must not be parallel.
+func withFlag(t *testing.T, name string) {
+	require.NoError(t, analyzer.Analyzer.Flags.Set(name, "true"))
+	t.Cleanup(func() { require.NoError(t, analyzer.Analyzer.Flags.Set(name, "false")) })
+}
+
+func TestDiagnostics(t *testing.T) {
+	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "directives", "client")...)
+}
+
+func TestFixes(t *testing.T) {
+	analysistest.RunWithSuggestedFixes(t, "..", analyzer.Analyzer, fixtures(t, "fixes")...)
+}
+
+func TestStrict(t *testing.T) {
+	withFlag(t, "strict")
+	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "strict")...)
+}
+
+func TestExplain(t *testing.T) {
+	withFlag(t, "explain")
+	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "explain")...)
+}
+
+// hugeFunctions returns functions with exponentially many paths, by name. Each ends in a leak.
+func hugeFunctions() map[string]string {
+	function := func(n int, part string) string {
+		var body strings.Builder
+		for i := range n {
+			body.WriteString(strings.ReplaceAll(part, "#", fmt.Sprint(i)) + "\n")
+		}
+		if strings.Contains(part, "for") {
+			body.WriteString(strings.Repeat("}", n))
+		}
+		return fmt.Sprintf(`package huge
+
+import "github.com/refleak/refleak/sharedptr"
+
+func Run(p sharedptr.Ptr[int], c []bool, n int) (sum int) {
+	held := p.Get()
+	defer held.Put()
+	%s
+	p.Get()
+	return sum
+}
+`, &body)
+	}
+	return map[string]string{
+		"branches":            function(5000, "if c[#] { sum += held.Value() }"),
+		"branches_on_one":     function(5000, "if n > # { sum++ }"),
+		"returns":             function(5000, "if c[#] { return # }"),
+		"references":          function(1000, "q# := p.Get(); defer q#.Put(); if c[#] { return q#.Value() }"),
+		"optional_references": function(1000, "if c[#] { q := p.Get(); defer q.Put() }"),
+		"closures":            function(1000, "q# := p.Get(); defer func() { q#.Put() }(); if c[#] { return 1 }"),
+		"correlated":          function(1000, "var q# sharedptr.Ptr[int]; if c[#] { q# = p.Get() }; defer q#.Put()"),
+		"nested_loops":        function(40, "for range n { sum += held.Value()"),
+	}
+}
+
+func TestHugeFunctions(t *testing.T) {
+	t.Parallel()
+	sources := hugeFunctions()
+	found := newWorkspace(t, sources).vet(t)
+	for name := range sources {
+		if assert.Len(t, found[name], 1, name) {
+			assert.Contains(t, found[name][0].text, "discarded", name)
+		}
+	}
+}

@@ -1,0 +1,29 @@
+package client
+
+import "github.com/refleak/refleak/analyzer/testdata/src/library"
+
+func correct(s library.Source) error {
+	p, err := library.Open(1)
+	if err != nil {
+		return err
+	}
+	if library.Look(p) > 1 {
+		library.Die()
+		return nil
+	}
+	defer library.Pin(p)()
+	library.Take(p)
+	library.Take(s.Next())
+	return nil
+}
+
+func faulty(s library.Source) error {
+	p, err := library.Open(1) // want `p, from library.Open, is never put`
+	if err != nil {
+		return err
+	}
+	library.Look(p)
+	library.Pin(p)         // want `discarded`
+	library.Look(s.Next()) // want `the reference from s.Next is never put`
+	return nil
+}

@@ -1,0 +1,31 @@
+package library
+
+import (
+	"errors"
+	"os"
+
+	"github.com/refleak/refleak/sharedptr"
+)
+
+type Ref = sharedptr.Ptr[int]
+
+type Source interface{ Next() Ref }
+
+type counter int
+
+func (c counter) Next() Ref { return sharedptr.New(int(c), nil) }
+
+func Open(n int) (Ref, error) {
+	if n < 0 {
+		return Ref{}, errors.New("negative")
+	}
+	return sharedptr.New(n, nil), nil
+}
+
+func Look(p Ref) int { return p.Value() }
+
+func Take(p Ref) { p.Put() }
+
+func Pin(p Ref) (unpin func()) { return p.Get().Put }
+
+func Die() { os.Exit(1) }
