@@ -264,6 +264,7 @@ func (in *inference) newType(named *types.Named, c *candidate) *Type {
 		typ.Counter = c.path.names()
 		started := in.startsAtOne(c.path)
 		typ.ZeroIsOne = c.below && !started || c.inner != nil && c.inner.ZeroIsOne
+		typ.Started = started || c.inner != nil && c.inner.Started
 		typ.Fresh = started || typ.ZeroIsOne || c.inner != nil && c.inner.Fresh
 	}
 	for _, sel := range c.lenders {

@@ -157,6 +157,8 @@ type Type struct {
 	// Fresh means that a value is born with one reference: its package's constructors
 	// start the count at one, or the zero count stands for one reference.
 	Fresh bool
+	// Started means that it is a statement, and not the allocation, that gives that reference.
+	Started bool
 	// ZeroIsOne means that the count is one less than the number of references: the last release takes it to -1.
 	ZeroIsOne bool
 	// Handle means that each reference is a value of its own, as with sharedptr.Ptr, so a

@@ -131,6 +131,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	if rule.Fill && call.instr == w.instr {
 		w.fill(st, call)
 	}
+	w.callOnCount(st, call)
 	w.unlink(st, call)
 	w.checkCallbacks(call)
 	return w.replay(st, call, next)

@@ -438,7 +438,7 @@ func (x *exporter) settleAll() {
 	for _, v := range slices.SortedFunc(maps.Keys(st.refs), byID) {
 		r := st.refs[v]
 		if !v.external() {
-			if r.count > 0 && !r.has(born) && v.root.holder != nil && v.root.holder.external() {
+			if r.count > 0 && !r.has(born) && !r.sites.top.tentative && v.root.holder != nil && v.root.holder.external() {
 				x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, nil})
 			} else {
 				x.drop(st, v)
@@ -491,7 +491,7 @@ func (x *exporter) addEffect(v *sym, r ref) {
 		e.Flags = summary.Opens
 	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
 		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
-	case r.count > 0 && r.sites != nil && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
+	case r.count > 0 && r.sites != nil && !r.sites.top.tentative && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
 		x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, r.dropper})
 	}
 	if wrapper := v.root; v != wrapper && v.counted != nil && e.Takes() && wrapper.counted != nil && !wrapper.handle &&

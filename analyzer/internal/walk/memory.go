@@ -15,7 +15,7 @@ func (w *walker) allocate(st *state, alloc *ssa.Alloc) *sym {
 	if !program.IsArray(program.Elem(alloc.Type())) {
 		s.known = summary.NonZero
 	}
-	if counted := w.Program.Shape(alloc.Type()).Counted; counted != nil && counted.Fresh {
+	if counted := w.Program.Shape(alloc.Type()).Counted; counted != nil && counted.Fresh && !counted.Started {
 		w.acquire(st, s, &acquisition{site: alloc, pos: alloc.Pos(), value: alloc, tentative: true})
 		st.flag(s, inexact)
 	}

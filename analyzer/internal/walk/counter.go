@@ -1,0 +1,86 @@
+package walk
+
+import (
+	"go/token"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// Outside the methods that a convention names, a package may work a count by hand: a
+// constructor sets it to one, and a cache raises it on the entry that it returns.
+
+// counterOwner returns the struct whose count lies at addr, or nil.
+func (w *walker) counterOwner(addr ssa.Value) ssa.Value {
+	field, ok := addr.(*ssa.FieldAddr)
+	if !ok {
+		return nil
+	}
+	fields, ok := program.Elem(field.X.Type()).Underlying().(*types.Struct)
+	if !ok || !w.Program.Conventions.IsCounter(fields.Field(field.Field)) {
+		return nil
+	}
+	if outer := w.counterOwner(field.X); outer != nil {
+		return outer
+	}
+	return field.X
+}
+
+// storeCount accounts for a store, if it is to a count.
+func (w *walker) storeCount(st *state, store *ssa.Store) {
+	owner := w.counterOwner(store.Addr)
+	if owner == nil || !program.IsInteger(store.Val.Type()) {
+		return
+	}
+	if sum, ok := store.Val.(*ssa.BinOp); ok && sum.Op == token.ADD {
+		w.changeCount(st, owner, true, sum.Y)
+	} else {
+		w.changeCount(st, owner, false, store.Val)
+	}
+}
+
+// callOnCount accounts for a call, if it is an atomic change of a count.
+func (w *walker) callOnCount(st *state, call *invocation) {
+	args := call.instr.Common().Args
+	if len(args) < 2 || call.instr != w.instr {
+		return
+	}
+	switch owner, name := w.counterOwner(args[0]), call.callee.Name; {
+	case owner == nil:
+	case strings.HasPrefix(name, "Add"), strings.Contains(name, "Store"):
+		w.changeCount(st, owner, strings.HasPrefix(name, "Add"), args[1])
+	case !w.speaksFor(w.operand(st, owner)):
+		w.forget(st, w.operand(st, owner))
+	}
+}
+
+func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount ssa.Value) {
+	v := w.operand(st, owner)
+	if w.speaksFor(v) {
+		return
+	}
+	taken := &acquisition{site: w.instr, pos: w.instr.Pos(), value: owner}
+	switch n, known := w.rangeOf(st, w.eval(st, amount)).Single(); {
+	case known && n == 0:
+	case !known || n != 1:
+		w.forget(st, v)
+	case !adds || v.kind == local && st.refs[v].count == 0 && !st.refs[v].has(born):
+		taken.tentative = true
+		w.start(st, v, taken)
+		st.flag(v, inexact)
+	default:
+		// Which of its holders the reference is for shows only if it goes somewhere.
+		taken.tentative, taken.raised = true, true
+		w.acquire(st, v, taken)
+		st.flag(v, inexact|shared)
+	}
+}
+
+// speaksFor reports whether a convention already says what the function, or the method around it, does to v's count.
+func (w *walker) speaksFor(v *sym) bool {
+	return v.external() && (w.rule().Op != convention.NoOp || w.fn.Parent() != nil)
+}
