@@ -26,6 +26,9 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		old := x.content(addr)
+		if addr.holder != nil {
+			continue // an embedded value is released through the struct around it
+		}
 		// Unknown code that has seen the struct may have emptied the field, unless the function shows otherwise.
 		shown := old.counted != nil && (x.st.refs[old].has(seen) || x.st.cells[addr] == x.zero) && !x.st.refs[addr].has(escaped)
 		if x.st.escaped(addr) && !shown {
