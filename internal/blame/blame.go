@@ -7,10 +7,8 @@
 package blame
 
 import (
-	"cmp"
 	"go/types"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/refleak/refleak/internal/report"
@@ -58,7 +56,7 @@ func (c *Chooser) Choose(stack []report.Frame, first bool) int {
 		case v == nil:
 			return i
 		case v.onward.kind == kept && v.settles && leaky >= 0:
-			// This function releases what it gets, so it never got this one.
+			// This function releases what it gets, or expects nothing, so it never got this one.
 			return leaky
 		case v.onward.kind == kept:
 			c.inParent[report.Portable(frame)] = v.inParent
@@ -79,7 +77,7 @@ func (c *Chooser) examine(q query) *verdict {
 	if f := c.sources.file(q.frame.File, packageOf(q.frame)); f != nil {
 		if s, ok := f.find(q.frame.Line, q.callee, q.from); ok {
 			fl := newFlow(f, s, q.from, c.isCounted)
-			v = &verdict{onward: fl.onward(q.callee, q.from), settles: fl.settles(), inParent: fl.inParent()}
+			v = &verdict{onward: fl.onward(q.callee, q.from), settles: fl.settles() || fl.expectsFailure(), inParent: fl.inParent()}
 			v.mayDrop = v.onward.kind == viaResult && fl.mayDrop()
 		}
 	}
@@ -97,76 +95,4 @@ func packageOf(f report.Frame) string {
 	dir, base := path.Split(plain)
 	name, _, _ := strings.Cut(base, ".")
 	return strings.ReplaceAll(dir+name, "%2e", ".")
-}
-
-// Apply returns the sites with each count's traces moved to their chosen
-// frames, and what those hold moved along with them.
-func (c *Chooser) Apply(sites []report.Site) []report.Site {
-	var moved []report.Site
-	inCycles, births := map[report.Frame]report.Frame{}, map[string]bool{}
-	for _, s := range sites {
-		for _, t := range s.Traces {
-			if len(t.History) > 0 {
-				births[string(report.AppendStack(nil, t.History[0].Stack))] = true
-			}
-		}
-	}
-	choose := func(stack []report.Frame) int { return c.Choose(stack, births[string(report.AppendStack(nil, stack))]) }
-	for _, s := range sites {
-		for _, t := range s.Traces {
-			one, whole := s, slices.Concat(t.Inner, t.Stack)
-			at := len(t.Inner)
-			if s.Verdict == report.Overreleased {
-				at = chooseRelease(whole)
-			} else if s.Likely {
-				at = choose(whole)
-			}
-			one.Frame, t.Inner, t.Stack = whole[at], whole[:at], whole[at:]
-			if t.RootStack != nil && s.Root != nil {
-				one.Root = &t.RootStack[choose(t.RootStack)]
-			}
-			if s.Verdict == report.Cycle {
-				inCycles[s.Frame] = one.Frame
-			}
-			t.RootStack = nil
-			one.Traces = []report.Trace{t}
-			moved = append(moved, one)
-		}
-	}
-	for i, s := range moved {
-		moved[i].Cycle = slices.Clone(s.Cycle)
-		for j, f := range s.Cycle {
-			moved[i].Cycle[j] = cmp.Or(inCycles[f], f)
-		}
-	}
-	return report.Group(moved)
-}
-
-// Rank moves back, within their verdict, the sites that took a reference for a
-// counted parent. Where both kinds are found, these tend to follow from the others.
-func (c *Chooser) Rank(sites []report.Site) {
-	for start, end := 0, 0; start < len(sites); start = end {
-		for end < len(sites) && sites[end].Verdict == sites[start].Verdict && sites[end].Init == sites[start].Init {
-			end++
-		}
-		slices.SortStableFunc(sites[start:end], func(a, b report.Site) int { return c.rank(a) - c.rank(b) })
-	}
-}
-
-func (c *Chooser) rank(s report.Site) int {
-	if s.Likely && c.inParent[report.Portable(s.Frame)] {
-		return 1
-	}
-	return 0
-}
-
-// chooseRelease returns the index of the first frame outside the release methods.
-func chooseRelease(stack []report.Frame) int {
-	stack = report.OwnFrames(stack)
-	for i := 1; i < len(stack); i++ {
-		if name := lastName(stack[i].Function); name != lastName(stack[i-1].Function) || i == len(stack)-1 {
-			return i
-		}
-	}
-	return 0
 }

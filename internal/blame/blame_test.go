@@ -89,6 +89,28 @@ func careful() {
 	defer b.Release()
 }
 
+func open() (*Buf, error) {
+	b := New() // open
+	unknown.Use(b)
+	if err := unknown.Check(); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func rejected() {
+	_, err := open() // rejected
+	unknown.Use(err)
+}
+
+type Outer struct{ Buf }
+
+func outer() *Outer {
+	o := &Outer{}
+	start(8, &o.Buf) // outer
+	return o
+}
+
 func careless() {
 	unknown.Use(risky(false)) // careless
 }
@@ -123,7 +145,7 @@ func TestChoose(t *testing.T) {
 			frames[function] = report.Frame{Function: "p." + function, File: name, Line: i + 1}
 		}
 	}
-	chooser := New(map[string]bool{"p.Buf": true})
+	chooser := New(map[string]bool{"p.Buf": true, "p.Outer": true})
 	// The frame to choose is in brackets.
 	for _, stack := range []string{
 		"New [top]",
@@ -137,6 +159,8 @@ func TestChoose(t *testing.T) {
 		"Retain [adopt] top",
 		"New [shadow] top",
 		"start started [top]",
+		"start outer [top]",
+		"New [open] rejected top",
 		"New [lend] top",
 		"New [temporary] top",
 		"New [risky] careful top",

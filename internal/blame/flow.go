@@ -40,6 +40,9 @@ func newFlow(f *file, s step, from route, counted func(*types.Named) bool) *flow
 
 // whole returns the object that e is a part of, if e is no object of its own, as refs in x.refs.init() is not.
 func (fl *flow) whole(e ast.Expr) ast.Expr {
+	if inner := viewed(e); inner != nil {
+		return fl.whole(inner)
+	}
 	part, ok := e.(*ast.SelectorExpr)
 	if t := fl.info.TypeOf(e); ok && t != nil && fl.isCounted(part.X) {
 		switch t := t.Underlying().(type) {
@@ -178,7 +181,19 @@ func (fl *flow) onward(callee string, from route) route {
 	if from.kind == viaResult {
 		return route{kind: kept}
 	}
-	return fl.toCallersObject(callee, from)
+	onward := fl.toCallersObject(callee, from)
+	if onward.kind == kept && from.kind == viaCounter && from.first && fl.isHiddenResult() {
+		return route{viaResult, 0, true}
+	}
+	return onward
+}
+
+// isHiddenResult reports whether the function is a constructor that returns its
+// new object in a way that cannot be followed, such as through package reflect.
+func (fl *flow) isHiddenResult() bool {
+	decl, ok := fl.function.(*ast.FuncDecl)
+	return ok && decl.Type.Results != nil && strings.HasPrefix(strings.ToLower(decl.Name.Name), "new") &&
+		!fl.isStored() && !fl.inParent() && !fl.releases(decl.Body, mayRelease)
 }
 
 // isStored reports whether the reference is put in a field of the receiver, or in a global.

@@ -2,6 +2,7 @@ package blame
 
 import (
 	"go/ast"
+	"go/types"
 	"regexp"
 	"slices"
 )
@@ -66,6 +67,16 @@ func (fl *flow) settles() bool {
 			if fl.releases(s, surelyReleases) {
 				return !fl.drops(after[:i])
 			}
+		}
+	}
+	return false
+}
+
+// expectsFailure reports whether the function keeps only the error of the call, as in "_, err := f()".
+func (fl *flow) expectsFailure() bool {
+	for n := range ast.Preorder(bodyOf(fl.function)) {
+		if s, ok := n.(*ast.AssignStmt); ok && len(s.Lhs) > fl.result+1 && s.Rhs[0] == fl.value {
+			return types.ExprString(s.Lhs[fl.result]) == "_"
 		}
 	}
 	return false

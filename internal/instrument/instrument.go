@@ -11,6 +11,7 @@ import (
 	"go/types"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/internal/convention"
 )
@@ -113,13 +114,12 @@ func (r *rewriter) allocationCheck(e *ast.SelectorExpr) {
 	}
 }
 
-// gap records a change to a count that the rewritten code will not see.
+// gap records the first of each kind of change to a count that the rewritten code will not see.
 func (r *rewriter) gap(n ast.Node, c *counter, what string) {
 	at := r.pkg.Fset.Position(n.Pos())
-	gap := fmt.Sprintf("%s:%d %s the count of %s, so leaks of it may be missed or put on the wrong line",
-		filepath.Base(at.Filename), at.Line, what, c.owner)
-	if !slices.Contains(r.result.Gaps, gap) {
-		r.result.Gaps = append(r.result.Gaps, gap)
+	gap := fmt.Sprintf(" %s the count of %s, so its leaks may be missed or put on the wrong line", what, c.owner)
+	if !slices.ContainsFunc(r.result.Gaps, func(known string) bool { return strings.HasSuffix(known, gap) }) {
+		r.result.Gaps = append(r.result.Gaps, fmt.Sprintf("%s:%d%s", filepath.Base(at.Filename), at.Line, gap))
 	}
 }
 

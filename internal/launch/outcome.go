@@ -135,7 +135,8 @@ func eachFrame(r *report.Report, f func(*report.Frame)) {
 	}
 }
 
-var testFunction = regexp.MustCompile(`^(?:.*/)?[^./]+\.((?:Test|Benchmark|Fuzz|Example)(?:[^\p{Ll}.][^.]*)?)(?:\.|-range|$)`)
+// testFunction matches a test, a closure in one, and a test that is a method of a suite.
+var testFunction = regexp.MustCompile(`^(?:.*/)?[^./]+\.(?:[^.]+\.)??((?:Test|Benchmark|Fuzz|Example)(?:[^\p{Ll}.][^.]*)?)(?:\.|-range|$)`)
 
 // attribute fills in the package of each trace, and the test if its stack shows one.
 func attribute(r *report.Report) {

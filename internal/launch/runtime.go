@@ -43,7 +43,7 @@ func buildTracker(env gocmd.Env, flags gocmd.Flags) ([]*gocmd.Package, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unpacking the tracker: %w", err)
 	}
-	args := slices.Concat(gocmd.ListArgs(), flags.Only(compileFlags...).Args(), []string{"-export", probePath})
+	args := slices.Concat(gocmd.ListArgs(), flags.Args(), []string{"-export", probePath})
 	// The user's module may have chosen a toolchain that this one would not.
 	cmd := exec.Command(filepath.Join(env.GOROOT, "bin", "go"), args...)
 	cmd.Dir = dir

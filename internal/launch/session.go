@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,15 +52,23 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 	var tracker []*gocmd.Package
 	var self executable
 	var group errgroup.Group
+	listed := make(chan struct{})
 	group.Go(func() (err error) {
+		defer close(listed)
 		args := slices.Concat(gocmd.ListArgs(), s.given.Only(graphFlags...).Args(), s.added.Args())
 		s.packages, err = gocmd.List(exec.Command("go", slices.Concat(args, []string{fmt.Sprint("-test=", tests)}, invocation.Packages)...))
 		return err
 	})
 	group.Go(func() (err error) {
-		if self, err = identify(); err == nil {
-			tracker, err = buildTracker(s.env, slices.Concat(s.given, s.added))
+		if self, err = identify(); err != nil {
+			return err
 		}
+		flags := slices.Concat(s.given, s.added).Only(compileFlags...)
+		if patterns, ok := s.given.Last("coverpkg"); ok {
+			<-listed
+			flags = append(flags, s.standardCoverage(patterns)...)
+		}
+		tracker, err = buildTracker(s.env, flags)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -78,6 +87,23 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 		return nil, err
 	}
 	return s, nil
+}
+
+// standardCoverage returns the flags that cover the same standard packages as the patterns do, and nothing else.
+func (s *Session) standardCoverage(patterns string) gocmd.Flags {
+	var covered []string
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		matches := gocmd.Matcher(pattern)
+		for _, p := range s.packages {
+			if p.Standard && matches(p) {
+				covered = append(covered, p.ImportPath)
+			}
+		}
+	}
+	if covered == nil {
+		return nil
+	}
+	return append(s.given.Only("covermode"), gocmd.Flag{Name: "coverpkg", Value: strings.Join(covered, ",")})
 }
 
 // Close removes the session's files.

@@ -62,6 +62,8 @@ func kinship(increment, decrement []caller, first bool) int {
 	}
 	switch {
 	case slices.ContainsFunc(takers, func(c caller) bool { return c.function == releaser.function }):
+		return 5
+	case !first && releaser.receiver != "" && takers[0].receiver == releaser.receiver:
 		return 4
 	case !first && takers[0].isKin(releaser):
 		return 3
