@@ -44,13 +44,15 @@ func NamesAcquirer(name string) bool { return hasWord(name, acquiring) }
 // NamesErrorMaker reports whether a function of this name that returns only an error makes one.
 func NamesErrorMaker(name string) bool { return makesError[strings.ToLower(name)] }
 
-// IsStandard reports whether pkg is part of the standard library, going by its path.
-func IsStandard(pkg *types.Package) bool {
+// IsStandard reports whether pkg, as seen from the package from, is part of the standard
+// library. It goes by the path, allowing for a module whose name has no dot.
+func IsStandard(pkg, from *types.Package) bool {
 	if pkg == nil {
 		return true
 	}
 	first, _, _ := strings.Cut(pkg.Path(), "/")
-	return !strings.Contains(first, ".")
+	own, _, _ := strings.Cut(from.Path(), "/")
+	return !strings.Contains(first, ".") && first != own
 }
 
 // NamesRemover reports whether a method of this name is likely to take its argument out of a container.

@@ -129,7 +129,7 @@ func (p *Program) mentions(info *types.Info, root ast.Node) bool {
 			return true
 		}
 		if call, ok := node.(*ast.CallExpr); ok && hidesDuty(info.Types[call].Type) {
-			if callee := typeutil.StaticCallee(info, call); callee != nil && (callee.Pkg() == p.pkg || !IsStandard(callee.Pkg())) {
+			if callee := typeutil.StaticCallee(info, call); callee != nil && !IsStandard(callee.Pkg(), p.pkg) {
 				return true
 			}
 		}

@@ -17,6 +17,8 @@ const (
 	maxIdleVariants = 3 // while they hold nothing
 )
 
+const maxFacts = 40
+
 // collect forgets what nothing can read once control has entered b. An owned reference
 // among that is lost.
 func (w *walker) collect(st *state, b *ssa.BasicBlock) {
@@ -60,6 +62,26 @@ func (w *walker) collect(st *state, b *ssa.BasicBlock) {
 		if !w.alive(s) {
 			delete(st.facts, s)
 		}
+	}
+	w.trimFacts(st)
+	st.collected = st.size()
+}
+
+// trimFacts forgets the oldest of what is known about expressions that no register holds,
+// once there is too much of it.
+func (w *walker) trimFacts(st *state) {
+	if len(st.facts) <= 2*maxFacts {
+		return
+	}
+	var loose []*sym
+	for s := range st.facts {
+		if s.scalar && (s.root != s || s.mark != w.epoch) {
+			loose = append(loose, s)
+		}
+	}
+	slices.SortFunc(loose, byID)
+	for _, s := range loose[:max(len(loose)-maxFacts, 0)] {
+		delete(st.facts, s)
 	}
 }
 

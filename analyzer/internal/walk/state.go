@@ -12,13 +12,14 @@ import (
 
 // A state is what is known at one point of one path.
 type state struct {
-	regs   map[ssa.Value]*sym
-	cells  map[*sym]*sym // memory that the path has written, by address
-	refs   map[*sym]ref
-	facts  map[*sym]summary.Range
-	defers *list[*invocation]
-	lost   *list[loss] // dropped references, which are leaks unless the process ends first
-	trail  *list[turning]
+	regs      map[ssa.Value]*sym
+	cells     map[*sym]*sym // memory that the path has written, by address
+	refs      map[*sym]ref
+	facts     map[*sym]summary.Range
+	defers    *list[*invocation]
+	lost      *list[loss] // dropped references, which are leaks unless the process ends first
+	collected int         // its size after the last collection
+	trail     *list[turning]
 }
 
 func newState() *state {

@@ -32,6 +32,10 @@ func (w *walker) step(st *state, next []*state) []*state {
 		}
 		return next
 	case *ssa.RunDefers:
+		if st.defers != nil && w.exhausted() && w.graph.Position(instr.Block()) < len(w.graph.Order)-1 {
+			w.skipped = true // many returns that each run many calls would take quadratic time
+			return next
+		}
 		return append(next, w.runDefers(st)...)
 	case *ssa.Call:
 		call := w.prepare(st, instr)

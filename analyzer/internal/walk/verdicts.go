@@ -167,6 +167,8 @@ func (w *walker) checkPile(st *state, run *loopRun) {
 		return
 	}
 	after := w.fork(st)
+	maps.DeleteFunc(after.regs, func(_ ssa.Value, s *sym) bool { return s.scalar })
+	maps.DeleteFunc(after.cells, func(_, s *sym) bool { return s.scalar })
 	w.collect(after, run.loop.Head)
 	needed := map[*sym]bool{}
 	for _, s := range after.cells {

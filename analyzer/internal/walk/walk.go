@@ -210,7 +210,7 @@ func (w *walker) runBlock(b *ssa.BasicBlock, at int) {
 	w.visited[b.Index] = true
 	states := w.waiting[at]
 	w.waiting[at] = nil
-	if len(states) > 1 || len(b.Preds) > 1 {
+	if len(states) > 1 || len(b.Preds) > 1 || states[0].size() > 2*states[0].collected+maxFacts {
 		for _, st := range states {
 			w.work += st.size()
 			w.collect(st, b)
