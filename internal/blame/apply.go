@@ -3,7 +3,6 @@ package blame
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/internal/report"
 )
@@ -83,28 +82,20 @@ func (c *Chooser) guiltyStacks(sites []report.Site) map[string]increment {
 // it never had, and that is the one that is left.
 func (c *Chooser) isBorrowed(t report.Trace) bool {
 	owner := func(stack []report.Frame, first bool) string {
-		return outermost(stack[c.Choose(stack, first)].Function)
+		return report.Declaration(stack[c.Choose(stack, first)])
 	}
 	borrower, birth := owner(t.Stack, false), t.History[0].Stack
-	if owner(birth, true) == borrower || !slices.ContainsFunc(birth, func(f report.Frame) bool { return outermost(f.Function) == borrower }) {
+	if owner(birth, true) == borrower || !slices.ContainsFunc(birth, func(f report.Frame) bool { return report.Declaration(f) == borrower }) {
 		return false
 	}
 	var balance int64
 	for _, change := range t.History[1:] {
 		if change.Delta > 0 && owner(change.Stack, false) == borrower ||
-			change.Delta < 0 && outermost(change.Stack[chooseRelease(change.Stack)].Function) == borrower {
+			change.Delta < 0 && report.Declaration(change.Stack[chooseRelease(change.Stack)]) == borrower {
 			balance += change.Delta
 		}
 	}
 	return balance == 0
-}
-
-// outermost returns the function that a closure is written in.
-func outermost(function string) string {
-	if i := strings.Index(function, ".func"); i > strings.LastIndexByte(function, '/') {
-		return function[:i]
-	}
-	return function
 }
 
 // Rank moves back, within their verdict, the sites that took a reference for a

@@ -103,6 +103,20 @@ func rejected() {
 	unknown.Use(err)
 }
 
+func load(h *Handle) {
+	h.buf = New() // load
+}
+
+func loadVia(n int, h *Handle) {
+	unknown.Use(n)
+	load(h) // loadVia
+}
+
+func loaded() {
+	var h Handle
+	loadVia(1, &h) // loaded
+}
+
 type Outer struct{ Buf }
 
 func outer() *Outer {
@@ -162,6 +176,7 @@ func TestChoose(t *testing.T) {
 		"start outer [top]",
 		"New [open] rejected top",
 		"New [lend] top",
+		"New load loadVia [loaded] top",
 		"New [temporary] top",
 		"New [risky] careful top",
 		"New risky [careless] top",

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 )
 
 // A flow follows one reference through the function in which it came into being.
@@ -13,6 +12,8 @@ type flow struct {
 	step
 	counted func(*types.Named) bool
 	holders map[holder]bool
+	// filled has the assignments' targets that got the reference.
+	filled []ast.Expr
 }
 
 // A holder is a variable, or a field of one, through which the reference can be reached.
@@ -22,7 +23,7 @@ type holder struct {
 }
 
 func newFlow(f *file, s step, from route, counted func(*types.Named) bool) *flow {
-	fl := &flow{f, s, counted, map[holder]bool{}}
+	fl := &flow{file: f, step: s, counted: counted, holders: map[holder]bool{}}
 	if from.kind == viaCounter {
 		// The subject is the count, or lies between it and the object.
 		for e := s.subject; e != nil; e = operand(e) {
@@ -118,10 +119,17 @@ func (fl *flow) assign(targets, values []ast.Expr) {
 	for i, value := range values {
 		switch {
 		case value == fl.value && len(values) == 1:
-			fl.hold(targets[min(fl.result, len(targets)-1)])
+			fl.fill(targets[min(fl.result, len(targets)-1)])
 		case i < len(targets) && fl.carries(value):
-			fl.hold(targets[i])
+			fl.fill(targets[i])
 		}
+	}
+}
+
+func (fl *flow) fill(target ast.Expr) {
+	fl.hold(target)
+	if !slices.Contains(fl.filled, target) {
+		fl.filled = append(fl.filled, target)
 	}
 }
 
@@ -157,153 +165,6 @@ func (fl *flow) embedsHolder(literal *ast.CompositeLit) bool {
 			if matches && s.Field(j).Embedded() && fl.carries(element) {
 				return true
 			}
-		}
-	}
-	return false
-}
-
-// onward returns the route by which the function passes the reference to its caller.
-func (fl *flow) onward(callee string, from route) route {
-	if fl.value != nil && fl.isStored() {
-		return route{kind: kept} // whatever it returns is only a loan
-	}
-	if i := fl.namedResult(); i >= 0 {
-		return route{viaResult, i, from.first}
-	}
-	for _, r := range fl.returns() {
-		if i := slices.IndexFunc(r.Results, fl.carries); i >= 0 {
-			if len(r.Results) == 1 && r.Results[0] == fl.value {
-				i = fl.result
-			}
-			return route{viaResult, i, from.first}
-		}
-	}
-	if from.kind == viaResult {
-		return route{kind: kept}
-	}
-	onward := fl.toCallersObject(callee, from)
-	if onward.kind == kept && from.kind == viaCounter && from.first && fl.isHiddenResult() {
-		return route{viaResult, 0, true}
-	}
-	return onward
-}
-
-// isHiddenResult reports whether the function is a constructor that returns its
-// new object in a way that cannot be followed, such as through package reflect.
-func (fl *flow) isHiddenResult() bool {
-	decl, ok := fl.function.(*ast.FuncDecl)
-	return ok && decl.Type.Results != nil && strings.HasPrefix(strings.ToLower(decl.Name.Name), "new") &&
-		!fl.isStored() && !fl.inParent() && !fl.releases(decl.Body, mayRelease)
-}
-
-// isStored reports whether the reference is put in a field of the receiver, or in a global.
-func (fl *flow) isStored() bool {
-	for h := range fl.holders {
-		if v, ok := h.variable.(*types.Var); ok && (v.Kind() == types.RecvVar && h.fields != "" || v.Kind() == types.PackageVar) {
-			return true
-		}
-	}
-	return false
-}
-
-// inParent reports whether the reference belongs to a counted object that has it in a field.
-func (fl *flow) inParent() bool {
-	for n := range ast.Preorder(bodyOf(fl.function)) {
-		switch n := n.(type) {
-		case *ast.CompositeLit:
-			if fl.isCounted(n) && slices.ContainsFunc(n.Elts, fl.carries) {
-				return true
-			}
-		case *ast.SelectorExpr:
-			if fl.isCounted(n.X) && fl.carries(n) && !fl.carries(n.X) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (fl *flow) namedResult() int {
-	if results := signatureOf(fl.function).Results; results != nil {
-		i := 0
-		for _, field := range results.List {
-			for _, name := range field.Names {
-				if fl.carries(name) {
-					return i
-				}
-				i++
-			}
-		}
-	}
-	return -1
-}
-
-// returns lists the function's own return statements from the step on.
-func (fl *flow) returns() []*ast.ReturnStmt {
-	var found []*ast.ReturnStmt
-	ast.Inspect(bodyOf(fl.function), func(n ast.Node) bool {
-		if r, ok := n.(*ast.ReturnStmt); ok && r.End() >= fl.end {
-			found = append(found, r)
-		}
-		_, isClosure := n.(*ast.FuncLit)
-		return !isClosure
-	})
-	return found
-}
-
-// toCallersObject returns the route if the function takes a reference for its
-// caller, on its receiver or an argument: it starts the object, changes the
-// count itself, or is a thin layer over a method that does.
-func (fl *flow) toCallersObject(callee string, from route) route {
-	decl, ok := fl.function.(*ast.FuncDecl)
-	if !ok || fl.subject == nil {
-		return route{kind: kept}
-	}
-	thin := strings.HasPrefix(strings.ToLower(decl.Name.Name), strings.ToLower(callee)) || len(decl.Body.List) == 1 && !fl.inParent()
-	// A function that keeps a reference for work of its own does more than count.
-	if !from.first && (!thin || startsWork(decl.Body)) {
-		return route{kind: kept}
-	}
-	if decl.Recv != nil && fl.position(decl.Recv) >= 0 {
-		return route{kind: viaReceiver, first: from.first}
-	}
-	if i := fl.position(decl.Type.Params); i >= 0 && (from.first || from.kind == viaCounter || decl.Recv == nil) {
-		return route{viaArgument, i, from.first}
-	}
-	return route{kind: kept}
-}
-
-// position returns the index of the parameter through which the reference is reached, or -1.
-func (fl *flow) position(list *ast.FieldList) int {
-	i := 0
-	for _, field := range list.List {
-		for _, name := range field.Names {
-			if fl.isRootOfHolder(fl.info.Defs[name]) {
-				return i
-			}
-			i++
-		}
-	}
-	return -1
-}
-
-func (fl *flow) isRootOfHolder(variable types.Object) bool {
-	if root := rootOf(fl.subject); root != nil && fl.info.ObjectOf(root) == variable {
-		return true
-	}
-	for h := range fl.holders {
-		if h.variable == variable {
-			return true
-		}
-	}
-	return false
-}
-
-func startsWork(body *ast.BlockStmt) bool {
-	for n := range ast.Preorder(body) {
-		switch n.(type) {
-		case *ast.GoStmt, *ast.SendStmt:
-			return true
 		}
 	}
 	return false

@@ -82,6 +82,14 @@ func IsInit(f Frame) bool {
 	return ok && (rest == "" || rest[0] == '.' && strings.Trim(rest[1:], "0123456789") == "")
 }
 
+// Declaration returns f's function or, for a closure, the function that it is written in.
+func Declaration(f Frame) string {
+	if i := strings.Index(f.Function, ".func"); i > strings.LastIndexByte(f.Function, '/') {
+		return f.Function[:i]
+	}
+	return f.Function
+}
+
 // splitFunction splits a name such as example.com/pool.(*Pool[...]).Get after
 // the import path.
 func splitFunction(function string) (pkg, name string) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/refleak/refleak/internal/callstack"
+	"github.com/refleak/refleak/internal/report"
 )
 
 // Call paths alone mislead where one object owns another: its constructor takes
@@ -27,10 +28,7 @@ func callersOf(stack callstack.ID) []caller {
 	}
 	var callers []caller
 	for _, f := range stack.Frames() {
-		c := caller{function: f.Function, file: f.File}
-		if i := strings.Index(c.function, ".func"); i > strings.LastIndexByte(c.function, '/') {
-			c.function = c.function[:i]
-		}
+		c := caller{function: report.Declaration(f), file: f.File}
 		if i := strings.LastIndex(c.function, ")."); i >= 0 {
 			c.receiver = c.function[:i]
 		}
