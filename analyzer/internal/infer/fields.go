@@ -41,7 +41,7 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 		f.Notes = []finding.Note{{Kind: finding.Stored, Pos: forwarded[0], Text: field.Name()}}
 		return f, !slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step, true) })
 	}
-	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) {
+	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) && !e.hasCounter(named) {
 		return f, false
 	}
 	f = finding.Finding{Name: field.Name(), Type: e.Program.Conventions.Type(field.Type())}
@@ -51,6 +51,9 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 	if idle := e.idleReleaser(named, field.Name()); idle != nil && f.Type != nil && !field.Embedded() {
 		f.Kind, f.Pos, f.Func = finding.FieldForgotten, idle.Pos(), idle
 		return f, true
+	}
+	if len(filled) == 0 && f.Type != nil && e.hasCounter(named) {
+		filled = e.Ledger.Places(evidence.Replaced, step) // what is released to make room was owned
 	}
 	if len(filled) == 0 {
 		return f, false
@@ -89,8 +92,12 @@ func (e *engine) checkCollection(named *types.Named) []finding.Finding {
 // isBase reports whether a field of type t is itself the counted object, of which the
 // struct around it is the implementation.
 func (e *engine) isBase(t types.Type) bool {
+	return program.IsStruct(t) && e.hasCounter(t)
+}
+
+func (e *engine) hasCounter(t types.Type) bool {
 	counted := e.Program.Conventions.Type(t)
-	return program.IsStruct(t) && counted != nil && len(counted.Counter) > 0
+	return counted != nil && len(counted.Counter) > 0
 }
 
 func pointsToVariable(t types.Type) bool {
@@ -100,7 +107,7 @@ func pointsToVariable(t types.Type) bool {
 // idleReleaser returns a method of a type with no count of its own that is named for
 // releasing the value or the field, and yet releases nothing and calls nothing that could.
 func (e *engine) idleReleaser(named *types.Named, field string) *ssa.Function {
-	if counted := e.Program.Conventions.Type(named); counted != nil && len(counted.Counter) > 0 {
+	if e.hasCounter(named) {
 		return nil
 	}
 	for method := range named.Methods() {

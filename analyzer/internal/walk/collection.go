@@ -105,6 +105,9 @@ func (w *walker) reached(st *state, c *sym, run *loopRun) *sym {
 		return w.intern(symKey{kind: untracked, n: int64(run.started)}, c)
 	}
 	all := w.every(st, c)
+	if c.external() {
+		st.flag(c, seen)
+	}
 	if !run.loop.IsRange() || st.refs[c].has(partial) {
 		w.doubt(st, all)
 	}

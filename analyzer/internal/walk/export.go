@@ -467,7 +467,7 @@ func (x *exporter) addEffect(v *sym, r ref) {
 		return
 	}
 	if r.count < 0 && v.parent != nil {
-		if next := x.st.cells[v.parent]; len(x.owned[next]) > 0 || x.aliased[next] {
+		if next := x.st.cells[v.parent]; len(x.owned[next]) > 0 || x.aliased[next] || next != nil && next.kind == opaque && next.counted != nil {
 			x.noteFields(v, evidence.Replaced)
 		} else {
 			x.noteFields(v, evidence.Emptied)

@@ -35,7 +35,7 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		store := x.st.refs[addr].stored
-		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
+		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || addr.holder != nil && x.accountedFor(addr.holder) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
 			continue
 		}
 		if old.counted == nil && x.releasesGivenElements() {
@@ -143,7 +143,7 @@ func (x *exporter) owningField(addr, old *sym) string {
 		if old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }) {
 			return ""
 		}
-		if old.counted != nil && x.rule().Op == convention.Release && addr.parent == x.params[0] {
+		if (old.counted != nil || x.st.refs[old].has(seen) && old.child(summary.Every, nil) != nil) && x.rule().Op == convention.Release && addr.parent == x.params[0] {
 			return field // what a counted object clears as it dies is its own
 		}
 		if x.ask(evidence.FieldIsFilled, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
