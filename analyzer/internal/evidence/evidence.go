@@ -82,7 +82,7 @@ func (l *Ledger) Answer(q Question) bool {
 		return l.Has(Sent, q.Subject)
 	case ResultOwned:
 		released := len(l.Places(ResultReleased, q.Subject))
-		return released > len(l.Places(ResultAcquired, q.Subject))*2 && 3*released >= len(l.Places(Called, q.Subject))
+		return released >= max(1, 2*len(l.Places(ResultAcquired, q.Subject))) && 3*released >= len(l.Places(Called, q.Subject))
 	case HandleShared:
 		return l.Has(Cloned, q.Subject)
 	}

@@ -81,6 +81,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 	}
 	x.noteFilled()
 	x.checkOverwrites(written)
+	x.checkShifts()
 	x.checkSharedChildren()
 	x.settleAll()
 	x.addConditions()

@@ -66,6 +66,7 @@ const (
 	dirty                      // its plain fields have unknown values
 	partial                    // a collection of which only a part is in view
 	exported                   // the caller gets it
+	shifted                    // a field whose slice lost its first elements
 	running                    // a func that is being called
 
 	// Paths that differ only in these flags need not be kept apart.

@@ -51,6 +51,7 @@ func (w *walker) step(st *state, next []*state) []*state {
 		w.send(st, instr.Chan, instr.X)
 	case *ssa.Store:
 		w.storeCount(st, instr)
+		w.noteShift(st, instr)
 		w.store(st, w.eval(st, instr.Addr), w.operand(st, instr.Val), instr.Val.Type())
 	case *ssa.MapUpdate:
 		w.update(st, instr)

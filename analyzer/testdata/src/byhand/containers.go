@@ -119,3 +119,26 @@ func serve(queue chan *block) {
 		b.data = nil
 	}
 }
+
+type fifo struct{ items []*block }
+
+func (q *fifo) push() { q.items = append(q.items, pooled()) }
+
+func (q *fifo) dropEmpty() {
+	if len(q.items[0].data) == 0 {
+		q.items[0].release()
+		q.items = q.items[1:]
+	}
+}
+
+func (q *fifo) take() *block {
+	b := q.items[0]
+	q.items = q.items[1:]
+	return b
+}
+
+func (q *fifo) dropEmptyForgotten() {
+	if len(q.items[0].data) == 0 {
+		q.items = q.items[1:] // want `the reference that field items holds is dropped`
+	}
+}
