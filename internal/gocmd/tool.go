@@ -92,8 +92,11 @@ func (p *Package) Path() string {
 }
 
 // IsTestOnly reports whether go test derives p from another package.
-func (p *Package) IsTestOnly() bool {
-	return p.ForTest != "" || p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test")
+func (p *Package) IsTestOnly() bool { return p.ForTest != "" || p.IsTestMain() }
+
+// IsTestMain reports whether p is the main package that go test generates.
+func (p *Package) IsTestMain() bool {
+	return p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test")
 }
 
 // ListArgs starts the arguments of a go list whose output List reads.

@@ -91,11 +91,20 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 
 // standardCoverage returns the flags that cover the same standard packages as the patterns do, and nothing else.
 func (s *Session) standardCoverage(patterns string) gocmd.Flags {
+	// What only the generated test main imports is never covered.
+	used := map[string]bool{}
+	for _, p := range slices.Backward(s.packages) {
+		if used[p.ImportPath] || !p.DepOnly && !p.IsTestMain() {
+			for _, path := range p.Imports {
+				used[path] = true
+			}
+		}
+	}
 	var covered []string
 	for pattern := range strings.SplitSeq(patterns, ",") {
 		matches := gocmd.Matcher(pattern)
 		for _, p := range s.packages {
-			if p.Standard && matches(p) {
+			if p.Standard && used[p.ImportPath] && matches(p) {
 				covered = append(covered, p.ImportPath)
 			}
 		}
