@@ -68,11 +68,15 @@ func (h *history) add(c change, called, returned int64) {
 }
 
 func TestFiftyClientsOnTenLocksAreLinearizable(t *testing.T) {
+	rounds := 40
+	if testing.Short() {
+		rounds = 8
+	}
 	var h history
 	withCluster(t, func(t cluster) {
 		var clients sync.WaitGroup
 		for i := range uint64(50) {
-			clients.Go(func() { h.play(t, i) })
+			clients.Go(func() { h.play(t, i, rounds) })
 		}
 		clients.Wait()
 		time.Sleep(2 * term)
@@ -82,19 +86,19 @@ func TestFiftyClientsOnTenLocksAreLinearizable(t *testing.T) {
 		}
 	})
 	t.Logf("%d operations, %d cancellations, %d kills", len(h.ops), h.cancelled.Load(), h.kills.Load())
-	assert.Greater(t, len(h.ops), 1000)
+	assert.Greater(t, len(h.ops), 50*rounds)
 	assert.Positive(t, h.cancelled.Load())
 	assert.Positive(t, h.kills.Load())
 	assert.True(t, porcupine.CheckOperations(fencedLocks, h.ops))
 }
 
 // play is one client, which is restarted whenever it is killed.
-func (h *history) play(t cluster, seed uint64) {
+func (h *history) play(t cluster, seed uint64, rounds int) {
 	random, name := rand.New(rand.NewPCG(seed, 0)), fmt.Sprint("client-", seed)
 	// Whole steps make cancellations, kills and grants fall on the same instant.
 	steps := func(n int) time.Duration { return time.Duration(random.IntN(n)) * term / 4 }
 	client := t.client(name)
-	for range 40 {
+	for range rounds {
 		lock, patience := fmt.Sprint("lock-", random.IntN(10)), time.Hour
 		if random.IntN(4) == 0 {
 			patience = steps(6)
