@@ -25,10 +25,10 @@ type Count struct{ word counter.Word }
 // object that holds the count, names the type in reports, and lets what the
 // object holds fold under it. A string serves as the name itself.
 func (c *Count) Init(owner any) {
+	c.starting(owner)
 	if !c.word.Init() {
 		panic(c.explain(counter.StillLive))
 	}
-	c.started(owner)
 }
 
 // Inc adds a reference. The caller must hold one already; see TryInc.

@@ -5,7 +5,7 @@ package refcnt
 import "github.com/refleak/refleak/internal/counter"
 
 func (c *Count) inc()                              { c.word.Inc() }
-func (c *Count) started(any)                       {}
+func (c *Count) starting(any)                      {}
 func (c *Count) added(int)                         {}
 func (c *Count) dropping()                         {}
 func (c *Count) keep()                             {}

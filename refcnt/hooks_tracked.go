@@ -18,7 +18,15 @@ func (c *Count) inc() {
 	c.added(1)
 }
 
-func (c *Count) started(owner any) {
+// starting comes before the count leaves zero. From then on a TryInc may
+// succeed, and it must not be put down to the object's previous life.
+func (c *Count) starting(owner any) {
+	if c.word.Load() == 0 {
+		c.record(owner)
+	}
+}
+
+func (c *Count) record(owner any) {
 	var bytes int64
 	if _, isName := owner.(string); !isName {
 		bytes = live.SizeOf(&owner)
@@ -38,7 +46,7 @@ func (c *Count) dropping() {
 func (c *Count) keep() {
 	if owner := live.PassedOver(unsafe.Pointer(c)); owner != nil && c.Load() > 0 {
 		defer live.TrackAll()()
-		c.started(owner)
+		c.record(owner)
 		c.added(c.Load() - 1)
 	}
 	live.CountKeep(unsafe.Pointer(c))

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
 )
@@ -136,5 +137,27 @@ func TestHistoryIsBounded(t *testing.T) {
 		assert.LessOrEqual(t, len(r.Sites[0].Traces[0].History), 128)
 		assert.Positive(t, r.Sites[0].Traces[0].Dropped)
 		assert.Equal(t, "visit", mark(r.Sites[0].Frame))
+	})
+}
+
+// probed looks itself up from inside Init, as another goroutine might just then.
+type probed struct{ refs refcnt.Count }
+
+func (p *probed) Size() int {
+	if p.refs.TryInc() {
+		reachable = append(reachable, p)
+	}
+	return 0
+}
+
+func TestATryIncDuringInitIsNoLoss(t *testing.T) {
+	isolate.Run(t, func() {
+		p := new(probed)
+		for range 3 {
+			p.refs.Init(p)
+			for !p.refs.Dec() {
+			}
+		}
+		assert.NoError(t, tracker.Check())
 	})
 }
