@@ -2,6 +2,8 @@ package live
 
 import (
 	"reflect"
+	"strings"
+	"sync"
 	"unsafe"
 )
 
@@ -40,13 +42,60 @@ func lengthInBytes(v reflect.Value) int64 {
 }
 
 func offeredSize(v any) (int64, bool) {
-	switch v := v.(type) {
+	switch sized := v.(type) {
 	case interface{ Size() int }:
-		return askSize(v.Size), true
+		if isSafeToAsk(reflect.TypeOf(v)) {
+			return askSize(sized.Size), true
+		}
 	case interface{ Size() int64 }:
-		return askSize(v.Size), true
+		if isSafeToAsk(reflect.TypeOf(v)) {
+			return askSize(sized.Size), true
+		}
 	}
 	return 0, false
+}
+
+var safeToAsk sync.Map // from a reflect.Type
+
+// isSafeToAsk reports whether a method of t can be called unbidden. It might
+// otherwise wait for a lock that the creator holds, or enter C with a handle
+// that has not been set yet.
+func isSafeToAsk(t reflect.Type) bool {
+	safe, ok := safeToAsk.Load(t)
+	if !ok {
+		safe = !leadsToHazard(t, map[reflect.Type]bool{})
+		safeToAsk.Store(t, safe)
+	}
+	return safe.(bool)
+}
+
+func leadsToHazard(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch t {
+	case reflect.TypeFor[sync.Mutex](), reflect.TypeFor[sync.RWMutex](), reflect.TypeFor[sync.Locker]():
+		return true
+	case reflect.TypeFor[sync.Pool](), reflect.TypeFor[*Ref]():
+		return false // their locks are not the program's
+	}
+	if strings.HasPrefix(t.Name(), "_Ctype_struct_") {
+		return true
+	}
+	switch t.Kind() {
+	case reflect.Chan:
+		return true
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return leadsToHazard(t.Elem(), seen)
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if leadsToHazard(f.Type, seen) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // askSize survives a method that panics on a nil or half-built value, since
