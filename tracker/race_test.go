@@ -36,3 +36,13 @@ func TestTheListHidesNoRace(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+func TestChecksDoNotRaceWithThePeriodicOne(t *testing.T) {
+	isolate.Run(t, func() {
+		defer sharedptr.New(1, nil).Put()
+		defer newCounted().refs.Dec()
+		for range 200 {
+			assert.Len(t, checked(), 2)
+		}
+	}, "REFLEAK=interval=1ms")
+}

@@ -29,6 +29,6 @@ func (l *lock) read(f func()) {
 	goruntime.Observe()
 	f()
 	goruntime.HideSync()
-	l.mu.Unlock()
+	l.leave() // Len may overlap a census, so readers must be ordered too
 	goruntime.ShowSync()
 }
