@@ -10,11 +10,20 @@ import (
 
 	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/goruntime"
+	"github.com/refleak/refleak/internal/live"
 	"github.com/refleak/refleak/internal/report"
 )
 
 // A Test is one run of one test. The zero Test stands for none.
-type Test struct{ name, run string }
+type Test struct {
+	name, run string
+	// unsure marks a reference that is only probably the test's.
+	unsure bool
+}
+
+// Suspect returns the test that probably took t's references. It differs from t
+// where the evidence is too weak to fail that test.
+func (t Test) Suspect() Test { return Test{name: t.name, run: t.run} }
 
 type testRun struct {
 	Test
@@ -33,7 +42,7 @@ func BeginTest(name string) (t Test, end func()) {
 
 	testRuns.Lock()
 	defer testRuns.Unlock()
-	run := &testRun{Test{name, strconv.FormatInt(testRuns.count.Add(1), 10)}, goruntime.Nanotime(), math.MaxInt64}
+	run := &testRun{Test{name: name, run: strconv.FormatInt(testRuns.count.Add(1), 10)}, goruntime.Nanotime(), math.MaxInt64}
 	testRuns.byBody[body] = append(testRuns.byBody[body], run)
 
 	before := goruntime.CurrentLabels()
@@ -55,10 +64,36 @@ var testRuns = struct {
 	byBody map[string][]*testRun
 }{byBody: map[string][]*testRun{}}
 
-// test returns the test that took ref. Its labels say, unless pprof.Do has
+// test returns the test that answers for ref.
+func (ref *reference) test() Test {
+	t := ref.taker()
+	t.unsure = t != Test{} && ref.history != nil && mayBeHandedOver(ref.history, testOf(ref.labels))
+	return t
+}
+
+// mayBeHandedOver reports whether others may have given up all that t still
+// seems to hold of a count. A timer's callback or a shared worker decrements
+// under another mark, which looks just like the release of the first reference.
+func mayBeHandedOver(h *live.History, t Test) bool {
+	added := map[Test]int64{}
+	for i, c := range h.Changes {
+		if taker := testOf(c.Labels); i > 0 || taker == t {
+			added[taker] += c.Delta
+		}
+	}
+	left := added[t]
+	for other, n := range added {
+		if other != t {
+			left += min(n, 0)
+		}
+	}
+	return left <= 0
+}
+
+// taker returns the test that took ref. Its labels say, unless pprof.Do has
 // erased them; then its stack does, if that leads back to a test function of
 // which just one run was going on.
-func (ref *reference) test() Test {
+func (ref *reference) taker() Test {
 	if t := testOf(ref.labels); t != (Test{}) || testRuns.count.Load() == 0 || ref.history != nil && ref.history.Dropped > 0 {
 		return t
 	}

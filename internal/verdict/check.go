@@ -17,6 +17,7 @@ type holders map[uintptr][]*root
 // that suspect picks.
 func check(suspect func(*reference) bool) holders {
 	c := takeCensus()
+	state.excused = map[Test]bool{}
 	if len(c.members) == 0 {
 		clear(state.remnants)
 		return nil
@@ -29,7 +30,11 @@ func check(suspect func(*reference) bool) holders {
 	suspects := make([]bool, len(c.status))
 	for i := range c.members {
 		if m := &c.members[i]; c.graph.Linked && c.status[i] == alive && !m.Kept {
-			refs := dropOldest(referencesOf(m, nil), int64(len(owned[heapgraph.Node(i)])))
+			refs, inside := referencesOf(m, nil), int64(len(owned[heapgraph.Node(i)]))
+			for j := 0; inside > 0 && j < len(refs); j++ {
+				state.excused[refs[j].test()] = true
+			}
+			refs = dropOldest(refs, inside)
 			suspects[i] = slices.ContainsFunc(refs, func(r reference) bool { return suspect(&r) })
 		}
 	}

@@ -22,6 +22,8 @@ var state = struct {
 	remnants  map[any]*root
 	trends    trends
 	truncated bool
+	// excused has the tests that took what was inside something kept at the last check.
+	excused map[Test]bool
 }{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}}
 
 // A Scope picks references by the test that took them. Nil picks all.
@@ -49,6 +51,19 @@ func Snapshot(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
 	return build(scope, nil)
+}
+
+// anyExcused reports whether a snapshot leaves out a reference in scope only
+// because something kept once held it. It may have been dropped since.
+func anyExcused(scope Scope) bool {
+	state.Lock()
+	defer state.Unlock()
+	for t := range state.excused {
+		if scope.has(t) {
+			return true
+		}
+	}
+	return false
 }
 
 // Final collects garbage, and reports as at a moment when everything in scope

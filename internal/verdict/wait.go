@@ -22,12 +22,14 @@ func Wait(ctx context.Context, scope Scope, hopeless func(report.Report) bool) r
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		start := goruntime.Nanotime()
 		elapsed := func() time.Duration { return time.Duration(goruntime.Nanotime() - start) }
-		if r := Snapshot(scope); len(r.Sites) == 0 {
+		r := Snapshot(scope)
+		idle := len(r.Sites) == 0
+		if idle && !anyExcused(scope) {
 			r.Final = true
 			return r
 		}
 		sleep := max(pause, elapsed())
-		if over := ctx.Err() != nil; over || untilCheck <= 0 {
+		if over := ctx.Err() != nil; over || idle || untilCheck <= 0 {
 			if r := Final(scope); over || len(r.Sites) == 0 || hopeless(r) {
 				return r
 			}

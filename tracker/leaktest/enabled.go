@@ -33,7 +33,7 @@ func watchAll(wait time.Duration) (finish func() error) {
 	return func() error {
 		defer resumeSampling()
 		return await(wait, func(t verdict.Test) bool {
-			_, reported := blamed.Load(t)
+			_, reported := blamed.Load(t.Suspect())
 			return !reported
 		})
 	}

@@ -94,6 +94,25 @@ func TestSubtests(t *testing.T) {
 	assert.Equal(t, []string{"checked", "labels_erased_true"}, names, out)
 }
 
+func TestACountThatAnotherGoroutineReleasesIsNotBlamed(t *testing.T) {
+	names, out := failures(t, func() {
+		fixture := new(refcnt.Count)
+		fixture.Init("fixture")
+		t.Run("leaks", func(t *testing.T) {
+			Check(t, Wait(0))
+			fixture.Inc()
+		})
+		t.Run("hands_over", func(t *testing.T) {
+			Check(t, Wait(0))
+			fixture.Inc()
+			done := make(chan bool)
+			time.AfterFunc(0, func() { done <- fixture.Dec() })
+			<-done
+		})
+	})
+	assert.Equal(t, []string{"leaks"}, names, out)
+}
+
 type suite func() int
 
 func (s suite) Run() int { return s() }
