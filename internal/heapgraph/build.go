@@ -17,6 +17,10 @@ const (
 	maxSteps   = 64 << 20
 )
 
+// An object with more counts than this is a slab of counted objects. A pointer
+// to it is a reference to none of them, and each of them may well have one.
+const maxCountsPerObject = 4
+
 // A region is count values of one shape, on behalf of a node.
 type region struct {
 	node  Node
@@ -75,7 +79,7 @@ func Build(members []live.Member, extra []any) *Graph {
 		b.enter(Node(len(members)+i), contents, false)
 	}
 	for i := 0; i < len(b.queue); i++ {
-		if b.steps < 0 || i > maxObjects+4*len(members) {
+		if b.steps < 0 {
 			b.graph.Truncated = true
 			break
 		}
@@ -109,6 +113,10 @@ func (b *builder) link(from Node, p unsafe.Pointer, s *shape, count int) {
 	key := regionKey{uintptr(p), s, int32(min(count, maxSteps))}
 	to, ok := b.seen[key]
 	if !ok {
+		if len(b.queue) > maxObjects+4*len(b.members) {
+			b.graph.Truncated = true
+			return
+		}
 		to = b.nodes
 		b.nodes++
 		b.seen[key] = to
@@ -129,6 +137,10 @@ func (b *builder) scanAs(node Node, p unsafe.Pointer, s *shape) {
 // linkPointer follows the pointer p, read from the word at holder.
 func (b *builder) linkPointer(from Node, holder uintptr, p unsafe.Pointer, s *shape) {
 	inside := b.countersIn(uintptr(p), s.size)
+	if len(inside) > maxCountsPerObject {
+		b.linkSlab(from, p, s, inside)
+		return
+	}
 	if len(inside) > 0 && !b.holders[holder] {
 		b.holders[holder] = true
 		for _, c := range inside {
@@ -140,6 +152,22 @@ func (b *builder) linkPointer(from Node, holder uintptr, p unsafe.Pointer, s *sh
 	} else {
 		b.link(from, p, s, 1)
 	}
+}
+
+// linkSlab leads to the counts through one node, however many point to the slab.
+func (b *builder) linkSlab(from Node, p unsafe.Pointer, s *shape, inside []counterAt) {
+	key := regionKey{uintptr(p), s, -1}
+	slab, ok := b.seen[key]
+	if !ok {
+		slab = b.nodes
+		b.nodes++
+		b.seen[key] = slab
+		for _, c := range inside {
+			b.linkTracked(slab, c.node)
+		}
+		b.link(slab, p, s, 1)
+	}
+	b.edges = append(b.edges, edge{from, slab})
 }
 
 // linkHandle adds an edge if address is that of a live handle's token.
@@ -184,10 +212,10 @@ func (b *builder) markOpaque(n Node) {
 }
 
 func (b *builder) countersIn(start, size uintptr) []counterAt {
-	first, _ := slices.BinarySearchFunc(b.counters, start, func(c counterAt, a uintptr) int { return cmp.Compare(c.address, a) })
-	last := first
-	for last < len(b.counters) && b.counters[last].address-start < size {
-		last++
-	}
-	return b.counters[first:last]
+	byAddress := func(c counterAt, a uintptr) int { return cmp.Compare(c.address, a) }
+	first, _ := slices.BinarySearchFunc(b.counters, start, byAddress)
+	// Counts do not overlap, so few can fit in a small object.
+	rest := b.counters[first:]
+	n, _ := slices.BinarySearchFunc(rest[:min(uintptr(len(rest)), size)], start+size, byAddress)
+	return rest[:n]
 }

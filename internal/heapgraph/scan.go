@@ -82,7 +82,10 @@ func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
 	case pointerSlot:
 		b.linkPointer(from, uintptr(at), p, b.actualShape(p, s.elem))
 	case sliceSlot:
-		b.link(from, p, s.elem, load[int](at, goruntime.WordSize))
+		// The length of a slice that has just been replaced is not p's.
+		if length := load[int](at, goruntime.WordSize); loadPointer(at, 0) == p {
+			b.link(from, p, s.elem, length)
+		}
 	case chanSlot:
 		var c goruntime.Chan
 		b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](p, unsafe.Offsetof(c.Size)))
@@ -132,6 +135,12 @@ func (b *builder) scanInterface(from Node, at, typeWord unsafe.Pointer, hasMetho
 	dataAt := unsafe.Add(at, goruntime.WordSize)
 	data := loadPointer(dataAt, 0)
 	if data == nil || loadPointer(at, 0) != typeWord {
+		return
+	}
+	// Behind a torn interface any pointer may pass for a type, and package
+	// reflect would abort the program. Only types made at run time are in the heap.
+	if goruntime.InHeap(typeWord) {
+		b.markOpaque(from)
 		return
 	}
 	if hasMethods {

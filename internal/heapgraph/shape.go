@@ -1,6 +1,7 @@
 package heapgraph
 
 import (
+	"context"
 	"reflect"
 	"strings"
 
@@ -58,6 +59,10 @@ func (ss shapes) appendSlots(slots []slot, t reflect.Type, offset uintptr) []slo
 			return slots
 		}
 		return append(slots, slot{offset: offset, kind: kind, elem: ss.of(elem)})
+	}
+	if t == reflect.TypeFor[context.Context]() {
+		// Not followed, but its values may be children that only the collector can find.
+		return append(slots, slot{offset: offset + goruntime.WordSize, kind: unsafeSlot})
 	}
 	if isInert(t) {
 		return slots
