@@ -2,6 +2,7 @@
 package monitor
 
 import (
+	"runtime"
 	"sync"
 	"time"
 
@@ -78,7 +79,8 @@ func (m *Monitor) wake() {
 	if m.checking {
 		return
 	}
-	look, check := m.looks.due(now, max(interval, m.settings.Age), nil), m.checks.due(now, interval, live.Len)
+	look := m.looks.due(now, max(interval, m.settings.Age), nil)
+	check := m.checks.due(now, interval, live.Len) || m.checks.swollen(now, interval, liveHeap)
 	if m.checking = look || check; m.checking {
 		go m.work(m.settings, look, check)
 	}
@@ -104,7 +106,9 @@ func (m *Monitor) work(s settings.Settings, look, check bool) {
 func (m *Monitor) check(s settings.Settings) {
 	var news report.Report
 	cost := costOf(func() {
-		news = verdict.Patrol()
+		if news = verdict.Patrol(); news.Count() > 0 && liveHeap() > headroom/2 {
+			runtime.GC() // the lost values were still alive in the check's last collection
+		}
 		if s.Out != "" {
 			m.archive.write(s.Out, verdict.Snapshot(nil))
 		}
@@ -113,6 +117,7 @@ func (m *Monitor) check(s settings.Settings) {
 
 	m.mu.Lock()
 	m.checks.record(goruntime.Nanotime(), cost, listed, news.Count() > 0)
+	m.checks.weigh(liveHeap())
 	onLeak := m.onLeak
 	m.mu.Unlock()
 	switch {
