@@ -95,17 +95,25 @@ func (g *Graph) Visits(l *Loop, wanted func(types.Type) bool) bool {
 				collection, index = instr.X, instr.Index
 			case *ssa.Index:
 				collection, index = instr.X, instr.Index
+			case *ssa.Lookup:
+				collection, index = instr.X, instr.Index
 			case *ssa.Next:
 				if b == l.Head && wanted(instr.Iter.(*ssa.Range).X.Type()) {
 					return true
 				}
 			}
-			if collection != nil && g.Varies(index) == l && wanted(collection.Type()) {
+			if collection != nil && g.within(l, index) && wanted(collection.Type()) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// within reports whether v is computed anew in each turn of the loop.
+func (g *Graph) within(l *Loop, v ssa.Value) bool {
+	def, ok := v.(ssa.Instruction)
+	return ok && g.Holds(l, def.Block())
 }
 
 // NilGuard recognises "if x != nil { x.M(); x = nil }" at the end of b, where the guarded

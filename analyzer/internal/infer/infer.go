@@ -17,8 +17,11 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/walk"
 )
 
-// maxRounds bounds how often one function is walked.
-const maxRounds = 4
+// A function is walked at most once a round, and no more once its walks have cost maxWork.
+const (
+	maxRounds = 10
+	maxWork   = 300_000
+)
 
 // A Result is what the engine makes of one package.
 type Result struct {
@@ -38,8 +41,9 @@ type engine struct {
 
 type node struct {
 	walk.Result
-	round   int // the last that it was brought up to date in
-	callees []dependency
+	round       int // the last that it was brought up to date in
+	callees     []dependency
+	walks, work int
 }
 
 type dependency struct {
@@ -98,7 +102,7 @@ func (e *engine) update(fn *ssa.Function) *summary.Summary {
 		return n.Summary
 	}
 	n.round = e.round
-	if walked && !e.stale(n) {
+	if walked && (n.walks > 1 && n.work > maxWork || !e.stale(n)) {
 		return n.Summary
 	}
 
@@ -109,7 +113,7 @@ func (e *engine) update(fn *ssa.Function) *summary.Summary {
 	if result.Summary.Equal(n.Summary) {
 		result.Summary = n.Summary
 	}
-	n.Result = result
+	n.Result, n.walks, n.work = result, n.walks+1, n.work+result.Work
 	return n.Summary
 }
 

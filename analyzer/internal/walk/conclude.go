@@ -21,7 +21,7 @@ func (w *walker) conclude() *summary.Summary {
 	s := &summary.Summary{Writes: w.writes, Gives: w.concludeHandovers()}
 	w.judgeKept()
 	w.exits = w.distinctExits()
-	if len(w.exits) == 0 && !w.mayReturn() {
+	if len(w.exits) == 0 && !w.skipped && !w.looped {
 		return s
 	}
 	if len(w.exits) == 0 || len(w.exits) > maxExits {
@@ -40,11 +40,6 @@ func (w *walker) conclude() *summary.Summary {
 	}
 	s.Outcomes = summary.Reduce(s.Outcomes)
 	return s
-}
-
-// mayReturn reports whether a function in which no path returned could still do so.
-func (w *walker) mayReturn() bool {
-	return w.skipped || slices.ContainsFunc(w.graph.Order, func(b *ssa.BasicBlock) bool { return w.graph.Loop(b) != nil })
 }
 
 // distinctExits drops the exits that say nothing new, and the conditions of those that differ in nothing else.

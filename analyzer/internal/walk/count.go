@@ -315,6 +315,9 @@ func (w *walker) handOverLender(st *state, v *sym) {
 
 // noteFields records what happened to v as evidence about the fields that it came from.
 func (w *walker) noteFields(v *sym, what evidence.Kind) {
+	if v.root.kind == untracked {
+		return // another sym stands for it
+	}
 	var visited []*sym
 	var note func(*sym)
 	note = func(s *sym) {

@@ -45,6 +45,7 @@ type Result struct {
 	Summary  *summary.Summary
 	Findings []finding.Finding
 	Asked    map[evidence.Question]bool // the answers that it depends on
+	Work     int
 }
 
 type walker struct {
@@ -63,6 +64,7 @@ type walker struct {
 	replaying summary.Path   // of the effect being replayed; the callee has noted what its fields show
 	epoch     int
 	work      int
+	looped    bool // some path was still in a loop when its turns ran out
 	skipped   bool // some path was not followed
 
 	exits     []exit
@@ -114,7 +116,7 @@ func Function(fn *ssa.Function, env Env) Result {
 	w.run(0, len(w.graph.Order), nil)
 	w.excuseUnvisited()
 	s := w.conclude()
-	return Result{Summary: s, Findings: w.findings(), Asked: w.asked}
+	return Result{Summary: s, Findings: w.findings(), Asked: w.asked, Work: w.work}
 }
 
 func (w *walker) entry() *state {
@@ -188,7 +190,7 @@ func (w *walker) runLoop(loop *flow.Loop) {
 		}
 		run.kept = nil
 	}
-	w.current = run.outer
+	w.current, w.looped = run.outer, w.looped || len(run.again) > 0
 }
 
 func (w *walker) visitsReferences(loop *flow.Loop) bool {
