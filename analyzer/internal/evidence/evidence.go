@@ -28,6 +28,8 @@ const (
 	Called                     // a callee's result, of unknown ownership, was obtained
 	ResultReleased             // such a result was released, without an acquire
 	ResultAcquired             // such a result was acquired, as one does with a loan
+	Lent                       // an argument that a callee may take over was released by its caller all the same
+	Offered                    // such an argument was the caller's to give
 	Cloned                     // a handle of some type was shared
 )
 
@@ -66,6 +68,7 @@ const (
 	FieldIsGiven               // is it seen to be given any, released or not?
 	ChannelOwns                // does a receiver own what arrives?
 	ResultOwned                // does the caller own the callee's result?
+	OnlyBorrows                // does the callee leave the argument to its caller?
 	HandleShared               // can a handle of the type have siblings?
 )
 
@@ -83,6 +86,8 @@ func (l *Ledger) Answer(q Question) bool {
 	case ResultOwned:
 		released := len(l.Places(ResultReleased, q.Subject))
 		return released >= max(1, 2*len(l.Places(ResultAcquired, q.Subject))) && 3*released >= len(l.Places(Called, q.Subject))
+	case OnlyBorrows:
+		return l.Has(Lent, q.Subject) && len(l.Places(Lent, q.Subject)) >= len(l.Places(Offered, q.Subject))
 	case HandleShared:
 		return l.Has(Cloned, q.Subject)
 	}

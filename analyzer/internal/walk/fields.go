@@ -26,6 +26,9 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		old := x.content(addr)
+		if old.counted != nil && !old.handle && old.counted == addr.parent.counted {
+			continue // a link of an intrusive list, whose reference is the list's
+		}
 		if addr.holder != nil {
 			continue // an embedded value is released through the struct around it
 		}
@@ -121,10 +124,11 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 	return false
 }
 
-// givenElement reports whether the function has a parameter that may be a copy of a struct in the collection.
+// givenElement reports whether the function has a parameter that may be an element of the collection, or a copy of one.
 func (x *exporter) givenElement(collection types.Type) bool {
 	element := program.Elem(collection)
-	return x.Program.Shape(element).Struct && slices.ContainsFunc(x.fn.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
+	shape := x.Program.Shape(element)
+	return (shape.Struct || shape.Counted != nil && !shape.Counted.Handle) && slices.ContainsFunc(x.fn.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
 }
 
 // releasesNeighbour reports whether the function is in the business of letting go of the

@@ -161,6 +161,9 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 		w.release(st, v, how)
 	}
 	switch {
+	case e.Flags&summary.Escapes != 0 && w.onlyLent(st, call, v, e.Path):
+		w.share(st, v)
+		w.doubt(st, v)
 	case e.Flags&summary.Escapes != 0:
 		var to handover
 		if !call.callee.Rule.Callback && (call.callee.Guessed || call.callee.Rule.Origin == "") {
@@ -186,6 +189,22 @@ func (w *walker) entrust(st *state, v *sym, call *invocation, pos token.Pos) {
 		r.flags, r.dropper = r.flags|inexact|shared, &finding.Note{Kind: finding.MayDrop, Pos: pos, Text: call.callee.Name}
 		st.refs[leaf] = r
 	}
+}
+
+// onlyLent reports whether a callee whose body leaves it open only borrows an argument, going
+// by its callers: one that has already deferred the release of its only reference thinks so.
+func (w *walker) onlyLent(st *state, call *invocation, v *sym, path summary.Path) bool {
+	r := st.refs[v]
+	if call.instr != w.instr || call.fn != nil || call.callee.Rule.Origin != "" || call.callee.Guessed || !path.IsRoot() || v.counted == nil || v.handle || !r.has(born) {
+		return false
+	}
+	subject := call.callee.ID + string(path)
+	if r.count == 0 && r.deferred.IsValid() {
+		w.Ledger.Note(evidence.Lent, subject, call.pos())
+	} else if r.count > 0 {
+		w.Ledger.Note(evidence.Offered, subject, call.pos())
+	}
+	return r.count > 0 && w.ask(evidence.OnlyBorrows, subject)
 }
 
 // bind makes the values of an outcome's bindings, and returns the address that each goes to.

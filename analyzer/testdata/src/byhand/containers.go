@@ -142,3 +142,18 @@ func (q *fifo) dropEmptyForgotten() {
 		q.items = q.items[1:] // want `the reference that field items holds is dropped`
 	}
 }
+
+var sink any
+
+func murky(b *block) { sink = b }
+
+func lendsToMurky() {
+	b := pooled()
+	defer b.release()
+	murky(b)
+}
+
+func lendsToMurkyForgotten() {
+	b := pooled() // want `b, from pooled, is never released`
+	murky(b)
+}
