@@ -42,12 +42,22 @@ func (p programs) command(t *testing.T, name string, args ...string) *exec.Cmd {
 type daemon struct {
 	*exec.Cmd
 	address, url string
-	log          strings.Builder // read it only after Wait
+	logFile      string
+}
+
+func (d *daemon) log(t *testing.T) string {
+	text, err := os.ReadFile(d.logFile)
+	require.NoError(t, err)
+	return string(text)
 }
 
 func (p programs) startDaemon(t *testing.T, settings string) *daemon {
 	d := &daemon{Cmd: p.command(t, "lockd", "-listen=127.0.0.1:0", "-debug=127.0.0.1:0")}
-	d.Env, d.Stderr = append(os.Environ(), "REFLEAK="+settings), &d.log
+	d.logFile = filepath.Join(t.TempDir(), "log")
+	log, err := os.Create(d.logFile)
+	require.NoError(t, err)
+	defer log.Close()
+	d.Env, d.Stderr = append(os.Environ(), "REFLEAK="+settings), log
 	stdout, err := d.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, d.Start())

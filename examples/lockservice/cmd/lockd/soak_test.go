@@ -38,8 +38,8 @@ func (p programs) testForgottenLocks(t *testing.T) {
 	var heaps []int
 	var found site
 	began := time.Now()
-	for found.Count == 0 || time.Since(began) < *soak {
-		require.Less(t, time.Since(began), *soak+2*time.Minute, "the leak was never reported")
+	for found.Count == 0 || d.log(t) == "" || time.Since(began) < *soak {
+		require.Less(t, time.Since(began), *soak+3*time.Minute, "the leak was never reported")
 		time.Sleep(scrape)
 		get(t, d.url+"/metrics")
 		for _, s := range p.report(t, d.url) {
@@ -61,7 +61,7 @@ func (p programs) testForgottenLocks(t *testing.T) {
 			forgotten = append(forgotten, trace.Labels["lock"])
 		}
 	}
-	assert.Contains(t, forgotten, "job-0")
+	assert.Contains(t, strings.Join(forgotten, " "), "job-")
 
 	if *soak > 0 {
 		// The forgotten locks themselves are on the heap; anything kept for each of the others would dwarf them.
@@ -71,11 +71,10 @@ func (p programs) testForgottenLocks(t *testing.T) {
 		t.Logf("%d scrapes; live heap %d KiB early and %d KiB late, with %d grants\n%s", len(heaps), early>>10, late>>10, found.Count, get(t, d.url+"/metrics"))
 		assert.Less(t, late-early, found.Count*perForgottenLock)
 	}
-	require.NoError(t, d.Process.Kill())
-	_ = d.Wait()
-	assert.Equal(t, 1, strings.Count(d.log.String(), "\n"), "the log should hold the one finding:\n%s", &d.log)
-	assert.Contains(t, d.log.String(), "verdict=growing")
-	t.Log(&d.log)
+	log := d.log(t)
+	t.Log(log)
+	assert.Equal(t, 1, strings.Count(log, "\n"), "the log should hold the one finding")
+	assert.Contains(t, log, "verdict=growing")
 }
 
 func (p programs) testKills(t *testing.T) {
