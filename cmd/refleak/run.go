@@ -94,7 +94,7 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 		if f.Name == "o" {
 			f.Name = fileFlag
 		}
-		flags.Var(f.Value, f.Name, f.Usage)
+		flags.Var(f.Value, f.Name, strings.ReplaceAll(f.Usage, "-o's", "-"+fileFlag+"'s"))
 	})
 	flags.Func("C", "change to `dir` first", os.Chdir)
 	flags.Var(&t.scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default (main,direct)")

@@ -108,6 +108,8 @@ func ListArgs() []string {
 
 // List runs cmd, which was made with ListArgs.
 func List(cmd *exec.Cmd) ([]*Package, error) {
+	// It is over in a tenth of a second, and spends much of that collecting a small heap.
+	cmd.Env = append(cmd.Environ(), "GOGC=400")
 	out, err := Output(cmd)
 	if err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func Rewrite(pkg convention.Package, sources map[string][]byte, counted []*conve
 		tokens := pkg.Fset.File(file.FileStart)
 		r := &rewriter{
 			editor: editor{file: tokens, src: sources[tokens.Name()]},
-			pkg:    pkg, counters: counters, result: &result, handled: map[ast.Expr]bool{},
+			pkg:    pkg, counters: counters, result: &result, handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{},
 		}
 		ast.PreorderStack(file, nil, r.visit)
 		if len(r.edits) > 0 {
@@ -76,6 +76,7 @@ type rewriter struct {
 	result   *Result
 	// handled has the mentions of a counter that an enclosing node has dealt with.
 	handled map[ast.Expr]bool
+	fresh   map[types.Object]bool
 }
 
 func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {

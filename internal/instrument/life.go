@@ -53,8 +53,7 @@ func (r *rewriter) starts(e ast.Expr, p place, path []int) bool {
 	}
 	literal, ok := ast.Unparen(e).(*ast.CompositeLit)
 	if !ok {
-		_, isCall := ast.Unparen(e).(*ast.CallExpr)
-		return isCall || r.movable(e)
+		return r.isFresh(e)
 	}
 	name := r.typeOf(literal).Underlying().(*types.Struct).Field(path[0]).Name()
 	for i, element := range literal.Elts {
@@ -126,6 +125,9 @@ func (r *rewriter) initOfPart(s *ast.ExprStmt, parent ast.Node) {
 }
 
 func (r *rewriter) assignToOwner(s *ast.AssignStmt, parent ast.Node) {
+	for i, target := range s.Lhs {
+		r.noteFresh(target, s.Rhs, i)
+	}
 	if !inList(s, parent) || len(s.Lhs) != len(s.Rhs) {
 		return
 	}
@@ -143,9 +145,10 @@ func isVariable(e ast.Expr) bool {
 
 func (r *rewriter) declareOwner(s *ast.DeclStmt) {
 	for _, spec := range s.Decl.(*ast.GenDecl).Specs {
-		if spec, ok := spec.(*ast.ValueSpec); ok && len(spec.Names) == len(spec.Values) {
+		if spec, ok := spec.(*ast.ValueSpec); ok {
 			for i, name := range spec.Names {
-				if isVariable(name) {
+				r.noteFresh(name, spec.Values, i)
+				if isVariable(name) && len(spec.Names) == len(spec.Values) {
 					r.bornAfter(s, name, spec.Values[i])
 				}
 			}
@@ -164,23 +167,42 @@ func (r *rewriter) bornAfter(s ast.Stmt, target, value ast.Expr) {
 	}
 }
 
-// movable reports whether e is a struct that its function made, so that a copy
-// of it takes its place, and is no clone of an object that lives on.
-func (r *rewriter) movable(e ast.Expr) bool {
+var constructorName = regexp.MustCompile(`(?i)^(new|make|create|init|alloc|open|build)`)
+
+// isFresh reports whether e is, or points to, a struct that this function made
+// or had made. A copy of that takes its place. A copy of any other is a mere
+// snapshot, whose count nobody has to release.
+func (r *rewriter) isFresh(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {
+	case *ast.CompositeLit:
+		return true
 	case *ast.Ident:
-		v, ok := r.pkg.Info.Uses[e].(*types.Var)
-		return ok && (v.Kind() == types.LocalVar || v.Kind() != types.PackageVar && v.Kind() != types.FieldVar && pointee(v.Type()) == nil)
+		return r.fresh[r.pkg.Info.Uses[e]]
+	case *ast.UnaryExpr:
+		return e.Op == token.AND && r.isFresh(e.X)
 	case *ast.StarExpr:
-		_, isCall := ast.Unparen(e.X).(*ast.CallExpr)
-		return r.pkg.Info.Types[e].IsValue() && (isCall || r.movable(e.X))
+		return r.isFresh(e.X)
+	case *ast.CallExpr:
+		callee := typeutil.Callee(r.pkg.Info, e)
+		return callee != nil && constructorName.MatchString(callee.Name())
 	}
 	return false
 }
 
-// move ends the history of a struct that is copied to its final address.
+// noteFresh remembers the local variables that start out fresh. One without a value does.
+func (r *rewriter) noteFresh(name ast.Expr, values []ast.Expr, i int) {
+	if name, ok := name.(*ast.Ident); ok && r.pkg.Info.Defs[name] != nil {
+		r.fresh[r.pkg.Info.Defs[name]] = len(values) == 0 && pointee(r.typeOf(name)) == nil ||
+			len(values) > 0 && r.isFresh(values[min(i, len(values)-1)])
+	}
+}
+
+// move ends the history of a struct that is copied away from a passing address.
 func (r *rewriter) move(e ast.Expr, stack []ast.Node) {
-	if !r.movable(e) || !isCopied(e, stack) {
+	name, _ := e.(*ast.Ident)
+	v, isVariable := r.pkg.Info.Uses[name].(*types.Var)
+	isLocal := isVariable && v.Kind() != types.PackageVar && v.Kind() != types.FieldVar
+	if !isLocal && !r.isFresh(e) || !isCopied(e, stack) {
 		return
 	}
 	if places := r.counters.within(r.typeOf(e)); len(places) > 0 {

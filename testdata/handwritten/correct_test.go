@@ -37,7 +37,11 @@ func TestCorrectUse(t *testing.T) {
 
 	NewMoved().Release()
 	NewNamed().Unref()
-	NewHidden().Discard()
+	hidden := NewHidden()
+	if snapshot := Snapshot(map[string]*Hidden{"": hidden}, ""); snapshot.refs != 1 {
+		t.Errorf("the count is %d", snapshot.refs)
+	}
+	hidden.Discard()
 	shifted := NewShifted()
 	shifted.Ref()
 	shifted.Unref()

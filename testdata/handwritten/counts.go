@@ -192,6 +192,13 @@ func (h *Hidden) Unref() {
 	}
 }
 
+// Snapshot copies the count along with the rest, but makes no new object.
+func Snapshot(all map[string]*Hidden, key string) Hidden {
+	h := all[key]
+	copied := *h
+	return copied
+}
+
 func (h *Hidden) Discard() { zero(&h.refs) }
 
 func zero(n *int) { *n = 0 }
