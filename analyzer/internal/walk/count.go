@@ -79,6 +79,9 @@ func (w *walker) releaseOne(st *state, v *sym, how release) {
 	if r.count > 0 || !r.has(born) && r.handover == nil || !r.has(inexact) {
 		r.count--
 	}
+	if w.current != nil && v.kind == param && !v.handle && r.count < 0 {
+		r.flags |= escaped // only run time knows how many of the caller's references a loop gives up
+	}
 	if how.deferred {
 		r.deferred = how.pos
 	} else {

@@ -128,3 +128,9 @@ func pointerError() *sysError {
 	b.release()
 	return nil
 }
+
+func releaseMany(b *block, n int) {
+	for range n {
+		b.release()
+	}
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestRemovals(t *testing.T) {
+	p, err := load(".", []string{"./testdata"})
+	require.NoError(t, err)
+	sites := p.sites(nil)
+	require.Len(t, sites, 2)
+	assert.Empty(t, p.sites([]string{"Close"}))
+
+	for range 2 { // each removal is undone
+		finding, err := p.try(sites[0])
+		require.NoError(t, err)
+		assert.Contains(t, finding, "subject.go:19:")
+		finding, err = p.try(sites[1])
+		require.NoError(t, err)
+		assert.Empty(t, finding)
+	}
+	assert.Len(t, draw(sites, 1, 7), 1)
+	assert.Equal(t, sites, draw(sites, 200, 7))
+}
