@@ -36,6 +36,10 @@ func (e *engine) checkFields() (found []finding.Finding) {
 func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
 	field, step := named.Underlying().(*types.Struct).Field(i), e.Program.Step(named, i)
 	filled := e.Ledger.Places(evidence.Filled, step)
+	if field.Embedded() && e.isBase(field.Type()) && len(destructors) > 0 {
+		f = finding.Finding{Kind: finding.FieldForgotten, Pos: destructors[0].Pos(), Func: destructors[0], Name: field.Name()}
+		return f, e.hidesRelease(destructors[0], i)
+	}
 	if forwarded := e.Ledger.Places(evidence.Forwarded, step); len(forwarded) > 0 && len(destructors) > 0 {
 		f = finding.Finding{Kind: finding.FieldForgotten, Pos: destructors[0].Pos(), Func: destructors[0], Name: field.Name()}
 		f.Notes = []finding.Note{{Kind: finding.Stored, Pos: forwarded[0], Text: field.Name()}}
@@ -195,4 +199,17 @@ func (e *engine) funcOf(v ssa.Value) *ssa.Function {
 		return e.Program.SSA.Prog.FuncValue(obj.Origin())
 	}
 	return fn
+}
+
+// hidesRelease reports whether fn overrides the release method of its receiver's i'th field,
+// which has the count, and then neither touches that field nor lets other code do so.
+func (e *engine) hidesRelease(fn *ssa.Function, i int) bool {
+	if obj, _ := fn.Object().(*types.Func); len(fn.Blocks) == 0 || e.Program.Conventions.Func(obj).Op != convention.Release {
+		return false
+	}
+	users := *fn.Params[0].Referrers()
+	return len(users) > 0 && !slices.ContainsFunc(users, func(user ssa.Instruction) bool {
+		field, ok := user.(*ssa.FieldAddr)
+		return !ok || field.Field == i
+	})
 }

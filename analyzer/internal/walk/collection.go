@@ -232,6 +232,9 @@ func (w *walker) next(st *state, v *ssa.Next) *sym {
 		return w.tuple(more, w.fresh(opaque, v, "key"), w.fresh(opaque, v, "value"))
 	}
 	m := w.eval(st, v.Iter)
+	if m.external() {
+		st.flag(m, seen)
+	}
 	if run.turn == 1 && w.isNil(st, m) {
 		more = w.zero
 	}

@@ -32,7 +32,7 @@ func (w *walker) judgeKept() {
 				return !other.failed && slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
 			})
 			leaks := !acquirer && (w.usedSince[site] && !w.settled[site] || w.settled[site] && e.failed && !keptOnSuccess)
-			if leaks = leaks || !acquirer && w.settled[site] && w.settledLike(e, site); leaks {
+			if leaks = leaks || !acquirer && w.settled[site] && (!kept.sym.external() || w.settledLike(e, site)); leaks {
 				w.reportLeak(kept, e.trail, w.returnNote(e.ret), nil)
 			}
 			if kept.sym.external() && (leaks || !acquirer && w.fn.Synthetic == "" && len(w.fn.Blocks) > 1) {

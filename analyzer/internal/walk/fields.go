@@ -147,10 +147,10 @@ func (x *exporter) owningField(addr, old *sym) string {
 		if old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }) {
 			return ""
 		}
-		if (old.counted != nil || x.st.refs[old].has(seen) && old.child(summary.Every, nil) != nil) && x.rule().Op == convention.Release && addr.parent == x.params[0] {
+		if (old.counted != nil || old.collects && x.ask(evidence.FieldIsGiven, field)) && x.rule().Op == convention.Release && addr.parent == x.params[0] {
 			return field // what a counted object clears as it dies is its own
 		}
-		if x.ask(evidence.FieldIsFilled, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
+		if x.ask(evidence.FieldIsFilled, field) || old.collects && x.st.refs[old].has(seen) && x.ask(evidence.FieldIsGiven, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
 			return field
 		}
 		return ""

@@ -143,7 +143,8 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 		}
 	default:
 		if addr.holds = addr.holds || shape.Holds; shape.Holds && addr.kind == part && addr.external() {
-			w.typed(w.content(addr), t) // what it replaces
+			old := w.typed(w.content(addr), t)
+			old.collects = program.IsCollection(t) && w.Program.Shape(program.Elem(t)).Counted != nil
 		}
 		w.write(st, addr, value)
 	}

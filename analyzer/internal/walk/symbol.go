@@ -33,6 +33,7 @@ type sym struct {
 	typ        types.Type // that counted was found from
 	classified bool
 	certain    bool // its first type was counted, as opposed to one that a type assertion hopes for
+	collects   bool // it is a collection of references
 	handle     bool
 	holds      bool          // its type can reach a counted one
 	scalar     bool          // its type cannot carry a reference
