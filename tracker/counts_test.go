@@ -110,10 +110,12 @@ func TestAFinalizerMayReleaseACount(t *testing.T) {
 func TestACountOverwrittenWhileLiveIsLost(t *testing.T) {
 	isolate.Run(t, func() {
 		c := newCounted()
-		*c = counted{}
-		c.refs.Init(c)
+		for range 1000 {
+			*c = counted{}
+			c.refs.Init(c) // @again
+		}
 		c.refs.Dec()
-		assert.Equal(t, counts{"lost init": 1}, checked())
+		assert.Equal(t, counts{"lost init": 1, "lost again": 999}, checked())
 	})
 }
 
@@ -159,5 +161,26 @@ func TestATryIncDuringInitIsNoLoss(t *testing.T) {
 			}
 		}
 		assert.NoError(t, tracker.Check())
+	})
+}
+
+func newFamily() *counted {
+	parent := new(counted)
+	parent.refs.Init(parent) // @used
+	parent.next = newCounted()
+	parent.next.parent = parent
+	return parent
+}
+
+func TestABackPointerMakesNoCycleOfCountsThatWereUsed(t *testing.T) {
+	isolate.Run(t, func() {
+		aside(func() {
+			parent := newFamily()
+			peek(parent)
+			peek(parent.next)
+		})
+		r := checkReport()
+		assert.Equal(t, counts{"lost used": 1}, summarize(tracker.Report{Sites: r.Findings()}))
+		assert.EqualValues(t, 2, r.Count())
 	})
 }

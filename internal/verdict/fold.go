@@ -6,6 +6,7 @@ import (
 
 	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/heapgraph"
+	"github.com/refleak/refleak/internal/live"
 )
 
 // A folding tells the leaks that are causes from those that follow from them.
@@ -169,7 +170,7 @@ func (f *folding) untie(knot, component []heapgraph.Node) {
 			continue
 		case h.Balance > pointers[n]:
 			surplus = append(surplus, n)
-		case len(h.Changes) == 1:
+		case hasOnlyFirst(h):
 			unshared = append(unshared, n)
 		}
 		counts++
@@ -190,6 +191,11 @@ func (f *folding) untie(knot, component []heapgraph.Node) {
 		}
 	}
 	f.under(knot)
+}
+
+// hasOnlyFirst reports whether every later reference has been given up.
+func hasOnlyFirst(h *live.History) bool {
+	return h.Balance == 1 && unmatched(h, nil)[0].stack == h.Changes[0].Stack
 }
 
 func (c *census) firstBorn(n heapgraph.Node) int64 {
