@@ -6,12 +6,15 @@ import (
 	"context"
 	"runtime"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/refleak/refleak/internal/goruntime"
 	"github.com/refleak/refleak/internal/isolate"
 	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
+	"github.com/refleak/refleak/tracker"
 )
 
 type slab struct {
@@ -45,5 +48,27 @@ func TestAChildInAContextFoldsUnderALostParent(t *testing.T) {
 			sharedptr.New(request{ctx}, nil)                                                 // @parent
 		})
 		assert.Equal(t, counts{"lost parent": 1, "indirect child under parent": 1}, checked())
+	})
+}
+
+// A check may see an interface between the stores of its two words.
+func TestEveryWayThatAnInterfaceTearsIsHarmless(t *testing.T) {
+	isolate.Run(t, func() {
+		text, ptr := "long enough to pass for the start of a type, were it one", new(int)
+		values := []any{
+			text, 12345678, &node{}, []sharedptr.Ptr[int]{{}}, map[int]any{1: text}, make(chan any, 1), func() { _ = ptr },
+			&[4]any{text, ptr, t.Name, 1 << 30}, &[2]error{context.Canceled, context.DeadlineExceeded}, &[3][]*node{{{}}},
+			&[4]*byte{unsafe.StringData(text), unsafe.StringData(text[1:]), unsafe.StringData(text[8:]), unsafe.StringData(text)},
+			&[4]*int{ptr, ptr, ptr, ptr}, &[4]string{text, text}, &[2]sharedptr.Ptr[int]{}, &[2]map[int]any{},
+		}
+		var torn []any
+		for _, v := range values {
+			for _, data := range values {
+				torn = append(torn, v)
+				(*goruntime.Interface)(unsafe.Pointer(&torn[len(torn)-1])).Data = (*goruntime.Interface)(unsafe.Pointer(&data)).Data
+			}
+		}
+		sharedptr.New(torn, nil).Keep()
+		assert.Equal(t, tracker.Report{}, checkReport())
 	})
 }

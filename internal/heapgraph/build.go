@@ -78,11 +78,7 @@ func Build(members []live.Member, extra []any) *Graph {
 	for i, contents := range extra {
 		b.enter(Node(len(members)+i), contents, false)
 	}
-	for i := 0; i < len(b.queue); i++ {
-		if b.steps < 0 {
-			b.graph.Truncated = true
-			break
-		}
+	for i := 0; i < len(b.queue) && b.steps >= 0; i++ {
 		b.scanRegion(b.queue[i])
 	}
 	b.graph.index(int(b.nodes), b.edges)

@@ -30,6 +30,12 @@ func fit(p unsafe.Pointer, size uintptr, count int) int {
 	if room, inHeap := goruntime.Room(p); inHeap {
 		return min(count, int(room/size))
 	}
+	// Elsewhere there is no telling. A torn length must not lead on into the
+	// runtime's own variables, whose addresses of free memory are no pointers.
+	const longest = 64 << 10
+	if count > 1 && uintptr(count) > longest/size {
+		return 0
+	}
 	return count
 }
 
@@ -77,7 +83,7 @@ func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
 	switch s.kind {
 	case handleSlot:
 		if !b.linkHandle(from, uintptr(p)) {
-			b.enter(from, (*live.Ref)(p).Contents(), false)
+			b.enter(from, unlistedContents(p), false)
 		}
 	case pointerSlot:
 		b.linkPointer(from, uintptr(at), p, b.actualShape(p, s.elem))
@@ -101,6 +107,19 @@ func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
 			b.linkUntyped(from, uintptr(p))
 		}
 	}
+}
+
+// unlistedContents returns the value behind a handle that sampling passed over.
+// Behind a torn interface, token may point at anything.
+//
+//go:nocheckptr
+//go:noinline
+func unlistedContents(token unsafe.Pointer) any {
+	contents := (*live.Ref)(token).Contents()
+	if contents == nil || !goruntime.IsType((*goruntime.Interface)(unsafe.Pointer(&contents)).Type) {
+		return nil
+	}
+	return contents
 }
 
 func (b *builder) actualShape(p unsafe.Pointer, declared *shape) *shape {
@@ -137,14 +156,14 @@ func (b *builder) scanInterface(from Node, at, typeWord unsafe.Pointer, hasMetho
 	if data == nil || loadPointer(at, 0) != typeWord {
 		return
 	}
-	// Behind a torn interface any pointer may pass for a type, and package
-	// reflect would abort the program. Only types made at run time are in the heap.
-	if goruntime.InHeap(typeWord) {
-		b.markOpaque(from)
-		return
-	}
 	if hasMethods {
 		typeWord = loadPointer(typeWord, unsafe.Offsetof(goruntime.Itab{}.Type))
+	}
+	// Behind a torn interface any word may pass for a type, and package reflect
+	// would abort the program.
+	if !goruntime.IsType(typeWord) {
+		b.markOpaque(from)
+		return
 	}
 	switch s := b.shapes.of(goruntime.TypeAt(typeWord)); {
 	case len(s.slots) == 0:
