@@ -31,9 +31,11 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	case r != nil && r.balance > 0:
 		// The object died or was overwritten with references outstanding. Outside
 		// the heap the collector proves nothing, so those stay merely held.
+		s.remove(r)
 		if r.orphaned, r.owner = true, nil; goruntime.InHeap(counter) {
 			r.counter = nil
 		}
+		s.insert(r)
 		r = nil
 	case r != nil && first.Stack == 0:
 		s.remove(r)
@@ -136,6 +138,9 @@ type passedOver struct {
 // PassedOver returns the owner of a count that sampling has just left out, or
 // nil. It lets a Keep that follows Init cover the children that are tracked.
 func PassedOver(counter unsafe.Pointer) (owner any) {
+	if Skipped() == 0 {
+		return nil // reading would order the caller after other goroutines, and mask their races
+	}
 	s := shardOf(uintptr(counter))
 	s.read(func() {
 		if p := s.passedOver; p.address == uintptr(counter) {

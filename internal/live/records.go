@@ -60,6 +60,17 @@ func (s *countShard) bucket(address uintptr) **record {
 	return &s.buckets[int(hashAddress(address)>>26)&(len(s.buckets)-1)]
 }
 
+// key picks r's bucket. Orphans are never looked up, and a pooled object may
+// leave any number at one address, so they are spread out.
+//
+//go:norace
+func (r *record) key() uintptr {
+	if r.orphaned {
+		return uintptr(unsafe.Pointer(r))
+	}
+	return r.address
+}
+
 //go:norace
 func (s *countShard) find(address uintptr) *record {
 	if s.size == 0 {
@@ -77,7 +88,7 @@ func (s *countShard) insert(r *record) {
 	if s.size++; s.size > len(s.buckets) {
 		s.resize(max(8, 2*len(s.buckets)))
 	}
-	b := s.bucket(r.address)
+	b := s.bucket(r.key())
 	r.next, *b = *b, r
 }
 
@@ -85,7 +96,7 @@ func (s *countShard) insert(r *record) {
 //
 //go:norace
 func (s *countShard) remove(r *record) {
-	for link := s.bucket(r.address); *link != nil; link = &(*link).next {
+	for link := s.bucket(r.key()); *link != nil; link = &(*link).next {
 		if *link == r {
 			*link, r.next = r.next, nil
 			if s.size--; len(s.buckets) > 64 && s.size < len(s.buckets)/8 {
@@ -102,7 +113,7 @@ func (s *countShard) resize(n int) {
 	s.buckets = make([]*record, n)
 	for _, r := range old {
 		for r != nil {
-			next, b := r.next, s.bucket(r.address)
+			next, b := r.next, s.bucket(r.key())
 			r.next, *b = *b, r
 			r = next
 		}
