@@ -84,7 +84,7 @@ func WriteProfile(w io.Writer) error { return writeProfile(w) }
 // [ErrUnknownSetting] or [ErrInvalidValue], none has changed.
 //
 //	interval  time between periodic checks; 0 turns them off (10s)
-//	age       when a reference counts as old, for the verdict Growing (1m)
+//	age       when a reference counts as old, for the verdict Growing (30s)
 //	depth     frames kept of each call stack, up to 256 (64)
 //	sample    track one object in this many, with all its references (1)
 //	misuse    on a second Put or a use after Put: panic or log (panic)

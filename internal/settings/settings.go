@@ -27,7 +27,7 @@ type Settings struct {
 
 // Default returns the settings that hold until changed.
 func Default() Settings {
-	return Settings{Interval: 10 * time.Second, Age: time.Minute, Depth: 64, Sample: 1}
+	return Settings{Interval: 10 * time.Second, Age: 30 * time.Second, Depth: 64, Sample: 1}
 }
 
 // An Error says which setting is wrong, and how.

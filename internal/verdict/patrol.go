@@ -25,7 +25,7 @@ func Patrol() report.Report {
 	state.trends.refold(check(state.trends.growing))
 
 	now := goruntime.Nanotime()
-	groups := state.fresh.order
+	groups := state.fresh.all()
 	state.fresh = newTally()
 	if begun := state.trends.takeUnannounced(); len(begun) > 0 {
 		growing := newTally()
@@ -34,7 +34,7 @@ func Patrol() report.Report {
 				growing.add(ref, fate{verdict: report.Held}, now)
 			}
 		})
-		groups = slices.Concat(groups, growing.order)
+		groups = slices.Concat(groups, growing.all())
 	}
 	return assemble(groups, nil, now)
 }

@@ -44,9 +44,9 @@ func build(scope Scope, holders holders) report.Report {
 			}
 			reachable.add(ref, f, now)
 		})
-		return slices.ContainsFunc(reachable.order, func(g *group) bool { return scope.has(g.test) })
+		return slices.ContainsFunc(reachable.all(), func(g *group) bool { return scope.has(g.test) })
 	})
-	return assemble(slices.Concat(state.settled.order, reachable.order), scope, now)
+	return assemble(slices.Concat(state.settled.all(), reachable.all()), scope, now)
 }
 
 func assemble(groups []*group, scope Scope, now int64) report.Report {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/refleak/refleak/internal/callstack"
@@ -10,16 +11,12 @@ import (
 	"github.com/refleak/refleak/internal/report"
 )
 
-// maxLabelSets bounds the label sets shown for one stack, since a label such
-// as a request's id never repeats. Further references are counted without labels.
-const maxLabelSets = 64
-
 // A tally adds up references that a report cannot tell apart.
 type tally struct {
 	total     int64
 	groups    map[groupKey]*group
-	order     []*group
-	labelSets map[callstack.ID]map[string]bool
+	order     []*group // includes emptied ones; see all
+	labelSets map[callstack.ID]*labelSets
 
 	// Neighbours in the list are mostly alike, so the last answer is kept.
 	last       *group
@@ -53,7 +50,7 @@ type group struct {
 }
 
 func newTally() *tally {
-	return &tally{groups: map[groupKey]*group{}, labelSets: map[callstack.ID]map[string]bool{}}
+	return &tally{groups: map[groupKey]*group{}, labelSets: map[callstack.ID]*labelSets{}}
 }
 
 // add counts ref. References are kept apart by their age at now, in powers of
@@ -74,35 +71,41 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 		t.last, t.lastLabels = g, ref.labels
 	}
 	t.total += ref.count
-	g.count += ref.count
-	g.bytes += ref.bytes
-	g.born = min(g.born, ref.born)
+	g.absorb(ref.count, ref.bytes, ref.born)
+}
+
+func (g *group) absorb(count, bytes, born int64) {
+	g.count += count
+	g.bytes += bytes
+	g.born = min(g.born, born)
+}
+
+// all returns the groups, in the order in which they were made.
+func (t *tally) all() []*group {
+	t.order = slices.DeleteFunc(t.order, func(g *group) bool { return g.count == 0 })
+	return t.order
 }
 
 func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group {
-	labels := ref.labels
-	if labels != nil {
-		key.labels = fingerprint(labels)
-		if key.labels != "" && !t.admit(key.stack, key.labels) {
-			key.labels, labels = "", nil
-		}
+	if ref.labels != nil {
+		key.labels = fingerprint(ref.labels)
+	}
+	if key.labels != "" && !t.admit(key, ref.born) {
+		key.labels = ""
 	}
 	g := t.groups[key]
 	if g == nil {
-		g = &group{groupKey: key, born: ref.born, labelMap: labelMap(labels), cycle: cycle, history: ref.history}
-		t.groups[key], t.order = g, append(t.order, g)
+		g = t.insert(&group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history})
+		if key.labels != "" {
+			g.labelMap = labelMap(ref.labels)
+			sets := t.labelSets[key.stack].groups
+			sets[key.labels] = append(sets[key.labels], g)
+		}
 	}
 	return g
 }
 
-func (t *tally) admit(stack callstack.ID, labels string) bool {
-	sets := t.labelSets[stack]
-	if sets == nil {
-		sets = map[string]bool{}
-		t.labelSets[stack] = sets
-	}
-	if len(sets) < maxLabelSets {
-		sets[labels] = true
-	}
-	return sets[labels]
+func (t *tally) insert(g *group) *group {
+	t.groups[g.groupKey], t.order = g, append(t.order, g)
+	return g
 }
