@@ -30,7 +30,7 @@ func withFlag(t *testing.T, name string) {
 }
 
 func TestDiagnostics(t *testing.T) {
-	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "byhand", "directives", "client")...)
+	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "byhand", "directives", "asserts", "client")...)
 }
 
 func TestFixes(t *testing.T) {

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"go/token"
 	"go/types"
 	"iter"
 	"slices"
@@ -247,63 +246,7 @@ func (p *Program) Named() iter.Seq[*types.Named] {
 	}
 }
 
-// RunsDetached reports whether the function literal fn is only handed to a go statement, or
-// to a function that is declared to call it once. With anyCall, any function will do.
-func (p *Program) RunsDetached(fn *ssa.Function, anyCall bool) bool {
-	for instr := range Instrs(fn.Parent()) {
-		closure, ok := instr.(*ssa.MakeClosure)
-		if !ok || closure.Fn != fn || len(*closure.Referrers()) != 1 {
-			continue
-		}
-		switch user := (*closure.Referrers())[0].(type) {
-		case *ssa.Go:
-			return true
-		case *ssa.Call:
-			callee := user.Call.Method
-			if static := user.Call.StaticCallee(); static != nil {
-				callee, _ = static.Object().(*types.Func)
-			}
-			return user.Call.Value != closure && (anyCall || p.Conventions.Func(callee).Callback)
-		}
-	}
-	return false
-}
-
 // Recovers reports whether fn itself defers a call that recovers.
 func (p *Program) Recovers(fn *ssa.Function) bool { return p.index.recovers[fn] }
 
-// Panics reports whether fn panics when some condition holds. A panic in the default case
-// of a switch does not count: it is seldom meant to be reached.
-func Panics(fn *ssa.Function) bool {
-	return slices.ContainsFunc(Origin(fn).Blocks, func(b *ssa.BasicBlock) bool {
-		last, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Panic)
-		return ok && last.Pos().IsValid() && b.Comment == "if.then"
-	})
-}
 
-// Joins reports whether fn might wait for a goroutine that it starts: once one has
-// started, it uses a channel, or calls anything but a method of a counted type.
-func (p *Program) Joins(fn *ssa.Function) bool {
-	started := false
-	for instr := range Instrs(fn) {
-		waits := false
-		switch instr := instr.(type) {
-		case *ssa.Go:
-			started = true
-		case *ssa.Select, *ssa.Send:
-			waits = true
-		case *ssa.UnOp:
-			waits = instr.Op == token.ARROW
-		case ssa.CallInstruction:
-			_, deferred := instr.(*ssa.Defer)
-			recv := instr.Common().Signature().Recv()
-			if waits = recv == nil || p.Conventions.Type(recv.Type()) == nil; waits && deferred {
-				return true
-			}
-		}
-		if waits && (started || instr.Block().Index > 0) {
-			return true
-		}
-	}
-	return false
-}

@@ -15,6 +15,9 @@ var (
 	removing   = wordSet("remove unlink erase")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
+	failing = wordSet("error errorf false falsef")
+	panicking = wordSet("panics panicsf")
+	negating = wordSet("no not nil")
 	makesError = wordSet("new errorf error wrap wrapf newf")
 )
 
@@ -79,3 +82,10 @@ func HasCloser(t types.Type) bool {
 	}
 	return false
 }
+
+// NamesFailureAssertion reports whether a function of this name is likely to assert that its
+// argument is an error, or false.
+func NamesFailureAssertion(name string) bool { return hasWord(name, failing) && !hasWord(name, negating) }
+
+// NamesPanicAssertion reports whether a function of this name is likely to assert that the func that it is given panics.
+func NamesPanicAssertion(name string) bool { return hasWord(name, panicking) && !hasWord(name, negating) }

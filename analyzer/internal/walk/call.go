@@ -134,6 +134,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.callOnCount(st, call)
 	w.unlink(st, call)
 	w.checkCallbacks(call)
+	w.expectFailure(st, call)
 	return w.replay(st, call, next)
 }
 
@@ -382,5 +383,15 @@ func (w *walker) unwind(st *state) {
 		clear(st.regs)
 		w.collect(st, w.instr.Block())
 		w.reportLosses(st, finding.Note{Kind: finding.Panics, Pos: w.instr.Pos()}, nil)
+	}
+}
+
+// expectFailure accounts for an assertion that a call failed, such as assert.Error(t, err):
+// the results that came with the error own nothing.
+func (w *walker) expectFailure(st *state, call *invocation) {
+	for _, arg := range call.args {
+		if arg.scalar && len(arg.guarded) > 0 && (call.result == nil || len(*call.result.Referrers()) == 0) && program.NamesFailureAssertion(call.callee.Name) {
+			w.assume(st, arg, arg.failure)
+		}
 	}
 }

@@ -128,6 +128,7 @@ func (w *walker) use(st *state, v *sym, pos token.Pos) {
 		r, ok := st.refs[leaf]
 		if ok && w.spent(st, leaf, r) && !r.deferred.IsValid() && r.ends(leaf) {
 			w.report(finding.UseAfterRelease, pos, leaf, takenNote(r), finding.Note{Kind: finding.Released, Pos: r.released})
+			st.flag(leaf, moved) // the first use says it all
 		}
 	}
 }

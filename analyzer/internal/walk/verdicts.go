@@ -10,6 +10,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -136,6 +137,9 @@ func pathNotes(trail *list[turning], since int) (notes []finding.Note) {
 
 // completeLeak adds what only all paths together show about a leak, and reports whether it stands.
 func (w *walker) completeLeak(f *finding.Finding) bool {
+	if w.expectsPanic(f.Leak.Site) {
+		return false
+	}
 	f.Leak.Settled, f.Leak.Complete = w.settled[f.Leak.Site], !w.skipped
 	if f.Notes[0].Kind == finding.MayDrop {
 		f.Leak.Settled = true
@@ -181,4 +185,18 @@ func (w *walker) checkPile(st *state, run *loopRun) {
 			w.report(finding.DeferInLoop, st.refs[v].deferred, v, takenNote(st.refs[v]))
 		}
 	}
+}
+
+// expectsPanic reports whether the function is there to provoke a panic, so that the call at
+// site, or the one that it feeds, is not meant to return.
+func (w *walker) expectsPanic(site ssa.Instruction) bool {
+	if program.MeantToPanic(w.fn) {
+		return true
+	}
+	if site == nil || !w.Program.Recovers(w.fn) || w.fn.Signature.Results().Len() > 0 {
+		return false
+	}
+	instrs := site.Block().Instrs
+	_, last := instrs[slices.Index(instrs, site)+1].(*ssa.RunDefers)
+	return last
 }

@@ -1,0 +1,93 @@
+package program
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// soleUser returns the one instruction that uses the function literal fn, and the value that it uses.
+func soleUser(fn *ssa.Function) (ssa.Instruction, ssa.Value) {
+	if fn.Parent() == nil || len(*fn.Referrers()) != 1 {
+		return nil, nil
+	}
+	user, value := (*fn.Referrers())[0], ssa.Value(fn)
+	for {
+		switch next := user.(type) {
+		case *ssa.MakeClosure, *ssa.ChangeType:
+			if value = next.(ssa.Value); len(*value.Referrers()) != 1 {
+				return nil, nil
+			}
+			user = (*value.Referrers())[0]
+		default:
+			return user, value
+		}
+	}
+}
+
+// declaredCallee returns the function or method that a call names, or nil.
+func declaredCallee(call *ssa.CallCommon) *types.Func {
+	if static := call.StaticCallee(); static != nil {
+		callee, _ := static.Object().(*types.Func)
+		return callee
+	}
+	return call.Method
+}
+
+// RunsDetached reports whether the function literal fn is only handed to a go statement, or
+// to a function that is declared to call it once. With anyCall, any function will do.
+func (p *Program) RunsDetached(fn *ssa.Function, anyCall bool) bool {
+	user, value := soleUser(fn)
+	switch user := user.(type) {
+	case *ssa.Go:
+		return true
+	case *ssa.Call:
+		return user.Call.Value != value && (anyCall || p.Conventions.Func(declaredCallee(user.Common())).Callback)
+	}
+	return false
+}
+
+// MeantToPanic reports whether the function literal fn is handed to an assertion that it panics.
+func MeantToPanic(fn *ssa.Function) bool {
+	user, _ := soleUser(fn)
+	call, ok := user.(*ssa.Call)
+	return ok && declaredCallee(call.Common()) != nil && NamesPanicAssertion(declaredCallee(call.Common()).Name())
+}
+
+// Panics reports whether fn panics when some condition holds. A panic in the default case
+// of a switch does not count: it is seldom meant to be reached.
+func Panics(fn *ssa.Function) bool {
+	return slices.ContainsFunc(Origin(fn).Blocks, func(b *ssa.BasicBlock) bool {
+		last, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Panic)
+		return ok && last.Pos().IsValid() && b.Comment == "if.then"
+	})
+}
+
+// Joins reports whether fn might wait for a goroutine that it starts: once one has
+// started, it uses a channel, or calls anything but a method of a counted type.
+func (p *Program) Joins(fn *ssa.Function) bool {
+	started := false
+	for instr := range Instrs(fn) {
+		waits := false
+		switch instr := instr.(type) {
+		case *ssa.Go:
+			started = true
+		case *ssa.Select, *ssa.Send:
+			waits = true
+		case *ssa.UnOp:
+			waits = instr.Op == token.ARROW
+		case ssa.CallInstruction:
+			_, deferred := instr.(*ssa.Defer)
+			recv := instr.Common().Signature().Recv()
+			if waits = recv == nil || p.Conventions.Type(recv.Type()) == nil; waits && deferred {
+				return true
+			}
+		}
+		if waits && (started || instr.Block().Index > 0) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,35 @@
+package asserts
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/refleak/refleak/sharedptr"
+)
+
+func open(n int) (sharedptr.Ptr[int], error) {
+	if n < 0 {
+		return sharedptr.Ptr[int]{}, errors.New("negative")
+	}
+	return sharedptr.New(100/n, nil), nil
+}
+
+func expectsAnError(t *testing.T) {
+	_, err := open(-1)
+	assert.Error(t, err)
+}
+
+func expectsNoError(t *testing.T) {
+	_, err := open(1) // want `discarded`
+	assert.NoError(t, err)
+}
+
+func expectsAPanic(t *testing.T) {
+	assert.Panics(t, func() { _, _ = open(0) })
+}
+
+func expectsNoPanic(t *testing.T) {
+	assert.NotPanics(t, func() { _, _ = open(1) }) // want `discarded`
+}
