@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	ours  = "github.com/refleak/refleak/cmd/refleak"
-	noop  = "github.com/refleak/refleak/bench/tools/noop"
+	ours  = "../cmd/refleak"
+	noop  = "tools/noop"
 	arrow = "github.com/apache/arrow-go/v18/arrow/..."
 )
 
@@ -70,10 +70,10 @@ func run(rounds int) error {
 	return nil
 }
 
-// timeVet links the tool with a new build ID, which go vet's cache has never seen.
+// timeVet links the tool in the given folder with a new build ID, which go vet's cache has never seen.
 func timeVet(dir, tool string, packages []string) (time.Duration, error) {
 	binary := filepath.Join(dir, "tool.exe")
-	if err := goIn(".", "build", "-ldflags=-buildid="+rand.Text(), "-o", binary, tool); err != nil {
+	if err := goIn(tool, "build", "-ldflags=-buildid="+rand.Text(), "-o", binary); err != nil {
 		return 0, err
 	}
 	start := time.Now()
