@@ -35,21 +35,20 @@ func init() {
 func run(pass *analysis.Pass) (any, error) {
 	set := pass.ResultOf[convention.Analyzer].(*convention.Set)
 	known := newKnowledge(pass, set)
-	summaries := known.local
+	result := infer.Result{Summaries: known.local}
 
 	var diagnostics []analysis.Diagnostic
 	if set.InUse() {
-		result := infer.Package(program.Build(pass, set), known.summary)
-		summaries = result.Summaries
-		maps.Copy(summaries, known.local)
+		result = infer.Package(program.Build(pass, set), known.summary)
+		maps.Copy(result.Summaries, known.local)
 		for _, f := range result.Findings {
 			diagnostics = append(diagnostics, diagnose.Diagnostic(pass, f))
 		}
 	}
 	diagnostics = append(diagnose.Filter(pass, diagnostics, strict), set.Problems()...)
 
-	for fn, s := range summaries {
-		if fn.Exported() {
+	for fn, s := range result.Summaries {
+		if fn.Exported() && !result.Obvious[fn] {
 			pass.ExportObjectFact(fn, s)
 		}
 		if explain {

@@ -30,7 +30,7 @@ func (r *Resolver) guess(sig *types.Signature, hasBody bool) *summary.Summary {
 	for i, t := range paramTypes(sig) {
 		s.Writes |= summary.Bit(i)
 		switch {
-		case !r.prog.Shape(t).Carries:
+		case !r.prog.Shape(t).Carries || hasBody && r.isPlainMethod(sig):
 		case !hasBody && (r.lentByDefault(t) || (i > 0 || sig.Recv() == nil) && cannotRelease(t)), i == 0 && sig.Recv() != nil && r.lentByDefault(t):
 			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Shared})
 		case i == 0 && sig.Recv() != nil && types.IsInterface(t):
@@ -181,4 +181,29 @@ func oweHandles(outcomes []summary.Outcome) {
 			}
 		}
 	}
+}
+
+// isPlainMethod reports whether sig is that of a counted type's method, through whose
+// parameters and results no reference can pass.
+func (r *Resolver) isPlainMethod(sig *types.Signature) bool {
+	if sig.Recv() == nil || !r.lentByDefault(sig.Recv().Type()) || types.IsInterface(sig.Recv().Type()) {
+		return false
+	}
+	for _, tuple := range []*types.Tuple{sig.Params(), sig.Results()} {
+		for v := range tuple.Variables() {
+			if r.prog.Shape(v.Type()).Carries {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Obvious reports whether other packages lose nothing by guessing at fn instead of being
+// told its summary. Most methods of counted types are so, and facts take time to pass on.
+func (r *Resolver) Obvious(fn *types.Func, s *summary.Summary) bool {
+	return r.isPlainMethod(fn.Signature()) && len(s.Outcomes) > 0 && !slices.ContainsFunc(s.Outcomes, func(o summary.Outcome) bool {
+		return slices.ContainsFunc(o.Effects, func(e summary.Effect) bool { return e.Path.IsRoot() || e.Delta != 0 }) ||
+			slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind != summary.Opaque })
+	})
 }

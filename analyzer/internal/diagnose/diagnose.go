@@ -82,6 +82,11 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(Internal, "%s was not checked, because of a fault in refleak: %s", funcName(f.Func), f.Name)
 	}
 	for _, note := range f.Notes {
+		if note.Kind == finding.Enters {
+			if cond := src.guardOf(note.Pos); cond != nil && quote(cond) != "" {
+				d.Related = append(d.Related, analysis.RelatedInformation{Pos: cond.Pos(), Message: "when " + quote(cond)})
+			}
+		}
 		if text := src.note(note, v); text != "" && note.Pos != token.NoPos {
 			d.Related = append(d.Related, analysis.RelatedInformation{Pos: src.start(note.Pos), Message: text})
 		}
@@ -166,8 +171,10 @@ func (src source) note(note finding.Note, v verbs) string {
 	case finding.MayDrop:
 		return note.Text + " keeps it on some paths, and drops it on others"
 	case finding.True, finding.False:
-		if cond := src.condition(note.Pos); cond != "" {
-			return fmt.Sprintf("when %s is %t", cond, note.Kind == finding.True)
+		if cond := src.condition(note.Pos); cond != "" && note.Kind == finding.True {
+			return "when " + cond
+		} else if cond != "" {
+			return "when " + cond + " is false"
 		}
 	case finding.Returns:
 		return "this return drops it"

@@ -113,6 +113,16 @@ func (src source) condition(pos token.Pos) string {
 	return ""
 }
 
+// guardOf returns the condition of the innermost if statement whose body holds pos, or nil.
+func (src source) guardOf(pos token.Pos) ast.Expr {
+	for _, node := range src.enclosing(pos) {
+		if stmt, ok := node.(*ast.IfStmt); ok && stmt.Body.Pos() <= pos && pos < stmt.Body.End() {
+			return stmt.Cond
+		}
+	}
+	return nil
+}
+
 // target returns the expression to which the leaked result is assigned, and the statement
 // that does so.
 func (src source) target(f finding.Finding) (ast.Expr, ast.Node) {

@@ -28,6 +28,7 @@ type Result struct {
 	// Summaries covers the declared functions that were walked, and the interface methods
 	// that they implement.
 	Summaries map[*types.Func]*summary.Summary
+	Obvious map[*types.Func]bool // the summaries that other packages need not be told
 	Findings  []finding.Finding
 }
 
@@ -67,11 +68,12 @@ func Package(prog *program.Program, declared func(*types.Func) *summary.Summary)
 	}
 	e.round--
 
-	result := Result{Summaries: e.interfaceSummaries()}
+	result := Result{Summaries: e.interfaceSummaries(), Obvious: map[*types.Func]bool{}}
 	for _, fn := range prog.Funcs {
 		result.Findings = append(result.Findings, e.nodes[fn].Findings...)
 		if obj, ok := fn.Object().(*types.Func); ok {
 			result.Summaries[obj] = e.nodes[fn].Summary
+			result.Obvious[obj] = e.Calls.Obvious(obj, e.nodes[fn].Summary)
 		}
 	}
 	result.Findings = append(result.Findings, e.checkFields()...)

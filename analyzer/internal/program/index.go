@@ -248,5 +248,3 @@ func (p *Program) Named() iter.Seq[*types.Named] {
 
 // Recovers reports whether fn itself defers a call that recovers.
 func (p *Program) Recovers(fn *ssa.Function) bool { return p.index.recovers[fn] }
-
-

@@ -2,22 +2,22 @@ package program
 
 import (
 	"go/types"
-	"regexp"
 	"strings"
+	"unicode"
 )
 
 // Names never make a type counted. They only say what a function is for, where its body
 // could be read either way.
 var (
-	word       = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
 	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
 	removing   = wordSet("remove unlink erase")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
-	failing = wordSet("error errorf false falsef")
-	panicking = wordSet("panics panicsf")
-	negating = wordSet("no not nil")
+	failing    = wordSet("error errorf false falsef")
+	affirming  = wordSet("true truef assert")
+	panicking  = wordSet("panics panicsf")
+	negating   = wordSet("no not nil")
 	makesError = wordSet("new errorf error wrap wrapf newf")
 )
 
@@ -30,12 +30,20 @@ func wordSet(words string) map[string]bool {
 }
 
 func hasWord(name string, set map[string]bool) bool {
-	for _, w := range word.FindAllString(name, -1) {
+	for name != "" {
+		w := firstWord(name)
 		if set[strings.ToLower(w)] {
 			return true
 		}
+		name = name[len(w):]
 	}
 	return false
+}
+
+// firstWord returns the start of a name in mixed caps, up to the next word or anything that is no letter.
+func firstWord(name string) string {
+	rest := strings.TrimLeftFunc(strings.TrimLeftFunc(name, unicode.IsUpper), unicode.IsLower)
+	return name[:min(max(len(name)-len(rest), 1), len(name))]
 }
 
 // NamesCloser reports whether a method of this name is likely to end its receiver's life.
@@ -85,7 +93,14 @@ func HasCloser(t types.Type) bool {
 
 // NamesFailureAssertion reports whether a function of this name is likely to assert that its
 // argument is an error, or false.
-func NamesFailureAssertion(name string) bool { return hasWord(name, failing) && !hasWord(name, negating) }
+func NamesFailureAssertion(name string) bool {
+	return hasWord(name, failing) && !hasWord(name, negating)
+}
 
 // NamesPanicAssertion reports whether a function of this name is likely to assert that the func that it is given panics.
-func NamesPanicAssertion(name string) bool { return hasWord(name, panicking) && !hasWord(name, negating) }
+func NamesPanicAssertion(name string) bool {
+	return hasWord(name, panicking) && !hasWord(name, negating)
+}
+
+// NamesTruthAssertion reports whether a function of this name is likely to assert that its argument is true.
+func NamesTruthAssertion(name string) bool { return hasWord(name, affirming) }

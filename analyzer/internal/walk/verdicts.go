@@ -127,12 +127,24 @@ func pathNotes(trail *list[turning], since int) (notes []finding.Note) {
 		if turn.taken {
 			note.Kind = finding.True
 		}
+		if then := turn.branch.Block().Succs[bit(!turn.taken)]; !note.Pos.IsValid() && then.Comment == "if.then" {
+			note = finding.Note{Kind: finding.Enters, Pos: firstPos(then)}
+		}
 		if note.Pos.IsValid() && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
 	}
 	slices.Reverse(notes)
 	return notes
+}
+
+func firstPos(b *ssa.BasicBlock) token.Pos {
+	for _, instr := range b.Instrs {
+		if instr.Pos().IsValid() {
+			return instr.Pos()
+		}
+	}
+	return token.NoPos
 }
 
 // completeLeak adds what only all paths together show about a leak, and reports whether it stands.

@@ -26,6 +26,14 @@ func expectsNoError(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func expectsNil(t *testing.T, slot *sharedptr.Slot[int]) {
+	assert.True(t, slot.Load().IsNil())
+}
+
+func expectsNotNil(t *testing.T, slot *sharedptr.Slot[int]) {
+	assert.False(t, slot.Load().IsNil()) // want `never put`
+}
+
 func expectsAPanic(t *testing.T) {
 	assert.Panics(t, func() { _, _ = open(0) })
 }

@@ -1,0 +1,249 @@
+package walk
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+func (x *exporter) emit(b summary.Binding) {
+	switch {
+	case x.hidden == 0:
+		if b != (summary.Binding{Path: b.Path}) || !b.Path.IsRoot() {
+			x.exit.outcome.Bindings = append(x.exit.outcome.Bindings, b)
+		}
+	case b.Kind == summary.Alias:
+		x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
+	}
+}
+
+// bind says what the place at path holds: v, which was stored at addr if that is not nil.
+func (x *exporter) bind(path summary.Path, v, addr *sym) {
+	st := x.st
+	b := summary.Binding{Path: path, Range: x.rangeOf(st, v)}
+	if v.scalar || b.Range == summary.Zero {
+		x.emit(b)
+		return
+	}
+	if v.kind == group || len(x.exit.outcome.Bindings) >= maxBindings || depth(path) > maxSteps {
+		x.handOver(st, v, handover{fields: fieldsIn(path)})
+		x.emit(summary.Binding{Path: path, Range: b.Range, Flags: summary.Escapes})
+		return
+	}
+	if path.InResult() && x.hidden == 0 {
+		x.noteFields(v, evidence.Returned)
+	} else if slices.ContainsFunc(fieldsIn(path), func(f string) bool { return f != v.field() }) && v.kind == content || addr != nil && x.captured(addr) {
+		x.noteFields(v, evidence.PassedOn)
+	}
+
+	r := st.refs[v]
+	first, again := x.bound[v]
+	if !again && x.hidden == 0 {
+		x.bound[v] = path
+	}
+	st.flag(v, exported)
+	if r.handover != nil && r.handover.channel != "" && !v.handle {
+		r.handover.reclaimed = true // the sender still has the value, and may be the one to release it
+	}
+	switch {
+	case r.count > 0 && !st.escaped(v):
+		x.bindOwned(b, v)
+	case v.external() && x.hidden > 0 && x.retainsElements(st, v):
+		x.handOver(st, v, handover{fields: fieldsIn(path)})
+		x.owned[v] = append(x.owned[v], path)
+	case again && v.kind == local && v.counted == nil && x.holdsReferences(v):
+		x.bindObject(b, v) // a second reference on each element goes with the second place
+	case v.external() && (len(x.owned[v]) > 0 || r.handover != nil && !r.has(born)) && !v.handle && (!path.InResult() || x.hidden > 0):
+		x.aliased[v] = true
+		b.Flags = summary.Escapes // a further link to what the function took a reference of its own for
+		x.emit(b)
+	case v.external():
+		if field := addr.field(); field != "" && x.holdsReferences(v) {
+			x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
+		}
+		x.checkBorrowed(v, addr)
+		if path.InResult() {
+			x.checkDangling(path, v, nil)
+		}
+		x.aliased[v] = true
+		b.Kind, b.Of = summary.Alias, v.entryPath()
+		x.emit(b)
+	case again:
+		// A counted object that caches what it returns keeps the reference.
+		i, _ := first.Root()
+		x.aliased[v] = x.aliased[v] || !path.InResult() || first.InResult() || x.params[i].counted == nil
+		b.Kind, b.Of = summary.Same, first
+		x.emit(b)
+	case r.has(exported):
+		x.aliased[v] = true
+		b.Flags = summary.Escapes
+		x.emit(b)
+	case v.kind == closure || v.kind == releaser:
+		x.bindFunc(b, v)
+	case v.kind == once:
+		x.handOver(st, v, handover{})
+		fallthrough
+	case v.root.kind != local || v.kind == content || st.escaped(v) || r.has(born):
+		x.checkDangling(path, v, addr)
+		b.Flags, b.Yields = summary.Escapes, v.yields
+		if x.handOverOwner(st, v) && path.IsRoot() {
+			b.Kind, b.Flags = summary.Owned, summary.Shared|summary.Inexact
+		}
+		if v.kind == untracked && v.counted != nil {
+			b.Kind = summary.Inert
+		}
+		if r.has(lent) && r.count == 0 {
+			b.Flags |= summary.Lent
+		}
+		x.emit(b)
+	case v.counted != nil:
+		b.Flags = summary.Escapes
+		if held := x.bindHidden(path, v); len(held) > 0 { // a wrapper is owned if something in it is
+			b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
+			if len(held) == 1 && held[0].kind == param {
+				b.Of = held[0].entryPath()
+			}
+			x.owned[v] = append(x.owned[v], path)
+		}
+		x.emit(b)
+	default:
+		x.bindObject(b, v)
+	}
+}
+
+// holdsReferences reports whether the function still answers for references on the elements of v.
+func (x *exporter) holdsReferences(v *sym) (holds bool) {
+	x.reach(x.st, v, func(held, addr *sym) {
+		holds = holds || addr != nil && addr.parent == v && summary.IsElement(addr.step) && x.st.refs[held].count > 0
+	})
+	return holds
+}
+
+func (x *exporter) bindOwned(b summary.Binding, v *sym) {
+	r := x.st.refs[v]
+	x.settle(r.sites)
+	b.Kind = summary.Owned
+	if v.handle {
+		b.Flags |= summary.Handle
+	}
+	if v.original != nil && v.original.external() && shorten(v.original) == v.original {
+		b.Of = v.original.entryPath()
+	}
+	if !r.has(born) && v.kind != local || r.has(shared) || r.count > 1 || r.deferred.IsValid() || len(x.owned[v]) > 0 {
+		b.Flags |= summary.Shared
+	}
+	if r.has(inexact) && !r.sites.top.tentative {
+		b.Flags |= summary.Inexact
+	}
+	r.count, r.sites, r.flags = r.count-1, r.sites.pop(), r.flags|shared
+	x.st.refs[v] = r
+	if x.owned[v] = append(x.owned[v], b.Path); len(x.owned[v]) == 1 && v.root.kind == local {
+		x.bindHidden(b.Path, v)
+	}
+	x.emit(b)
+}
+
+// bindHidden settles what a counted object holds, and returns the values that it owns.
+func (x *exporter) bindHidden(path summary.Path, v *sym) (held []*sym) {
+	x.hidden++
+	x.bindWithin(path, v)
+	x.hidden--
+	for s, paths := range x.owned {
+		if last := paths[len(paths)-1]; s != v && last.Within(path) {
+			held = append(held, s)
+		}
+	}
+	return held
+}
+
+func (x *exporter) bindObject(b summary.Binding, v *sym) {
+	bindings := &x.exit.outcome.Bindings
+	n := len(*bindings)
+	x.bindWithin(b.Path, v)
+	if x.hidden == 0 && !v.holds && !slices.ContainsFunc((*bindings)[n:], func(b summary.Binding) bool { return b.Kind != summary.Opaque }) {
+		*bindings = (*bindings)[:n]
+	} else if v.kind == local {
+		b.Kind = summary.Object
+	}
+	x.emit(b)
+}
+
+// bindWithin binds the cells of object that can hold references.
+func (x *exporter) bindWithin(path summary.Path, object *sym) {
+	if v := x.st.cells[object]; v != nil && !v.scalar {
+		x.bind(path.Then(summary.Load), v, object)
+	}
+	elements := 0
+	for _, p := range object.children {
+		if p.kind != part || x.st.cells[p] == nil && !x.walker.written(x.st, p) && !x.st.refs[p].has(escaped) {
+			continue
+		}
+		step := p.step
+		if held := x.st.cells[p]; summary.IsElement(step) && held != nil && held.kind == group {
+			for _, m := range held.members {
+				x.bind(path.Then(summary.Added(elements)).Then(summary.Load), m, p)
+				elements++
+			}
+			continue
+		}
+		if summary.IsElement(step) {
+			step = summary.Added(elements)
+			elements++
+		}
+		if x.st.refs[p].has(escaped) && x.st.cells[p] == nil {
+			x.emit(summary.Binding{Path: path.Then(step).Then(summary.Load), Flags: summary.Escapes})
+		}
+		x.bindWithin(path.Then(step), p)
+	}
+}
+
+// bindFunc binds a func as the references that calling it releases.
+func (x *exporter) bindFunc(b summary.Binding, fn *sym) {
+	var released []*sym
+	switch {
+	case x.st.escaped(fn):
+	case fn.kind == releaser:
+		released = x.read(x.st, x.every(x.st, fn), true).leaves()
+	default:
+		call := x.closureCall(fn)
+		b.Yields = call.callee.Summary.Given(0)
+		if len(call.callee.Outcomes) == 0 {
+			x.detach(x.st, call)
+		}
+		x.applyDetached(x.st, call, func(v *sym) { released = append(released, v.leaves()...) })
+	}
+	for i, v := range released {
+		b.Kind = summary.Releaser
+		x.bind(b.Path.Then(summary.Added(i)).Then(summary.Load), v, nil)
+	}
+	if b.Kind == summary.Opaque {
+		b.Flags = summary.Escapes
+	}
+	x.emit(b)
+}
+
+// noteFilled records the fields that were given a reference of their own.
+func (x *exporter) noteFilled() {
+	for v, paths := range x.owned {
+		if x.aliased[v] || v.parent != nil && x.aliased[v.parent.parent] {
+			continue // which of the places owns it is anybody's guess
+		}
+		for _, path := range paths {
+			for _, field := range fieldsIn(path)[x.sharedFields(path):] {
+				x.Ledger.Note(evidence.Filled, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos()))
+			}
+		}
+	}
+}
+
+// sharedFields returns how many of the fields on path lead to a struct that is known by another path too.
+func (x *exporter) sharedFields(path summary.Path) (n int) {
+	for v, aliased := range x.aliased {
+		if first, ok := x.bound[v]; aliased && ok && path.Within(first) {
+			n = max(n, len(fieldsIn(first)))
+		}
+	}
+	return n
+}

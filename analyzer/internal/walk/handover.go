@@ -1,0 +1,150 @@
+package walk
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+type handoverKey struct {
+	site ssa.Instruction
+	sym  *sym
+}
+
+// handOver gives v, and what it holds, to code that the walk does not follow. That code
+// may take over one reference on each.
+func (w *walker) handOver(st *state, v *sym, to handover) {
+	if v.scalar {
+		return
+	}
+	var via map[*sym][]string // the fields that lead to each struct or collection
+	w.reach(st, v, func(held, addr *sym) {
+		place := to
+		if addr != nil {
+			place.fields = slices.Concat(to.fields, via[addr.root], fieldsOf(addr))
+			if held.kind == local {
+				if via == nil {
+					via = map[*sym][]string{}
+				}
+				via[held] = place.fields[len(to.fields):]
+			}
+			if place.channel != "" {
+				place.channel += "/" + addr.field()
+			}
+		}
+		if held != to.except {
+			w.handOverOne(st, held, place)
+		}
+	})
+}
+
+// open accounts for a call of an unknown method of v, through an interface that says nothing of references.
+func (w *walker) open(st *state, v *sym) {
+	for _, leaf := range v.leaves() {
+		switch r := st.refs[leaf]; {
+		case leaf.counted != nil && !leaf.handle:
+			w.share(st, leaf)
+		case leaf.external() && r.count == 0 && !r.has(escaped):
+			w.handOver(st, leaf, handover{})
+			st.flag(leaf, opened)
+		case !r.has(opened):
+			w.handOver(st, leaf, handover{})
+		}
+	}
+}
+
+func (w *walker) handOverContents(st *state, v *sym) {
+	w.handOver(st, v, handover{except: v})
+}
+
+func (w *walker) handOverOne(st *state, v *sym, to handover) {
+	r := st.refs[v]
+	if v.kind == closure || v.kind == once {
+		if !r.has(escaped) {
+			st.flag(v, escaped)
+			w.detachFunc(st, v)
+		}
+		return
+	}
+	if w.retainsElements(st, v) {
+		st.flag(v, shared) // each element is handed over in its turn
+		return
+	}
+	if r.count == 0 && r.handover != nil && r.handover.pos == w.instr.Pos() && v.external() && !v.handle {
+		return // one call links the value from several places, for the one reference that it was given
+	}
+	if v.kind == param && v.handle && r == (ref{flags: r.flags & softFlags}) && len(to.fields) > 0 && w.ask(evidence.FieldOwns, to.fields[len(to.fields)-1]) {
+		st.refs[v] = ref{count: -1, flags: r.flags | moved | shared} // the field will release it
+		return
+	}
+	if r.count <= 0 {
+		if r.handover != nil {
+			r.handover.reclaimed = true
+		}
+		w.handOverLender(st, v)
+		w.forget(st, v)
+		return
+	}
+	key := handoverKey{w.instr, v}
+	if w.handovers[key] == nil {
+		to.pos = w.instr.Pos()
+		if to.unknown != nil && !r.sites.top.tentative {
+			lost := *to.unknown
+			lost.Pos, lost.Type = r.sites.top.pos, v.counted
+			to.unknown = &lost
+		} else {
+			to.unknown = nil
+		}
+		w.handovers[key] = &to
+	}
+	r.handover = w.handovers[key]
+	if r.deferred.IsValid() && r.count == 0 {
+		r.handover.reclaimed = true
+	}
+	w.settle(r.sites)
+	r.count, r.sites, r.flags = r.count-1, r.sites.pop(), r.flags|inexact|shared
+	if v.kind == local {
+		r.flags |= escaped
+	}
+	st.refs[v] = r
+}
+
+// retainsElements reports whether c is a collection from elsewhere on whose every element
+// the function has taken a reference.
+func (w *walker) retainsElements(st *state, c *sym) bool {
+	return slices.ContainsFunc(c.children, func(p *sym) bool {
+		return p.step == summary.Every && slices.ContainsFunc(p.children, func(v *sym) bool { return v.kind == content && st.refs[v].count > 0 })
+	})
+}
+
+// handOverOwner accounts for giving away v, a counted part of a shared object, without a
+// reference of its own. That is how some code gives away the object's reference.
+// It reports whether there was one to give.
+func (w *walker) handOverOwner(st *state, v *sym) bool {
+	w.handOverLender(st, v)
+	if v.counted == nil || v.handle || st.refs[v].taken.IsValid() {
+		return false
+	}
+	for s := v.owner(); s != nil; s = s.owner() {
+		if r := st.refs[s]; r.count > 0 && !s.handle {
+			w.handOverOne(st, s, handover{})
+			return true
+		} else if r.has(born) {
+			st.flag(s, escaped)
+			break
+		}
+	}
+	return false
+}
+
+// handOverLender accounts for giving away what a method of a plain struct or an interface
+// returned. That may be any of the references in it.
+func (w *walker) handOverLender(st *state, v *sym) {
+	lender := v.root.holder
+	if lender != nil && v.holds && lender.counted == nil && !st.refs[v].taken.IsValid() && !st.refs[lender].has(escaped) {
+		w.handOver(st, lender, handover{})
+	}
+}

@@ -1,0 +1,98 @@
+// Package walk follows the paths of one function, keeping a count for each value. It
+// yields the function's summary and its findings.
+//
+// Calls are replayed from summaries, so each function is walked on its own. A loop runs
+// for two turns, and its first element stands for all. Paths that meet are merged when
+// they hold the same references. Wherever the walk cannot follow a reference, it stops
+// answering for it.
+package walk
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// laterIndex returns a value that stands for a counter in all turns after the first.
+func (w *walker) laterIndex(st *state, phi *ssa.Phi, step *ssa.BinOp, second *sym) *sym {
+	var known summary.Range
+	if by, ok := w.rangeOf(st, w.eval(st, step.Y)).Single(); ok && by > 0 {
+		switch r := w.rangeOf(st, second); {
+		case step.Op == token.ADD && r.HasMin:
+			known = summary.AtLeast(r.Min)
+		case step.Op == token.SUB && r.HasMax:
+			known = summary.AtMost(r.Max)
+		}
+	}
+	return w.typed(w.within(known, phi, ""), phi.Type())
+}
+
+// endTurn settles what one turn of a loop leaves behind.
+func (w *walker) endTurn(st *state, run *loopRun) {
+	w.work += st.size()
+	w.checkPile(st, run)
+	w.collect(st, run.loop.Head)
+	w.reportLosses(st, finding.Note{Kind: finding.Loops, Pos: w.turnEnd(st, run)}, nil)
+	for s, r := range st.refs {
+		// Only run time knows how many references a loop takes on the same value.
+		if r.sites != nil && r.sites.top.visit >= run.started && s.root.born < run.started && !varies(s) && !w.gathered(st, s) {
+			if run.turn == 1 && !st.escaped(s) && !w.isStored(st, s) {
+				run.kept = append(run.kept, keptTurn{loss{s, r.sites.top, r.dropper}, st.trail, w.turnEnd(st, run)})
+			}
+			r.count, r.sites = 0, nil
+			st.refs[s] = r
+			w.forget(st, s)
+		}
+	}
+}
+
+// turnEnd returns the best position for the jump that starts the next turn.
+func (w *walker) turnEnd(st *state, run *loopRun) token.Pos {
+	for _, instr := range slices.Backward(w.instr.Block().Instrs) {
+		if instr.Pos().IsValid() {
+			return instr.Pos()
+		}
+	}
+	for turn := range st.trail.all {
+		if pos := conditionPos(turn.branch); pos.IsValid() && turn.visit >= run.started {
+			return pos
+		}
+	}
+	return token.NoPos
+}
+
+// varies reports whether s stands for a different value in each turn of a loop.
+func varies(s *sym) bool {
+	for ; s != nil; s = s.parent {
+		if summary.IsElement(s.step) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) isStored(st *state, s *sym) bool {
+	for addr, held := range st.cells {
+		if held == s && addr.kind == part {
+			return true
+		}
+	}
+	return false
+}
+
+// gathered reports whether s was loaded from a collection, or is stored in one.
+func (w *walker) gathered(st *state, s *sym) bool {
+	if slices.ContainsFunc(s.origins, varies) {
+		return true
+	}
+	for addr, held := range st.cells {
+		if held == s && varies(addr) {
+			return true
+		}
+	}
+	return false
+}
