@@ -74,7 +74,7 @@ func (r *root) claim(increment callstack.ID, first bool) (score int, sure bool) 
 	if kin {
 		score += 2
 	}
-	return score, kin && r.parent != 0 && shared > 2*(len(parent.Frames())-2)
+	return score, kin && r.parent != 0 && shared >= 2*(len(parent.Frames())-1)
 }
 
 // apportion gives one of refs to each holder, the one that it has the best
