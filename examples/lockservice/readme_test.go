@@ -3,7 +3,7 @@ package lockservice_test
 import (
 	"testing"
 
-	"github.com/refleak/refleak/examples/internal/walkthrough"
+	"github.com/refleak/refleak/internal/walkthrough"
 )
 
 func TestWalkThrough(t *testing.T) { walkthrough.Replay(t) }

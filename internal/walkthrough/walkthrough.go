@@ -1,4 +1,4 @@
-// Package walkthrough replays the walk-through in an example's README, so that it stays true.
+// Package walkthrough replays the commands that a README shows, so that it stays true.
 package walkthrough
 
 import (
@@ -14,21 +14,22 @@ import (
 
 var consoleBlock = regexp.MustCompile("(?s)```console(\n.*?)\n```")
 
-// Replay runs the commands of README.md's console blocks in a copy of the
-// module in the current folder. Each must print the lines that are shown under
-// it, in that order, where "..." stands for any text. It must succeed too,
-// unless the last of them is "(exit status 1)".
-func Replay(t *testing.T) {
+// Replay replays an example's README.md in a copy of its module, which is the current folder.
+func Replay(t *testing.T) { ReplayIn(t, "README.md", copyModule(t)) }
+
+// ReplayIn runs the commands of a page's console blocks in dir. Each must print
+// the lines that are shown under it, in that order, where "..." stands for any
+// text. It must succeed too, unless the last of them is "(exit status 1)".
+func ReplayIn(t *testing.T, page, dir string) {
 	if testing.Short() {
 		t.Skip("runs the go command")
 	}
 	t.Parallel()
-	readme, err := os.ReadFile("README.md")
+	readme, err := os.ReadFile(page)
 	require.NoError(t, err)
 	blocks := consoleBlock.FindAllStringSubmatch(strings.ReplaceAll(string(readme), "\r\n", "\n"), -1)
 	require.NotEmpty(t, blocks)
 
-	dir := copyModule(t)
 	for _, block := range blocks {
 		for _, step := range strings.Split(block[1], "\n$ ")[1:] {
 			command, shown, _ := strings.Cut(step, "\n")
