@@ -41,6 +41,9 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 	switch f.Kind {
 	case finding.Leak:
 		d.Category, d.Message = src.leak(f, v)
+		if d.Category == Discarded {
+			return d // every path drops it
+		}
 		d.SuggestedFixes = src.fixes(f)
 	case finding.ParamLeak:
 		say(Leak, "%s is %s on some paths but not on others, and the caller cannot tell which", f.Name, v.released)

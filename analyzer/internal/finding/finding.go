@@ -84,7 +84,7 @@ const (
 	MayDrop                  // it is passed to Text, which drops it on some paths
 	True                     // the condition holds
 	False                    // it does not
-	Enters // it holds for the if statement whose body the position is in
+	Enters                   // it holds for the if statement whose body the position is in
 	Returns                  // the function returns
 	Panics                   // it panics
 	Loops                    // the loop goes round again

@@ -28,7 +28,7 @@ type Result struct {
 	// Summaries covers the declared functions that were walked, and the interface methods
 	// that they implement.
 	Summaries map[*types.Func]*summary.Summary
-	Obvious map[*types.Func]bool // the summaries that other packages need not be told
+	Obvious   map[*types.Func]bool // the summaries that other packages need not be told
 	Findings  []finding.Finding
 }
 

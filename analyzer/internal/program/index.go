@@ -177,9 +177,6 @@ func (p *Program) ReadBeforeCall(fn *ssa.Function, field string) bool {
 	})
 }
 
-// Callers returns the package's static calls of fn.
-func (p *Program) Callers(fn *ssa.Function) []ssa.CallInstruction { return p.index.callers[fn] }
-
 // Recovered reports whether a panic in fn is known to be recovered, by fn or by a caller.
 func (p *Program) Recovered(fn *ssa.Function) bool { return p.index.recovered[fn] }
 

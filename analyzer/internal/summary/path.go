@@ -87,13 +87,5 @@ func (p Path) Has(step string) bool {
 	return false
 }
 
-// Rebase returns p with root in place of its own.
-func (p Path) Rebase(root Path) Path {
-	if i := strings.IndexByte(string(p), '/'); i >= 0 {
-		return root + p[i:]
-	}
-	return root
-}
-
 // FieldName returns the name of the field that step leads to, without its type's.
 func FieldName(step string) string { return step[strings.LastIndexByte(step, '.')+1:] }

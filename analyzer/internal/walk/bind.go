@@ -60,16 +60,7 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		b.Flags = summary.Escapes // a further link to what the function took a reference of its own for
 		x.emit(b)
 	case v.external():
-		if field := addr.field(); field != "" && x.holdsReferences(v) {
-			x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
-		}
-		x.checkBorrowed(v, addr)
-		if path.InResult() {
-			x.checkDangling(path, v, nil)
-		}
-		x.aliased[v] = true
-		b.Kind, b.Of = summary.Alias, v.entryPath()
-		x.emit(b)
+		x.bindAlias(b, v, addr)
 	case again:
 		// A counted object that caches what it returns keeps the reference.
 		i, _ := first.Root()
@@ -84,30 +75,11 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.bindFunc(b, v)
 	case v.kind == once:
 		x.handOver(st, v, handover{})
-		fallthrough
+		x.bindForeign(b, v, addr)
 	case v.root.kind != local || v.kind == content || st.escaped(v) || r.has(born):
-		x.checkDangling(path, v, addr)
-		b.Flags, b.Yields = summary.Escapes, v.yields
-		if x.handOverOwner(st, v) && path.IsRoot() {
-			b.Kind, b.Flags = summary.Owned, summary.Shared|summary.Inexact
-		}
-		if v.kind == untracked && v.counted != nil {
-			b.Kind = summary.Inert
-		}
-		if r.has(lent) && r.count == 0 {
-			b.Flags |= summary.Lent
-		}
-		x.emit(b)
+		x.bindForeign(b, v, addr)
 	case v.counted != nil:
-		b.Flags = summary.Escapes
-		if held := x.bindHidden(path, v); len(held) > 0 { // a wrapper is owned if something in it is
-			b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
-			if len(held) == 1 && held[0].kind == param {
-				b.Of = held[0].entryPath()
-			}
-			x.owned[v] = append(x.owned[v], path)
-		}
-		x.emit(b)
+		x.bindWrapper(b, v)
 	default:
 		x.bindObject(b, v)
 	}
@@ -246,4 +218,50 @@ func (x *exporter) sharedFields(path summary.Path) (n int) {
 		}
 	}
 	return n
+}
+
+// bindAlias binds a value that the caller could already reach.
+func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
+	path := b.Path
+	if field := addr.field(); field != "" && x.holdsReferences(v) {
+		x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
+	}
+	x.checkBorrowed(v, addr)
+	if path.InResult() {
+		x.checkDangling(path, v, nil)
+	}
+	x.aliased[v] = true
+	b.Kind, b.Of = summary.Alias, v.entryPath()
+	x.emit(b)
+}
+
+// bindForeign binds a value on which the function holds no reference, and of whose insides it knows nothing.
+func (x *exporter) bindForeign(b summary.Binding, v, addr *sym) {
+	st, r, path := x.st, x.st.refs[v], b.Path
+	x.checkDangling(path, v, addr)
+	b.Flags, b.Yields = summary.Escapes, v.yields
+	if x.handOverOwner(st, v) && path.IsRoot() {
+		b.Kind, b.Flags = summary.Owned, summary.Shared|summary.Inexact
+	}
+	if v.kind == untracked && v.counted != nil {
+		b.Kind = summary.Inert
+	}
+	if r.has(lent) && r.count == 0 {
+		b.Flags |= summary.Lent
+	}
+	x.emit(b)
+}
+
+// bindWrapper binds a new counted struct that has no count of its own.
+func (x *exporter) bindWrapper(b summary.Binding, v *sym) {
+	path := b.Path
+	b.Flags = summary.Escapes
+	if held := x.bindHidden(path, v); len(held) > 0 { // a wrapper is owned if something in it is
+		b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
+		if len(held) == 1 && held[0].kind == param {
+			b.Of = held[0].entryPath()
+		}
+		x.owned[v] = append(x.owned[v], path)
+	}
+	x.emit(b)
 }

@@ -304,7 +304,7 @@ func (x *exporter) addConditions() {
 			continue
 		}
 		direct := v.kind == param && !program.IsCollection(v.value.Type()) && !program.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
-		if direct || r == summary.Zero && v.holds && shorten(v) == v {
+		if direct || (r == summary.Zero && v.holds || v.handle && !varies(v)) && shorten(v) == v {
 			x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
 		}
 	}

@@ -1,10 +1,3 @@
-// Package walk follows the paths of one function, keeping a count for each value. It
-// yields the function's summary and its findings.
-//
-// Calls are replayed from summaries, so each function is walked on its own. A loop runs
-// for two turns, and its first element stands for all. Paths that meet are merged when
-// they hold the same references. Wherever the walk cannot follow a reference, it stops
-// answering for it.
 package walk
 
 import (

@@ -111,6 +111,9 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		}
 		owns = owns || values[i].source != ""
 		w.typed(values[i], sig.Results().At(i).Type())
+		if len(call.callee.Summary.Outcomes) > 1 {
+			w.guardWithin(st, values[i], sig.Results().At(i).Type())
+		}
 	}
 	switch len(values) {
 	case 0:
@@ -136,5 +139,18 @@ func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
 				verdict.guarded = append(verdict.guarded, v)
 			}
 		})
+	}
+}
+
+// guardWithin treats a new struct of type t that has an error or a bool beside its references
+// as it would the same results side by side.
+func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
+	if object.kind != local || object.site != w.instr {
+		return
+	}
+	for _, field := range w.Program.Shape(program.Deref(t)).Fields {
+		if program.IsError(field.Type) || program.IsBool(field.Type) && !program.IsPointer(t) {
+			w.guard(st, w.read(st, w.part(object, field.Step), false), field.Type, object)
+		}
 	}
 }

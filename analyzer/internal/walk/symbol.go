@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -83,6 +84,7 @@ type symbols struct {
 	recent []*sym          // what it has made; most syms never need the table
 	count  uint64
 	spare  []sym
+	slabs  []*slab
 	visit  int // counts the visits of blocks
 	zero   *sym
 }
@@ -109,9 +111,22 @@ func (ss *symbols) intern(key symKey, members ...*sym) *sym {
 	return s
 }
 
+// Syms die together when their walk ends, so their memory is used again.
+type slab [32]sym
+
+var slabs = sync.Pool{New: func() any { return new(slab) }}
+
+func (ss *symbols) recycle() {
+	for _, used := range ss.slabs {
+		clear(used[:])
+		slabs.Put(used)
+	}
+}
+
 func (ss *symbols) create(key symKey, members []*sym) *sym {
 	if len(ss.spare) == 0 {
-		ss.spare = make([]sym, min(8+ss.count/2, 256))
+		slab := slabs.Get().(*slab)
+		ss.slabs, ss.spare = append(ss.slabs, slab), slab[:]
 	}
 	s := &ss.spare[0]
 	ss.spare = ss.spare[1:]

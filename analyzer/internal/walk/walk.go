@@ -110,6 +110,7 @@ func Function(fn *ssa.Function, env Env) Result {
 		asked:     map[evidence.Question]bool{},
 		verdicts:  newVerdicts(),
 	}
+	defer w.recycle()
 	w.zero = w.integer(0)
 	w.waiting = make([][]*state, len(w.graph.Order))
 	w.waiting[0] = []*state{w.entry()}
