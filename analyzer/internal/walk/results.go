@@ -148,8 +148,10 @@ func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
 	if object.kind != local || object.site != w.instr {
 		return
 	}
-	for _, field := range w.Program.Shape(program.Deref(t)).Fields {
-		if program.IsError(field.Type) || program.IsBool(field.Type) && !program.IsPointer(t) {
+	fields := w.Program.Shape(program.Deref(t)).Fields
+	tuplelike := !program.IsPointer(t) && len(fields) <= 3 // in a larger struct, a bool is a setting
+	for _, field := range fields {
+		if program.IsError(field.Type) || program.IsBool(field.Type) && tuplelike {
 			w.guard(st, w.read(st, w.part(object, field.Step), false), field.Type, object)
 		}
 	}
