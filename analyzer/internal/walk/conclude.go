@@ -135,6 +135,11 @@ func (w *walker) findings() []finding.Finding {
 	if w.skipped {
 		w.add(finding.Finding{Kind: finding.TooComplex, Pos: w.fn.Pos()})
 	}
+	for _, v := range slices.SortedFunc(maps.Keys(w.piles), byID) {
+		if r := w.piles[v]; !v.lends {
+			w.report(finding.DeferInLoop, r.deferred, v, takenNote(r))
+		}
+	}
 	found := make([]finding.Finding, 0, len(w.found))
 	for _, f := range w.found {
 		if f.Leak == nil || w.completeLeak(f) {

@@ -102,6 +102,9 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 	if call.fn != nil && call.fn.kind == closure {
 		sig = call.fn.function().Signature
 	}
+	if sig.Recv() != nil && call.fn == nil && w.Program.Holds(sig.Results()) {
+		call.args[0].lends = true
+	}
 	values := make([]*sym, sig.Results().Len())
 	owns := call.callee.Guarded
 	for i := range values {

@@ -27,6 +27,7 @@ type sym struct {
 	born     int // the block visit that made it
 	mark     int // the last collection that found it reachable
 
+	lends    bool // one of its methods returned references, which may keep its memory in use anyway
 	twinned  bool // on some path it is the same value as another
 	decisive bool // what one branch found out about it may decide another
 

@@ -22,6 +22,7 @@ type verdicts struct {
 	found     map[verdictKey]*finding.Finding
 	settled   map[ssa.Instruction]bool // the acquisitions that some path released or handed on
 	usedSince map[ssa.Instruction]bool // those whose value was then passed to a call
+	piles     map[*sym]ref             // the values whose deferred releases pile up on some path
 	arrivals  map[*ssa.Return]int
 	leaksAt   map[token.Pos]map[*ssa.Return]int // nil stands for anywhere else
 }
@@ -36,6 +37,7 @@ func newVerdicts() verdicts {
 		found:     map[verdictKey]*finding.Finding{},
 		settled:   map[ssa.Instruction]bool{},
 		usedSince: map[ssa.Instruction]bool{},
+		piles:     map[*sym]ref{},
 		arrivals:  map[*ssa.Return]int{},
 		leaksAt:   map[token.Pos]map[*ssa.Return]int{},
 	}
@@ -167,7 +169,7 @@ func (w *walker) completeLeak(f *finding.Finding) bool {
 	return true
 }
 
-// checkPile reports a release that each turn of a long loop defers, for a reference that
+// checkPile notes a release that each turn of a long loop defers, for a reference that
 // nothing needs after that turn.
 func (w *walker) checkPile(st *state, run *loopRun) {
 	if run.turn > 1 {
@@ -194,7 +196,7 @@ func (w *walker) checkPile(st *state, run *loopRun) {
 	}
 	for _, v := range piled {
 		if _, alive := after.refs[v]; !alive && !needed[v] {
-			w.report(finding.DeferInLoop, st.refs[v].deferred, v, takenNote(st.refs[v]))
+			w.piles[v] = st.refs[v]
 		}
 	}
 }
