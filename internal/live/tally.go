@@ -80,7 +80,7 @@ func (t *tally) note(c Change) {
 //go:norace
 func (t *tally) grow() {
 	grown := make([]Change, len(t.changes), min(maxChanges, 2*len(t.changes)+2))
-	for i := range grown { //nolint:staticcheck // copy would report to the race detector
+	for i := range grown { // copy would report to the race detector
 		grown[i] = t.changes[i]
 	}
 	t.changes = grown
