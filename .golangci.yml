@@ -1,4 +1,7 @@
 version: "2"
+run:
+  # The code that reports at exit is built only under refleak run and refleak test.
+  build-tags: [refleak_handoff]
 linters:
   default: standard
   enable: [copyloopvar, errorlint, intrange, misspell, nolintlint, unconvert, usetesting]
