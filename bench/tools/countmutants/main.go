@@ -96,7 +96,9 @@ func (s score) String() string {
 }
 
 func (s *score) add(c *call, findings []report.Site) {
-	isRight := func(f report.Frame) bool { return slices.Contains(c.acquired, place{filepath.FromSlash(f.File), f.Line}) }
+	isRight := func(f report.Frame) bool {
+		return slices.Contains(c.acquired, place{filepath.FromSlash(f.File), f.Line})
+	}
 	hasIt := func(t report.Trace) bool { return slices.ContainsFunc(slices.Concat(t.Inner, t.Stack), isRight) }
 	outcome, got := "MISS", "nothing"
 	if len(findings) > 0 {
