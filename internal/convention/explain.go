@@ -29,7 +29,7 @@ var Explainer = &analysis.Analyzer{
 }
 
 func explain(pass *analysis.Pass) (any, error) {
-	set := pass.ResultOf[Analyzer].(*Set)
+	set := pass.ResultOf[Analyzer].(*Set).fork() // the analyzer runs at the same time
 	if !set.InUse() {
 		return nil, nil
 	}

@@ -55,6 +55,19 @@ func (t *Table) Infer(pkg Package, imported []*Type) *Set {
 	return s
 }
 
+// fork returns a Set with the same answers and memos of its own, for use while s is in use.
+func (s *Set) fork() *Set {
+	return &Set{
+		pkg:      s.pkg,
+		table:    s.table,
+		known:    s.known,
+		directed: s.directed,
+		rules:    make(map[*types.Package]packageRules),
+		types:    make(map[types.Type]*Type),
+		funcs:    make(map[*types.Func]Func),
+	}
+}
+
 // Type returns the convention of t, or nil if t is not counted. It sees through aliases,
 // one pointer, instantiation and a type parameter's constraint.
 func (s *Set) Type(t types.Type) *Type {
