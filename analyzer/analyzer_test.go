@@ -2,6 +2,7 @@ package analyzer_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -30,7 +31,21 @@ func withFlag(t *testing.T, name string) {
 }
 
 func TestDiagnostics(t *testing.T) {
-	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "byhand", "directives", "asserts", "client")...)
+	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "byhand", "directives", "asserts", "client", "verdicts")...)
+}
+
+func TestCorrectShapes(t *testing.T) {
+	t.Parallel()
+	sources := map[string]string{}
+	for _, name := range []string{"services", "helpers"} {
+		source, err := os.ReadFile("testdata/src/shapes/" + name + "/" + name + ".go")
+		require.NoError(t, err)
+		sources[name] = string(source)
+	}
+	found := newWorkspace(t, sources).vet(t)
+	for name := range sources {
+		assert.Empty(t, found[name], name)
+	}
 }
 
 func TestFixes(t *testing.T) {

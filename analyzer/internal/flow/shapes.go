@@ -110,6 +110,27 @@ func (g *Graph) Visits(l *Loop, wanted func(types.Type) bool) bool {
 	return false
 }
 
+// Drains reports whether the loop calls a method on a container from outside it, and the
+// container and the result satisfy wanted, as in "for !q.Empty() { q.Pop() }".
+func (g *Graph) Drains(l *Loop, wanted func(container, result types.Type) bool) bool {
+	for _, b := range g.Order[l.Start+1 : l.End] {
+		for _, instr := range b.Instrs {
+			call, ok := instr.(*ssa.Call)
+			if !ok || call.Call.IsInvoke() || call.Call.Signature().Recv() == nil {
+				continue
+			}
+			if container := call.Call.Args[0]; !g.within(l, container) && wanted(container.Type(), call.Type()) && uses(l.Head, container) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func uses(b *ssa.BasicBlock, v ssa.Value) bool {
+	return v.Referrers() != nil && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool { return user.Block() == b })
+}
+
 // within reports whether v is computed anew in each turn of the loop.
 func (g *Graph) within(l *Loop, v ssa.Value) bool {
 	def, ok := v.(ssa.Instruction)
@@ -209,6 +230,15 @@ func Access(addr ssa.Value) (read, written bool) {
 		}
 	}
 	return read, written
+}
+
+// FollowsLock reports whether a lock is taken before instr in its block.
+func FollowsLock(instr ssa.Instruction) bool {
+	instrs := instr.Block().Instrs
+	return slices.ContainsFunc(instrs[:slices.Index(instrs, instr)], func(earlier ssa.Instruction) bool {
+		call, ok := earlier.(*ssa.Call)
+		return ok && call.Call.StaticCallee() != nil && call.Call.StaticCallee().Name() == "Lock"
+	})
 }
 
 // PicksTurn reports whether the branch, inside a loop, compares the loop's counter for equality.

@@ -104,12 +104,20 @@ func Interchangeable(outcomes []Outcome) bool {
 	for i := range outcomes {
 		for j := range i {
 			a, b := &outcomes[i], &outcomes[j]
-			if Conflict(a, b) || Exclusive(a, b) && !sameOwnership(a, b) || slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() }) {
+			if Conflict(a, b) || (Exclusive(a, b) || flagged(a, b)) && !sameOwnership(a, b) || slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() }) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// flagged reports whether a plain result, such as an error or a length, tells two outcomes apart.
+func flagged(a, b *Outcome) bool {
+	return slices.ContainsFunc(a.Bindings, func(x Binding) bool {
+		y, _ := b.Binding(x.Path)
+		return x.Path.IsRoot() && x.Kind == Opaque && y.Kind == Opaque && x.Range.Disjoint(y.Range)
+	})
 }
 
 // visible reports whether a caller is likely to test the bound value: a result, or a captured variable.

@@ -204,7 +204,7 @@ func (x *exporter) noteFilled() {
 		}
 		for _, path := range paths {
 			for _, field := range fieldsIn(path)[x.sharedFields(path):] {
-				x.Ledger.Note(evidence.Filled, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos()))
+				x.exit.filled = append(x.exit.filled, filling{path, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos())})
 			}
 		}
 	}

@@ -181,6 +181,9 @@ func (w *walker) lookup(st *state, v *ssa.Lookup) *sym {
 	found := w.fresh(opaque, v, "ok")
 	found.guarded, found.failure = []*sym{value}, summary.Zero
 	if value.kind == content {
+		if w.isNil(st, value) && flow.FollowsLock(v) {
+			delete(st.facts, value) // it looks again because another goroutine may have added it
+		}
 		found = w.compare(token.NOT, w.compare(token.EQL, value, w.zero))
 	}
 	if empty {
@@ -207,6 +210,8 @@ func (w *walker) remove(st *state, collection, key ssa.Value) {
 	switch {
 	case c.kind == group || c.kind == constant:
 	case !w.Program.Shape(t).Carries:
+	case !w.madeHere(st, c) && key == nil && st.refs[c].has(partial) && len(w.stored(st, c)) > 0:
+		// It wipes the stale copies that moving the elements up left behind.
 	case !w.madeHere(st, c) && key == nil:
 		w.store(st, w.part(c, summary.Every), w.zero, t)
 	case !w.madeHere(st, c):

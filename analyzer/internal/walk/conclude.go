@@ -20,6 +20,12 @@ const maxExits = 128
 func (w *walker) conclude() *summary.Summary {
 	s := &summary.Summary{Writes: w.writes, Gives: w.concludeHandovers()}
 	w.judgeKept()
+	w.favourResults()
+	for _, e := range w.exits {
+		for _, f := range e.filled {
+			w.Ledger.Note(evidence.Filled, f.field, f.pos)
+		}
+	}
 	w.exits = w.distinctExits()
 	if len(w.exits) == 0 && !w.skipped && !w.looped {
 		return s

@@ -26,6 +26,8 @@ func (w *walker) branch(st *state, instr *ssa.If) {
 	canHold, canFail := known != summary.Zero, known.Admits(0)
 	if canHold && canFail && w.entersCollection(instr.Block()) {
 		canFail = false
+	} else if canHold && canFail && w.entersUnless(instr.Block()) {
+		canHold = false
 	}
 	if canHold && canFail {
 		if w.graph.Retested(instr) {
@@ -116,6 +118,12 @@ func (w *walker) entersCollection(b *ssa.BasicBlock) bool {
 	return w.visitsReferences(loop)
 }
 
+// entersUnless is entersCollection for a loop that runs while its condition is false.
+func (w *walker) entersUnless(b *ssa.BasicBlock) bool {
+	run := w.current
+	return run != nil && run.loop.Head == b && b.Comment == "for.loop" && run.turn == 1 && run.visits && !w.graph.Holds(run.loop, b.Succs[0])
+}
+
 // mayEndLoop reports whether a loop that seems to go on must be let out, because its
 // condition reads memory or a length that changes in ways that the walk does not follow.
 func (w *walker) mayEndLoop(st *state, b *ssa.BasicBlock, cond *sym, holds bool) bool {
@@ -198,14 +206,19 @@ func (w *walker) assume(st *state, s *sym, r summary.Range) bool {
 		w.vanish(st, s)
 	}
 	if len(s.guarded) > 0 && after.Hull(s.failure) == s.failure {
-		for _, result := range s.guarded {
-			if st.refs[result].has(born) {
-				st.facts[result] = summary.Zero
-			}
-			w.vanish(st, result)
-		}
+		w.fail(st, s)
 	}
 	return true
+}
+
+// fail strikes the results that own nothing now that verdict is known to mean failure.
+func (w *walker) fail(st *state, verdict *sym) {
+	for _, result := range verdict.guarded {
+		if st.refs[result].has(born) {
+			st.facts[result] = summary.Zero
+		}
+		w.vanish(st, result)
+	}
 }
 
 // vanish strikes the references that s was thought to be or to hold: it is nil or empty.
@@ -214,7 +227,18 @@ func (w *walker) vanish(st *state, s *sym) {
 		if r, ok := st.refs[v]; ok && (r.has(born) || r.count > 0) {
 			st.refs[v] = ref{flags: inexact | r.flags&born}
 		}
+		w.vanishClones(st, v)
 	})
+}
+
+// vanishClones strikes the handles that were cloned from v, which turns out to be no handle or a nil one.
+func (w *walker) vanishClones(st *state, v *sym) {
+	for _, clone := range v.guarded {
+		if clone.original == v && st.refs[clone].has(born) && !w.isNil(st, clone) {
+			st.facts[clone] = summary.Zero
+			w.vanish(st, clone)
+		}
+	}
 }
 
 func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
@@ -234,8 +258,11 @@ func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
 		if c.empty {
 			w.vanish(st, x)
 		}
-	case op == token.TYPE && c.holds && !c.empty:
-		w.reach(st, x, func(v, _ *sym) { w.forget(st, v) })
+	case op == token.TYPE && !c.empty:
+		w.vanishClones(st, x)
+		if c.holds {
+			w.reach(st, x, func(v, _ *sym) { w.forget(st, v) })
+		}
 	}
 	if w.decide(st, c) == (summary.Range{}) {
 		st.facts[c] = summary.Exactly(int64(bit(holds)))

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -26,7 +27,15 @@ type exit struct {
 	ret     *ssa.Return
 	failed  bool
 	kept    []loss // references on the caller's values that the path neither released nor stored
+	filled  []filling
 	trail   *list[turning]
+}
+
+// A filling is a field on the way to a place that was given a reference of its own.
+type filling struct {
+	path  summary.Path
+	field string
+	pos   token.Pos
 }
 
 // An exporter turns the state at a return into an outcome. Each place that the caller can

@@ -6,6 +6,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 )
@@ -42,7 +43,12 @@ func (w *walker) callFunc(st *state, fn *sym, how release) {
 		w.release(st, w.read(st, w.every(st, fn), true), how)
 	default:
 		call := w.closureCall(fn)
-		w.apply(st, call, &call.callee.Joined, how)
+		bound := w.apply(st, call, &call.callee.Joined, how)
+		for _, b := range call.callee.Joined.Bindings {
+			if b.Path.InResult() && b.Kind == summary.Owned {
+				w.forget(st, bound[b.Path]) // it went to the code that made the call
+			}
+		}
 	}
 }
 
@@ -211,6 +217,9 @@ func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
 				} else if yields.Lent.Has(i) {
 					st.flag(turn.args[i], lent)
 				}
+			}
+			if params := body.function().Params; len(params) == 2 && program.IsError(params[1].Type()) {
+				w.guard(st, turn.args[1], params[1].Type(), turn.args[0])
 			}
 			ended = w.replay(st, turn, ended)
 		}

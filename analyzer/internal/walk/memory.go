@@ -177,7 +177,7 @@ func (w *walker) write(st *state, addr, value *sym) {
 		w.handOver(st, value, handover{fields: fieldsOf(addr.members[0])})
 		return
 	}
-	if !followed(addr) || st.escaped(addr) || w.repeatedElement(st, addr) {
+	if !followed(addr) || st.escaped(addr) || w.repeatedElement(st, addr) || doomed(st, addr) {
 		w.handOver(st, value, handover{fields: fieldsOf(addr)})
 	}
 	if addr.external() {
@@ -203,6 +203,18 @@ func followed(addr *sym) bool {
 		addr = addr.parent
 	}
 	return addr.kind == local || addr.kind == releaser
+}
+
+// doomed reports whether addr lies in a new counted object whose deferred release, which has
+// been counted already, will see to what it holds.
+func doomed(st *state, addr *sym) bool {
+	for addr.kind == part {
+		addr = addr.parent
+		if r := st.refs[addr]; addr.root.kind == local && r.deferred.IsValid() && r.count <= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // captured reports whether addr is a variable of an enclosing function, or a field of one.

@@ -38,10 +38,28 @@ func (w *walker) replay(st *state, call *invocation, next []*state) []*state {
 				w.assume(path, v, c.Range)
 			}
 		}
+		w.excuseEmpty(path, call, o)
 		bound := w.apply(path, call, o, release{pos: call.pos()})
 		next = append(next, w.returning(path, call, w.results(path, call, bound)))
 	}
 	return next
+}
+
+// excuseEmpty stops answering for the elements of a collection if a callee that returns one of
+// them, such as a Pop, comes back with none.
+func (w *walker) excuseEmpty(st *state, call *invocation, o *summary.Outcome) {
+	for _, other := range call.callee.Outcomes {
+		b, _ := other.Binding(summary.Result(0))
+		if b.Kind != summary.Alias || !b.Of.Has(summary.Some) || o.Aliases(b.Of) {
+			continue
+		}
+		_, elements := w.resolve(st, call, b.Of)
+		w.reach(st, elements, func(v, _ *sym) {
+			if st.refs[v].count > 0 {
+				w.forget(st, v)
+			}
+		})
+	}
 }
 
 // resolve returns the value that path leads to from a call's arguments, and the address
@@ -123,6 +141,7 @@ func (w *walker) apply(st *state, call *invocation, o *summary.Outcome, how rele
 			w.write(st, addrs[i], bound[b.Path])
 		}
 	}
+	w.guardVariables(st, call, bound)
 	return bound
 }
 

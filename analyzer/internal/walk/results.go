@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
@@ -41,10 +40,10 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 		return program.IsError(v.Type()) && (w.eval(st, v).kind != constant || w.eval(st, v) == w.zero)
 	})
 	switch {
-	case results.Len() > 1 || program.IsError(t) || call.fn != nil:
+	case results.Len() > 1 && call.callee.ID != "errors.AsType" || program.IsError(t) || call.fn != nil:
 	case program.IsBool(t) && tested >= 0 && !call.instr.Common().IsInvoke():
 		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, slices.Concat(call.args[tested:], call.args[:tested])...)
-	case len(call.args) > 0 && w.calledAgain(call):
+	case len(call.args) > 0 && results.Len() == 1 && w.calledAgain(call):
 		// Asking the same thing twice is taken to give the same answer.
 		key := symKey{kind: pure, step: call.callee.ID}
 		if w.current != nil {
@@ -117,6 +116,10 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		if len(call.callee.Summary.Outcomes) > 1 {
 			w.guardWithin(st, values[i], sig.Results().At(i).Type())
 		}
+		w.passGuards(st, call, values[i], sig.Results().At(i).Type())
+	}
+	if last := len(values) - 1; last >= 0 && program.IsError(sig.Results().At(last).Type()) {
+		w.guardCaptured(st, call, values[last], sig.Results().At(last).Type())
 	}
 	switch len(values) {
 	case 0:
@@ -128,34 +131,4 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		w.guard(st, values[last], sig.Results().At(last).Type(), values[:last]...)
 	}
 	return w.tuple(values...)
-}
-
-// guard notes that results own nothing if verdict, of type t, turns out to mean failure.
-func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
-	if !program.IsBool(t) && !program.IsError(t) {
-		return
-	}
-	verdict.failure = calls.Verdict(t, false)
-	for _, result := range results {
-		w.reach(st, result, func(v, _ *sym) {
-			if v.site == w.instr && st.refs[v].count > 0 && !slices.Contains(verdict.guarded, v) {
-				verdict.guarded = append(verdict.guarded, v)
-			}
-		})
-	}
-}
-
-// guardWithin treats a new struct of type t that has an error or a bool beside its references
-// as it would the same results side by side.
-func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
-	if object.kind != local || object.site != w.instr {
-		return
-	}
-	fields := w.Program.Shape(program.Deref(t)).Fields
-	tuplelike := !program.IsPointer(t) && len(fields) <= 3 // in a larger struct, a bool is a setting
-	for _, field := range fields {
-		if program.IsError(field.Type) || program.IsBool(field.Type) && tuplelike {
-			w.guard(st, w.read(st, w.part(object, field.Step), false), field.Type, object)
-		}
-	}
 }

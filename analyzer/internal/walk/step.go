@@ -23,7 +23,9 @@ func (w *walker) step(st *state, next []*state) []*state {
 		w.branch(st, instr)
 		return next
 	case *ssa.Return:
-		w.leave(st, instr)
+		for _, st := range w.splitByVerdict(st, instr) {
+			w.leave(st, instr)
+		}
 		return next
 	case *ssa.Panic:
 		if instr.Pos().IsValid() && w.Program.Recovered(w.fn) {

@@ -195,7 +195,10 @@ func (w *walker) runLoop(loop *flow.Loop) {
 }
 
 func (w *walker) visitsReferences(loop *flow.Loop) bool {
-	return w.graph.Visits(loop, func(t types.Type) bool { return w.Program.Shape(t).Carries })
+	return w.graph.Visits(loop, func(t types.Type) bool { return w.Program.Shape(t).Carries }) ||
+		w.graph.Drains(loop, func(container, result types.Type) bool {
+			return w.Program.Shape(container).Counted == nil && w.Program.Holds(container) && w.Program.Holds(result)
+		})
 }
 
 // repeating reports whether some loop around the current block is past its first turn.

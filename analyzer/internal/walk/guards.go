@@ -1,0 +1,116 @@
+package walk
+
+import (
+	"cmp"
+	"go/types"
+	"slices"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// A verdict is an error or a bool. It guards the references that own nothing if it means failure.
+
+// guard notes that results own nothing if verdict, of type t, turns out to mean failure.
+func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
+	if !program.IsBool(t) && !program.IsError(t) {
+		return
+	}
+	verdict.failure = calls.Verdict(t, false)
+	for _, result := range results {
+		w.reach(st, result, func(v, _ *sym) {
+			if v.site == w.instr && st.refs[v].count > 0 && !slices.Contains(verdict.guarded, v) {
+				verdict.guarded = append(verdict.guarded, v)
+			}
+		})
+	}
+}
+
+// guardCaptured takes a call that fails to have passed on the error of a func that it ran,
+// as a retry or a transaction does. What that func stored in its variables then owns nothing.
+func (w *walker) guardCaptured(st *state, call *invocation, verdict *sym, t types.Type) {
+	for _, arg := range call.args {
+		if arg.kind != closure || verdict.kind != opaque || arg.function().Signature.Results().Len() == 0 {
+			continue
+		}
+		w.guard(st, verdict, t, arg.members...)
+		if !w.rangeOf(st, verdict).Admits(0) {
+			w.fail(st, verdict)
+		}
+	}
+}
+
+// guardWithin treats a new struct of type t that has an error or a bool beside its references
+// as it would the same results side by side.
+func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
+	if object.kind != local || object.site != w.instr {
+		return
+	}
+	fields := w.Program.Shape(program.Deref(t)).Fields
+	tuplelike := !program.IsPointer(t) && len(fields) <= 3 // in a larger struct, a bool is a setting
+	for _, field := range fields {
+		if program.IsError(field.Type) || program.IsBool(field.Type) && tuplelike {
+			w.guard(st, w.read(st, w.part(object, field.Step), false), field.Type, object)
+		}
+	}
+}
+
+// guardVariables treats an error or a bool that a closure assigns to a captured variable as the
+// verdict on the references that it assigns to others.
+func (w *walker) guardVariables(st *state, call *invocation, bound map[summary.Path]*sym) {
+	if len(bound) < 2 || call.fn == nil || call.fn.kind != closure || call.fn.function().Parent() == nil {
+		return
+	}
+	variables := call.fn.function().FreeVars
+	for i, variable := range variables {
+		if verdict := bound[summary.Param(len(call.args)-len(variables)+i).Then(summary.Load)]; verdict != nil && verdict.kind == opaque {
+			w.guard(st, verdict, program.Elem(variable.Type()), call.fn.members...)
+		}
+	}
+}
+
+// passGuards takes a call that gets one untested verdict to pass it on in a result of type t,
+// as a function does that wraps an error, or that packs a value and its error into a struct.
+func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Type) {
+	shape := w.Program.Shape(t)
+	if !shape.Struct && !program.IsBool(t) && !program.IsError(t) {
+		return
+	}
+	given := w.untested(st, call.args)
+	if len(given) != 1 {
+		return
+	}
+	pass := func(verdict *sym, t types.Type) {
+		if (program.IsBool(t) || program.IsError(t)) && calls.Verdict(t, false) == given[0].failure && verdict.root.site == w.instr {
+			verdict.guarded, verdict.failure = slices.Concat(verdict.guarded, given[0].guarded), given[0].failure
+			if call.callee.Guessed {
+				delete(st.facts, verdict) // whatever its name, it may answer nil for nil
+			}
+		}
+	}
+	pass(result, t)
+	for _, field := range shape.Fields {
+		if !w.Program.Shape(field.Type).Carries {
+			pass(w.read(st, w.part(result, field.Step), false), field.Type)
+		}
+	}
+}
+
+// untested returns the verdicts among args, and in their fields, that could still go either way.
+func (w *walker) untested(st *state, args []*sym) (verdicts []*sym) {
+	consider := func(v *sym) {
+		if v != nil && !v.holds && len(v.guarded) > 0 && w.rangeOf(st, v) == (summary.Range{}) {
+			verdicts = append(verdicts, v)
+		}
+	}
+	for _, arg := range args {
+		consider(arg)
+		if arg.kind == local {
+			for _, field := range arg.children {
+				consider(cmp.Or(st.cells[field], field.child(summary.Load, nil)))
+			}
+		}
+	}
+	return verdicts
+}
