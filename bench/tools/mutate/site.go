@@ -17,7 +17,9 @@ type site struct {
 	call *ast.CallExpr
 }
 
-func (s site) String() string { return describe(s.pkg.Fset, s.call.Pos(), types.ExprString(s.call.Fun)) }
+func (s site) String() string {
+	return describe(s.pkg.Fset, s.call.Pos(), types.ExprString(s.call.Fun))
+}
 
 // remove takes the statement out of the syntax tree. The package's type information stays valid.
 func (s site) remove() (restore func()) {
