@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/refleak/refleak/internal/gocmd"
 	"github.com/refleak/refleak/internal/launch"
@@ -66,8 +70,12 @@ behind. It takes every flag of go test, and needs no TestMain.
 	}
 	defer session.Close()
 	status, trouble := session.Test()
+	var build errgroup.Group
+	if trouble == nil && status == 1 {
+		build.Go(session.CheckBuild)
+	}
 	failed, err := t.report(session)
-	if trouble != nil {
+	if trouble = cmp.Or(trouble, build.Wait()); trouble != nil {
 		return 0, trouble
 	}
 	return max(status, statusOf(failed)), err
@@ -103,6 +111,7 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 
 // report writes the session's report, and says whether it should fail the command.
 func (t *tracking) report(session *launch.Session) (failed bool, err error) {
+	debug.SetGCPercent(400) // nearly all that is read from here on stays in use
 	outcome, err := session.Outcome(t.fixtures)
 	if err != nil {
 		return false, err

@@ -57,24 +57,24 @@ func (s *Session) mainPackage() (*gocmd.Package, error) {
 	return named[0], nil
 }
 
-// Test runs go test and returns its exit status. The error is ErrBuild if a
-// package did not compile; the other packages' tests have run all the same.
+// Test runs go test and returns its exit status. Status 1 stands both for a
+// failed test and for a failed build; CheckBuild tells which.
 func (s *Session) Test() (int, error) {
 	flags := s.invocation.Flags
 	if _, set := s.given.Last("count"); !set {
 		// A cached pass runs nothing, and so reports nothing. Any -count rules it out.
 		flags = append(slices.Clip(flags), gocmd.Flag{Name: "count", Value: "1"})
 	}
-	status, err := s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), false)
-	if err != nil || status != 1 {
-		return status, err
-	}
-	// Status 1 stands both for a failed test and for a failed build. This build is cached.
-	flags = s.invocation.Flags.Only(slices.Concat(graphFlags, compileFlags)...)
+	return s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), false)
+}
+
+// CheckBuild returns ErrBuild if a package or its tests do not compile. After Test, the build is cached.
+func (s *Session) CheckBuild() error {
+	flags := s.invocation.Flags.Only(slices.Concat(graphFlags, compileFlags)...)
 	if s.goCommand("list", flags, slices.Concat([]string{"-export", "-test", "-buildvcs=false"}, s.invocation.Packages)...).Run() != nil {
-		return status, ErrBuild
+		return ErrBuild
 	}
-	return status, nil
+	return nil
 }
 
 // attach runs cmd in our place, with the mailbox at its disposal.
