@@ -45,7 +45,7 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 		f.Notes = []finding.Note{{Kind: finding.Stored, Pos: forwarded[0], Text: field.Name()}}
 		return f, !slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step, true) })
 	}
-	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) && !e.hasCounter(named) {
+	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) && (!e.hasCounter(named) || e.Ledger.Has(evidence.Returned, step)) {
 		return f, false
 	}
 	f = finding.Finding{Name: field.Name(), Type: e.Program.Conventions.Type(field.Type())}

@@ -18,6 +18,8 @@ var (
 	affirming  = wordSet("true truef assert")
 	panicking  = wordSet("panics panicsf")
 	negating   = wordSet("no not nil")
+	matching   = wordSet("is as has equals matches")
+	succeeding = wordSet("noerror noerrorf noerr nil nilf isnil ok isok succeeded")
 	makesError = wordSet("new errorf error wrap wrapf newf")
 )
 
@@ -54,6 +56,12 @@ func NamesAcquirer(name string) bool { return hasWord(name, acquiring) }
 
 // NamesErrorMaker reports whether a function of this name that returns only an error makes one.
 func NamesErrorMaker(name string) bool { return makesError[strings.ToLower(name)] }
+
+// NamesErrorMatcher reports whether a function of this name tells one kind of error from the others.
+func NamesErrorMatcher(name string) bool { return hasWord(name, matching) && !NamesSuccessTest(name) }
+
+// NamesSuccessTest reports whether a function of this name says that an error is nil.
+func NamesSuccessTest(name string) bool { return succeeding[strings.ToLower(name)] }
 
 // IsStandard reports whether pkg, as seen from the package from, is part of the standard
 // library. It goes by the path, allowing for a module whose name has no dot.

@@ -179,13 +179,17 @@ func (x *exporter) bindResult(i int, v *sym) {
 		x.st.flag(v, exported)
 		return
 	}
+	if _, inner := x.exit.ret.Results[i].(*ssa.FieldAddr); inner && v.kind == content && x.st.refs[v].count == 0 && x.handOverOwner(x.st, x.typed(v, t)) {
+		x.emit(summary.Binding{Path: summary.Result(i), Kind: summary.Owned, Range: summary.NonZero, Flags: summary.Shared | summary.Inexact})
+		return // the address of a counted part stands for the object around it
+	}
 	x.bind(summary.Result(i), v, nil)
 }
 
 // resultRange returns what is worth knowing about a plain result.
 func (x *exporter) resultRange(v *sym, t types.Type) summary.Range {
 	r := x.rangeOf(x.st, v)
-	if program.IsBool(t) || program.IsError(t) || program.IsInteger(t) || program.IsPointer(t) {
+	if program.IsBool(t) || program.IsError(t) || program.IsInteger(t) || program.IsPointer(t) || program.IsString(t) {
 		return r
 	}
 	return summary.Range{}

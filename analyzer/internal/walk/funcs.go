@@ -1,6 +1,8 @@
 package walk
 
 import (
+	"slices"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
@@ -169,7 +171,9 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 				w.handOver(st, old, handover{})
 			}
 			st.flag(addr, escaped)
+			emptied := slices.ContainsFunc(joined.Effects, func(e summary.Effect) bool { return e.Takes() && e.Path.Within(b.Path) })
 			for _, leaf := range addr.leaves() {
+				leaf.holds = leaf.holds || emptied
 				delete(st.cells, leaf)
 			}
 			if addr.external() {

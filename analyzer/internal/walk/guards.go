@@ -2,8 +2,11 @@ package walk
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/program"
@@ -97,7 +100,47 @@ func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Ty
 	}
 }
 
-// untested returns the verdicts among args, and in their fields, that could still go either way.
+// guardSticky treats the error field of a receiver that a method writes to as the verdict on its only result.
+func (w *walker) guardSticky(st *state, call *invocation, result *sym) {
+	recv := call.instr.Common().Signature().Recv()
+	if recv == nil || call.fn != nil || st.refs[result].count == 0 || !call.callee.Summary.Writes.Has(0) {
+		return
+	}
+	for _, field := range w.Program.Shape(program.Deref(recv.Type())).Fields {
+		if program.IsError(field.Type) {
+			if verdict := w.read(st, w.part(call.args[0], field.Step), false); verdict.kind == content {
+				w.guard(st, verdict, field.Type, result)
+			}
+		}
+	}
+}
+
+// judgeError returns the bool that a call makes of an untested error. Where that is the only
+// test of the error, and its name does not say which answer means failure, either may.
+func (w *walker) judgeError(st *state, call *invocation, answer *sym) *sym {
+	given := w.untested(st, call.args)
+	if len(given) != 1 || given[0].failure != summary.NonZero || !slices.Contains(call.args, given[0]) || program.NamesErrorMatcher(call.callee.Name) {
+		return answer
+	}
+	if program.NamesSuccessTest(call.callee.Name) {
+		return w.compare(token.EQL, given[0], w.zero)
+	}
+	if !slices.ContainsFunc(call.instr.Common().Args, comparedError) {
+		for _, result := range given[0].guarded {
+			w.forget(st, result)
+		}
+	}
+	return answer
+}
+
+func comparedError(v ssa.Value) bool {
+	return program.IsError(v.Type()) && v.Referrers() != nil && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		_, compares := user.(*ssa.BinOp)
+		return compares
+	})
+}
+
+// untested returns the verdicts among args, or else in their fields, that could still go either way.
 func (w *walker) untested(st *state, args []*sym) (verdicts []*sym) {
 	consider := func(v *sym) {
 		if v != nil && !v.holds && len(v.guarded) > 0 && w.rangeOf(st, v) == (summary.Range{}) {
@@ -106,6 +149,11 @@ func (w *walker) untested(st *state, args []*sym) (verdicts []*sym) {
 	}
 	for _, arg := range args {
 		consider(arg)
+	}
+	if verdicts != nil {
+		return verdicts
+	}
+	for _, arg := range args {
 		if arg.kind == local {
 			for _, field := range arg.children {
 				consider(cmp.Or(st.cells[field], field.child(summary.Load, nil)))

@@ -125,6 +125,10 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 	case 0:
 		return w.zero
 	case 1:
+		w.guardSticky(st, call, values[0])
+		if program.IsBool(sig.Results().At(0).Type()) && call.result != nil && len(*call.result.Referrers()) > 0 {
+			return w.judgeError(st, call, values[0])
+		}
 		return values[0]
 	}
 	if last := len(values) - 1; owns && values[last].kind == opaque {

@@ -41,3 +41,15 @@ func expectsAPanic(t *testing.T) {
 func expectsNoPanic(t *testing.T) {
 	assert.NotPanics(t, func() { _, _ = open(1) }) // want `discarded`
 }
+
+func goesOnWithoutError(t *testing.T) {
+	if p, err := open(1); assert.NoError(t, err) {
+		p.Put()
+	}
+}
+
+func goesOnAndForgets(t *testing.T) {
+	if p, err := open(1); assert.NoError(t, err) { // want `p, from open, is never put`
+		t.Log(p.Value())
+	}
+}

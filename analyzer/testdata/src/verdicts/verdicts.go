@@ -266,3 +266,43 @@ func checkTwiceBroken(mu *sync.Mutex, m map[string]ptr, key string) {
 	}
 	m[key] = fresh
 }
+
+type decoder struct{ err error }
+
+func (d *decoder) next() ptr {
+	p, err := load("k")
+	d.err = err
+	return p
+}
+
+func sticky(d *decoder) {
+	if p := d.next(); d.err == nil {
+		p.Put()
+	}
+}
+
+func stickyBroken(d *decoder) {
+	if p := d.next(); d.err != nil { // want `p, from d.next, is`
+		p.Put()
+	}
+}
+
+func orReason() (ptr, string) {
+	p, err := load("k")
+	if err != nil {
+		return ptr{}, "missing"
+	}
+	return p, ""
+}
+
+func reasoned() {
+	if p, why := orReason(); why == "" {
+		p.Put()
+	}
+}
+
+func reasonedBroken() {
+	if p, why := orReason(); why != "" { // want `p, from orReason, is`
+		p.Put()
+	}
+}
