@@ -37,7 +37,7 @@ func TestDiagnostics(t *testing.T) {
 func TestCorrectShapes(t *testing.T) {
 	t.Parallel()
 	sources := map[string]string{}
-	for _, name := range []string{"services", "helpers", "stores"} {
+	for _, name := range []string{"services", "helpers", "stores", "lookups"} {
 		source, err := os.ReadFile("testdata/src/shapes/" + name + "/" + name + ".go")
 		require.NoError(t, err)
 		sources[name] = string(source)

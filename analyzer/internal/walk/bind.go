@@ -97,6 +97,9 @@ func (x *exporter) bindOwned(b summary.Binding, v *sym) {
 	r := x.st.refs[v]
 	x.settle(r.sites)
 	b.Kind = summary.Owned
+	if i, isResult := b.Path.Root(); isResult && b.Path.IsRoot() && !r.has(born) && v.kind != local {
+		x.exit.raised |= summary.Bit(i)
+	}
 	if v.handle {
 		b.Flags |= summary.Handle
 	}

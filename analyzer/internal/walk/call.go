@@ -253,8 +253,8 @@ func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
 		w.start(st, handle, taken)
 		if known := w.rangeOf(st, recv); !known.Admits(0) && results.Len() == 1 {
 			st.facts[handle] = summary.NonZero
-		} else if recv.kind != group && recv.kind != constant {
-			w.tie(handle, recv)
+		} else if recv.kind != constant {
+			w.tie(handle, recv.leaves()[0]) // a failed lookup voids every member of a group
 		}
 	}
 	if results.Len() == 1 {

@@ -28,6 +28,7 @@ type exit struct {
 	failed  bool
 	kept    []loss // references on the caller's values that the path neither released nor stored
 	filled  []filling
+	raised  summary.Bits // the results that are new references on values which existed before
 	trail   *list[turning]
 }
 

@@ -154,10 +154,8 @@ func (w *walker) untested(st *state, args []*sym) (verdicts []*sym) {
 		return verdicts
 	}
 	for _, arg := range args {
-		if arg.kind == local {
-			for _, field := range arg.children {
-				consider(cmp.Or(st.cells[field], field.child(summary.Load, nil)))
-			}
+		for _, field := range arg.children {
+			consider(cmp.Or(st.cells[field], field.child(summary.Load, nil)))
 		}
 	}
 	return verdicts

@@ -1,6 +1,8 @@
 package walk
 
 import (
+	"go/types"
+	"iter"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -13,13 +15,9 @@ import (
 // splitByVerdict returns a path for each value of a bool or an error that is returned untested,
 // if it decides what the function gives away, as in "v, ok := m[k]; return v.Get(), ok".
 func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
-	for i, result := range ret.Results {
-		t, verdict := result.Type(), w.eval(st, result)
-		switch {
-		case !program.IsBool(t) && !program.IsError(t), verdict.kind != comparison && len(verdict.guarded) == 0:
+	for verdict, t := range w.returnedVerdicts(st, ret) {
+		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !program.IsBool(t) && !program.IsError(t) {
 			continue
-		case program.IsError(t) && i == len(ret.Results)-1 && slices.ContainsFunc(ret.Results, func(v ssa.Value) bool { return w.Program.Shape(v.Type()).Carries }):
-			continue // callers take the results before an error to be void
 		}
 		no, yes := w.fork(st), w.fork(st)
 		if w.assume(no, verdict, calls.Verdict(t, false)) && w.assume(yes, verdict, calls.Verdict(t, true)) && w.atStake(no, ret) != w.atStake(yes, ret) {
@@ -27,6 +25,25 @@ func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
 		}
 	}
 	return []*state{st}
+}
+
+// returnedVerdicts yields the results, and the fields of those that are structs, each with its
+// type. It leaves out a last error, as callers take the results before that to be void if it is set.
+func (w *walker) returnedVerdicts(st *state, ret *ssa.Return) iter.Seq2[*sym, types.Type] {
+	carries := func(v ssa.Value) bool { return w.Program.Shape(v.Type()).Carries }
+	return func(yield func(*sym, types.Type) bool) {
+		for i, result := range ret.Results {
+			v, t := w.eval(st, result), result.Type()
+			if program.IsError(t) && i == len(ret.Results)-1 && slices.ContainsFunc(ret.Results, carries) || !yield(v, t) {
+				return
+			}
+			for _, field := range w.Program.Shape(t).Fields {
+				if !yield(st.cells[v.child(field.Step, nil)], field.Type) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // atStake counts the references that a path holds, and the results that may be references.
@@ -43,14 +60,12 @@ func (w *walker) atStake(st *state, ret *ssa.Return) (n int) {
 }
 
 // favourResults settles who owns a new object that is both stored and returned. If another
-// path gives the caller a reference, as a get-or-create does, so does this one.
+// path takes a reference for the caller on an object that it found, as a get-or-create does,
+// the new one is the caller's too.
 func (w *walker) favourResults() {
 	for i := range w.fn.Signature.Results().Len() {
 		path := summary.Result(i)
-		if !slices.ContainsFunc(w.exits, func(e exit) bool {
-			b, _ := e.outcome.Binding(path)
-			return b.Kind == summary.Owned && b.Flags&summary.Handle == 0
-		}) {
+		if !slices.ContainsFunc(w.exits, func(e exit) bool { return e.raised.Has(i) }) {
 			continue
 		}
 		for k := range w.exits {

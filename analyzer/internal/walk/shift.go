@@ -42,7 +42,10 @@ func (x *exporter) checkShifts() {
 }
 
 // readsElement reports whether the function looks at an element. One that does not may be
-// the second half of a Peek and a Pop, after which the caller owns what it saw.
+// the second half of a Peek and a Pop, after which the caller owns what it saw. So may one that
+// finds the element equal to a value which it has by another name.
 func (x *exporter) readsElement(queue *sym) bool {
-	return slices.ContainsFunc(queue.children, func(p *sym) bool { return len(p.children) > 0 })
+	return slices.ContainsFunc(queue.children, func(p *sym) bool {
+		return slices.ContainsFunc(p.children, func(v *sym) bool { return !v.twinned })
+	})
 }

@@ -143,6 +143,14 @@ func (q *fifo) dropEmptyForgotten() {
 	}
 }
 
+func (q *fifo) dropHead(head *block) {
+	if head != q.items[0] {
+		panic("out of order")
+	}
+	q.items = q.items[1:]
+	head.release()
+}
+
 var sink any
 
 func murky(b *block) { sink = b }
