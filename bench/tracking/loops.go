@@ -67,14 +67,6 @@ func incDec(n int) {
 	o.refs.Dec()
 }
 
-func twoAtomics(n int) {
-	o := newPadded()
-	for range n {
-		o.plain.Add(1)
-		o.plain.Add(-1)
-	}
-}
-
 func allocations(target string) func(string) {
 	return func(name string) {
 		p := sharedptr.New(0, nil)

@@ -41,3 +41,11 @@ func slotContention(name string) {
 		}
 	}), "")(name)
 }
+
+func twoAtomics(n int) {
+	o := newPadded()
+	for range n {
+		o.plain.Add(1)
+		o.plain.Add(-1)
+	}
+}

@@ -98,3 +98,22 @@ func atTenMillion(name string) {
 	table.Row{Case: name, Unit: "ms", Ours: milliseconds(snapshot), Peer: "10 x that at a million", Theirs: 10 * tenth, Target: ">= 0.83x"}.Print()
 	putAll(ptrs)
 }
+
+func largeHeap(name string) {
+	type link struct {
+		next *link
+		_    [120]byte
+	}
+	chains := make([]*link, 1024)
+	for i := range chains {
+		for range 2 << 20 / 128 {
+			chains[i] = &link{next: chains[i]}
+		}
+	}
+	ptrs := make([]sharedptr.Ptr[int], 1000)
+	fill(ptrs)
+	check := milliseconds(func() { _ = tracker.Check() })
+	table.Row{Case: name, Unit: "ms", Ours: check, Peer: "runtime.GC", Theirs: milliseconds(runtime.GC)}.Print()
+	putAll(ptrs)
+	runtime.KeepAlive(chains)
+}

@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	}},
 	{"at a million live", atAMillion},
 	{"Snapshot, ten million live", atTenMillion},
+	{"Check, with a 2 GB heap", largeHeap},
 }
 
 var profile = pprof.NewProfile("references")

@@ -17,13 +17,14 @@ func main() {
 	fmt.Fprintln(table, "case\tours\tpeer\tpeer's\tratio\ttarget")
 	failed := false
 	for _, area := range os.Args[1:] {
-		builds := []string{"-tags="}
+		runs := [][]string{{"-tags=", "./" + area}}
 		if area == "tracking" {
-			builds = append(builds, "-tags=refleak")
+			runs = append(runs, []string{"-tags=refleak", "./tracking"},
+				[]string{"-tags=refleak,purego", "./tracking", "-run=^Get.Put, 10 deep", "-suffix=, portable walk"})
 		}
-		for _, tags := range builds {
-			log.Println("timing", area, tags)
-			cmd := exec.Command("go", "run", tags, "./"+area)
+		for _, args := range runs {
+			log.Println("timing", args)
+			cmd := exec.Command("go", append([]string{"run"}, args...)...)
 			cmd.Stdout, cmd.Stderr = table, os.Stderr
 			if err := cmd.Run(); err != nil {
 				log.Printf("%s: %v", area, err)
