@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -133,6 +134,9 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.callOnCount(st, call)
 	w.unlink(st, call)
 	w.checkCallbacks(call)
+	if refuted(call) {
+		return next
+	}
 	w.believe(st, call)
 	return w.replay(st, call, next)
 }
@@ -289,6 +293,24 @@ func extract(tuple ssa.Value, i int) ssa.Value {
 		}
 	}
 	return nil
+}
+
+// refuted reports whether a test's assertion rules out the outcome that the path chose for an
+// earlier call, as assert.True(t, slot.CompareAndSwap(old, p)) does the one that fails.
+func refuted(call *invocation) bool {
+	common := call.instr.Common()
+	isBool := func(v ssa.Value) bool { return program.IsBool(v.Type()) }
+	i := slices.IndexFunc(common.Args, isBool)
+	if i < 0 || common.IsInvoke() || slices.ContainsFunc(common.Args[i+1:], isBool) || call.result != nil && len(*call.result.Referrers()) > 0 {
+		return false
+	}
+	if _, literal := common.Args[i].(*ssa.Const); literal || call.args[i].kind != constant {
+		return false
+	}
+	if program.NamesFailureAssertion(call.callee.Name) {
+		return call.args[i].known == summary.True && strings.Contains(call.callee.Name, "False")
+	}
+	return call.args[i].known == summary.Zero && program.NamesTruthAssertion(call.callee.Name)
 }
 
 // believe accounts for a test's assertion. After assert.Error(t, err) the results that came

@@ -53,3 +53,11 @@ func goesOnAndForgets(t *testing.T) {
 		t.Log(p.Value())
 	}
 }
+
+func expectsASwap(t *testing.T, slot *sharedptr.Slot[int], old sharedptr.Ptr[int]) {
+	assert.True(t, slot.CompareAndSwap(old, sharedptr.New(1, nil)))
+}
+
+func expectsNoSwap(t *testing.T, slot *sharedptr.Slot[int], old sharedptr.Ptr[int]) {
+	assert.False(t, slot.CompareAndSwap(old, sharedptr.New(1, nil))) // want `from sharedptr.New is`
+}
