@@ -24,8 +24,10 @@ type shards struct {
 }
 
 func (ss *shards) init(m *Manager) {
-	count := 1 // the ordered queue's order is total
-	if m.tick != 0 {
+	// Shards do not order their ties. The ordered queue's order is total, and under
+	// Poll a timer that re-arms itself on a stopped clock would starve another shard's.
+	count := 1
+	if m.tick != 0 && !m.manual {
 		count = min(shardsPerProc*runtime.GOMAXPROCS(0), maxShards)
 	}
 	ss.all = make([]shard, count)
