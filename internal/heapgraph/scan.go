@@ -39,6 +39,14 @@ func fit(p unsafe.Pointer, size uintptr, count int) int {
 	return count
 }
 
+// holds reports whether a header of type T fits in p's allocation. Past its end
+// may lie a freed object, with pointers to memory that has gone.
+func holds[T any](p unsafe.Pointer) bool {
+	var header T
+	room, inHeap := goruntime.Room(p)
+	return inHeap && room >= unsafe.Sizeof(header)
+}
+
 // isBare reports whether the value at p plainly holds nothing, as a buffer
 // with an ordinary destroy function does. Such objects then need no node.
 func isBare(p unsafe.Pointer, s *shape) bool {
@@ -76,11 +84,16 @@ func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
 		b.scanArray(from, at, s.elem, s.length)
 		return
 	}
-	p := loadPointer(at, 0)
-	if p == nil {
-		return
+	if p := loadPointer(at, 0); p != nil {
+		b.follow(from, at, p, s)
 	}
+}
+
+// follow goes on from the pointer p, which was read from the slot at at.
+func (b *builder) follow(from Node, at, p unsafe.Pointer, s *slot) {
 	switch s.kind {
+	case arraySlot: // of one pointer, in an interface's data word
+		b.follow(from, at, p, &s.elem.slots[0])
 	case handleSlot:
 		if !b.linkHandle(from, uintptr(p)) {
 			b.enter(from, unlistedContents(p), false)
@@ -93,8 +106,9 @@ func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
 			b.link(from, p, s.elem, length)
 		}
 	case chanSlot:
-		var c goruntime.Chan
-		b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](p, unsafe.Offsetof(c.Size)))
+		if c := (goruntime.Chan{}); holds[goruntime.Chan](p) {
+			b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](p, unsafe.Offsetof(c.Size)))
+		}
 	case mapSlot:
 		b.scanMap(from, p, s.elem)
 	case anySlot, interfaceSlot:
@@ -115,6 +129,9 @@ func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
 //go:nocheckptr
 //go:noinline
 func unlistedContents(token unsafe.Pointer) any {
+	if !holds[live.Ref](token) || !holds[live.Object](loadPointer(token, 0)) {
+		return nil
+	}
 	contents := (*live.Ref)(token).Contents()
 	if contents == nil || !goruntime.IsType((*goruntime.Interface)(unsafe.Pointer(&contents)).Type) {
 		return nil
@@ -135,6 +152,9 @@ func (b *builder) actualShape(p unsafe.Pointer, declared *shape) *shape {
 func (b *builder) scanMap(from Node, header unsafe.Pointer, group *shape) {
 	var m goruntime.Map
 	var t goruntime.MapTable
+	if !holds[goruntime.Map](header) {
+		return
+	}
 	tables, dir := load[int](header, unsafe.Offsetof(m.DirLen)), loadPointer(header, unsafe.Offsetof(m.Dir))
 	switch {
 	case dir == nil || tables != load[int](header, unsafe.Offsetof(m.DirLen)):
@@ -142,7 +162,7 @@ func (b *builder) scanMap(from Node, header unsafe.Pointer, group *shape) {
 		b.link(from, dir, group, 1)
 	default:
 		for i := range uintptr(fit(dir, goruntime.WordSize, tables)) {
-			if table := loadPointer(dir, i*goruntime.WordSize); table != nil {
+			if table := loadPointer(dir, i*goruntime.WordSize); holds[goruntime.MapTable](table) {
 				groups := int(load[uint64](table, unsafe.Offsetof(t.GroupMask))) + 1
 				b.link(from, loadPointer(table, unsafe.Offsetof(t.Groups)), group, groups)
 			}
@@ -153,7 +173,8 @@ func (b *builder) scanMap(from Node, header unsafe.Pointer, group *shape) {
 func (b *builder) scanInterface(from Node, at, typeWord unsafe.Pointer, hasMethods bool) {
 	dataAt := unsafe.Add(at, goruntime.WordSize)
 	data := loadPointer(dataAt, 0)
-	if data == nil || loadPointer(at, 0) != typeWord {
+	firstWord := typeWord
+	if data == nil {
 		return
 	}
 	if hasMethods {
@@ -167,8 +188,11 @@ func (b *builder) scanInterface(from Node, at, typeWord unsafe.Pointer, hasMetho
 	}
 	switch s := b.shapes.of(goruntime.TypeAt(typeWord)); {
 	case len(s.slots) == 0:
+	case loadPointer(at, 0) != firstWord || loadPointer(dataAt, 0) != data:
+		// Its two words are written one after the other, so these may not be a pair.
+		b.markOpaque(from)
 	case goruntime.IsDirect(s.typ):
-		b.scanArray(from, dataAt, s, 1)
+		b.follow(from, dataAt, data, &s.slots[0])
 	default:
 		b.link(from, data, s, 1)
 	}
