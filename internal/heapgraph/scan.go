@@ -106,7 +106,8 @@ func (b *builder) follow(from Node, at, p unsafe.Pointer, s *slot) {
 			b.link(from, p, s.elem, length)
 		}
 	case chanSlot:
-		if c := (goruntime.Chan{}); holds[goruntime.Chan](p) {
+		var c goruntime.Chan
+		if holds[goruntime.Chan](p) {
 			b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](p, unsafe.Offsetof(c.Size)))
 		}
 	case mapSlot:
