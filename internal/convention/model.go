@@ -44,9 +44,10 @@ const (
 	Consume                      // the duty moves to the callee
 	Retain                       // the callee takes a reference of its own; the caller's duty is unchanged
 	Escape                       // nobody can tell: stop counting
+	Append                       // it, or what it returns, adds references to the slice that the argument points to
 )
 
-var paramWords = [...]string{ParamUndeclared: "undeclared", Borrow: "borrow", Consume: "consume", Retain: "retain", Escape: "escape"}
+var paramWords = [...]string{ParamUndeclared: "undeclared", Borrow: "borrow", Consume: "consume", Retain: "retain", Escape: "escape", Append: "append"}
 
 func (p Param) String() string { return paramWords[p] }
 

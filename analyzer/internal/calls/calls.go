@@ -141,6 +141,28 @@ func (r *Resolver) Method(method *types.Func, dynamic types.Type) *Callee {
 	return r.cached(method, sig, bodies, func() *Callee { return r.declared(method, sig, rule, r.anyOf(bodies, sig, true)) })
 }
 
+// MethodsTake reports whether any method of t may release what its receiver holds, or pass it on.
+func (r *Resolver) MethodsTake(t types.Type) bool {
+	if types.IsInterface(t) || !program.IsStruct(program.Deref(t)) {
+		return true
+	}
+	for selection := range r.prog.SSA.Prog.MethodSets.MethodSet(t).Methods() {
+		method := selection.Obj().(*types.Func)
+		if !r.prog.Shape(method.Signature().Recv().Type()).Carries {
+			continue
+		}
+		if len(selection.Index()) > 1 || slices.ContainsFunc(r.concrete(method, method.Signature()).Summary.Outcomes, partsWithReceiver) {
+			return true
+		}
+	}
+	return false
+}
+
+func partsWithReceiver(o summary.Outcome) bool {
+	return slices.ContainsFunc(o.Effects, func(e summary.Effect) bool { return e.Path.Within(summary.Param(0)) && e.Takes() }) ||
+		slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Alias && b.Of.Within(summary.Param(0)) })
+}
+
 func (r *Resolver) methodBodies(method *types.Func) (bodies []*summary.Summary) {
 	if method.Pkg() != r.prog.SSA.Pkg {
 		if fact := r.sources.Declared(method.Origin()); fact != nil {

@@ -122,6 +122,13 @@ func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, 
 			o.Effects = append(o.Effects, summary.Effect{Path: path, Flags: summary.Shared})
 		case convention.Escape:
 			o.Effects = append(o.Effects, summary.Effect{Path: path, Flags: summary.Escapes})
+		case convention.Append:
+			slice := path.Then(summary.Load)
+			o.Effects = append(o.Effects, summary.Effect{Path: slice, Flags: summary.Escapes})
+			for _, b := range r.own(slice, program.Elem(t), maxDepth) {
+				b.Flags |= summary.Inexact
+				o.Bindings = append(o.Bindings, b)
+			}
 		}
 	}
 	for i, result := range rule.Results {

@@ -45,6 +45,8 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 			return d // every path drops it
 		}
 		d.SuggestedFixes = src.fixes(f)
+	case finding.PromiseBroken:
+		d.Category, d.Message = src.leak(f, v)
 	case finding.ParamLeak:
 		say(Leak, "%s is %s on some paths but not on others, and the caller cannot tell which", f.Name, v.released)
 	case finding.CallbackDrops:
@@ -136,6 +138,10 @@ func (src source) leak(f finding.Finding, v verbs) (category, message string) {
 	switch {
 	case leak.Site == nil:
 		return Leak, fmt.Sprintf("%s is declared as consumed, but %s", leak.Value.Name(), how)
+	case leak.Variable != "":
+		return Leak, fmt.Sprintf("the reference that the function literal stores in %s %s", leak.Variable, how)
+	case leak.Field != "":
+		return Leak, fmt.Sprintf("the reference in field %s, from %s, %s, as it is by other callers", leak.Field, callee, how)
 	case leak.Removed:
 		return Leak, fmt.Sprintf("the reference that %s takes out of its container %s", callee, how)
 	case leak.Acquired:

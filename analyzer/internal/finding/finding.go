@@ -16,6 +16,7 @@ type Kind uint8
 const (
 	Leak              Kind = iota // a reference is taken at Pos, and some path drops it
 	ParamLeak                     // the parameter at Pos is released on some paths only
+	PromiseBroken                 // the parameter at Pos is declared as consumed, and some path drops it
 	CallbackDrops                 // the parameter at Pos is given to its func, which never releases it
 	CallbackReleases              // the parameter at Pos is lent to its func, which releases it
 	DoubleRelease                 // a release at Pos of a reference that is already spent
@@ -57,6 +58,9 @@ type LeakDetail struct {
 	Acquired bool            // the site raises the count of a value that it was given
 	MayBeNil bool            // the callee may have returned nil
 	Removed  bool            // the site takes the value out of a container that owned it
+	Variable string          // the variable that a callback, which the site is given, stores it in
+	Field    string          // the field that holds it, in a message that the site takes from a queue
+	Lenient  bool            // it exists on some paths only, which the engine cannot tell from the others
 	Settled  bool            // some path releases the reference or hands it on
 	// Exits lists the returns that drop the reference, provided that each does so on every
 	// path that reaches it, and that nothing else does.

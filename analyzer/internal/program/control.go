@@ -27,8 +27,8 @@ func soleUser(fn *ssa.Function) (ssa.Instruction, ssa.Value) {
 	}
 }
 
-// declaredCallee returns the function or method that a call names, or nil.
-func declaredCallee(call *ssa.CallCommon) *types.Func {
+// DeclaredCallee returns the function or method that a call names, or nil.
+func DeclaredCallee(call *ssa.CallCommon) *types.Func {
 	if static := call.StaticCallee(); static != nil {
 		callee, _ := static.Object().(*types.Func)
 		return callee
@@ -44,7 +44,7 @@ func (p *Program) RunsDetached(fn *ssa.Function, anyCall bool) bool {
 	case *ssa.Go:
 		return true
 	case *ssa.Call:
-		return user.Call.Value != value && (anyCall || p.Conventions.Func(declaredCallee(user.Common())).Callback)
+		return user.Call.Value != value && (anyCall || p.Conventions.Func(DeclaredCallee(user.Common())).Callback)
 	}
 	return false
 }
@@ -53,7 +53,7 @@ func (p *Program) RunsDetached(fn *ssa.Function, anyCall bool) bool {
 func MeantToPanic(fn *ssa.Function) bool {
 	user, _ := soleUser(fn)
 	call, ok := user.(*ssa.Call)
-	return ok && declaredCallee(call.Common()) != nil && NamesPanicAssertion(declaredCallee(call.Common()).Name())
+	return ok && DeclaredCallee(call.Common()) != nil && NamesPanicAssertion(DeclaredCallee(call.Common()).Name())
 }
 
 // Panics reports whether fn panics when some condition holds. A panic in the default case

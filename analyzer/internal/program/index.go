@@ -16,6 +16,7 @@ type index struct {
 	values    []*ssa.Function                   // used other than by calling them
 	reads     map[*ssa.Function]map[string]bool // the fields that each function reads
 	built     map[string]bool                   // by field: whether every struct gets it at birth and keeps it
+	relinked  map[string]bool                   // by field: whether it is set in a struct that may be in use already
 	recovers  map[*ssa.Function]bool
 	recovered map[*ssa.Function]bool
 }
@@ -46,6 +47,7 @@ func (p *Program) newIndex() index {
 		callers:   map[*ssa.Function][]ssa.CallInstruction{},
 		reads:     map[*ssa.Function]map[string]bool{},
 		built:     map[string]bool{},
+		relinked:  map[string]bool{},
 		recovers:  map[*ssa.Function]bool{},
 		recovered: map[*ssa.Function]bool{},
 	}
@@ -139,10 +141,30 @@ func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
 		if store, ok := user.(*ssa.Store); ok {
 			if _, zero := store.Val.(*ssa.Const); zero {
 				x.built[step] = false
+			} else if !isNew(addr.X) {
+				x.relinked[step] = true
 			}
 		}
 	}
 }
+
+// isNew reports whether v is a struct that was just made, or taken from a pool.
+func isNew(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Alloc:
+		return true
+	case *ssa.TypeAssert:
+		return isNew(v.X)
+	case *ssa.Call:
+		callee := DeclaredCallee(v.Common())
+		return callee != nil && (NamesInitializer(callee.Name()) || callee.FullName() == "(*sync.Pool).Get")
+	}
+	return false
+}
+
+// SetAtBirth reports whether the field gets a value only in new structs, as a parent does and
+// the link of a list does not.
+func (p *Program) SetAtBirth(field string) bool { return !p.index.relinked[field] }
 
 // FieldStep names the field whose address is taken.
 func (p *Program) FieldStep(addr *ssa.FieldAddr) string {
@@ -230,9 +252,11 @@ func IsAbstract(fn *types.Func) bool {
 }
 
 // Named yields the types that the package declares at its top level, by name.
-func (p *Program) Named() iter.Seq[*types.Named] {
+func (p *Program) Named() iter.Seq[*types.Named] { return namedTypes(p.pkg) }
+
+func namedTypes(pkg *types.Package) iter.Seq[*types.Named] {
 	return func(yield func(*types.Named) bool) {
-		scope := p.SSA.Pkg.Scope()
+		scope := pkg.Scope()
 		for _, name := range scope.Names() {
 			if obj, ok := scope.Lookup(name).(*types.TypeName); ok && !obj.IsAlias() {
 				if named, ok := obj.Type().(*types.Named); ok && !yield(named) {

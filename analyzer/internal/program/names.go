@@ -12,6 +12,7 @@ var (
 	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
 	removing   = wordSet("remove unlink erase")
+	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
 	failing    = wordSet("error errorf false falsef")
@@ -76,6 +77,9 @@ func IsStandard(pkg, from *types.Package) bool {
 
 // NamesRemover reports whether a method of this name is likely to take its argument out of a container.
 func NamesRemover(name string) bool { return hasWord(name, removing) }
+
+// NamesTaker reports whether a function of this name is likely to return something that its source then no longer has.
+func NamesTaker(name string) bool { return hasWord(name, taking) }
 
 // NamesReleaser reports whether a method of this name promises to give up its receiver's
 // references, or those in the field, which Close does not.

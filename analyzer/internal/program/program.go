@@ -23,6 +23,8 @@ type Program struct {
 
 	pkg   *types.Package
 	index index
+
+	consuming map[string][]*types.Func // by name: the interface methods that are declared to consume something
 }
 
 // Build builds the package of pass.
@@ -79,7 +81,8 @@ func (p *Program) add(fn *ssa.Function) {
 }
 
 // choose returns the functions that mention a type that holds references, and the helpers
-// to which those might pass one without naming its type, or whose panics they recover.
+// to which those might pass one without naming its type, whose panics they recover, or
+// with which they test a flag.
 func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 	chosen := map[*ast.FuncDecl]bool{}
 	helpers := map[types.Object]*ast.FuncDecl{}
@@ -112,7 +115,7 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 			case *types.Builtin:
 				recovers = recovers || callee.Name() == "recover"
 			case *types.Func:
-				if helper := helpers[callee]; helper != nil && (recovers || mayCarry(callee.Signature())) {
+				if helper := helpers[callee]; helper != nil && (recovers || mayCarry(callee.Signature()) || IsPredicate(callee.Signature()) && len(helper.Body.List) == 1) {
 					delete(helpers, callee)
 					chosen[helper] = true
 					work = append(work, helper)

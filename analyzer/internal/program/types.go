@@ -258,3 +258,14 @@ func Deref(t types.Type) types.Type {
 	}
 	return t
 }
+
+// IsPredicate reports whether sig is that of a question about one number or bool, such as an enum's IsSet.
+func IsPredicate(sig *types.Signature) bool {
+	subject := sig.Recv()
+	if n := sig.Params().Len(); subject == nil && n == 1 {
+		subject = sig.Params().At(0)
+	} else if n > 0 {
+		return false
+	}
+	return subject != nil && (IsInteger(subject.Type()) || IsBool(subject.Type())) && sig.Results().Len() == 1 && IsBool(sig.Results().At(0).Type())
+}

@@ -165,6 +165,18 @@ func (s *Summary) Given(i int) Terms {
 	return Terms{}
 }
 
+// Fills reports whether the function may store a reference at path, and never takes one from there.
+func (s *Summary) Fills(path Path) (fills bool) {
+	for _, o := range s.Outcomes {
+		if o.Effect(path).Takes() || o.Aliases(path) {
+			return false
+		}
+		b, _ := o.Binding(path)
+		fills = fills || b.Kind == Owned
+	}
+	return fills
+}
+
 // Takes reports whether the effect may end the caller's duty to release.
 func (e Effect) Takes() bool { return e.Delta < 0 || e.Flags&(Escapes|Opens|Sometimes) != 0 }
 

@@ -229,6 +229,9 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	if field := addr.field(); field != "" && x.holdsReferences(v) {
 		x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
 	}
+	if fields := fieldsIn(path); !path.InResult() && len(fields) > 0 && x.passed(v) && x.ask(evidence.FieldIsFilled, fields[len(fields)-1]) {
+		x.deposit(x.st, v)
+	}
 	x.checkBorrowed(v, addr)
 	if path.InResult() {
 		x.checkDangling(path, v, nil)

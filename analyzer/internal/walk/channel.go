@@ -21,6 +21,9 @@ func messageName(channel ssa.Value) string {
 func (w *walker) send(st *state, channel, message ssa.Value) {
 	if w.Program.Shape(message.Type()).Carries {
 		v := w.operand(st, message)
+		if v.kind == param && w.Program.Shape(message.Type()).Struct {
+			v = w.load(st, v, message.Type()) // a copy names its fields
+		}
 		w.use(st, v, w.instr.Pos())
 		w.handOver(st, v, handover{channel: messageName(channel)})
 	}

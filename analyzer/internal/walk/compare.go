@@ -21,7 +21,8 @@ func (w *walker) closes() bool {
 
 // judgeKept decides about references that were taken on the caller's values and left there.
 // That is the whole point of a function like Retain. It is a leak if the function goes on
-// to work with the value, or gives the reference back on a path that looks the same.
+// to work with the value, leaves it to a func that does not release it, or gives the reference
+// back on a path that looks the same.
 func (w *walker) judgeKept() {
 	acquirer := w.rule().Op != convention.NoOp || program.NamesAcquirer(w.fn.Name())
 	for i := range w.exits {
@@ -31,7 +32,7 @@ func (w *walker) judgeKept() {
 			keptOnSuccess := slices.ContainsFunc(w.exits, func(other exit) bool {
 				return !other.failed && slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
 			})
-			leaks := !acquirer && (w.usedSince[site] && !w.settled[site] || w.settled[site] && e.failed && !keptOnSuccess)
+			leaks := !acquirer && (w.usedSince[site] && !w.settled[site] || w.settled[site] && (e.failed && !keptOnSuccess || w.enclosed[site] && !e.failed))
 			if leaks = leaks || !acquirer && w.settled[site] && (!kept.sym.external() || w.settledLike(e, site)); leaks {
 				w.reportLeak(kept, e.trail, w.returnNote(e.ret), nil)
 			}
@@ -75,7 +76,8 @@ func (w *walker) judgeParam(p *sym) {
 		w.judgeCaptured(p)
 		return
 	}
-	if p.counted == nil || p.twinned || p.n == 0 && w.fn.Signature.Recv() != nil || int(p.n) >= len(w.fn.Params) || w.rule().Origin != "" {
+	w.judgeDeposit(p)
+	if w.judgePromise(p) || p.counted == nil || p.twinned || p.n == 0 && w.fn.Signature.Recv() != nil || int(p.n) >= len(w.fn.Params) || w.rule().Origin != "" {
 		return
 	}
 	path := p.entryPath()
@@ -91,6 +93,50 @@ func (w *walker) judgeParam(p *sym) {
 			return
 		}
 	}
+}
+
+// judgeDeposit looks for a function without results that puts a parameter, or a reference in
+// its fields, where it will be released, but on another path drops it, as a full queue may.
+func (w *walker) judgeDeposit(p *sym) {
+	if w.fn.Signature.Results().Len() > 0 || w.rule().Origin != "" || p.n == 0 && w.fn.Signature.Recv() != nil {
+		return
+	}
+	var deposits []summary.Path
+	for _, e := range w.exits {
+		for _, path := range e.deposited {
+			if path.Within(p.entryPath()) && !slices.Contains(deposits, path) {
+				deposits = append(deposits, path)
+			}
+		}
+	}
+	for _, path := range deposits {
+		_, _, dropped := w.fates(path)
+		if slices.ContainsFunc(dropped, func(e *exit) bool {
+			return !e.inspected.Has(int(p.n)) && !slices.ContainsFunc(e.outcome.Effects, func(f summary.Effect) bool { return f.Takes() && path.Within(f.Path) }) &&
+				slices.ContainsFunc(w.exits, func(other exit) bool {
+					return slices.Contains(other.deposited, path) && !summary.Distinct(&e.outcome, &other.outcome)
+				})
+		}) {
+			w.markSometimes(path)
+		}
+	}
+}
+
+// judgePromise holds the function to a rule, for it or for the interface method that it
+// implements, which says that it consumes p. It reports whether there is such a rule.
+// The function's own directives are obeyed from its entry on.
+func (w *walker) judgePromise(p *sym) bool {
+	promise := w.Program.Promise(w.fn, int(p.n))
+	if p.counted == nil || p.twinned || promise.Mode != convention.Consume || w.rule().Directed() {
+		return false
+	}
+	_, _, dropped := w.fates(p.entryPath())
+	if i := slices.IndexFunc(dropped, func(e *exit) bool { return !e.failed || promise.When == convention.Always }); i >= 0 {
+		detail := &finding.LeakDetail{Value: p.value, Settled: len(dropped) < len(w.exits)}
+		notes := append(pathNotes(dropped[i].trail, 0), w.returnNote(dropped[i].ret))
+		w.add(finding.Finding{Kind: finding.PromiseBroken, Pos: p.value.Pos(), Type: p.counted, Notes: notes, Leak: detail})
+	}
+	return true
 }
 
 // judgeCaptured looks for a captured reference that a closure, which is its last chance,

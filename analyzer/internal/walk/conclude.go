@@ -20,6 +20,7 @@ const maxExits = 128
 func (w *walker) conclude() *summary.Summary {
 	s := &summary.Summary{Writes: w.writes, Gives: w.concludeHandovers()}
 	w.judgeKept()
+	w.judgeCleared()
 	w.favourResults()
 	for _, e := range w.exits {
 		for _, f := range e.filled {
@@ -148,7 +149,7 @@ func (w *walker) findings() []finding.Finding {
 	}
 	found := make([]finding.Finding, 0, len(w.found))
 	for _, f := range w.found {
-		if f.Leak == nil || w.completeLeak(f) {
+		if f.Kind != finding.Leak || w.completeLeak(f) {
 			found = append(found, *f)
 		}
 	}

@@ -49,6 +49,9 @@ func (w *walker) take(st *state, instr *ssa.If, cond *sym, taken bool) {
 		if w.current != nil && w.graph.PicksTurn(instr) {
 			w.excuseOtherTurn(st, instr.Block().Succs[bit(taken)])
 		}
+		if taken {
+			w.unpackAsserted(st, instr.Cond)
+		}
 		w.follow(st, int(bit(!taken)))
 	}
 }

@@ -180,6 +180,7 @@ func (w *walker) noteFields(v *sym, what evidence.Kind) {
 	if v.root.kind == untracked {
 		return // another sym stands for it
 	}
+	v.disposed = true
 	var visited []*sym
 	var note func(*sym)
 	note = func(s *sym) {

@@ -23,13 +23,15 @@ const (
 
 // An exit is one path's return.
 type exit struct {
-	outcome summary.Outcome
-	ret     *ssa.Return
-	failed  bool
-	kept    []loss // references on the caller's values that the path neither released nor stored
-	filled  []filling
-	raised  summary.Bits // the results that are new references on values which existed before
-	trail   *list[turning]
+	outcome   summary.Outcome
+	ret       *ssa.Return
+	failed    bool
+	kept      []loss // references on the caller's values that the path neither released nor stored
+	filled    []filling
+	deposited []summary.Path // the references of the caller that went to a channel or a field that owns them
+	inspected summary.Bits   // the structs, passed by value, on whose plain fields the path depends
+	raised    summary.Bits   // the results that are new references on values which existed before
+	trail     *list[turning]
 }
 
 // A filling is a field on the way to a place that was given a reference of its own.
@@ -225,6 +227,9 @@ func (x *exporter) settleAll() {
 		}
 		x.checkOverdrawn(st, v, r)
 		x.addEffect(v, r)
+		if r.has(deposited) {
+			x.exit.deposited = append(x.exit.deposited, v.entryPath())
+		}
 	}
 	for v := range x.used {
 		if v.handle && shorten(v) == v {
@@ -261,6 +266,8 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	switch {
 	case r.has(escaped) && r.count > 0: // stored first, and acquired after
 		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
+	case r.has(entrusted) && r.count == 0 && !r.released.IsValid() && x.fn.Signature.Results().Len() == 0 && len(x.fn.Blocks) == 1:
+		e.Flags = summary.Sometimes // it only passes the value on
 	case r.has(opened) && r.count == 0:
 		e.Flags = summary.Opens
 	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
@@ -316,6 +323,9 @@ func (x *exporter) addConditions() {
 	for v, r := range x.st.facts {
 		if !v.external() {
 			continue
+		}
+		if v.counted == nil && program.IsStruct(v.root.value.Type()) {
+			x.exit.inspected |= summary.Bit(int(v.root.n))
 		}
 		direct := v.kind == param && !program.IsCollection(v.value.Type()) && !program.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
 		if direct || (r == summary.Zero && v.holds || v.handle && !varies(v)) && shorten(v) == v {

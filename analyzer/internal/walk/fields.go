@@ -26,7 +26,7 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		old := x.content(addr)
-		if old.counted != nil && !old.handle && old.counted == addr.parent.counted {
+		if old.counted != nil && !old.handle && old.counted == addr.parent.counted && (x.rule().Op != convention.Release || !x.Program.SetAtBirth(field) || !x.ask(evidence.FieldIsGiven, field) || x.isItself(old, addr.parent)) {
 			continue // a link of an intrusive list, whose reference is the list's
 		}
 		if addr.holder != nil {
@@ -49,6 +49,11 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			x.forget(x.st, old)
 		}
 	}
+}
+
+// isItself reports whether the path found that object is its own parent.
+func (x *exporter) isItself(parent, object *sym) bool {
+	return x.rangeOf(x.st, x.equal(parent, object)) == summary.True
 }
 
 // releasesGivenElements reports whether the path may release the elements of a parameter, which
@@ -102,7 +107,7 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 	if x.st.refs[old].has(seen) || !x.rangeOf(x.st, old).Admits(0) {
 		return true
 	}
-	if x.Program.ReadBeforeCall(x.fn, addr.field()) || x.fn.Parent() != nil {
+	if x.rule().Op != convention.Release && x.Program.ReadBeforeCall(x.fn, addr.field()) || x.fn.Parent() != nil {
 		return false
 	}
 	switch store := store.(type) {

@@ -123,6 +123,13 @@ func (w *walker) detachFunc(st *state, fn *sym) {
 	if fn.kind == once {
 		w.handOver(st, fn.members[0], handover{})
 	} else if len(fn.members) > 0 {
+		for _, variable := range fn.members {
+			w.reach(st, variable, func(v, _ *sym) {
+				if sites := st.refs[v].sites; sites != nil {
+					w.enclosed[sites.top.site] = true
+				}
+			})
+		}
 		w.detach(st, w.closureCall(fn))
 	}
 }
@@ -131,6 +138,13 @@ func (w *walker) detachFunc(st *state, fn *sym) {
 // receives the values that the call is sure to release, which are then left alone.
 func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 	joined := &call.callee.Joined
+	for _, b := range joined.Bindings {
+		if keep == nil && !b.Path.InResult() && call.callee.Summary.Fills(b.Path) {
+			if addr, _ := w.resolve(st, call, b.Path); addr != nil && addr.kind == local && !st.escaped(addr) {
+				defer w.fillVariable(st, addr)
+			}
+		}
+	}
 	for _, e := range joined.Effects {
 		addr, v := w.resolve(st, call, e.Path)
 		w.touch(st, v)
@@ -182,6 +196,18 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 		}
 	}
 	w.soilWritten(st, call, call.callee)
+}
+
+// fillVariable gives a variable the reference that a callback may have stored in it.
+func (w *walker) fillVariable(st *state, addr *sym) {
+	variable, ok := addr.site.(*ssa.Alloc)
+	if _, called := w.instr.(*ssa.Call); !ok || !called {
+		return
+	}
+	v := w.typed(w.fresh(opaque, w.instr, variable.Comment), program.Elem(variable.Type()))
+	w.start(st, v, &acquisition{site: w.instr, pos: w.instr.Pos(), variable: variable.Comment, lenient: true})
+	st.flag(v, inexact|shared)
+	st.cells[addr] = v
 }
 
 func (w *walker) soilWritten(st *state, call *invocation, callee *calls.Callee) {

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -25,7 +26,7 @@ func (w *walker) handOver(st *state, v *sym, to handover) {
 		place := to
 		if addr != nil {
 			place.fields = slices.Concat(to.fields, via[addr.root], fieldsOf(addr))
-			if held.kind == local {
+			if held.kind == local || held.parent == nil && w.retainsElements(st, held) {
 				if via == nil {
 					via = map[*sym][]string{}
 				}
@@ -45,7 +46,7 @@ func (w *walker) handOver(st *state, v *sym, to handover) {
 func (w *walker) open(st *state, v *sym) {
 	for _, leaf := range v.leaves() {
 		switch r := st.refs[leaf]; {
-		case leaf.counted != nil && !leaf.handle:
+		case leaf.counted != nil && !leaf.handle, leaf.dynamic != nil && !leaf.handle && !w.Calls.MethodsTake(leaf.dynamic):
 			w.share(st, leaf)
 		case leaf.external() && r.count == 0 && !r.has(escaped):
 			w.handOver(st, leaf, handover{})
@@ -84,6 +85,9 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		if r.handover != nil {
 			r.handover.reclaimed = true
 		}
+		if r.count == 0 && r.handover == nil && (to.channel != "" || len(to.fields) > 0 && w.ask(evidence.FieldIsFilled, to.fields[len(to.fields)-1])) {
+			w.deposit(st, v)
+		}
 		w.handOverLender(st, v)
 		w.forget(st, v)
 		return
@@ -110,6 +114,21 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		r.flags |= escaped
 	}
 	st.refs[v] = r
+}
+
+// deposit notes that v goes where it will be released, if it is a reference that the caller passed.
+func (w *walker) deposit(st *state, v *sym) {
+	if w.passed(v) && !st.refs[v].taken.IsValid() {
+		st.flag(v, deposited)
+	}
+}
+
+// passed reports whether v is a counted parameter, or a counted field of one that is passed by value.
+func (w *walker) passed(v *sym) bool {
+	if v.counted == nil || !v.external() || w.captured(v.root) {
+		return false
+	}
+	return v.kind == param || v.parent.parent == v.root && program.IsStruct(v.root.value.Type())
 }
 
 // retainsElements reports whether c is a collection from elsewhere on whose every element

@@ -182,7 +182,7 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 			hard &^= escaped | opened
 		}
 		if r.count != 0 || hard != 0 {
-			holding += mix(mix(s.id, uint64(r.count)<<16|uint64(hard)), r.sites.hash()+bit(r.deferred.IsValid()))
+			holding += mix(mix(s.id, uint64(r.count)<<32|uint64(hard)), r.sites.hash()+bit(r.deferred.IsValid()))
 			idle = idle && r.count == 0
 		}
 	}

@@ -13,14 +13,16 @@ import (
 )
 
 // splitByVerdict returns a path for each value of a bool or an error that is returned untested,
-// if it decides what the function gives away, as in "v, ok := m[k]; return v.Get(), ok".
+// if it decides what the function gives away, as in "v, ok := m[k]; return v.Get(), ok",
+// or if it is all that the function is for.
 func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
 	for verdict, t := range w.returnedVerdicts(st, ret) {
 		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !program.IsBool(t) && !program.IsError(t) {
 			continue
 		}
 		no, yes := w.fork(st), w.fork(st)
-		if w.assume(no, verdict, calls.Verdict(t, false)) && w.assume(yes, verdict, calls.Verdict(t, true)) && w.atStake(no, ret) != w.atStake(yes, ret) {
+		if w.assume(no, verdict, calls.Verdict(t, false)) && w.assume(yes, verdict, calls.Verdict(t, true)) &&
+			(w.atStake(no, ret) != w.atStake(yes, ret) || program.IsPredicate(w.fn.Signature)) {
 			return []*state{yes, no}
 		}
 	}

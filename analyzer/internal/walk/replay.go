@@ -197,6 +197,7 @@ func (w *walker) entrust(st *state, v *sym, call *invocation, pos token.Pos) {
 	for _, leaf := range v.leaves() {
 		r := st.refs[leaf]
 		if r.count <= 0 {
+			st.flag(leaf, when(r.count == 0 && !r.has(escaped) && r.handover == nil && !r.taken.IsValid() && leaf.external(), entrusted))
 			w.handOver(st, leaf, handover{})
 			continue
 		}

@@ -50,24 +50,26 @@ type ref struct {
 	dropper   *finding.Note       // a callee that keeps the reference only sometimes
 }
 
-type flags uint16
+type flags uint32
 
 const (
-	born     flags = 1 << iota // count is all that the function holds
-	started                    // a value from outside was given its first reference
-	spent                      // a func that runs once has run
-	escaped                    // unknown code can reach it, and what lies within it
-	opened                     // but only by calling its methods
-	inexact                    // count may be too low
-	shared                     // others may hold references, so it may outlive ours
-	moved                      // the reference was given away, as opposed to released
-	lent                       // declared as borrowed
-	seen                       // it was tested or used, so it is likely not nil
-	dirty                      // its plain fields have unknown values
-	partial                    // a collection of which only a part is in view
-	exported                   // the caller gets it
-	shifted                    // a field whose slice lost its first elements
-	running                    // a func that is being called
+	born      flags = 1 << iota // count is all that the function holds
+	started                     // a value from outside was given its first reference
+	spent                       // a func that runs once has run
+	escaped                     // unknown code can reach it, and what lies within it
+	opened                      // but only by calling its methods
+	inexact                     // count may be too low
+	shared                      // others may hold references, so it may outlive ours
+	moved                       // the reference was given away, as opposed to released
+	lent                        // declared as borrowed
+	seen                        // it was tested or used, so it is likely not nil
+	dirty                       // its plain fields have unknown values
+	partial                     // a collection of which only a part is in view
+	exported                    // the caller gets it
+	shifted                     // a field whose slice lost its first elements
+	deposited                   // a reference of the caller's went where it will be released
+	entrusted                   // it went to a callee that keeps it on some paths only
+	running                     // a func that is being called
 
 	// Paths that differ only in these flags need not be kept apart.
 	softFlags = inexact | moved | shared | lent | seen | dirty | partial
@@ -112,6 +114,9 @@ type acquisition struct {
 	raised    bool   // on a value that existed before
 	removed   bool   // it was a container's, until the site took the value out
 	doubtful  string // the callee that gave it, if it may not have: then only never to release it is a leak
+	lenient   bool   // it exists on some paths only, so only never to settle it is a leak
+	variable  string // that a callback stored it in
+	field     string // of the message that it came in
 	tentative bool   // a struct that is counted, and so far harmless to drop
 }
 

@@ -42,7 +42,12 @@ func (w *walker) step(st *state, next []*state) []*state {
 	case *ssa.Call:
 		call := w.prepare(st, instr)
 		w.mayPanic(st, call)
-		return w.invoke(st, call, next)
+		before := len(next)
+		next = w.invoke(st, call, next)
+		for _, st := range next[before:] {
+			w.unpack(st, instr)
+		}
+		return next
 	case *ssa.Defer:
 		w.postpone(st, instr)
 	case *ssa.Go:
@@ -54,11 +59,13 @@ func (w *walker) step(st *state, next []*state) []*state {
 	case *ssa.Store:
 		w.storeCount(st, instr)
 		w.noteShift(st, instr)
+		w.noteCleared(st, instr)
 		w.store(st, w.eval(st, instr.Addr), w.operand(st, instr.Val), instr.Val.Type())
 	case *ssa.MapUpdate:
 		w.update(st, instr)
 	case ssa.Value:
 		st.regs[instr] = w.typed(w.compute(st, instr), instr.Type())
+		w.unpack(st, instr)
 	}
 	return append(next, st)
 }
@@ -258,13 +265,10 @@ func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
 		if y == w.zero && x.external() && x.counted != nil {
 			st.flag(x, seen)
 		}
-		if x.kind == constant && y.kind != constant || x.id > y.id && y.kind != constant {
-			x, y = y, x
-		}
 		if v.Op == token.NEQ {
-			return w.compare(token.NOT, w.compare(token.EQL, x, y))
+			return w.compare(token.NOT, w.equal(x, y))
 		}
-		return w.compare(token.EQL, x, y)
+		return w.equal(x, y)
 	case token.LSS, token.GTR, token.LEQ, token.GEQ:
 		if v.Op == token.GTR || v.Op == token.LEQ {
 			x, y = y, x
@@ -287,6 +291,14 @@ func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
 		}
 	}
 	return w.derived(v.Op.String(), x, y)
+}
+
+// equal returns the same comparison for x == y as for y == x.
+func (w *walker) equal(x, y *sym) *sym {
+	if x.kind == constant && y.kind != constant || x.id > y.id && y.kind != constant {
+		x, y = y, x
+	}
+	return w.compare(token.EQL, x, y)
 }
 
 // derived returns the result of an operation that always gives the same for the same operands.

@@ -28,6 +28,7 @@ type sym struct {
 	mark     int // the last collection that found it reachable
 
 	lends    bool // one of its methods returned references, which may keep its memory in use anyway
+	disposed bool // some path released it, or let it go where it may be
 	twinned  bool // on some path it is the same value as another
 	decisive bool // what one branch found out about it may decide another
 

@@ -22,7 +22,9 @@ type verdicts struct {
 	found     map[verdictKey]*finding.Finding
 	settled   map[ssa.Instruction]bool // the acquisitions that some path released or handed on
 	usedSince map[ssa.Instruction]bool // those whose value was then passed to a call
+	enclosed  map[ssa.Instruction]bool // those whose value a func then captured, for other code to call
 	piles     map[*sym]ref             // the values whose deferred releases pile up on some path
+	cleared   map[*ssa.Store]*sym      // what each store to a scratch copy of a struct wiped
 	arrivals  map[*ssa.Return]int
 	leaksAt   map[token.Pos]map[*ssa.Return]int // nil stands for anywhere else
 }
@@ -37,7 +39,9 @@ func newVerdicts() verdicts {
 		found:     map[verdictKey]*finding.Finding{},
 		settled:   map[ssa.Instruction]bool{},
 		usedSince: map[ssa.Instruction]bool{},
+		enclosed:  map[ssa.Instruction]bool{},
 		piles:     map[*sym]ref{},
+		cleared:   map[*ssa.Store]*sym{},
 		arrivals:  map[*ssa.Return]int{},
 		leaksAt:   map[token.Pos]map[*ssa.Return]int{},
 	}
@@ -115,6 +119,7 @@ func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, r
 	detail := &finding.LeakDetail{
 		Site: taken.site, Value: taken.value, Inside: taken.inside, Result: taken.result,
 		Acquired: taken.raised, Removed: taken.removed, MayBeNil: taken.mayBeNil,
+		Variable: taken.variable, Field: taken.field, Lenient: taken.lenient,
 	}
 	w.add(finding.Finding{Kind: finding.Leak, Pos: taken.pos, Type: lost.sym.counted, Notes: notes, Leak: detail})
 }
@@ -151,7 +156,7 @@ func firstPos(b *ssa.BasicBlock) token.Pos {
 
 // completeLeak adds what only all paths together show about a leak, and reports whether it stands.
 func (w *walker) completeLeak(f *finding.Finding) bool {
-	if w.expectsPanic(f.Leak.Site) {
+	if w.expectsPanic(f.Leak.Site) || f.Leak.Lenient && (w.settled[f.Leak.Site] || w.skipped) {
 		return false
 	}
 	f.Leak.Settled, f.Leak.Complete = w.settled[f.Leak.Site], !w.skipped

@@ -1,0 +1,52 @@
+package flow
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Source returns the call whose result v is, or is reached from through fields, elements and
+// the links of a list. It returns nil if v comes from anywhere else.
+func Source(v ssa.Value) *ssa.Call {
+	for {
+		switch step := v.(type) {
+		case *ssa.Call:
+			return step
+		case *ssa.Extract:
+			v = step.Tuple
+		case *ssa.FieldAddr:
+			v = step.X
+		case *ssa.Field:
+			v = step.X
+		case *ssa.IndexAddr:
+			v = step.X
+		case *ssa.UnOp:
+			if step.Op != token.MUL {
+				return nil
+			}
+			v = step.X
+		case *ssa.Phi:
+			if !step.Block().Preds[0].Dominates(step.Block()) || step.Block().Dominates(step.Block().Preds[0]) {
+				return nil
+			}
+			v = step.Edges[0] // where a loop starts
+		default:
+			return nil
+		}
+	}
+}
+
+// InScratchCopy reports whether field lies in a struct variable of which only fields are
+// ever read, so that no store to it can be seen elsewhere.
+func InScratchCopy(field *ssa.FieldAddr) bool {
+	if outer, ok := field.X.(*ssa.FieldAddr); ok {
+		return InScratchCopy(outer)
+	}
+	variable, ok := field.X.(*ssa.Alloc)
+	return ok && !variable.Heap && !slices.ContainsFunc(*variable.Referrers(), func(user ssa.Instruction) bool {
+		_, loadsWhole := user.(*ssa.UnOp)
+		return loadsWhole
+	})
+}

@@ -1,0 +1,89 @@
+package owners
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// A view is a whole buffer, which is its own root, or a part that holds a reference on the root.
+type view struct {
+	refs atomic.Int32
+	root *view
+}
+
+var views = sync.Pool{New: func() any { return new(view) }}
+
+func (v *view) ref() { v.refs.Add(1) }
+
+func (v *view) part() *view {
+	v.root.ref()
+	p := views.Get().(*view)
+	p.root = v.root
+	p.refs.Store(1)
+	return p
+}
+
+func (v *view) free() {
+	if v.refs.Add(-1) > 0 {
+		return
+	}
+	if v.root != v {
+		v.root.free()
+	}
+	v.root = nil
+	views.Put(v)
+}
+
+type orphan struct {
+	refs atomic.Int32
+	root *orphan
+}
+
+func (v *orphan) ref() { v.refs.Add(1) }
+
+func (v *orphan) part() *orphan {
+	v.root.ref()
+	p := views.Get().(*orphan)
+	p.root = v.root
+	p.refs.Store(1)
+	return p
+}
+
+func (v *orphan) free() {
+	if v.refs.Add(-1) > 0 {
+		return
+	}
+	if v.root == v {
+		println("whole")
+	}
+	v.root = nil // want `the reference that field root holds is dropped here`
+	views.Put(v)
+}
+
+type lease struct {
+	held *buffer
+	id   int
+}
+
+type leases struct{ byID map[int]lease }
+
+func (l *leases) grant(id int) { l.byID[id] = lease{newBuffer(), id} }
+
+func (l *leases) expire(id int) { l.end(l.byID[id]) }
+
+func (l *leases) end(old lease) {
+	old.held.free()
+	old.held = nil
+	delete(l.byID, old.id)
+}
+
+func (l *leases) endWithoutFree(old lease) {
+	old.held = nil // want `the reference that field held holds is dropped here`
+	delete(l.byID, old.id)
+}
+
+func (l *leases) describe(id int) lease {
+	public := l.byID[id]
+	public.held = nil
+	return public
+}
