@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -9,10 +8,9 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/refleak/refleak/internal/gocmd"
 	"github.com/refleak/refleak/internal/launch"
+	"github.com/refleak/refleak/internal/outcome"
 	"github.com/refleak/refleak/internal/output"
 	"github.com/refleak/refleak/internal/report"
 )
@@ -70,12 +68,8 @@ behind. It takes every flag of go test, and needs no TestMain.
 	}
 	defer session.Close()
 	status, trouble := session.Test()
-	var build errgroup.Group
-	if trouble == nil && status == 1 {
-		build.Go(session.CheckBuild)
-	}
 	failed, err := t.report(session)
-	if trouble = cmp.Or(trouble, build.Wait()); trouble != nil {
+	if trouble != nil {
 		return 0, trouble
 	}
 	return max(status, statusOf(failed)), err
@@ -112,11 +106,12 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 // report writes the session's report, and says whether it should fail the command.
 func (t *tracking) report(session *launch.Session) (failed bool, err error) {
 	debug.SetGCPercent(400) // nearly all that is read from here on stays in use
-	outcome, err := session.Outcome(t.fixtures)
+	messages, err := session.Messages()
 	if err != nil {
 		return false, err
 	}
-	if lines := outcome.Tracking(); len(lines) > 0 {
+	result := outcome.Gather(messages, outcome.Options{Fixtures: t.fixtures, Dirs: session.TrimmedDirs()})
+	if lines := result.Tracking(); len(lines) > 0 {
 		fmt.Fprintln(os.Stderr, "refleak: tracked the counts in")
 		for _, line := range lines {
 			fmt.Fprintln(os.Stderr, "  "+report.Printable(line))
@@ -126,12 +121,12 @@ func (t *tracking) report(session *launch.Session) (failed bool, err error) {
 	if !t.output.IsText() {
 		w = os.Stdout
 	}
-	failed, err = t.output.Emit(w, outcome.Report)
+	failed, err = t.output.Emit(w, result.Report)
 	untracked := errors.Is(err, output.ErrNothingTracked)
 	switch {
-	case len(outcome.Missing) > 0 && (err == nil || untracked):
-		return false, fmt.Errorf("no report from %s: it crashed, timed out or was killed, so it was not checked", report.Printable(strings.Join(outcome.Missing, ", ")))
-	case untracked && len(outcome.Instrumented) == 0:
+	case len(result.Missing) > 0 && (err == nil || untracked):
+		return false, fmt.Errorf("no report from %s: it crashed, timed out or was killed, so it was not checked", report.Printable(strings.Join(result.Missing, ", ")))
+	case untracked && len(result.Instrumented) == 0:
 		return false, fmt.Errorf("%w: nothing that ran uses refcnt or sharedptr, and no hand-written count was found (see -track)", err)
 	}
 	return failed, err

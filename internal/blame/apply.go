@@ -13,12 +13,12 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 	var moved []report.Site
 	inCycles := map[report.Frame]report.Frame{}
 	guilty := c.guiltyStacks(sites)
-	choose := func(stack []report.Frame) ([]report.Frame, int) {
+	guiltyFrame := func(stack []report.Frame) ([]report.Frame, int) {
 		g, known := guilty[keyOf(stack)]
 		if known {
 			stack = g.stack
 		}
-		return stack, c.Choose(stack, g.first)
+		return stack, c.choose(stack, g.first)
 	}
 	for _, s := range sites {
 		for _, t := range s.Traces {
@@ -27,11 +27,11 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 			if s.Verdict == report.Overreleased {
 				at = chooseRelease(whole)
 			} else if s.Likely {
-				whole, at = choose(whole)
+				whole, at = guiltyFrame(whole)
 			}
 			one.Frame, t.Inner, t.Stack = whole[at], whole[:at], whole[at:]
 			if t.RootStack != nil && s.Root != nil {
-				stack, at := choose(t.RootStack)
+				stack, at := guiltyFrame(t.RootStack)
 				one.Root = &stack[at]
 			}
 			if s.Verdict == report.Cycle {
@@ -105,7 +105,7 @@ func (c *Chooser) forgottenResult(t report.Trace) []report.Frame {
 		if change.Delta < 0 {
 			continue
 		}
-		at := c.Choose(change.Stack, false)
+		at := c.choose(change.Stack, false)
 		frame := change.Stack[at]
 		handedOut := at > 1 && lastName(change.Stack[at-1].Function) != lastName(change.Stack[0].Function)
 		if handedOut && !c.inParent[report.Portable(frame)] && c.balance(report.Declaration(frame), t.History, true) > 0 {
@@ -116,7 +116,7 @@ func (c *Chooser) forgottenResult(t report.Trace) []report.Frame {
 }
 
 func (c *Chooser) owner(stack []report.Frame, first bool) string {
-	return report.Declaration(stack[c.Choose(stack, first)])
+	return report.Declaration(stack[c.choose(stack, first)])
 }
 
 // balance adds up the references that a function came to own, and its releases.

@@ -41,13 +41,16 @@ func New(counted map[string]bool) *Chooser {
 	return &Chooser{newSources(), counted, map[query]*verdict{}, map[report.Frame]bool{}}
 }
 
+// Expect announces a frame of the sites. All must be announced before the first call of Apply.
+func (c *Chooser) Expect(f report.Frame) { c.sources.expect(f) }
+
 func (c *Chooser) isCounted(t *types.Named) bool {
 	return t.Obj().Pkg() != nil && c.counted[t.Obj().Pkg().Path()+"."+t.Obj().Name()]
 }
 
-// Choose returns the index of the frame that owes the release of the reference that stack took.
+// choose returns the index of the frame that owes the release of the reference that stack took.
 // It may be the object's first.
-func (c *Chooser) Choose(stack []report.Frame, first bool) int {
+func (c *Chooser) choose(stack []report.Frame, first bool) int {
 	stack = report.OwnFrames(stack)
 	from, callee, leaky := route{kind: viaCounter, first: first}, "", -1
 	for i, frame := range stack {

@@ -156,10 +156,13 @@ func TestChoose(t *testing.T) {
 	frames := map[string]report.Frame{"missing": {Function: "q.missing", File: "missing.go", Line: 1}}
 	for i, line := range strings.Split(source, "\n") {
 		if _, function, ok := strings.Cut(line, " // "); ok {
-			frames[function] = report.Frame{Function: "p." + function, File: name, Line: i + 1}
+			frames[function] = report.Frame{Function: "p." + function, File: filepath.ToSlash(name), Line: i + 1}
 		}
 	}
 	chooser := New(map[string]bool{"p.Buf": true, "p.Outer": true})
+	for _, f := range frames {
+		chooser.Expect(f)
+	}
 	// The frame to choose is in brackets.
 	for _, stack := range []string{
 		"New [top]",
@@ -190,6 +193,6 @@ func TestChoose(t *testing.T) {
 			require.Contains(t, frames, strings.Trim(function, "[]"))
 			whole = append(whole, frames[strings.Trim(function, "[]")])
 		}
-		assert.Equal(t, want, chooser.Choose(whole, !strings.HasPrefix(stack, "Retain")), stack)
+		assert.Equal(t, want, chooser.choose(whole, !strings.HasPrefix(stack, "Retain")), stack)
 	}
 }

@@ -2,6 +2,7 @@ package gocmd
 
 import (
 	"flag"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -67,17 +68,25 @@ func TestTags(t *testing.T) {
 }
 
 func TestExtendAddsToTheChosenAndKeepsTheRest(t *testing.T) {
-	main, nested := &Module{Path: "m", Main: true}, &Module{Path: "m/nested"}
+	root := t.TempDir()
+	t.Chdir(root)
+	main := &Module{Path: "m", Main: true}
+	in := func(dir string) string { return filepath.Join(root, dir) }
 	all := []*Package{
-		{ImportPath: "fmt", Standard: true, DepOnly: true},
-		{ImportPath: "m", Module: main},
-		{ImportPath: "m/a", Module: main, DepOnly: true},
-		{ImportPath: "m/left", Module: main, DepOnly: true},
-		{ImportPath: "m/nested/x", Module: nested, DepOnly: true},
-		{ImportPath: "mm", Module: &Module{Path: "mm"}, DepOnly: true},
-		{ImportPath: "command-line-arguments"},
+		{ImportPath: "fmt", Dir: in("goroot/fmt"), Standard: true, DepOnly: true},
+		{ImportPath: "m/a", Dir: in("a"), Module: main, DepOnly: true},
+		{ImportPath: "m", Dir: root, Module: main},
+		{ImportPath: "m/left", Dir: in("left"), Module: main, DepOnly: true},
+		{ImportPath: "m/nested/x", Dir: in("nested/x"), Module: &Module{Path: "m/nested"}, DepOnly: true},
+		{ImportPath: "v/x", Dir: in("vendor/v/x"), Module: &Module{Path: "v"}, DepOnly: true},
+		{ImportPath: "odd", Dir: in("../a=b"), Module: &Module{Path: "odd"}},
+		{ImportPath: "command-line-arguments", Dir: in("left")},
 	}
 	chosen := func(p *Package) bool { return p.Module == main && p.ImportPath != "m/left" || !p.DepOnly }
+	assert.Equal(t, Flags{
+		{"gcflags", "./...=-mark"}, {"gcflags", "odd/...=-mark"}, {"gcflags", "./goroot/fmt="}, {"gcflags", "./left="},
+		{"gcflags", "./nested/x="}, {"gcflags", "command-line-arguments=-mark"},
+	}, Flags{}.Extend("gcflags", "-mark", all, chosen))
 	for _, values := range [][]string{nil, {"-N"}, {"all=-N -l"}, {"all=-N", "m/...=-m", ""}, {"std=-l", "work=-B"}} {
 		var given Flags
 		for _, value := range values {
@@ -86,11 +95,11 @@ func TestExtendAddsToTheChosenAndKeepsTheRest(t *testing.T) {
 		before := given.perPackage("gcflags")
 		after := append(given, given.Extend("gcflags", "-mark", all, chosen)...).perPackage("gcflags")
 		for _, p := range all {
-			want := before(p)
+			want := before.argsFor(p)
 			if chosen(p) {
 				want = strings.TrimSpace(want + " -mark")
 			}
-			assert.Equal(t, want, after(p), "%s with %q", p.ImportPath, values)
+			assert.Equal(t, want, after.argsFor(p), "%s with %q", p.ImportPath, values)
 		}
 	}
 }

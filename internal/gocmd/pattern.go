@@ -4,7 +4,6 @@ import (
 	"go/build"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -20,79 +19,25 @@ func Matcher(pattern string) func(*Package) bool {
 		return func(p *Package) bool { return p.Module != nil && p.Module.Main }
 	case build.IsLocalImport(pattern):
 		dir, _ := filepath.Abs(pattern) // without a current folder, go list has failed already
-		re := wildcard(filepath.ToSlash(dir))
-		return func(p *Package) bool { return re.MatchString(filepath.ToSlash(p.Dir)) }
+		matches := wildcard(filepath.ToSlash(dir))
+		return func(p *Package) bool { return matches(filepath.ToSlash(p.Dir)) }
 	}
-	re := wildcard(pattern)
-	return func(p *Package) bool { return re.MatchString(p.Path()) }
+	matches := wildcard(pattern)
+	return func(p *Package) bool { return matches(p.Path()) }
 }
 
-func wildcard(pattern string) *regexp.Regexp {
+func wildcard(pattern string) func(string) bool {
+	if !strings.Contains(pattern, "...") {
+		return func(name string) bool { return name == pattern }
+	}
 	pattern, tree := strings.CutSuffix(strings.ToValidUTF8(pattern, "?"), "/...")
-	expr := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, ".*")
+	expr := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, "(.*)")
 	if tree {
 		expr += "(/.*)?"
 	}
-	return regexp.MustCompile("^" + expr + "$")
-}
-
-// perPackage returns the arguments that a per-package flag, such as gcflags, gives to each package.
-func (fs Flags) perPackage(name string) func(*Package) string {
-	type rule struct {
-		matches func(*Package) bool
-		args    string
+	re := regexp.MustCompile("^" + expr + "$")
+	return func(name string) bool {
+		parts := re.FindStringSubmatch(name)
+		return parts != nil && !strings.Contains("/"+strings.Join(parts[1:], " /"), "/vendor/") // which no wildcard enters
 	}
-	var rules []rule
-	for _, f := range fs.Only(name) {
-		value := strings.TrimSpace(f.Value)
-		if value == "" || value[0] == '-' {
-			rules = append(rules, rule{func(p *Package) bool { return !p.DepOnly }, value})
-		} else if pattern, args, ok := strings.Cut(value, "="); ok {
-			rules = append(rules, rule{Matcher(strings.TrimSpace(pattern)), args})
-		}
-	}
-	return func(p *Package) string {
-		for _, r := range slices.Backward(rules) {
-			if r.matches(p) {
-				return r.args
-			}
-		}
-		return ""
-	}
-}
-
-// Extend returns the flags that, placed after fs, add arg to what the
-// per-package flag name gives the chosen packages, and change nothing for the
-// rest of all. The go command uses only the last value that matches a package.
-// There is one flag a module and one for each exception, since Windows allows
-// only short command lines.
-func (fs Flags) Extend(name, arg string, all []*Package, chosen func(*Package) bool) Flags {
-	var modules []string
-	for _, p := range all {
-		if p.Module != nil && chosen(p) && !slices.Contains(modules, p.Module.Path) {
-			modules = append(modules, p.Module.Path)
-		}
-	}
-	var extended Flags
-	for _, module := range modules {
-		extended = append(extended, Flag{name, module + "/...=" + arg})
-	}
-	given := fs.perPackage(name)
-	for _, p := range all {
-		if p.IsTestOnly() {
-			continue // it gets the flags of the package that it is made from
-		}
-		want := given(p)
-		got := want
-		if slices.ContainsFunc(modules, func(m string) bool { return p.ImportPath == m || strings.HasPrefix(p.ImportPath, m+"/") }) {
-			got = arg
-		}
-		if chosen(p) {
-			want = strings.TrimSpace(want + " " + arg)
-		}
-		if want != got {
-			extended = append(extended, Flag{name, p.ImportPath + "=" + want})
-		}
-	}
-	return extended
 }

@@ -1,22 +1,15 @@
-// Package launch builds and runs a program or its tests with tracking on, and
-// gathers their reports.
+// Package launch builds and runs a program or its tests with tracking on.
 package launch
 
 import (
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/gocmd"
 	"github.com/refleak/refleak/internal/handoff"
 	"github.com/refleak/refleak/internal/toolexec"
@@ -31,6 +24,7 @@ type Session struct {
 	packages     []*gocmd.Package
 	dir          string
 	mailbox      handoff.Mailbox
+	ledger       toolexec.Ledger
 }
 
 // graphFlags are those that change which packages a build has.
@@ -49,7 +43,7 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 	// A profile would make the program's standard library differ from the tracker's.
 	s.added = gocmd.Flags{s.given.Tags("refleak", handoff.Tag), {Name: "pgo", Value: "off"}}
 
-	var tracker []*gocmd.Package
+	var private tracker
 	var self executable
 	var group errgroup.Group
 	listed := make(chan struct{})
@@ -60,15 +54,16 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 		return err
 	})
 	group.Go(func() (err error) {
-		if self, err = identify(); err != nil {
-			return err
-		}
+		self, err = identify()
+		return err
+	})
+	group.Go(func() (err error) {
 		flags := slices.Concat(s.given, s.added).Only(compileFlags...)
 		if patterns, ok := s.given.Last("coverpkg"); ok {
 			<-listed
 			flags = append(flags, s.standardCoverage(patterns)...)
 		}
-		tracker, err = buildTracker(s.env, flags)
+		private, err = buildTracker(s.env, flags)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -79,8 +74,8 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 		return nil, err
 	}
 	if s.dir, err = filepath.Abs(s.dir); err == nil {
-		s.mailbox = handoff.Mailbox(s.dir)
-		err = s.instrument(scope, self, tracker)
+		s.mailbox, s.ledger = handoff.Mailbox(s.dir), toolexec.Ledger(filepath.Join(s.dir, "ledger"))
+		err = s.instrument(scope, self, private)
 	}
 	if err != nil {
 		s.Close()
@@ -89,117 +84,21 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 	return s, nil
 }
 
-// standardCoverage returns the flags that cover the same standard packages as the patterns do, and nothing else.
-func (s *Session) standardCoverage(patterns string) gocmd.Flags {
-	// What only the generated test main imports is never covered.
-	used := map[string]bool{}
-	for _, p := range slices.Backward(s.packages) {
-		if used[p.ImportPath] || !p.DepOnly && !p.IsTestMain() {
-			for _, path := range p.Imports {
-				used[path] = true
-			}
-		}
-	}
-	var covered []string
-	for pattern := range strings.SplitSeq(patterns, ",") {
-		matches := gocmd.Matcher(pattern)
-		for _, p := range s.packages {
-			if p.Standard && used[p.ImportPath] && matches(p) {
-				covered = append(covered, p.ImportPath)
-			}
-		}
-	}
-	if covered == nil {
-		return nil
-	}
-	return append(s.given.Only("covermode"), gocmd.Flag{Name: "coverpkg", Value: strings.Join(covered, ",")})
-}
-
 // Close removes the session's files.
 func (s *Session) Close() { _ = os.RemoveAll(s.dir) }
 
-// instrument adds the flags that send the packages in scope through the rewriter.
-func (s *Session) instrument(scope Scope, self executable, tracker []*gocmd.Package) error {
-	chosen, err := scope.choose(s.packages)
-	if err != nil {
-		return err
-	}
-	plan := toolexec.Plan{Probe: probePath, Archives: map[string]string{}}
-	for _, p := range tracker {
-		if p.Export != "" {
-			plan.Archives[p.ImportPath] = p.Export
-		}
-	}
-	next, _ := s.given.Last("toolexec")
-	if plan.Next, err = gocmd.Split(next); err != nil {
-		return fmt.Errorf("-toolexec: %w", err)
-	}
-	key := sha256.New()
-	fmt.Fprintln(key, self.sum, tracker[len(tracker)-1].BuildID)
-	if plan.Conventions, err = s.conventions(chosen, key); err != nil {
-		return err
-	}
-	wrapper, err := plan.Flag(self.path, s.dir)
-	marker := toolexec.Marker(fmt.Sprintf("%.12x", key.Sum(nil)))
-	s.added = append(s.added, wrapper)
-	s.added = append(s.added, s.given.Extend("gcflags", marker, s.packages, func(p *gocmd.Package) bool { return chosen[p.ImportPath] })...)
-	return err
-}
+// Messages returns what the programs have handed over.
+func (s *Session) Messages() ([]handoff.Message, error) { return s.mailbox.Messages() }
 
-// conventions checks the conventions files that apply, adds their content to
-// key, and returns those of each chosen package's own module.
-func (s *Session) conventions(chosen map[string]bool, key io.Writer) (map[string][]string, error) {
-	byDir, byPackage := map[string][]string{}, map[string][]string{}
-	load := func(dir string) ([]string, error) {
-		files, seen := byDir[dir]
-		if seen {
-			return files, nil
-		}
-		files = convention.Files(dir)
-		byDir[dir] = files
-		if len(files) == 0 {
-			return nil, nil
-		}
-		_, err := convention.Load(dir)
-		for _, name := range files {
-			data, _ := os.ReadFile(name) // Load has said why not
-			fmt.Fprintf(key, "%d %s", len(data), data)
-		}
-		return files, err
-	}
-	main, err := load(".")
-	for _, p := range s.packages {
-		if err == nil && chosen[p.ImportPath] {
-			var own []string
-			if p.Module != nil && p.Module.Dir != "" {
-				own, err = load(p.Module.Dir)
-			}
-			own = slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(main, name) })
-			byPackage[p.ImportPath] = slices.Concat(main, own)
+// TrimmedDirs returns the folder of each package by import path, if -trimpath has left it out of stacks.
+func (s *Session) TrimmedDirs() map[string]string {
+	dirs := map[string]string{}
+	if trimmed, _ := s.given.Last("trimpath"); trimmed != "" {
+		for _, p := range s.packages {
+			dirs[p.Path()] = filepath.ToSlash(p.Dir)
 		}
 	}
-	return byPackage, err
-}
-
-type executable struct {
-	path string
-	sum  uint32
-}
-
-// identify sums up the running program, which has the rewriter in it. A
-// cryptographic hash would take a tenth of the time of a small test.
-func identify() (executable, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return executable{}, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return executable{}, err
-	}
-	sum := crc32.NewIEEE()
-	_, err = io.Copy(sum, file)
-	return executable{path, sum.Sum32()}, errors.Join(err, file.Close())
+	return dirs
 }
 
 // goCommand returns a go command with the user's flags and ours.

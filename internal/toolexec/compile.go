@@ -1,17 +1,11 @@
 package toolexec
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/build"
-	"go/importer"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"go/version"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,12 +33,6 @@ func (t tool) compile() (int, error) {
 		}
 	}
 	return t.run()
-}
-
-// importPath is that of the package being compiled. The -p flag says "main" for every command.
-func importPath() string {
-	path, _, _ := strings.Cut(os.Getenv("TOOLEXEC_IMPORTPATH"), " ")
-	return path
 }
 
 // files returns the source files, which end the compiler's arguments.
@@ -89,29 +77,6 @@ func (t tool) rewrite() (result instrument.Result, name string, err error) {
 	}
 	return instrument.Rewrite(pkg, sources, table.Infer(pkg, nil).Declared(), t.plan.Probe), name, nil
 }
-
-func (t tool) typeCheck(pkg *convention.Package) error {
-	imports, err := t.importConfig()
-	if err != nil {
-		return err
-	}
-	compiled := importer.ForCompiler(pkg.Fset, "gc", func(path string) (io.ReadCloser, error) { return os.Open(imports.archives[path]) })
-	config := types.Config{
-		Importer: importerFunc(func(path string) (*types.Package, error) { return compiled.Import(cmp.Or(imports.renamed[path], path)) }),
-		Sizes:    types.SizesFor("gc", build.Default.GOARCH),
-	}
-	pkg.Info = &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Implicits: map[ast.Node]types.Object{},
-		Instances: map[*ast.Ident]types.Instance{},
-	}
-	pkg.Types, err = config.Check(importPath(), pkg.Fset, pkg.Files, pkg.Info)
-	return err
-}
-
-type importerFunc func(path string) (*types.Package, error)
-
-func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
 // compileWith compiles the package with the files of result in place of the originals.
 func (t tool) compileWith(result instrument.Result, name string) error {

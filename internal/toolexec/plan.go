@@ -36,7 +36,8 @@ type Plan struct {
 	// Conventions has the conventions files of each marked package, by import path.
 	Conventions map[string][]string
 	// Next is the user's own -toolexec program, if any, with its arguments.
-	Next []string
+	Next   []string
+	Ledger Ledger
 }
 
 // Flag stores the plan in dir, and returns the flag that makes the go command

@@ -7,61 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"slices"
 	"strings"
 )
-
-// Env is the part of go env that matters here.
-type Env struct {
-	GOFLAGS   string
-	GOROOT    string
-	GOVERSION string
-	GOEXE     string
-	GOCACHE   string
-}
-
-// ReadEnv asks the go command for its settings in the current folder.
-func ReadEnv() (Env, error) {
-	var env Env
-	out, err := Output(exec.Command("go", "env", "-json", "GOFLAGS", "GOROOT", "GOVERSION", "GOEXE", "GOCACHE"))
-	if err != nil {
-		return env, err
-	}
-	return env, json.Unmarshal(out, &env)
-}
-
-// Flags returns the flags in GOFLAGS.
-func (e Env) Flags() (Flags, error) {
-	words, err := Split(e.GOFLAGS)
-	if err != nil {
-		return nil, fmt.Errorf("GOFLAGS: %w", err)
-	}
-	var flags Flags
-	for _, word := range slices.DeleteFunc(words, func(w string) bool { return !isFlag(w) }) {
-		name, value, hasValue := cutFlag(word)
-		if !hasValue {
-			value = "true"
-		}
-		flags = append(flags, Flag{name, value})
-	}
-	return flags, nil
-}
-
-// Tags returns the flag that adds extra to the build tags in force.
-func (fs Flags) Tags(extra ...string) Flag {
-	value, _ := fs.Last("tags")
-	tags := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`,'"`+spaces, r) })
-	return Flag{"tags", strings.Join(append(tags, extra...), ",")}
-}
-
-// Output runs cmd and returns what it prints. If it fails, the error is its own message.
-func Output(cmd *exec.Cmd) ([]byte, error) {
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return nil, errors.New(string(bytes.TrimSpace(exit.Stderr)))
-	}
-	return out, err
-}
 
 // A Package is what go list says of a package, or of a test's variant of one.
 type Package struct {
@@ -124,4 +71,13 @@ func List(cmd *exec.Cmd) ([]*Package, error) {
 		}
 		packages = append(packages, p)
 	}
+}
+
+// Output runs cmd and returns what it prints. If it fails, the error is its own message.
+func Output(cmd *exec.Cmd) ([]byte, error) {
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return nil, errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	}
+	return out, err
 }

@@ -1,0 +1,97 @@
+package gocmd
+
+import (
+	"go/build"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// perPackage is the values of a flag, such as gcflags, that may differ between packages.
+type perPackage []rule
+
+type rule struct {
+	matches func(*Package) bool
+	args    string
+}
+
+func (rules *perPackage) add(value string) {
+	value = strings.TrimSpace(value)
+	if value == "" || value[0] == '-' {
+		*rules = append(*rules, rule{func(p *Package) bool { return !p.DepOnly }, value})
+	} else if pattern, args, ok := strings.Cut(value, "="); ok {
+		*rules = append(*rules, rule{Matcher(strings.TrimSpace(pattern)), args})
+	}
+}
+
+// argsFor returns the last value that matches p, which is the only one that the go command uses.
+func (rules perPackage) argsFor(p *Package) string {
+	for _, r := range slices.Backward(rules) {
+		if r.matches(p) {
+			return r.args
+		}
+	}
+	return ""
+}
+
+func (fs Flags) perPackage(name string) (rules perPackage) {
+	for _, f := range fs.Only(name) {
+		rules.add(f.Value)
+	}
+	return rules
+}
+
+// Extend returns the flags that, placed after fs, add arg to what the
+// per-package flag name gives the chosen packages, and change nothing for the
+// rest of all. There is one flag a module and one for each exception, since
+// Windows allows only short command lines.
+func (fs Flags) Extend(name, arg string, all []*Package, chosen func(*Package) bool) (extended Flags) {
+	given, rules := fs.perPackage(name), fs.perPackage(name)
+	want := func(p *Package) string {
+		if chosen(p) {
+			return strings.TrimSpace(given.argsFor(p) + " " + arg)
+		}
+		return given.argsFor(p)
+	}
+	set := func(pattern, args string) {
+		extended = append(extended, Flag{name, pattern + "=" + args})
+		rules.add(pattern + "=" + args)
+	}
+	cwd, _ := os.Getwd() // without it, patterns are import paths
+	// A test's variant gets the flags of the package that it is made from.
+	all = slices.DeleteFunc(slices.Clone(all), (*Package).IsTestOnly)
+	done := map[string]bool{}
+	for _, p := range all {
+		if p.Module != nil && chosen(p) && !done[p.Module.Path] && p.ImportPath != commandLineFiles {
+			done[p.Module.Path] = true
+			// Module.Dir is not set for a vendored module.
+			root := strings.TrimSuffix(p.Dir, filepath.FromSlash(strings.TrimPrefix(p.ImportPath, p.Module.Path)))
+			set(patternFor(p.Module.Path, root, cwd)+"/...", want(p))
+		}
+	}
+	for _, p := range all {
+		if args := want(p); args != rules.argsFor(p) {
+			set(patternFor(p.ImportPath, p.Dir, cwd), args)
+		}
+	}
+	return extended
+}
+
+// commandLineFiles is the import path of a package that was given as a list of
+// files. It may share its folder with another.
+const commandLineFiles = "command-line-arguments"
+
+// patternFor names a package by its folder where it can. The go command compiles
+// any other pattern anew for each package of each test, which can take seconds.
+func patternFor(path, dir, cwd string) string {
+	relative, err := filepath.Rel(cwd, dir)
+	relative = filepath.ToSlash(relative)
+	if err != nil || path == commandLineFiles || strings.Contains(relative, "...") || strings.Contains(relative, "=") || strings.HasSuffix(relative, " ") {
+		return path
+	}
+	if build.IsLocalImport(relative) {
+		return relative
+	}
+	return "./" + relative
+}
