@@ -1,6 +1,7 @@
 package convention
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -30,8 +31,9 @@ type change struct {
 	step   step
 }
 
-// changeOf recognises ++, --, += and -=, a store of one, and their atomic forms.
-func changeOf(info *types.Info, n ast.Node) (change, bool) {
+// changeOf recognises ++, --, += and -=, a store of one, their atomic forms, and a wait group's Add and Done.
+// Scope is the function that n lies in.
+func changeOf(info *types.Info, scope, n ast.Node) (change, bool) {
 	c := change{node: n}
 	switch n := n.(type) {
 	case *ast.IncDecStmt:
@@ -53,7 +55,7 @@ func changeOf(info *types.Info, n ast.Node) (change, bool) {
 			c.step = stepTo(info, c.target, n.Rhs[0])
 		}
 	case *ast.CallExpr:
-		c.target, c.step = atomicChange(info, n)
+		c.target, c.step = atomicChange(info, scope, n)
 		return c, c.step != stepNone
 	}
 	return c, c.step != stepNone && info.TypeOf(c.target) != nil && isInteger(info.TypeOf(c.target))
@@ -98,19 +100,14 @@ func stepTo(info *types.Info, old, next ast.Expr) step {
 	return stepBy(info, sum.Y)
 }
 
-func isConstant(info *types.Info, e ast.Expr, want int64) bool {
-	v := info.Types[e].Value
-	return v != nil && v.Kind() == constant.Int && constant.Compare(v, token.EQL, constant.MakeInt64(want))
-}
-
 // atomicVerbs start the names of the functions and methods that change an atomic integer.
-var atomicVerbs = []string{"Add", "Sub", "Inc", "Dec", "Store", "Racy", "CompareAndSwap", "CAS"}
+var atomicVerbs = []string{"Add", "Sub", "Inc", "Dec", "Done", "Store", "Racy", "CompareAndSwap", "CAS"}
 
 func isAtomicVerb(name string) bool {
 	return slices.ContainsFunc(atomicVerbs, func(verb string) bool { return strings.HasPrefix(name, verb) })
 }
 
-func atomicChange(info *types.Info, call *ast.CallExpr) (ast.Expr, step) {
+func atomicChange(info *types.Info, scope ast.Node, call *ast.CallExpr) (ast.Expr, step) {
 	sel, ok := call.Fun.(*ast.SelectorExpr)
 	if !ok || !isAtomicVerb(sel.Sel.Name) {
 		return nil, stepNone
@@ -122,14 +119,14 @@ func atomicChange(info *types.Info, call *ast.CallExpr) (ast.Expr, step) {
 	target, args, verb := sel.X, call.Args, strings.TrimPrefix(fn.Name(), "Racy")
 	if named := receiverOf(fn); named == nil && fn.Pkg().Path() == "sync/atomic" && len(args) > 0 {
 		target, args = args[0], args[1:]
-		verb = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(verb, "3264"), "Int"), "Uint")
-	} else if named == nil || !isAtomicInteger(named) {
+		verb = verb[:max(strings.Index(verb, "Int"), strings.Index(verb, "Uint"), 0)]
+	} else if named == nil || !isAtomicInteger(named) && !isWaitGroup(named) {
 		return nil, stepNone
 	}
 	switch {
 	case verb == "Inc" && len(args) == 0:
 		return target, stepUp
-	case verb == "Dec" && len(args) == 0:
+	case (verb == "Dec" || verb == "Done") && len(args) == 0:
 		return target, stepDown
 	case verb == "Add" && len(args) == 1:
 		return target, stepBy(info, args[0])
@@ -138,7 +135,11 @@ func atomicChange(info *types.Info, call *ast.CallExpr) (ast.Expr, step) {
 	case verb == "Store" && len(args) == 1:
 		return target, stepTo(info, nil, args[0])
 	case (verb == "CompareAndSwap" || verb == "CAS") && len(args) == 2:
-		if s := stepTo(info, args[0], args[1]); s != stepOne {
+		next := args[1]
+		if id, ok := next.(*ast.Ident); ok {
+			next = cmp.Or(definition(info, scope, info.Uses[id]), next)
+		}
+		if s := stepTo(info, args[0], next); s != stepOne {
 			return target, s
 		}
 	}
@@ -152,28 +153,9 @@ func isAtomicInteger(named *types.Named) bool {
 		load.Signature().Results().Len() == 1 && isInteger(load.Signature().Results().At(0).Type())
 }
 
-// selectorPath splits an expression such as &x.a.b or (*int32)(x) into its root and its fields.
-func selectorPath(info *types.Info, e ast.Expr) (root types.Object, path fieldPath) {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		return info.Uses[e], nil
-	case *ast.StarExpr:
-		return selectorPath(info, e.X)
-	case *ast.UnaryExpr:
-		if e.Op == token.AND {
-			return selectorPath(info, e.X)
-		}
-	case *ast.CallExpr:
-		if len(e.Args) == 1 && info.Types[e.Fun].IsType() {
-			return selectorPath(info, e.Args[0])
-		}
-	case *ast.SelectorExpr:
-		if sel := info.Selections[e]; sel != nil && sel.Kind() == types.FieldVal {
-			root, path = selectorPath(info, e.X)
-			return root, append(path, fieldsAt(sel.Recv(), sel.Index())...)
-		}
-	}
-	return nil, nil
+func isWaitGroup(t types.Type) bool {
+	named := namedOf(t)
+	return named != nil && keyOf(named) == typeKey{"sync", "WaitGroup"}
 }
 
 // MayCount reports, from syntax alone, whether a method in files may lower a count.
@@ -203,9 +185,4 @@ func mayLower(body *ast.BlockStmt) (found bool) {
 		return !found
 	})
 	return found
-}
-
-func isIdent(e ast.Expr) bool {
-	_, ok := e.(*ast.Ident)
-	return ok
 }

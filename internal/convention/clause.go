@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	typeFlags = []string{"fresh", "handle", "no-fix", "uncounted"}
+	typeFlags = []string{"fresh", "handle", "lasting", "no-fix", "uncounted"}
 	funcFlags = []string{"callback", "once", "copy", "no-return", "fill"}
 	typeVerbs = slices.Concat(opWords[1:], typeFlags)
 	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], funcFlags)
@@ -199,6 +199,7 @@ func bindType(t *Type, named *types.Named, clauses []clause) error {
 	for _, c := range clauses {
 		t.Fresh = t.Fresh || c.verb == "fresh"
 		t.Handle = t.Handle || c.verb == "handle"
+		t.Lasting = t.Lasting || c.verb == "lasting"
 		t.NoFix = t.NoFix || c.verb == "no-fix"
 		for _, name := range c.args {
 			if methodOf(named, name) == nil {

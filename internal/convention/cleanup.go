@@ -1,12 +1,13 @@
 package convention
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
-	"sync"
+
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // A cleanup grades what a method does once a count has reached zero.
@@ -19,70 +20,59 @@ const (
 	cleanupFrees           // gives a resource back
 )
 
-// A vocabulary recognises a family of names. Names only ever add to evidence from behaviour.
-type vocabulary func() *regexp.Regexp
-
-func words(pattern string) vocabulary {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-func (v vocabulary) MatchString(name string) bool { return v().MatchString(name) }
-
-var (
-	referenceName  = words(`(^ref|Ref|[uU]nref|[dD]eref|(inc|dec|add|n|num)r?ref)(s|[cC]n?t|[cC]ount(er)?|erences?)?($|[A-Z_0-9])|^[rR]etain|^rc$`)
-	acquireName    = words(`^(?i:(try|must)?((inc|incr|increment|add|take|get)?_?ref(s|erence|count|cnt)?|retain|acquire|inc|incr|hold|pin|share|grab|use))(Locked|Ref)?$|[a-z]Ref$`)
-	releaseName    = words(`^(?i:(dec|decr|decrement|un|de|drop|put|release)_?ref(s|erence|count|cnt)?|release|free|put|dec|decr|drop|unpin|unuse)(Locked|Ref)?$|[a-z](Unref|DecRef)(Locked)?$`)
-	freeingName    = words(`(?i)close|free|^put|unmap|release|destroy|dispose|delete|remove|recycle|clean|final|dealloc|unref|decr?ref|teardown|shutdown|evict`)
-	wakingName     = words(`^(Broadcast|Signal|Done|close|(?i:notify|wake).*)$`)
-	incidentalName = words(`^(R?(Lock|Unlock)|panic|len|cap|Load.*|Err(orf)?|Sprint.*|(?i:assert|trace|log|debug|print|fatal|warn).*)$`)
-)
-
-func calleeName(call *ast.CallExpr) string {
-	switch fun := ast.Unparen(call.Fun).(type) {
-	case *ast.Ident:
-		return fun.Name
-	case *ast.SelectorExpr:
-		return fun.Sel.Name
-	}
-	return ""
-}
-
-// isIncidental reports whether a call locks, logs or asserts.
-func isIncidental(call *ast.CallExpr) bool { return incidentalName.MatchString(calleeName(call)) }
-
-// fails reports whether stmts end in a panic, or return an error or false.
-func fails(info *types.Info, stmts []ast.Stmt) bool {
-	if len(stmts) == 0 {
-		return false
-	}
-	switch last := stmts[len(stmts)-1].(type) {
-	case *ast.ExprStmt:
-		call, ok := last.X.(*ast.CallExpr)
-		return ok && calleeName(call) == "panic"
-	case *ast.ReturnStmt:
-		if len(last.Results) > 0 {
-			tv := info.Types[last.Results[len(last.Results)-1]]
-			return tv.Type != nil && isError(tv.Type) || tv.Value != nil && tv.Value.String() == "false"
-		}
-	}
-	return false
-}
-
 // A zeroSearch looks for the code that runs only when a count has fallen to zero.
 type zeroSearch struct {
 	*methodScan
 	lowered move
-	copies  map[types.Object]bool  // variables that hold the count
-	lasts   map[types.Object]bool  // variables that hold "the count is zero"
-	found   [belowZero + 1]cleanup // by the polarity of the branch
+	copies  map[types.Object]bool     // variables that hold the count
+	tests   map[types.Object]polarity // variables that hold a test of it
+	found   [belowZero + 1]cleanup    // by the polarity of the branch
 }
 
-func (m *methodScan) cleanupAfter(lowered move) (atZero, below cleanup) {
-	z := zeroSearch{methodScan: m, lowered: lowered, copies: map[types.Object]bool{}, lasts: map[types.Object]bool{}}
+func (m *methodScan) searchFor(lowered move) *zeroSearch {
+	z := &zeroSearch{methodScan: m, lowered: lowered, copies: map[types.Object]bool{}, tests: map[types.Object]polarity{}}
 	for n := range ast.Preorder(m.decl.Body) {
+		for name, value := range assignments(n) {
+			v := z.pkg.Info.ObjectOf(name)
+			z.copies[v] = z.copies[v] || z.isCount(value)
+			z.tests[v] = cmp.Or(z.tests[v], z.test(value))
+		}
+	}
+	return z
+}
+
+// cleanupAfter grades what the method does once the count has fallen. It may leave the test
+// to a helper that takes no arguments.
+func (m *methodScan) cleanupAfter(lowered move) (atZero, below cleanup) {
+	found := m.searchFor(lowered).run()
+	for n := range ast.Preorder(m.decl.Body) {
+		if call, ok := n.(*ast.CallExpr); ok && call.Pos() > lowered.node.End() && len(call.Args) == 0 {
+			if helper := m.helper(call); helper != nil {
+				found[whenZero] = max(found[whenZero], helper.searchFor(lowered).run()[whenZero])
+			}
+		}
+	}
+	return found[whenZero], found[belowZero]
+}
+
+// helper returns the method of the receiver that call names, or nil.
+func (m *methodScan) helper(call *ast.CallExpr) *methodScan {
+	fn := typeutil.StaticCallee(m.pkg.Info, call)
+	if fun, ok := call.Fun.(*ast.SelectorExpr); ok && fn != nil {
+		if path, ok := m.pathTo(fun.X); ok && len(path) == 0 {
+			return m.scanOf(fn)
+		}
+	}
+	return nil
+}
+
+func (z *zeroSearch) run() [belowZero + 1]cleanup {
+	for n := range ast.Preorder(z.decl.Body) {
 		switch n := n.(type) {
-		case *ast.AssignStmt:
-			z.noteCopies(n)
+		case *ast.BlockStmt:
+			z.searchBlock(n.List)
+		case *ast.CaseClause:
+			z.searchBlock(n.Body)
 		case *ast.ReturnStmt:
 			for _, result := range n.Results {
 				p := z.test(result)
@@ -93,28 +83,7 @@ func (m *methodScan) cleanupAfter(lowered move) (atZero, below cleanup) {
 			}
 		}
 	}
-	for n := range ast.Preorder(m.decl.Body) {
-		switch n := n.(type) {
-		case *ast.BlockStmt:
-			z.searchBlock(n.List)
-		case *ast.CaseClause:
-			z.searchBlock(n.Body)
-		}
-	}
-	return z.found[whenZero], z.found[belowZero]
-}
-
-func (z *zeroSearch) noteCopies(assign *ast.AssignStmt) {
-	if len(assign.Lhs) != len(assign.Rhs) {
-		return
-	}
-	for i, rhs := range assign.Rhs {
-		if id, ok := assign.Lhs[i].(*ast.Ident); ok {
-			obj := z.pkg.Info.ObjectOf(id)
-			z.copies[obj] = z.copies[obj] || z.isCount(rhs)
-			z.lasts[obj] = z.lasts[obj] || z.test(rhs) == whenZero
-		}
-	}
+	return z.found
 }
 
 // isCount reports whether e is the value of the lowered count.
@@ -122,6 +91,9 @@ func (z *zeroSearch) isCount(e ast.Expr) bool {
 	e = ast.Unparen(e)
 	if t := z.pkg.Info.TypeOf(e); t == nil || !isInteger(t) {
 		return false
+	}
+	if less, ok := e.(*ast.BinaryExpr); ok { // what a compare-and-swap is about to store
+		return less.Op == token.SUB && isConstant(z.pkg.Info, less.Y, 1) && z.isCount(less.X)
 	}
 	if call, ok := e.(*ast.CallExpr); ok {
 		if e == z.lowered.node {
@@ -138,8 +110,8 @@ func (z *zeroSearch) isCount(e ast.Expr) bool {
 }
 
 func (z *zeroSearch) isCounter(e ast.Expr) bool {
-	root, path := selectorPath(z.pkg.Info, e)
-	return root == z.recv && slices.Equal(path, z.lowered.path)
+	path, ok := z.pathTo(e)
+	return ok && slices.Equal(path, z.lowered.path)
 }
 
 // A polarity says when a condition holds. The negative ones are the opposites.
@@ -156,9 +128,7 @@ func (z *zeroSearch) note(p polarity, c cleanup) { z.found[p] = max(z.found[p], 
 func (z *zeroSearch) test(cond ast.Expr) polarity {
 	switch cond := ast.Unparen(cond).(type) {
 	case *ast.Ident:
-		if z.lasts[z.pkg.Info.Uses[cond]] {
-			return whenZero
-		}
+		return z.tests[z.pkg.Info.Uses[cond]]
 	case *ast.CallExpr:
 		if cond == z.lowered.node && z.lowered.cleanup != cleanupNone && isBool(z.pkg.Info.TypeOf(cond)) {
 			return whenZero
@@ -177,11 +147,16 @@ func (z *zeroSearch) test(cond ast.Expr) polarity {
 		if z.isCount(cond.X) {
 			return z.compare(cond.Op, cond.Y)
 		}
-		if z.isCount(cond.Y) && (cond.Op == token.EQL || cond.Op == token.NEQ) {
-			return z.compare(cond.Op, cond.X)
+		if z.isCount(cond.Y) {
+			return z.compare(mirrored[cond.Op], cond.X)
 		}
 	}
 	return unrelated
+}
+
+// mirrored gives the comparison that says the same once its operands change places.
+var mirrored = map[token.Token]token.Token{
+	token.EQL: token.EQL, token.NEQ: token.NEQ, token.LSS: token.GTR, token.GTR: token.LSS, token.LEQ: token.GEQ, token.GEQ: token.LEQ,
 }
 
 // compare classifies "count op limit". The last reference shows as 1 before the count is lowered,
@@ -250,10 +225,8 @@ func (z *zeroSearch) searchSwitch(stmt *ast.SwitchStmt, rest []ast.Stmt) {
 func (z *zeroSearch) branch(p polarity, body, rest []ast.Stmt) {
 	if p > unrelated {
 		z.grade(p, body)
-	} else if p < unrelated && len(body) > 0 {
-		if _, returns := body[len(body)-1].(*ast.ReturnStmt); returns {
-			z.grade(-p, rest)
-		}
+	} else if _, returns := last(body).(*ast.ReturnStmt); returns && p < unrelated {
+		z.grade(-p, rest)
 	}
 }
 

@@ -39,12 +39,31 @@ func (in *inference) effectsOf(fn *types.Func) []effect {
 		return effects
 	}
 	in.effects[fn] = nil // recursion adds nothing
-	if decl := in.methods[fn]; decl != nil {
-		scan := methodScan{inference: in, decl: decl, fn: fn, recv: in.pkg.Info.Defs[decl.Recv.List[0].Names[0]]}
+	if scan := in.scanOf(fn); scan != nil {
 		effects = scan.run()
 	}
 	in.effects[fn] = effects
 	return effects
+}
+
+// scanOf returns nil unless fn is a method of the package that can use its receiver.
+func (in *inference) scanOf(fn *types.Func) *methodScan {
+	decl := in.methods[fn.Origin()]
+	if decl == nil {
+		return nil
+	}
+	return &methodScan{inference: in, decl: decl, fn: fn.Origin(), recv: in.pkg.Info.Defs[decl.Recv.List[0].Names[0]]}
+}
+
+// pathTo returns the way from the receiver to e, which may start at a variable that points into the receiver.
+func (m *methodScan) pathTo(e ast.Expr) (fieldPath, bool) {
+	root, path := selectorPath(m.pkg.Info, e)
+	if root != m.recv && root != nil && len(path) > 0 && isPointer(root.Type()) {
+		var prefix fieldPath
+		root, prefix = selectorPath(m.pkg.Info, definition(m.pkg.Info, m.decl.Body, root))
+		path = append(prefix, path...)
+	}
+	return path, root == m.recv
 }
 
 // effectsThrough returns the effects of a method of the field at path. If that field's type is
@@ -76,8 +95,8 @@ func (in *inference) effectsThrough(path fieldPath, fn *types.Func) []effect {
 
 func (m *methodScan) run() []effect {
 	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
-		if c, ok := changeOf(m.pkg.Info, n); ok {
-			if root, path := selectorPath(m.pkg.Info, c.target); root == m.recv {
+		if c, ok := changeOf(m.pkg.Info, m.decl.Body, n); ok {
+			if path, ok := m.pathTo(c.target); ok {
 				m.moves = append(m.moves, move{effect{path: path, op: stepOps[c.step]}, n})
 			}
 		} else if call, ok := n.(*ast.CallExpr); ok {
@@ -159,7 +178,7 @@ func (m *methodScan) combine(moves []move) effect {
 
 // isDirect reports whether the move changes the integer itself, not through another method.
 func (m *methodScan) isDirect(mv move) bool {
-	if _, ok := changeOf(m.pkg.Info, mv.node); ok {
+	if _, ok := changeOf(m.pkg.Info, m.decl.Body, mv.node); ok {
 		return true
 	}
 	call := mv.node.(*ast.CallExpr)
@@ -169,9 +188,8 @@ func (m *methodScan) isDirect(mv move) bool {
 // onlyAcquires reports whether the new reference is the caller's: the method does not hand it
 // to a goroutine, a container or a result of another type.
 func (m *methodScan) onlyAcquires(moves []move) bool {
-	self := receiverOf(m.fn)
 	for result := range m.fn.Signature().Results().Variables() {
-		if t := result.Type(); !isPlain(t) && !isError(t) && !m.returnsReceiver(t, self) {
+		if t := result.Type(); !isPlain(t) && !isError(t) && !m.returnsReceiver(t, moves[0].path) {
 			return false
 		}
 	}
@@ -181,16 +199,31 @@ func (m *methodScan) onlyAcquires(moves []move) bool {
 	return m.fn.Signature().Params().Len() == 0 && m.isBrief(moves)
 }
 
-// returnsReceiver reports whether a result of type t is the receiver itself, as in "return b".
-func (m *methodScan) returnsReceiver(t types.Type, self *types.Named) bool {
-	return (namedOf(t) == self || types.IsInterface(t)) && !m.contains(func(n ast.Node) bool {
+// returnsReceiver reports whether a result of type t is the receiver itself, as in "return b",
+// or a copy of it that shares its counter.
+func (m *methodScan) returnsReceiver(t types.Type, counter fieldPath) bool {
+	return (namedOf(t) == receiverOf(m.fn) || types.IsInterface(t)) && !m.contains(func(n ast.Node) bool {
 		ret, ok := n.(*ast.ReturnStmt)
 		if !ok || len(ret.Results) == 0 {
 			return false
 		}
+		if lit, ok := ret.Results[0].(*ast.CompositeLit); ok && counter.indirect() {
+			return len(lit.Elts) > 0 && !m.copies(lit, counter[0])
+		}
 		root, path := selectorPath(m.pkg.Info, ret.Results[0])
 		_, isNil := root.(*types.Nil)
 		return !isNil && (root != m.recv || len(path) > 0)
+	})
+}
+
+// copies reports whether lit takes the field from the receiver.
+func (m *methodScan) copies(lit *ast.CompositeLit, field *types.Var) bool {
+	return slices.ContainsFunc(lit.Elts, func(value ast.Expr) bool {
+		if keyed, ok := value.(*ast.KeyValueExpr); ok {
+			value = keyed.Value
+		}
+		path, ok := m.pathTo(value)
+		return ok && slices.Equal(path, fieldPath{field})
 	})
 }
 
@@ -238,7 +271,7 @@ func (m *methodScan) isBrief(moves []move) bool {
 	})
 }
 
-// isGuard reports whether stmt takes or drops a lock, asserts something, or tolerates a nil receiver.
+// isGuard reports whether stmt takes or drops a lock, asserts something, or tolerates a nil receiver or a spent count.
 func (m *methodScan) isGuard(stmt ast.Stmt) bool {
 	switch stmt := stmt.(type) {
 	case *ast.DeferStmt:
@@ -249,6 +282,9 @@ func (m *methodScan) isGuard(stmt ast.Stmt) bool {
 	case *ast.IfStmt:
 		if test, ok := stmt.Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && isIdent(test.X) && m.pkg.Info.Types[test.Y].IsNil() {
 			return m.pkg.Info.Uses[test.X.(*ast.Ident)] == m.recv
+		}
+		if _, returns := last(stmt.Body.List).(*ast.ReturnStmt); returns && len(m.moves) > 0 && m.searchFor(m.moves[0]).test(stmt.Cond) > unrelated {
+			return true
 		}
 		return stmt.Else == nil && (fails(m.pkg.Info, stmt.Body.List) || !slices.ContainsFunc(stmt.Body.List, func(s ast.Stmt) bool { return !m.isGuard(s) }))
 	}
@@ -269,11 +305,7 @@ func handsOn(n ast.Node) bool {
 }
 
 func (m *methodScan) contains(match func(ast.Node) bool) bool {
-	return containsNode(m.decl.Body, match)
-}
-
-func containsNode(root ast.Node, match func(ast.Node) bool) bool {
-	for n := range ast.Preorder(root) {
+	for n := range ast.Preorder(m.decl.Body) {
 		if match(n) {
 			return true
 		}
@@ -288,19 +320,4 @@ func (m *methodScan) takesOnly(allowed func(types.Type) bool) bool {
 		}
 	}
 	return true
-}
-
-func encloses(outer, inner ast.Node) bool {
-	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
-}
-
-// isPlain reports whether values of t cannot carry a reference.
-func isPlain(t types.Type) bool {
-	_, basic := t.Underlying().(*types.Basic)
-	return basic || isContext(t)
-}
-
-func isContext(t types.Type) bool {
-	named := namedOf(t)
-	return named != nil && named.Obj().Name() == "Context" && types.IsInterface(named)
 }

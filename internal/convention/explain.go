@@ -66,7 +66,7 @@ func explain(pass *analysis.Pass) (any, error) {
 // String spells the type as a conventions file would, with a comment on how it is known.
 func (t *Type) String() string {
 	var clauses []string
-	for _, op := range []Op{Init, Acquire, TryAcquire, Clone, Release, Reset, Keep, Adjust, IsNil, IsSet} {
+	for _, op := range []Op{Init, Acquire, TryAcquire, Clone, Release, Reset, Keep, Adjust, IsNil, IsSet, Contents} {
 		clause := op.String()
 		for _, m := range t.Methods {
 			if m.Op == op {
@@ -77,10 +77,13 @@ func (t *Type) String() string {
 			clauses = append(clauses, clause)
 		}
 	}
-	clauses = appendFlags(clauses, typeFlags, t.Fresh, t.Handle, t.NoFix)
+	clauses = appendFlags(clauses, typeFlags, t.Fresh, t.Handle, t.Lasting, t.NoFix)
 	comment := t.Origin
 	if len(t.Counter) > 0 {
 		comment += "; counts in " + strings.Join(t.Counter, ".")
+	}
+	if len(t.Methods) == 0 {
+		comment += ", through that field's methods"
 	}
 	return fmt.Sprintf("type %s.%s: %s  # %s", t.Package, t.Name, strings.Join(clauses, "; "), comment)
 }

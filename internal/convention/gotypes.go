@@ -64,6 +64,11 @@ func hasBasicInfo(t types.Type, info types.BasicInfo) bool {
 func isBool(t types.Type) bool    { return hasBasicInfo(t, types.IsBoolean) }
 func isInteger(t types.Type) bool { return hasBasicInfo(t, types.IsInteger) }
 
+func isPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
+}
+
 func isFunc(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Signature)
 	return ok
@@ -72,8 +77,7 @@ func isFunc(t types.Type) bool {
 // isError reports whether t is error, or an interface or pointer that plays its part.
 func isError(t types.Type) bool {
 	named, ok := deref(t).(*types.Named)
-	_, isPointer := types.Unalias(t).(*types.Pointer)
-	return ok && types.IsInterface(named) != isPointer && (named.Obj().Name() == "Error" || methodOf(named, "Error") != nil)
+	return ok && types.IsInterface(named) != isPointer(t) && (named.Obj().Name() == "Error" || methodOf(named, "Error") != nil)
 }
 
 // A fieldPath leads from a struct to a value inside it. Embedded fields are spelled out.
@@ -128,7 +132,17 @@ func (p fieldPath) names() []string {
 // indirect reports whether the path follows a pointer or an interface.
 func (p fieldPath) indirect() bool {
 	return slices.ContainsFunc(p, func(f *types.Var) bool {
-		_, isPointer := f.Type().Underlying().(*types.Pointer)
-		return isPointer || types.IsInterface(f.Type())
+		return isPointer(f.Type()) || types.IsInterface(f.Type())
 	})
+}
+
+// isPlain reports whether values of t cannot carry a reference.
+func isPlain(t types.Type) bool {
+	_, basic := t.Underlying().(*types.Basic)
+	return basic || isContext(t)
+}
+
+func isContext(t types.Type) bool {
+	named := namedOf(t)
+	return named != nil && named.Obj().Name() == "Context" && types.IsInterface(named)
 }

@@ -17,7 +17,7 @@ type inference struct {
 	methods    map[*types.Func]*ast.FuncDecl // those with a body and a named receiver
 	effects    map[*types.Func][]effect
 	settled    map[*types.Named]*Type
-	started    map[*types.Var]bool // counters that some function starts at one; nil until first needed
+	uses       map[*types.Var]counterUse // nil until first needed
 
 	concreteDone bool // only interfaces are left
 }
@@ -99,23 +99,6 @@ func (in *inference) typeOf(t types.Type) *Type {
 	return typ
 }
 
-// A candidate is one count, with the methods that change it.
-type candidate struct {
-	path    fieldPath
-	methods []Method
-	cleanup cleanup
-	below   bool
-	inner   *Type
-	lenders []*types.Selection // the promoted ones among the methods
-}
-
-func (c *candidate) has(match func(Op) bool) bool {
-	return slices.ContainsFunc(c.methods, func(m Method) bool { return match(m.Op) })
-}
-
-func (c *candidate) acquires() bool { return c.has(Op.acquires) }
-func (c *candidate) releases() bool { return c.has(func(op Op) bool { return op == Release }) }
-
 func (in *inference) inferConcrete(named *types.Named) *Type {
 	st, _ := named.Underlying().(*types.Struct)
 	if named.NumMethods() == 0 && st == nil {
@@ -127,6 +110,7 @@ func (in *inference) inferConcrete(named *types.Named) *Type {
 			counts = append(counts, c)
 		}
 	}
+	counts = withoutEchoes(counts)
 	// A type's own count comes before one that it forwards to. Two of its own, such as
 	// one for readers and one for writers, do not fit a model with one count a value.
 	if own := slices.DeleteFunc(slices.Clone(counts), func(c *candidate) bool { return c.forwards() }); len(own) > 0 {
@@ -142,76 +126,6 @@ func (in *inference) inferConcrete(named *types.Named) *Type {
 		return in.holderOfCount(named, st)
 	}
 	return in.newType(named, counts[0])
-}
-
-// forwards reports whether the count belongs to another object.
-func (c *candidate) forwards() bool {
-	return c.inner != nil && (c.path.indirect() || c.inner.Handle)
-}
-
-func (in *inference) candidates(named *types.Named, st *types.Struct) []*candidate {
-	var all []*candidate
-	add := func(name string, effects []effect, promoted *types.Selection) {
-		for _, e := range effects {
-			i := slices.IndexFunc(all, func(c *candidate) bool { return slices.Equal(c.path, e.path) })
-			if i < 0 {
-				i, all = len(all), append(all, &candidate{path: e.path})
-			}
-			c := all[i]
-			c.methods = append(c.methods, Method{name, e.op})
-			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
-			c.below = c.below || e.below
-			if promoted != nil && e.inner == nil {
-				c.lenders = append(c.lenders, promoted)
-			}
-		}
-	}
-	for method := range named.Methods() {
-		add(method.Name(), in.effectsOf(method), nil)
-	}
-	if st == nil || !slices.ContainsFunc(slices.Collect(st.Fields()), in.mayLend) {
-		return all
-	}
-	for sel := range methodSet(named).Methods() {
-		if path := embeddedPath(sel); len(path) > 0 {
-			add(sel.Obj().Name(), in.effectsThrough(path, sel.Obj().(*types.Func)), sel)
-		}
-	}
-	return all
-}
-
-// mayLend reports whether a field may promote methods that change a count.
-func (in *inference) mayLend(field *types.Var) bool {
-	named := namedOf(field.Type())
-	return field.Embedded() && named != nil && (named.Obj().Pkg() == in.pkg.Types || in.typeOf(named) != nil)
-}
-
-// isCount weighs the evidence that a candidate counts references, and not tasks, depth or permits.
-func (in *inference) isCount(named *types.Named, c *candidate) bool {
-	switch {
-	case c.inner != nil:
-		// A type that can only release a field owns it, which is not the same as being counted.
-		first := in.typeOf(c.path[0].Type())
-		isField := first != nil && !first.Partial && (c.path[0].Embedded() || isBareCount(c.path[0].Type(), first))
-		return !c.inner.Handle && c.releases() && (c.acquires() || isField)
-	case !c.releases() || c.cleanup == cleanupNone:
-		return false
-	case !c.acquires():
-		_, directed := in.directives[named.Obj()]
-		return directed
-	case c.namedForReferences(), referenceName.MatchString(named.Obj().Name()):
-		return true
-	}
-	return c.cleanup == cleanupFrees || in.startsAtOne(c.path) && (c.cleanup == cleanupActs || c.namedForCounting())
-}
-
-func (c *candidate) namedForReferences() bool {
-	return slices.ContainsFunc(c.path.names(), referenceName.MatchString) ||
-		slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op != Adjust && referenceName.MatchString(m.Name) })
-}
-
-func (c *candidate) namedForCounting() bool {
-	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && releaseName.MatchString(m.Name) })
 }
 
 // isBareCount reports whether t is a count made to be a field of the thing that it counts:
@@ -255,14 +169,15 @@ func (in *inference) holderOfCount(named *types.Named, st *types.Struct) *Type {
 func (in *inference) newType(named *types.Named, c *candidate) *Type {
 	typ := &Type{Package: in.pkg.Types.Path(), Name: named.Obj().Name(), Methods: c.methods, Origin: inferredOrigin}
 	slices.SortStableFunc(typ.Methods, func(a, b Method) int { return cmp.Compare(unusual(a), unusual(b)) })
+	typ.Lasting = c.drains()
 	if c.inner != nil {
-		typ.NoFix = c.inner.NoFix
+		typ.NoFix, typ.Lasting = c.inner.NoFix, c.inner.Lasting
 	}
 	if c.forwards() {
 		typ.Methods = append(typ.Methods, in.nilTests(named, c.path[0])...)
 	} else {
 		typ.Counter = c.path.names()
-		started := in.startsAtOne(c.path)
+		started := in.useOf(c.path)&counterStarted != 0
 		typ.ZeroIsOne = c.below && !started || c.inner != nil && c.inner.ZeroIsOne
 		typ.Started = started || c.inner != nil && c.inner.Started
 		typ.Fresh = started || typ.ZeroIsOne || c.inner != nil && c.inner.Fresh
@@ -319,52 +234,4 @@ func (in *inference) lend(method *types.Selection, to *Type) {
 	if name := method.Obj().Name(); typ.Partial && typ.Op(name) == NoOp {
 		typ.Methods = append(typ.Methods, Method{name, to.Op(name)})
 	}
-}
-
-// startsAtOne reports whether some function of the package gives a new value its first reference.
-func (in *inference) startsAtOne(counter fieldPath) bool {
-	if in.started == nil {
-		in.started = make(map[*types.Var]bool)
-		for _, f := range in.pkg.Files {
-			in.findStarts(f)
-		}
-	}
-	return len(counter) > 0 && in.started[counter[len(counter)-1]]
-}
-
-func (in *inference) findStarts(f *ast.File) {
-	info := in.pkg.Info
-	allocated := make(map[types.Object]bool)
-	for n := range ast.Preorder(f) {
-		switch n := n.(type) {
-		case *ast.KeyValueExpr:
-			if key, ok := n.Key.(*ast.Ident); ok && isConstant(info, n.Value, 1) {
-				if field, ok := info.Uses[key].(*types.Var); ok {
-					in.started[field.Origin()] = true
-				}
-			}
-		case *ast.AssignStmt:
-			if id, ok := n.Lhs[0].(*ast.Ident); ok && isAllocation(n.Rhs[0]) {
-				allocated[info.ObjectOf(id)] = true
-			}
-		}
-		if c, ok := changeOf(info, n); ok {
-			root, path := selectorPath(info, c.target)
-			if len(path) > 0 && (c.step == stepOne || c.step == stepUp && allocated[root]) {
-				in.started[path[len(path)-1]] = true
-			}
-		}
-	}
-}
-
-func isAllocation(e ast.Expr) bool {
-	switch e := e.(type) {
-	case *ast.UnaryExpr:
-		return isAllocation(e.X)
-	case *ast.CompositeLit:
-		return true
-	case *ast.CallExpr:
-		return calleeName(e) == "new"
-	}
-	return false
 }

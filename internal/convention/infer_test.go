@@ -21,8 +21,8 @@ func TestInference(t *testing.T) {
 	assert.Equal(t, NoOp, set.ruleOf("Semaphore.Release").Op)
 	for _, typ := range set.Declared() {
 		assert.Equal(t, typ.Name == "Shifted", typ.ZeroIsOne, typ.Name)
-		if field := set.CounterField(typ); len(typ.Counter) > 0 {
-			assert.True(t, set.IsCounter(field), typ.Name)
+		if path := fieldsNamed(set.pkg.Types.Scope().Lookup(typ.Name).Type(), typ.Counter); len(typ.Counter) > 0 {
+			assert.True(t, set.IsCounter(path[len(path)-1]), typ.Name)
 		}
 	}
 	semaphore := set.pkg.Types.Scope().Lookup("Semaphore").Type().Underlying().(*types.Struct)

@@ -35,7 +35,7 @@ func (s *Set) inferInterface(t types.Type) *Type {
 // interfaceLike returns the convention of the interface t, given that of a type that implements it.
 func interfaceLike(t types.Type, impl *Type) *Type {
 	iface := t.Underlying().(*types.Interface)
-	typ := &Type{Package: impl.Package, Name: "interface", NoFix: impl.NoFix, Origin: "inferred from " + impl.Name}
+	typ := &Type{Package: impl.Package, Name: "interface", Lasting: impl.Lasting, NoFix: impl.NoFix, Origin: "inferred from " + impl.Name}
 	if named := namedOf(t); named != nil {
 		typ.Package, typ.Name = named.Obj().Pkg().Path(), named.Obj().Name()
 	}

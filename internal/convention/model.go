@@ -165,8 +165,10 @@ type Type struct {
 	// Handle means that each reference is a value of its own, as with sharedptr.Ptr, so a
 	// value is dead once released. Otherwise one value may hold several references.
 	Handle bool
-	NoFix  bool   // the last release has an outside effect: never offer to add one
-	Origin string // as Func.Origin
+	// Lasting means that a value stays usable without references: something else closes it, once they are gone.
+	Lasting bool
+	NoFix   bool   // the last release has an outside effect: never offer to add one
+	Origin  string // as Func.Origin
 	// Partial marks a struct that is not counted itself, but lends its counter and some of
 	// the methods to the counted types that embed it. [Set.Type] never returns one.
 	Partial bool

@@ -39,15 +39,7 @@ type Set struct {
 
 // Infer finds the counted types of pkg. Imported holds what [Set.Exported] gave for its imports.
 func (t *Table) Infer(pkg Package, imported []*Type) *Set {
-	s := &Set{
-		pkg:      pkg,
-		table:    t,
-		known:    make(map[typeKey]*Type, len(imported)),
-		directed: make(map[*types.Func]Func),
-		rules:    make(map[*types.Package]packageRules),
-		types:    make(map[types.Type]*Type),
-		funcs:    make(map[*types.Func]Func),
-	}
+	s := newSet(pkg, t, make(map[typeKey]*Type, len(imported)), make(map[*types.Func]Func))
 	for _, typ := range imported {
 		s.known[typeKey{typ.Package, typ.Name}] = typ
 	}
@@ -56,12 +48,14 @@ func (t *Table) Infer(pkg Package, imported []*Type) *Set {
 }
 
 // fork returns a Set with the same answers and memos of its own, for use while s is in use.
-func (s *Set) fork() *Set {
+func (s *Set) fork() *Set { return newSet(s.pkg, s.table, s.known, s.directed) }
+
+func newSet(pkg Package, table *Table, known map[typeKey]*Type, directed map[*types.Func]Func) *Set {
 	return &Set{
-		pkg:      s.pkg,
-		table:    s.table,
-		known:    s.known,
-		directed: s.directed,
+		pkg:      pkg,
+		table:    table,
+		known:    known,
+		directed: directed,
 		rules:    make(map[*types.Package]packageRules),
 		types:    make(map[types.Type]*Type),
 		funcs:    make(map[*types.Func]Func),
@@ -184,16 +178,6 @@ func (s *Set) IsCounter(field *types.Var) bool {
 		}
 	}
 	return s.counters[field.Origin()]
-}
-
-// CounterField returns the field that holds the count of one of [Set.Declared], or nil if
-// [Type.Counter] is empty.
-func (s *Set) CounterField(t *Type) *types.Var {
-	path := fieldsNamed(s.pkg.Types.Scope().Lookup(t.Name).Type(), t.Counter)
-	if len(path) == 0 {
-		return nil
-	}
-	return path[len(path)-1]
 }
 
 // visibleTypes returns the types behind s.known that the type checker has loaded.

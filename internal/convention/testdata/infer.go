@@ -196,7 +196,7 @@ type RetainCloser interface { // counted: acquire Retain; release Release  # inf
 	io.Closer
 }
 
-type Dropper interface{ Drop() } // counted: release Drop  # inferred from OnBareCount
+type Dropper interface{ Drop() } // counted: release Drop  # inferred from Copied
 
 // A semaphore implements this too.
 type Releaser interface{ Release() }
@@ -301,3 +301,113 @@ func (p *Preferences) Down() {
 	}
 }
 func (p *Preferences) reset() {}
+
+type SwappedDown struct{ refs atomic.Int32 } // counted: acquire Ref; release Unref  # inferred; counts in refs
+
+func (s *SwappedDown) Ref() { s.refs.Add(1) }
+func (s *SwappedDown) Unref() {
+	for {
+		old := s.refs.Load()
+		next := old - 1
+		if s.refs.CompareAndSwap(old, next) {
+			if next == 0 {
+				free()
+			}
+			return
+		}
+	}
+}
+
+type TestsInHelper struct{ refs int } // counted: acquire Ref; release Unref  # inferred; counts in refs
+
+func (t *TestsInHelper) Ref()   { t.refs++ }
+func (t *TestsInHelper) Unref() { t.refs--; t.closeIfIdle() }
+func (t *TestsInHelper) closeIfIdle() {
+	if t.refs == 0 {
+		free()
+	}
+}
+
+type Mirrored struct{ n uintptr } // counted: acquire Hold; release Drop  # inferred; counts in n
+
+func (m *Mirrored) Hold() { atomic.AddUintptr(&m.n, 1) }
+func (m *Mirrored) Drop() {
+	var alive = 0 < atomic.AddUintptr(&m.n, ^uintptr(0))
+	if !alive {
+		free()
+	}
+}
+
+type Unkeyed struct{ uses int } // counted: acquire Borrow; release Return; fresh  # inferred; counts in uses
+
+func NewUnkeyed() *Unkeyed { return &Unkeyed{1} }
+func (u *Unkeyed) Borrow() { u.uses++ }
+func (u *Unkeyed) stop()   {}
+func (u *Unkeyed) Return() {
+	if u.uses == 0 {
+		return
+	}
+	if u.uses--; u.uses == 0 {
+		u.stop()
+	}
+}
+
+type control struct{ refs int }
+
+type Copied struct{ c *control } // counted: acquire Clone; release Drop  # inferred; counts in c.refs
+
+func (h Copied) Clone() Copied { h.c.refs++; return Copied{c: h.c} }
+func (h Copied) Drop() {
+	c := h.c
+	if c.refs--; c.refs == 0 {
+		free()
+	}
+}
+
+type Cached struct{ refs int } // counted: release Release  # inferred; counts in refs
+
+func lookUp(cache map[int]*Cached) *Cached { e := cache[0]; e.refs++; return e }
+func (c *Cached) Release() {
+	if c.refs--; c.refs == 0 {
+		free()
+	}
+}
+
+type NeverRaised struct{ refs int }
+
+func (n *NeverRaised) Release() {
+	if n.refs--; n.refs == 0 {
+		free()
+	}
+}
+
+type Awaited struct{ wg sync.WaitGroup } // counted: acquire Retain; release Release; lasting  # inferred; counts in wg
+
+func (a *Awaited) Retain()  { a.wg.Add(1) }
+func (a *Awaited) Release() { a.wg.Done() }
+func (a *Awaited) Close()   { a.wg.Wait(); free() }
+
+type Swept struct { // counted: acquire Ref; release Unref; lasting  # inferred; counts in refs
+	refsGone sync.WaitGroup
+	refs     atomic.Int32
+}
+
+func (s *Swept) Ref()        { s.refsGone.Add(1); s.refs.Add(1) }
+func (s *Swept) Unref()      { s.refsGone.Done(); s.refs.Add(-1) }
+func (s *Swept) InUse() bool { return s.refs.Load() > 0 }
+func (s *Swept) Close()      { s.refsGone.Wait() }
+
+type Workers struct{ wg sync.WaitGroup }
+
+func (w *Workers) Acquire() { w.wg.Add(1) }
+func (w *Workers) Release() { w.wg.Done() }
+func (w *Workers) Wait()    { w.wg.Wait() }
+
+type Transaction struct{ depth int }
+
+func (t *Transaction) Begin() { t.depth++ }
+func (t *Transaction) End() {
+	if t.depth--; t.depth == 0 {
+		free()
+	}
+}

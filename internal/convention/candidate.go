@@ -1,0 +1,133 @@
+package convention
+
+import (
+	"cmp"
+	"go/types"
+	"slices"
+)
+
+// A candidate is one count, with the methods that change it.
+type candidate struct {
+	path    fieldPath
+	methods []Method
+	cleanup cleanup
+	below   bool
+	inner   *Type
+	lenders []*types.Selection // the promoted ones among the methods
+}
+
+func (c *candidate) acquires() bool {
+	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op.acquires() })
+}
+
+func (c *candidate) releases() bool { return c.releaser() != "" }
+
+// forwards reports whether the count belongs to another object.
+func (c *candidate) forwards() bool {
+	return c.inner != nil && (c.path.indirect() || c.inner.Handle)
+}
+
+func (in *inference) candidates(named *types.Named, st *types.Struct) []*candidate {
+	var all []*candidate
+	add := func(name string, effects []effect, promoted *types.Selection) {
+		for _, e := range effects {
+			i := slices.IndexFunc(all, func(c *candidate) bool { return slices.Equal(c.path, e.path) })
+			if i < 0 {
+				i, all = len(all), append(all, &candidate{path: e.path})
+			}
+			c := all[i]
+			c.methods = append(c.methods, Method{name, e.op})
+			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
+			c.below = c.below || e.below
+			if promoted != nil && e.inner == nil {
+				c.lenders = append(c.lenders, promoted)
+			}
+		}
+	}
+	for method := range named.Methods() {
+		add(method.Name(), in.effectsOf(method), nil)
+	}
+	if st == nil || !slices.ContainsFunc(slices.Collect(st.Fields()), in.mayLend) {
+		return all
+	}
+	for sel := range methodSet(named).Methods() {
+		if path := embeddedPath(sel); len(path) > 0 {
+			add(sel.Obj().Name(), in.effectsThrough(path, sel.Obj().(*types.Func)), sel)
+		}
+	}
+	return all
+}
+
+// mayLend reports whether a field may promote methods that change a count.
+func (in *inference) mayLend(field *types.Var) bool {
+	named := namedOf(field.Type())
+	return field.Embedded() && named != nil && (named.Obj().Pkg() == in.pkg.Types || in.typeOf(named) != nil)
+}
+
+// isCount weighs the evidence that a candidate counts references, and not tasks, depth or permits.
+func (in *inference) isCount(named *types.Named, c *candidate) bool {
+	switch {
+	case c.inner != nil:
+		// A type that can only release a field owns it, which is not the same as being counted.
+		first := in.typeOf(c.path[0].Type())
+		isField := first != nil && !first.Partial && (c.path[0].Embedded() || isBareCount(c.path[0].Type(), first))
+		return !c.inner.Handle && c.releases() && (c.acquires() || isField)
+	case !c.releases():
+		return false
+	case c.drains():
+		return c.pairedByName() && in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched
+	case !c.acquires():
+		_, directed := in.directives[named.Obj()]
+		// A cache may raise the count of the entry that it returns, under its own lock.
+		return directed || c.namedForReferences() && c.namedForCounting() && !c.path.indirect() && in.useOf(c.path)&counterRaised != 0
+	case c.namedForReferences(), referenceName.MatchString(named.Obj().Name()):
+		return true
+	case slices.ContainsFunc(c.path.names(), otherCountName.MatchString):
+		return false
+	}
+	return c.cleanup == cleanupFrees || in.useOf(c.path)&counterStarted != 0 && (c.cleanup == cleanupActs || c.namedForCounting())
+}
+
+// withoutEchoes keeps one of the counts that the same methods change, such as an integer and a wait group.
+func withoutEchoes(counts []*candidate) (kept []*candidate) {
+	rank := func(c *candidate) cleanup {
+		if c.waitGroup() {
+			return cleanupNone
+		}
+		return c.cleanup + 1
+	}
+	for _, c := range counts {
+		i := slices.IndexFunc(kept, func(k *candidate) bool { return k.inner == nil && c.inner == nil && k.releaser() == c.releaser() })
+		if i < 0 {
+			kept = append(kept, c)
+		} else if rank(c) > rank(kept[i]) {
+			kept[i] = c
+		}
+	}
+	return kept
+}
+
+func (c *candidate) releaser() string { return (&Type{Methods: c.methods}).Method(Release) }
+
+// drains reports whether any clean-up is left to other code, which waits for zero or looks for it.
+func (c *candidate) drains() bool { return c.cleanup == cleanupNone }
+
+func (c *candidate) waitGroup() bool {
+	return len(c.path) > 0 && isWaitGroup(c.path[len(c.path)-1].Type())
+}
+
+// pairedByName reports whether the methods' names say both that they count references and which way.
+func (c *candidate) pairedByName() bool {
+	return c.namedForCounting() && slices.ContainsFunc(c.methods, func(m Method) bool {
+		return m.Op.acquires() && acquireName.MatchString(m.Name) && referenceName.MatchString(m.Name)
+	})
+}
+
+func (c *candidate) namedForReferences() bool {
+	return slices.ContainsFunc(c.path.names(), referenceName.MatchString) ||
+		slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op != Adjust && referenceName.MatchString(m.Name) })
+}
+
+func (c *candidate) namedForCounting() bool {
+	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && releaseName.MatchString(m.Name) })
+}

@@ -1,0 +1,138 @@
+package convention
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+)
+
+// A counterUse says what the package as a whole does with an integer field.
+type counterUse uint8
+
+const (
+	counterStarted counterUse = 1 << iota // a new value is given its first reference
+	counterRaised                         // it is raised by one
+	counterWatched                        // some code waits for zero, or asks whether that has come
+)
+
+// useOf surveys the package when it is first asked, as few packages give a reason to.
+func (in *inference) useOf(counter fieldPath) counterUse {
+	if in.uses == nil {
+		in.uses = make(map[*types.Var]counterUse)
+		for _, f := range in.pkg.Files {
+			for _, decl := range f.Decls {
+				s := survey{in.pkg.Info, decl, in.uses, make(map[types.Object]bool)}
+				ast.Inspect(decl, s.visit)
+			}
+		}
+	}
+	if len(counter) == 0 {
+		return 0
+	}
+	return in.uses[counter[len(counter)-1]]
+}
+
+// A survey notes the uses of fields in one declaration.
+type survey struct {
+	info      *types.Info
+	decl      ast.Decl
+	uses      map[*types.Var]counterUse
+	allocated map[types.Object]bool // the variables that hold a new value
+}
+
+func (s survey) visit(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.CompositeLit:
+		s.noteLiteral(n)
+	case *ast.IfStmt:
+		if !panics(n.Body.List) {
+			s.noteTest(n.Cond)
+		}
+	case *ast.ForStmt:
+		s.noteTest(n.Cond)
+	case *ast.ReturnStmt:
+		for _, result := range n.Results {
+			s.noteTest(result)
+		}
+	case *ast.CallExpr:
+		if fun, ok := n.Fun.(*ast.SelectorExpr); ok && fun.Sel.Name == "Wait" {
+			s.note(fun.X, counterWatched)
+		}
+	}
+	for name, value := range assignments(n) {
+		if isAllocation(value) {
+			s.allocated[s.info.ObjectOf(name)] = true
+		}
+	}
+	if c, ok := changeOf(s.info, s.decl, n); ok {
+		if root, _ := selectorPath(s.info, c.target); c.step == stepOne || c.step == stepUp && s.allocated[root] {
+			s.note(c.target, counterStarted)
+		} else if c.step == stepUp {
+			s.note(c.target, counterRaised)
+		}
+	}
+	return true
+}
+
+func (s survey) note(e ast.Expr, use counterUse) {
+	if _, path := selectorPath(s.info, e); len(path) > 0 {
+		s.uses[path[len(path)-1]] |= use
+	}
+}
+
+func (s survey) noteLiteral(lit *ast.CompositeLit) {
+	st, ok := deref(s.info.TypeOf(lit)).Underlying().(*types.Struct)
+	for i := 0; ok && i < len(lit.Elts); i++ {
+		field, value := st.Field(i), lit.Elts[i]
+		if keyed, ok := value.(*ast.KeyValueExpr); ok {
+			field, value = s.info.Uses[keyed.Key.(*ast.Ident)].(*types.Var), keyed.Value
+		}
+		if isConstant(s.info, value, 1) {
+			s.uses[field.Origin()] |= counterStarted
+		}
+	}
+}
+
+// noteTest looks for a comparison of a field, or of an atomic load of one, with zero.
+func (s survey) noteTest(cond ast.Expr) {
+	test, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+	switch {
+	case !ok:
+	case test.Op == token.LAND || test.Op == token.LOR:
+		s.noteTest(test.X)
+		s.noteTest(test.Y)
+	case test.Op != token.LSS && test.Op != token.GEQ && isConstant(s.info, test.Y, 0):
+		s.note(s.loaded(test.X), counterWatched)
+	}
+}
+
+// loaded returns the place that e reads.
+func (s survey) loaded(e ast.Expr) ast.Expr {
+	if id, ok := e.(*ast.Ident); ok {
+		e = definition(s.info, s.decl, s.info.Uses[id])
+	}
+	call, ok := e.(*ast.CallExpr)
+	if !ok || !strings.HasPrefix(calleeName(call), "Load") {
+		return e
+	}
+	if fun, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {
+		return fun.X
+	}
+	if len(call.Args) == 1 {
+		return call.Args[0]
+	}
+	return e
+}
+
+func isAllocation(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.UnaryExpr:
+		return isAllocation(e.X)
+	case *ast.CompositeLit:
+		return true
+	case *ast.CallExpr:
+		return calleeName(e) == "new"
+	}
+	return false
+}
