@@ -141,14 +141,15 @@ func (r *Resolver) Method(method *types.Func, dynamic types.Type) *Callee {
 	return r.cached(method, sig, bodies, func() *Callee { return r.declared(method, sig, rule, r.anyOf(bodies, sig, true)) })
 }
 
-// MethodsTake reports whether any method of t may release what its receiver holds, or pass it on.
-func (r *Resolver) MethodsTake(t types.Type) bool {
+// MethodsTake reports whether a method of t may release what its receiver holds, or pass it on.
+// If among is not nil, only the methods of that interface count.
+func (r *Resolver) MethodsTake(t, among types.Type) bool {
 	if types.IsInterface(t) || !program.IsStruct(program.Deref(t)) {
 		return true
 	}
 	for selection := range r.prog.SSA.Prog.MethodSets.MethodSet(t).Methods() {
 		method := selection.Obj().(*types.Func)
-		if !r.prog.Shape(method.Signature().Recv().Type()).Carries {
+		if !r.prog.Shape(method.Signature().Recv().Type()).Carries || among != nil && r.prog.SSA.Prog.MethodSets.MethodSet(among).Lookup(method.Pkg(), method.Name()) == nil {
 			continue
 		}
 		if len(selection.Index()) > 1 || slices.ContainsFunc(r.concrete(method, method.Signature()).Summary.Outcomes, partsWithReceiver) {
@@ -183,9 +184,9 @@ func (r *Resolver) methodBodies(method *types.Func) (bodies []*summary.Summary) 
 }
 
 // Value returns the callee of a call of an unknown func. If open, the func comes from
-// the caller, so the package's own functions of that type say nothing about it.
+// the caller, so the package's own functions of that type say little about it.
 func (r *Resolver) Value(sig *types.Signature, open bool) *Callee {
-	if open || !r.matters(sig) {
+	if !r.matters(sig) {
 		return r.cached(sig, sig, nil, func() *Callee { return r.funcValue(sig, nil) })
 	}
 	known, ok := r.byType.At(sig).(*funcType)
@@ -197,6 +198,9 @@ func (r *Resolver) Value(sig *types.Signature, open bool) *Callee {
 	for _, fn := range known.values {
 		bodies = append(bodies, r.Static(fn).Summary)
 	}
+	if open {
+		return r.cached(sig, sig, bodies, func() *Callee { return r.openValue(sig, bodies) })
+	}
 	return r.cached(known, sig, bodies, func() *Callee { return r.funcValue(sig, r.anyOf(bodies, sig, false)) })
 }
 
@@ -205,6 +209,23 @@ func (r *Resolver) funcValue(sig *types.Signature, body *summary.Summary) *Calle
 	if body == nil {
 		callee.Summary = r.guess(sig, false)
 	}
+	return callee
+}
+
+// openValue guesses at a func that the caller supplies. It may take over what the package's
+// own functions of its type do.
+func (r *Resolver) openValue(sig *types.Signature, bodies []*summary.Summary) *Callee {
+	callee := r.funcValue(sig, nil)
+	guess := &callee.Summary.Outcomes[0]
+	for i := range sig.Params().Len() {
+		path := summary.Param(i)
+		if slices.ContainsFunc(bodies, func(body *summary.Summary) bool {
+			return slices.ContainsFunc(body.Outcomes, func(o summary.Outcome) bool { return o.Effect(path).Delta < 0 })
+		}) {
+			guess.Effects = append(guess.Effects, summary.Effect{Path: path, Flags: summary.Escapes})
+		}
+	}
+	guess.Sort()
 	return callee
 }
 

@@ -20,6 +20,7 @@ const (
 	Filled         Kind = iota // a field was given a reference of its own
 	Forwarded                  // the acquire method of its struct acquires what it holds
 	Released                   // what a field holds was released
+	Destroyed                  // by the release method of its struct
 	Emptied                    // and the function did not put another reference there
 	Replaced                   // and it did
 	PassedOn                   // what a field holds went where it might be released
@@ -66,6 +67,7 @@ const (
 	FieldOwns     Topic = iota // does the field own the references that it holds?
 	FieldIsFilled              // is it, moreover, seen to be given any?
 	FieldIsGiven               // is it seen to be given any, released or not?
+	FieldDies                  // does its struct release it as it dies?
 	ChannelOwns                // does a receiver own what arrives?
 	ResultOwned                // does the caller own the callee's result?
 	OnlyBorrows                // does the callee leave the argument to its caller?
@@ -81,6 +83,8 @@ func (l *Ledger) Answer(q Question) bool {
 		return l.Has(Released, q.Subject) && l.Has(Filled, q.Subject)
 	case FieldIsGiven:
 		return l.Has(Filled, q.Subject)
+	case FieldDies:
+		return l.Has(Destroyed, q.Subject)
 	case ChannelOwns:
 		return l.Has(Sent, q.Subject)
 	case ResultOwned:

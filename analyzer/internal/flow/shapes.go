@@ -250,3 +250,13 @@ func (g *Graph) PicksTurn(branch *ssa.If) bool {
 	basic, ok := test.X.Type().Underlying().(*types.Basic)
 	return ok && basic.Info()&types.IsInteger != 0 && (g.Varies(test.X) != nil || g.Varies(test.Y) != nil)
 }
+
+// SkipsAssertion recognises "if debug && cond { panic(...) }", with a constant for debug.
+func SkipsAssertion(branch *ssa.If) bool {
+	test, after := branch.Block().Succs[0], branch.Block().Succs[1]
+	if !isConst(branch.Cond) || len(test.Succs) != 2 || test.Succs[1] != after {
+		return false
+	}
+	_, panics := test.Succs[0].Instrs[len(test.Succs[0].Instrs)-1].(*ssa.Panic)
+	return panics
+}

@@ -52,6 +52,9 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 	if program.IsCollection(field.Type()) && f.Type == nil {
 		f.Type = e.Program.Conventions.Type(program.Elem(field.Type()))
 	}
+	if f.Type != nil && f.Type == e.Program.Conventions.Type(named) && !program.IsCollection(field.Type()) && !e.Program.SetAtBirth(step) {
+		return f, false // a link of an intrusive list
+	}
 	if idle := e.idleReleaser(named, field.Name()); idle != nil && f.Type != nil && !field.Embedded() {
 		f.Kind, f.Pos, f.Func = finding.FieldForgotten, idle.Pos(), idle
 		return f, true

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // soleUser returns the one instruction that uses the function literal fn, and the value that it uses.
@@ -90,4 +92,28 @@ func (p *Program) Joins(fn *ssa.Function) bool {
 		}
 	}
 	return false
+}
+
+// IsYield reports whether the i'th variable that the function literal fn captures is the
+// parameter through which an iterator hands out its elements.
+func IsYield(fn *ssa.Function, i int) bool {
+	variable := fn.FreeVars[i]
+	for outer := fn.Parent(); outer != nil; outer = outer.Parent() {
+		if len(outer.Params) > 0 && outer.Params[len(outer.Params)-1].Pos() == variable.Pos() {
+			return outer.Signature.Params().Len() == 1 && outer.Signature.Results().Len() == 0
+		}
+	}
+	return false
+}
+
+// Destroys reports whether fn is named for ending a value's life, and is what a release method calls on its own receiver.
+func (p *Program) Destroys(fn *ssa.Function) bool {
+	return fn != nil && fn.Signature.Recv() != nil && hasWord(fn.Name(), closing) && slices.ContainsFunc(p.index.callers[Origin(fn)], func(call ssa.CallInstruction) bool {
+		caller := call.Parent()
+		for caller.Parent() != nil {
+			caller = caller.Parent()
+		}
+		method, _ := caller.Object().(*types.Func)
+		return p.Conventions.Func(method).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
+	})
 }

@@ -141,7 +141,7 @@ func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
 		if store, ok := user.(*ssa.Store); ok {
 			if _, zero := store.Val.(*ssa.Const); zero {
 				x.built[step] = false
-			} else if !isNew(addr.X) {
+			} else if !isNew(addr.X) && !NamesInitializer(fn.Name()) {
 				x.relinked[step] = true
 			}
 		}

@@ -115,7 +115,7 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 			case *types.Builtin:
 				recovers = recovers || callee.Name() == "recover"
 			case *types.Func:
-				if helper := helpers[callee]; helper != nil && (recovers || mayCarry(callee.Signature()) || IsPredicate(callee.Signature()) && len(helper.Body.List) == 1) {
+				if helper := helpers[callee]; helper != nil && (recovers || mayCarry(callee.Signature()) || p.IsPredicate(callee.Signature()) && len(helper.Body.List) == 1) {
 					delete(helpers, callee)
 					chosen[helper] = true
 					work = append(work, helper)

@@ -14,6 +14,7 @@ type Shape struct {
 	Counted *convention.Type
 	Holds   bool // a counted type can be reached from it
 	Carries bool // it holds one, or it might behind a func, an interface or a type parameter
+	Hook    bool // it is a func without parameters, as those that clean up are
 
 	// Struct is set for a struct that is copied field by field; Fields then lists those
 	// worth copying, with the fields of embedded structs in place of the structs.
@@ -56,7 +57,7 @@ func (ts *Types) Shape(t types.Type) *Shape {
 	ts.shapes[t] = shape
 	switch u := t.Underlying().(type) {
 	case *types.Signature:
-		shape.Carries = true
+		shape.Carries, shape.Hook = true, u.Params().Len() == 0
 	case *types.Interface:
 		shape.Carries = shape.Holds || !IsError(t)
 	case *types.Struct:
@@ -259,13 +260,18 @@ func Deref(t types.Type) types.Type {
 	return t
 }
 
-// IsPredicate reports whether sig is that of a question about one number or bool, such as an enum's IsSet.
-func IsPredicate(sig *types.Signature) bool {
+// IsPredicate reports whether sig is that of a question about one small value: a number, a
+// bool, or a plain struct that is passed by value, as with an enum's IsSet or a handle's Valid.
+func (ts *Types) IsPredicate(sig *types.Signature) bool {
 	subject := sig.Recv()
 	if n := sig.Params().Len(); subject == nil && n == 1 {
 		subject = sig.Params().At(0)
 	} else if n > 0 {
 		return false
 	}
-	return subject != nil && (IsInteger(subject.Type()) || IsBool(subject.Type())) && sig.Results().Len() == 1 && IsBool(sig.Results().At(0).Type())
+	if subject == nil || sig.Results().Len() != 1 || !IsBool(sig.Results().At(0).Type()) {
+		return false
+	}
+	shape := ts.Shape(subject.Type())
+	return IsInteger(subject.Type()) || IsBool(subject.Type()) || shape.Struct && shape.Holds
 }

@@ -20,6 +20,9 @@ const (
 	added    = "[+"  // an element that the function adds
 )
 
+// Panicking stands for a parameter that no function has. It is not zero while a panic runs the deferred calls.
+const Panicking Path = "p999"
+
 // Param returns the path of the i'th parameter.
 func Param(i int) Path { return Path("p" + strconv.Itoa(i)) }
 

@@ -84,6 +84,8 @@ func (p Path) describe(names []string) string {
 	i, isResult := p.Root()
 	var name string
 	switch {
+	case p == Panicking:
+		name = "recover()"
 	case isResult:
 		name = fmt.Sprint("result ", i)
 	case i < len(names) && names[i] != "" && names[i] != "_":

@@ -100,6 +100,9 @@ func (w *walker) bindFunc(st *state, call *invocation, fn *sym, sig *types.Signa
 
 // invoke executes a call, and appends the states in which it returns.
 func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
+	if call.callee == nil && call.instr.Common().Value.Name() == "recover" {
+		return w.recoverPanic(st, call, next)
+	}
 	if call.callee == nil {
 		return append(next, w.returning(st, call, w.builtin(st, call.instr.Common().Value.Name(), call)))
 	}
@@ -134,6 +137,11 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.callOnCount(st, call)
 	w.unlink(st, call)
 	w.checkCallbacks(call)
+	w.visitWith(st, call)
+	w.passBoxed(st, call)
+	if len(call.args) > 0 && st.refs[call.args[0]].count > 0 && w.Program.Destroys(call.instr.Common().StaticCallee()) {
+		w.forget(st, call.args[0]) // nobody else has seen it, so there is no need to count down
+	}
 	if refuted(call) {
 		return next
 	}

@@ -331,7 +331,7 @@ func (w *walker) builtin(st *state, name string, call *invocation) *sym {
 		w.remove(st, operands[0], nil)
 	case "ssa:wrapnilchk":
 		return call.args[0]
-	case "cap", "recover", "close", "print", "println", "min", "max":
+	case "cap", "close", "print", "println", "min", "max":
 	default:
 		for _, arg := range call.args {
 			w.handOver(st, arg, handover{})

@@ -85,7 +85,7 @@ func (w *walker) judgeParam(p *sym) {
 	for _, e := range dropped {
 		alike := func(other *exit) bool { return !summary.Distinct(&e.outcome, &other.outcome) }
 		switch {
-		case slices.ContainsFunc(released, alike) && w.fn.Synthetic == "":
+		case slices.ContainsFunc(released, alike) && w.fn.Synthetic == "" && (p.handle || !asksAbout(e, p)):
 			w.report(finding.ParamLeak, p.value.Pos(), p, append(pathNotes(e.trail, 0), w.returnNote(e.ret))...)
 			return
 		case slices.ContainsFunc(released, alike), slices.ContainsFunc(stored, alike) && p.handle && w.fn.Signature.Results().Len() == 0:
@@ -93,6 +93,16 @@ func (w *walker) judgeParam(p *sym) {
 			return
 		}
 	}
+}
+
+// asksAbout reports whether the path turns on a function of p alone, which the caller can ask too.
+func asksAbout(e *exit, p *sym) bool {
+	for turn := range e.trail.all {
+		if call, ok := turn.branch.Cond.(*ssa.Call); ok && call.Call.Signature().Recv() == nil && slices.Equal(call.Call.Args, []ssa.Value{p.value}) {
+			return true
+		}
+	}
+	return false
 }
 
 // judgeDeposit looks for a function without results that puts a parameter, or a reference in

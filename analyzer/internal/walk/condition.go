@@ -22,6 +22,10 @@ func (w *walker) branch(st *state, instr *ssa.If) {
 		w.follow(st, guarded)
 		return
 	}
+	if cond == w.zero && flow.SkipsAssertion(instr) {
+		w.follow(st, 0) // what it would assert is true all the same
+		return
+	}
 	known := w.rangeOf(st, cond)
 	canHold, canFail := known != summary.Zero, known.Admits(0)
 	if canHold && canFail && w.entersCollection(instr.Block()) {

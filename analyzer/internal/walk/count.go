@@ -33,7 +33,7 @@ func (w *walker) start(st *state, v *sym, taken *acquisition) {
 		if leaf.external() {
 			st.flag(leaf, started|inexact)
 		} else if leaf.kind == local || leaf.kind == opaque {
-			st.refs[leaf] = ref{flags: born | st.refs[leaf].flags&(escaped|dirty)}
+			st.refs[leaf] = ref{flags: born | st.refs[leaf].flags&(escaped|dirty|configured)}
 			w.acquire(st, leaf, taken)
 		}
 	}
@@ -60,8 +60,10 @@ func (w *walker) release(st *state, v *sym, how release) {
 }
 
 func (w *walker) releaseOne(st *state, v *sym, how release) {
-	w.noteFields(v, evidence.Released)
 	r := st.refs[v]
+	if r.count <= 0 || r.sites == nil || !r.sites.top.raised || r.has(born) {
+		w.noteFields(v, evidence.Released) // to undo an acquire shows nothing about the field
+	}
 	if how.inexact {
 		r.flags |= inexact
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -97,9 +98,21 @@ func (w *walker) mayPanic(st *state, call *invocation) {
 
 // unwind ends a path at a panic that is recovered, so that what the path holds is lost.
 func (w *walker) unwind(st *state) {
+	w.unwinding = true
+	defer func() { w.unwinding = false }()
 	for _, st := range w.runDefers(st) {
 		clear(st.regs)
 		w.collect(st, w.instr.Block())
 		w.reportLosses(st, finding.Note{Kind: finding.Panics, Pos: w.instr.Pos()}, nil)
 	}
+}
+
+// recoverPanic executes a call of recover, and appends a state with a panic and one without.
+func (w *walker) recoverPanic(st *state, call *invocation, next []*state) []*state {
+	if st.panicking != (summary.Range{}) {
+		return append(next, w.returning(st, call, w.zero))
+	}
+	calm := w.fork(st)
+	calm.panicking, st.panicking = summary.Zero, summary.NonZero
+	return append(next, w.returning(calm, call, w.zero), w.returning(st, call, w.within(summary.NonZero, w.instr, "")))
 }

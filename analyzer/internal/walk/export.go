@@ -81,6 +81,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 
 	written := x.written()
 	x.takeFromFields(written, results)
+	x.blurRemembered(written, results)
 	x.bindMemory(written)
 	// A func that releases the other results is what the caller answers for, so it goes first.
 	for _, funcs := range []bool{true, false} {
@@ -140,6 +141,18 @@ func (x *exporter) takeFromFields(written, results []*sym) {
 	}
 }
 
+// blurRemembered stops answering for a result that is stored in a field first and acquired
+// after. The reference may be the field's, or the caller's while the field only remembers it.
+func (x *exporter) blurRemembered(written, results []*sym) {
+	for _, addr := range written {
+		v, store := x.st.cells[addr], x.st.refs[addr].stored
+		r := x.st.refs[v]
+		if r.count > 0 && r.sites.top.raised && !v.handle && addr.step == addr.field() && store != nil && store.Pos() < r.sites.top.pos && slices.Contains(results, v) {
+			x.forget(x.st, v)
+		}
+	}
+}
+
 func (x *exporter) bindMemory(written []*sym) {
 	added := 0
 	for _, addr := range written {
@@ -192,7 +205,7 @@ func (x *exporter) bindResult(i int, v *sym) {
 // resultRange returns what is worth knowing about a plain result.
 func (x *exporter) resultRange(v *sym, t types.Type) summary.Range {
 	r := x.rangeOf(x.st, v)
-	if program.IsBool(t) || program.IsError(t) || program.IsInteger(t) || program.IsPointer(t) || program.IsString(t) {
+	if program.IsBool(t) || program.IsError(t) || program.IsInteger(t) || program.IsPointer(t) || program.IsString(t) || r == summary.Zero {
 		return r
 	}
 	return summary.Range{}
@@ -251,6 +264,9 @@ func (x *exporter) addEffect(v *sym, r ref) {
 		} else {
 			x.noteFields(v, evidence.Emptied)
 		}
+	}
+	if field := v.field(); r.count < 0 && field != "" && x.rule().Op == convention.Release {
+		x.Ledger.Note(evidence.Destroyed, field, x.fn.Pos())
 	}
 	if field := v.field(); r.count > 0 && field != "" && x.rule().Op == convention.Acquire {
 		x.Ledger.Note(evidence.Forwarded, field, r.taken)
@@ -320,6 +336,10 @@ func shorten(v *sym) *sym {
 
 // addConditions records what the path assumed about the values at entry, as far as a caller may know it.
 func (x *exporter) addConditions() {
+	if x.st.panicking != (summary.Range{}) {
+		x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: summary.Panicking, Range: x.st.panicking})
+	}
+	predicate := x.Program.IsPredicate(x.fn.Signature)
 	for v, r := range x.st.facts {
 		if !v.external() {
 			continue
@@ -328,7 +348,7 @@ func (x *exporter) addConditions() {
 			x.exit.inspected |= summary.Bit(int(v.root.n))
 		}
 		direct := v.kind == param && !program.IsCollection(v.value.Type()) && !program.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
-		if direct || (r == summary.Zero && v.holds || v.handle && !varies(v)) && shorten(v) == v {
+		if direct || (r == summary.Zero && v.holds || (v.handle || predicate && v.holds) && !varies(v)) && shorten(v) == v {
 			x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
 		}
 	}

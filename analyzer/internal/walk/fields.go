@@ -26,7 +26,7 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		old := x.content(addr)
-		if old.counted != nil && !old.handle && old.counted == addr.parent.counted && (x.rule().Op != convention.Release || !x.Program.SetAtBirth(field) || !x.ask(evidence.FieldIsGiven, field) || x.isItself(old, addr.parent)) {
+		if old.counted != nil && !old.handle && old.counted == addr.parent.counted && (!x.isParent(field) || x.isItself(old, addr.parent)) {
 			continue // a link of an intrusive list, whose reference is the list's
 		}
 		if addr.holder != nil {
@@ -41,7 +41,7 @@ func (x *exporter) checkOverwrites(written []*sym) {
 		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || addr.holder != nil && x.accountedFor(addr.holder) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
 			continue
 		}
-		if old.counted == nil && x.releasesGivenElements() {
+		if old.counted == nil && (old.rearranged || x.releasesGivenElements()) {
 			continue
 		}
 		if owner := x.owningField(addr, old); owner != "" {
@@ -49,6 +49,11 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			x.forget(x.st, old)
 		}
 	}
+}
+
+// isParent reports whether a field that holds a value of its struct's own type owns that value.
+func (x *exporter) isParent(field string) bool {
+	return x.ask(evidence.FieldIsGiven, field) && (x.Program.SetAtBirth(field) || x.ask(evidence.FieldDies, field))
 }
 
 // isItself reports whether the path found that object is its own parent.
@@ -104,6 +109,9 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 	if call, ok := store.(*ssa.Call); ok && len(call.Call.Args) > 0 && x.givenElement(call.Call.Args[0].Type()) {
 		return false
 	}
+	if old.counted == nil && x.leavesElementsToCaller(addr.field()) {
+		return false
+	}
 	if x.st.refs[old].has(seen) || !x.rangeOf(x.st, old).Admits(0) {
 		return true
 	}
@@ -127,6 +135,12 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 		return isBuiltin
 	}
 	return false
+}
+
+// leavesElementsToCaller reports whether the function is a helper that empties a collection for
+// a caller which deals with the elements.
+func (x *exporter) leavesElementsToCaller(field string) bool {
+	return x.fn.Parent() != nil || !token.IsExported(x.fn.Name()) && !x.closes() && x.Program.ReadBeforeCall(x.fn, field)
 }
 
 // givenElement reports whether the function has a parameter that may be an element of the collection, or a copy of one.

@@ -68,6 +68,13 @@ func (w *walker) callUnknown(st *state, call *invocation) {
 			}
 		}
 	}
+	if fn.kind == content && w.captured(fn.parent) && program.IsYield(w.fn, int(fn.root.n)-len(w.fn.Params)) {
+		for _, arg := range call.args {
+			if st.refs[arg].count > 0 && !st.refs[arg].deferred.IsValid() {
+				w.handOver(st, arg, handover{})
+			}
+		}
+	}
 	for _, leaf := range fn.leaves() {
 		r := st.refs[leaf]
 		switch {
@@ -77,6 +84,7 @@ func (w *walker) callUnknown(st *state, call *invocation) {
 			r.count--
 			st.refs[leaf] = r
 		default:
+			w.handOverOwner(st, leaf)
 			w.forget(st, leaf)
 		}
 	}
@@ -271,6 +279,31 @@ func (w *walker) checkOutlived(st *state, v *sym, r ref) {
 	if r.goroutine.IsValid() && w.spent(st, v, r) {
 		w.report(finding.GoroutineOutlives, r.goroutine, v, finding.Note{Kind: finding.Released, Pos: max(r.released, r.deferred)})
 	}
+}
+
+// visitWith accounts for a call such as list.Each(release): a func that takes over its
+// arguments may be called with anything that the call's other arguments hold.
+func (w *walker) visitWith(st *state, call *invocation) {
+	if call.fn != nil || call.callee.Rule.Origin != "" || !slices.ContainsFunc(call.args, w.consumesArguments) {
+		return
+	}
+	for i, arg := range call.args {
+		if arg.holds && arg.kind != closure && call.callee.Summary.Given(i) == (summary.Terms{}) {
+			w.open(st, arg)
+			w.reach(st, arg, func(v, _ *sym) { w.noteFields(v, evidence.PassedOn) })
+			st.flag(arg, when(arg.external() && st.refs[arg].count == 0, escaped|opened))
+		}
+	}
+}
+
+func (w *walker) consumesArguments(fn *sym) bool {
+	if fn.kind != closure || !w.Program.Holds(fn.function().Signature.Params()) {
+		return false
+	}
+	return slices.ContainsFunc(w.Calls.Static(fn.function()).Joined.Effects, func(e summary.Effect) bool {
+		i, _ := e.Path.Root()
+		return i < len(fn.function().Params) && e.Path.IsRoot() && e.Delta < 0
+	})
 }
 
 // checkCallbacks holds the funcs that a call is given to the terms on which it calls them.

@@ -115,6 +115,22 @@ func (w *walker) guardSticky(st *state, call *invocation, result *sym) {
 	}
 }
 
+// guardEmpty treats the result of a getter that answers nil for an empty wrapper as the verdict
+// on the reference in the wrapper.
+func (w *walker) guardEmpty(st *state, call *invocation, result *sym) {
+	if result.kind != opaque && result.kind != pure || result.holds || len(call.args) != 1 {
+		return
+	}
+	for _, o := range call.callee.Summary.Outcomes {
+		if b, _ := o.Binding(summary.Result(0)); b.Range != summary.Zero || len(o.When) != 1 || o.When[0].Range != summary.Zero {
+			continue
+		}
+		if _, v := w.resolve(st, call, o.When[0].Path); st.refs[v].count > 0 && w.rangeOf(st, v).Admits(0) && !slices.Contains(result.guarded, v) {
+			result.guarded, result.failure = append(result.guarded, v), summary.Zero
+		}
+	}
+}
+
 // judgeError returns the bool that a call makes of an untested error. Where that is the only
 // test of the error, and its name does not say which answer means failure, either may.
 func (w *walker) judgeError(st *state, call *invocation, answer *sym) *sym {

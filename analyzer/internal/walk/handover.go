@@ -8,6 +8,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 type handoverKey struct {
@@ -46,13 +47,27 @@ func (w *walker) handOver(st *state, v *sym, to handover) {
 func (w *walker) open(st *state, v *sym) {
 	for _, leaf := range v.leaves() {
 		switch r := st.refs[leaf]; {
-		case leaf.counted != nil && !leaf.handle, leaf.dynamic != nil && !leaf.handle && !w.Calls.MethodsTake(leaf.dynamic):
+		case leaf.counted != nil && !leaf.handle, leaf.dynamic != nil && !leaf.handle && !w.Calls.MethodsTake(leaf.dynamic, nil):
 			w.share(st, leaf)
 		case leaf.external() && r.count == 0 && !r.has(escaped):
 			w.handOver(st, leaf, handover{})
 			st.flag(leaf, opened)
 		case !r.has(opened):
 			w.handOver(st, leaf, handover{})
+		}
+	}
+}
+
+// passBoxed hands over the new structs that go to unknown code in an interface, if a method of
+// that interface releases what they hold, as a message's Ack may.
+func (w *walker) passBoxed(st *state, call *invocation) {
+	for _, arg := range call.instr.Common().Args {
+		boxed, ok := arg.(*ssa.MakeInterface)
+		if !ok || !call.callee.Guessed || call.instr != w.instr {
+			continue
+		}
+		if v := w.eval(st, boxed); v.kind == local && v.holds && v.counted == nil && w.Calls.MethodsTake(boxed.X.Type(), boxed.Type()) {
+			w.handOver(st, v, handover{})
 		}
 	}
 }
@@ -87,6 +102,9 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		}
 		if r.count == 0 && r.handover == nil && (to.channel != "" || len(to.fields) > 0 && w.ask(evidence.FieldIsFilled, to.fields[len(to.fields)-1])) {
 			w.deposit(st, v)
+		}
+		if owner := v.root.counted; v.kind == content && v.parent.parent == v.root && owner != nil && owner.Method(convention.Acquire) == "" && r.handover == nil {
+			w.handOverOwner(st, v) // a wrapper that cannot be shared has only the reference in it
 		}
 		w.handOverLender(st, v)
 		w.forget(st, v)
@@ -139,12 +157,12 @@ func (w *walker) retainsElements(st *state, c *sym) bool {
 	})
 }
 
-// handOverOwner accounts for giving away v, a counted part of a shared object, without a
-// reference of its own. That is how some code gives away the object's reference.
+// handOverOwner accounts for giving away v, a counted part or a hook of a shared object, without
+// a reference of its own. That is how some code gives away the object's reference.
 // It reports whether there was one to give.
 func (w *walker) handOverOwner(st *state, v *sym) bool {
 	w.handOverLender(st, v)
-	if v.counted == nil || v.handle || st.refs[v].taken.IsValid() {
+	if v.counted == nil && !v.hook || v.handle || st.refs[v].taken.IsValid() {
 		return false
 	}
 	for s := v.owner(); s != nil; s = s.owner() {

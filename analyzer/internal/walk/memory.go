@@ -106,7 +106,7 @@ func (w *walker) read(st *state, addr *sym, holds bool) *sym {
 
 // pristine reports whether the cell at addr, which the path has not written, is still zero.
 func (w *walker) pristine(st *state, addr *sym, holds bool) bool {
-	stale := escaped
+	stale := escaped | configured
 	if !holds {
 		stale |= dirty
 	}
@@ -188,6 +188,9 @@ func (w *walker) write(st *state, addr, value *sym) {
 		if value.scalar && !addr.holds && !w.captured(addr) {
 			w.writes |= summary.Bit(int(addr.root.n))
 		}
+	}
+	if value.kind == content && summary.IsElement(value.parent.step) && addr.key != nil && addr.root.kind == local {
+		value.parent.parent.rearranged = true
 	}
 	if addr.root != w.zero {
 		st.cells[addr] = value

@@ -161,7 +161,7 @@ func (w *walker) merge(states []*state) []*state {
 // digest returns a hash of how st holds its references, one of everything else that it
 // knows, and whether it holds none.
 func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
-	holding, idle = mix(st.defers.hash(), st.lost.hash()), true
+	holding, idle = mix(st.defers.hash()+bit(st.panicking == summary.NonZero), st.lost.hash()), true
 	for v, s := range st.regs {
 		if w.matters(st, s) {
 			holding += mix(w.number(v), s.id)
@@ -242,6 +242,7 @@ func absorbRefs(st, other *state) {
 // widen makes st true of other as well.
 func (w *walker) widen(st, other *state) {
 	absorbRefs(st, other)
+	st.panicking = st.panicking.Hull(other.panicking)
 	either := func(x, y *sym) *sym {
 		var known summary.Range
 		if x != nil && y != nil {

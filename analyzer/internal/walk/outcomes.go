@@ -22,7 +22,7 @@ func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
 		}
 		no, yes := w.fork(st), w.fork(st)
 		if w.assume(no, verdict, calls.Verdict(t, false)) && w.assume(yes, verdict, calls.Verdict(t, true)) &&
-			(w.atStake(no, ret) != w.atStake(yes, ret) || program.IsPredicate(w.fn.Signature)) {
+			(w.atStake(no, ret) != w.atStake(yes, ret) || w.Program.IsPredicate(w.fn.Signature)) {
 			return []*state{yes, no}
 		}
 	}

@@ -25,6 +25,9 @@ func (w *walker) replay(st *state, call *invocation, next []*state) []*state {
 			possible = append(possible, &outcomes[i])
 		}
 	}
+	if len(possible) == 0 && w.unwinding {
+		return next // it panics again
+	}
 	if len(possible) == 0 {
 		possible = append(possible, &call.callee.Joined) // by these arguments it panics, or the summary is incomplete
 	}
@@ -65,6 +68,9 @@ func (w *walker) excuseEmpty(st *state, call *invocation, o *summary.Outcome) {
 // resolve returns the value that path leads to from a call's arguments, and the address
 // from which it was last loaded.
 func (w *walker) resolve(st *state, call *invocation, path summary.Path) (addr, v *sym) {
+	if path == summary.Panicking {
+		return nil, w.integer(int64(bit(w.unwinding)))
+	}
 	i, _ := path.Root()
 	if i >= len(call.args) {
 		return nil, w.zero
@@ -178,6 +184,11 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 	case e.Flags&summary.Escapes != 0 && w.onlyLent(st, call, v, e.Path):
 		w.share(st, v)
 		w.doubt(st, v)
+	case e.Flags&summary.Escapes != 0 && call.fn != nil && call.callee.Guessed && v.kind == local && v.counted != nil && len(v.counted.Counter) > 0:
+		// A constructor shows its new value to an option, which sets fields and takes no reference.
+		w.handOverContents(st, v)
+		w.soil(st, v)
+		st.flag(v, inexact|shared|configured)
 	case e.Flags&summary.Escapes != 0:
 		var to handover
 		if !call.callee.Rule.Callback && (call.callee.Guessed || call.callee.Rule.Origin == "") {

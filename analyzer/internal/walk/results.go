@@ -20,6 +20,9 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	}
 	results := call.instr.Common().Signature().Results()
 	t := results.At(i).Type()
+	if st.panicking == summary.NonZero && results.Len() == 1 && program.IsError(t) && !program.NamesCloser(call.callee.Name) {
+		st.facts[v] = summary.NonZero // a handler turns its panic into an error
+	}
 	if shape := w.Program.Shape(t); (shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed) && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
 		v.source = call.callee.ID + string(b.Path)
 		w.Ledger.Note(evidence.Called, v.source, call.pos())
@@ -126,6 +129,7 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		return w.zero
 	case 1:
 		w.guardSticky(st, call, values[0])
+		w.guardEmpty(st, call, values[0])
 		if program.IsBool(sig.Results().At(0).Type()) && call.result != nil && len(*call.result.Referrers()) > 0 {
 			return w.judgeError(st, call, values[0])
 		}

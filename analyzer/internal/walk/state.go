@@ -20,6 +20,7 @@ type state struct {
 	lost      *list[loss] // dropped references, which are leaks unless the process ends first
 	collected int         // its size after the last collection
 	trail     *list[turning]
+	panicking summary.Range // what a call of recover has shown
 }
 
 func newState() *state {
@@ -53,23 +54,24 @@ type ref struct {
 type flags uint32
 
 const (
-	born      flags = 1 << iota // count is all that the function holds
-	started                     // a value from outside was given its first reference
-	spent                       // a func that runs once has run
-	escaped                     // unknown code can reach it, and what lies within it
-	opened                      // but only by calling its methods
-	inexact                     // count may be too low
-	shared                      // others may hold references, so it may outlive ours
-	moved                       // the reference was given away, as opposed to released
-	lent                        // declared as borrowed
-	seen                        // it was tested or used, so it is likely not nil
-	dirty                       // its plain fields have unknown values
-	partial                     // a collection of which only a part is in view
-	exported                    // the caller gets it
-	shifted                     // a field whose slice lost its first elements
-	deposited                   // a reference of the caller's went where it will be released
-	entrusted                   // it went to a callee that keeps it on some paths only
-	running                     // a func that is being called
+	born       flags = 1 << iota // count is all that the function holds
+	started                      // a value from outside was given its first reference
+	spent                        // a func that runs once has run
+	escaped                      // unknown code can reach it, and what lies within it
+	opened                       // but only by calling its methods
+	inexact                      // count may be too low
+	shared                       // others may hold references, so it may outlive ours
+	moved                        // the reference was given away, as opposed to released
+	lent                         // declared as borrowed
+	seen                         // it was tested or used, so it is likely not nil
+	dirty                        // its plain fields have unknown values
+	partial                      // a collection of which only a part is in view
+	exported                     // the caller gets it
+	shifted                      // a field whose slice lost its first elements
+	deposited                    // a reference of the caller's went where it will be released
+	configured                   // unknown code may have set its fields
+	entrusted                    // it went to a callee that keeps it on some paths only
+	running                      // a func that is being called
 
 	// Paths that differ only in these flags need not be kept apart.
 	softFlags = inexact | moved | shared | lent | seen | dirty | partial

@@ -27,10 +27,11 @@ type sym struct {
 	born     int // the block visit that made it
 	mark     int // the last collection that found it reachable
 
-	lends    bool // one of its methods returned references, which may keep its memory in use anyway
-	disposed bool // some path released it, or let it go where it may be
-	twinned  bool // on some path it is the same value as another
-	decisive bool // what one branch found out about it may decide another
+	lends      bool // one of its methods returned references, which may keep its memory in use anyway
+	disposed   bool // some path released it, or let it go where it may be
+	rearranged bool // some path moved its elements, by index, into another collection
+	twinned    bool // on some path it is the same value as another
+	decisive   bool // what one branch found out about it may decide another
 
 	counted    *convention.Type
 	typ        types.Type // that counted was found from
@@ -38,6 +39,7 @@ type sym struct {
 	certain    bool // its first type was counted, as opposed to one that a type assertion hopes for
 	collects   bool // it is a collection of references
 	handle     bool
+	hook       bool          // a func without parameters, which may release the value that stores it
 	holds      bool          // its type can reach a counted one
 	scalar     bool          // its type cannot carry a reference
 	empty      bool          // for a type test: a value of that type has nothing to release

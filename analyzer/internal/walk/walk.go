@@ -64,6 +64,7 @@ type walker struct {
 	replaying summary.Path   // of the effect being replayed; the callee has noted what its fields show
 	epoch     int
 	work      int
+	unwinding bool // a panic is running the deferred calls
 	looped    bool // some path was still in a loop when its turns ran out
 	skipped   bool // some path was not followed
 
