@@ -26,9 +26,9 @@ func ReadEnv() (env Env, err error) {
 	return env, err
 }
 
-// Flags returns the flags in GOFLAGS.
-func (e Env) Flags() (Flags, error) {
-	words, err := Split(e["GOFLAGS"])
+// ParseGOFLAGS returns the flags in a value of GOFLAGS.
+func ParseGOFLAGS(value string) (Flags, error) {
+	words, err := Split(value)
 	if err != nil {
 		return nil, fmt.Errorf("GOFLAGS: %w", err)
 	}

@@ -2,13 +2,13 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/refleak/refleak/internal/gocmd"
 	"github.com/refleak/refleak/internal/handoff"
@@ -32,41 +32,30 @@ var graphFlags = []string{"asan", "mod", "modfile", "msan", "overlay", "race"}
 
 // Prepare plans the build of the invocation's packages, or of their tests.
 func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session, err error) {
+	// Listing takes longest, so it starts on the guess that no go.env file sets GOFLAGS.
+	guess := os.Getenv("GOFLAGS")
+	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests) })
+	identified := inBackground(identify)
+
 	s := &Session{invocation: invocation}
 	if s.env, err = gocmd.ReadEnv(); err != nil {
 		return nil, err
 	}
-	if s.given, err = s.env.Flags(); err != nil {
+	if s.env["GOFLAGS"] != guess {
+		listed = inBackground(func() ([]*gocmd.Package, error) { return list(invocation, s.env["GOFLAGS"], tests) })
+	}
+	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"]); err != nil {
 		return nil, err
 	}
-	s.given = append(s.given, invocation.Flags...)
-	// A profile would make the program's standard library differ from the tracker's.
-	s.added = gocmd.Flags{s.given.Tags("refleak", handoff.Tag), {Name: "pgo", Value: "off"}}
-
-	var private tracker
-	var self executable
-	var group errgroup.Group
-	listed := make(chan struct{})
-	group.Go(func() (err error) {
-		defer close(listed)
-		args := slices.Concat(gocmd.ListArgs(), s.given.Only(graphFlags...).Args(), s.added.Args())
-		s.packages, err = gocmd.List(exec.Command("go", slices.Concat(args, []string{fmt.Sprint("-test=", tests)}, invocation.Packages)...))
-		return err
-	})
-	group.Go(func() (err error) {
-		self, err = identify()
-		return err
-	})
-	group.Go(func() (err error) {
-		flags := slices.Concat(s.given, s.added).Only(compileFlags...)
-		if patterns, ok := s.given.Last("coverpkg"); ok {
-			<-listed
-			flags = append(flags, s.standardCoverage(patterns)...)
-		}
-		private, err = buildTracker(s.env, flags)
-		return err
-	})
-	if err := group.Wait(); err != nil {
+	flags := slices.Concat(s.given, s.added).Only(compileFlags...)
+	if _, ok := s.given.Last("coverpkg"); ok {
+		packages, _ := listed() // the error is dealt with below
+		flags = append(flags, standardCoverage(s.given, packages)...)
+	}
+	private, trackerErr := buildTracker(s.env, flags)
+	self, selfErr := identified()
+	s.packages, err = listed()
+	if err = cmp.Or(err, trackerErr, selfErr); err != nil {
 		return nil, err
 	}
 
@@ -82,6 +71,30 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 		return nil, err
 	}
 	return s, nil
+}
+
+// inBackground starts f, and returns a function that waits for its results.
+func inBackground[T any](f func() (T, error)) func() (T, error) {
+	f = sync.OnceValues(f)
+	go f() //nolint:errcheck // the caller gets the error
+	return f
+}
+
+// flagsOf returns the user's flags, those of GOFLAGS first, and the ones that every build adds.
+func flagsOf(invocation *gocmd.Invocation, goflags string) (given, added gocmd.Flags, err error) {
+	given, err = gocmd.ParseGOFLAGS(goflags)
+	given = append(given, invocation.Flags...)
+	// A profile would make the program's standard library differ from the tracker's.
+	return given, gocmd.Flags{given.Tags("refleak", handoff.Tag), {Name: "pgo", Value: "off"}}, err
+}
+
+func list(invocation *gocmd.Invocation, goflags string, tests bool) ([]*gocmd.Package, error) {
+	given, added, err := flagsOf(invocation, goflags)
+	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat(gocmd.ListArgs(), given.Only(graphFlags...).Args(), added.Args(), []string{fmt.Sprint("-test=", tests)})
+	return gocmd.List(exec.Command("go", append(args, invocation.Packages...)...))
 }
 
 // Close removes the session's files.

@@ -66,11 +66,12 @@ func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
 	return t, nil
 }
 
-// standardCoverage returns the flags that cover the same standard packages as the patterns do, and nothing else.
-func (s *Session) standardCoverage(patterns string) gocmd.Flags {
+// standardCoverage returns the flags that cover the same standard packages as -coverpkg does, and nothing else.
+func standardCoverage(given gocmd.Flags, packages []*gocmd.Package) gocmd.Flags {
+	patterns, _ := given.Last("coverpkg")
 	// What only the generated test main imports is never covered.
 	used := map[string]bool{}
-	for _, p := range slices.Backward(s.packages) {
+	for _, p := range slices.Backward(packages) {
 		if used[p.ImportPath] || !p.DepOnly && !p.IsTestMain() {
 			for _, path := range p.Imports {
 				used[path] = true
@@ -80,7 +81,7 @@ func (s *Session) standardCoverage(patterns string) gocmd.Flags {
 	var covered []string
 	for pattern := range strings.SplitSeq(patterns, ",") {
 		matches := gocmd.Matcher(pattern)
-		for _, p := range s.packages {
+		for _, p := range packages {
 			if p.Standard && used[p.ImportPath] && matches(p) {
 				covered = append(covered, p.ImportPath)
 			}
@@ -89,5 +90,5 @@ func (s *Session) standardCoverage(patterns string) gocmd.Flags {
 	if covered == nil {
 		return nil
 	}
-	return append(s.given.Only("covermode"), gocmd.Flag{Name: "coverpkg", Value: strings.Join(covered, ",")})
+	return append(given.Only("covermode"), gocmd.Flag{Name: "coverpkg", Value: strings.Join(covered, ",")})
 }

@@ -13,9 +13,9 @@ func (t tool) link() (int, error) {
 	}
 	// The hand-off at exit needs hooks that the runtime does not export.
 	t.args = slices.Insert(t.args, len(t.args)-1, "-checklinkname=0")
-	// The linker frees little, so collecting less often wins back the time that the tracker adds.
+	// The linker keeps nine tenths of what it allocates, so collecting is time lost.
 	if os.Getenv("GOGC") == "" {
-		t.env = []string{"GOGC=400"}
+		t.env = []string{"GOGC=off"}
 	}
 	return t.run()
 }

@@ -18,9 +18,12 @@ func Main(args []string) (int, error) {
 		return 0, err
 	}
 	t := tool{plan: plan, path: args[1], args: args[2:]}
+	if importPath() == "" { // the go command asks each tool for its version, and waits
+		return t.become()
+	}
 	name := strings.TrimSuffix(filepath.Base(t.path), ".exe")
 	isMarker := func(arg string) bool { return strings.HasPrefix(arg, markerPrefix) }
-	step, links := tool.run, name == "link" && t.option("-importcfg") != ""
+	step, links := tool.run, name == "link"
 	switch {
 	case links:
 		step = tool.link
@@ -28,10 +31,9 @@ func Main(args []string) (int, error) {
 		t.args, step = slices.DeleteFunc(t.args, isMarker), tool.compile
 	}
 	status, err := step(t)
-	switch failed := err != nil || status != 0; {
-	case failed && importPath() != "": // without a package, the go command only asks for a version
+	if err != nil || status != 0 {
 		err = errors.Join(err, plan.Ledger.note(failure))
-	case links:
+	} else if links {
 		err = plan.Ledger.note(importPath())
 	}
 	return status, err
