@@ -50,3 +50,18 @@ func InScratchCopy(field *ssa.FieldAddr) bool {
 		return loadsWhole
 	})
 }
+
+// OnlyCompared reports whether v is only compared or shown to an assertion, as a test does
+// that checks what a release has done.
+func OnlyCompared(v ssa.Value) bool {
+	return !slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		switch user := user.(type) {
+		case *ssa.BinOp, *ssa.MakeInterface:
+			return false
+		case *ssa.Call:
+			_, measures := user.Call.Value.(*ssa.Builtin)
+			return !measures || len(user.Call.Args) > 1 || !OnlyCompared(user)
+		}
+		return true
+	})
+}

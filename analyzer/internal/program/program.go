@@ -132,7 +132,8 @@ func (p *Program) mentions(info *types.Info, root ast.Node) bool {
 			return true
 		}
 		if call, ok := node.(*ast.CallExpr); ok && hidesDuty(info.Types[call].Type) {
-			if callee := typeutil.StaticCallee(info, call); callee != nil && !IsStandard(callee.Pkg(), p.pkg) {
+			callee, _ := typeutil.Callee(info, call).(*types.Func)
+			if callee != nil && !IsStandard(callee.Pkg(), p.pkg) && (!IsAbstract(callee) || p.Conventions.Func(callee).Origin != "") {
 				return true
 			}
 		}

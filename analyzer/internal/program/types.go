@@ -220,6 +220,9 @@ func IsPointer(t types.Type) bool { return is[*types.Pointer](t) }
 // IsFunc reports whether t is a function type.
 func IsFunc(t types.Type) bool { return is[*types.Signature](t) }
 
+// IsSlice reports whether t is a slice type.
+func IsSlice(t types.Type) bool { return is[*types.Slice](t) }
+
 // IsArray reports whether t is an array type.
 func IsArray(t types.Type) bool { return is[*types.Array](t) }
 

@@ -286,6 +286,7 @@ func sharedOut(from, joined *Outcome, path Path) bool {
 }
 
 func joinBinding(x, y Binding, inA, inB bool, a, b *Outcome) (joined Binding, agree bool) {
+	first, second := a, b
 	if !inA || inB && x.Range == Zero && x.Kind == Opaque {
 		x, y, inB, b = y, x, inA, a
 	}
@@ -306,7 +307,18 @@ func joinBinding(x, y Binding, inA, inB bool, a, b *Outcome) (joined Binding, ag
 	case b.absent(x.Path) && (x.Kind != Alias || b.Vacuous(x.Of)):
 		return joined, true
 	}
-	return Binding{Path: x.Path, Range: joined.Range}, false
+	joined = Binding{Path: x.Path, Range: joined.Range, Flags: (x.Flags | y.Flags) & Cached}
+	if x.Path.IsRoot() && (first.lends(x) || first.lends(y) || second.lends(x) || second.lends(y)) {
+		joined.Flags |= Cached
+	}
+	return joined, false
+}
+
+// lends reports whether the binding is to a value in the caller's memory that the outcome leaves as it was.
+func (o *Outcome) lends(b Binding) bool {
+	return b.Kind == Alias && !b.Of.IsRoot() && slices.Contains(o.Bindings, b) &&
+		!slices.ContainsFunc(o.Effects, func(e Effect) bool { return e.Path == b.Of && e.Delta != 0 }) &&
+		!slices.ContainsFunc(o.Bindings, func(c Binding) bool { return !c.Path.InResult() })
 }
 
 // lose records that the caller can no longer follow the values that the bindings alias.

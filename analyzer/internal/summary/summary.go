@@ -73,6 +73,7 @@ const (
 	Sometimes                   // taken over on some paths and dropped on others, with no way to tell which
 	Handle                      // each reference is a value of its own
 	Lent                        // declared as borrowed: the caller must not release it
+	Cached                      // on some paths the result is a value that memory goes on holding, with no acquire
 	Starts                      // the value is given its first reference
 )
 

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
@@ -61,6 +62,11 @@ func (w *walker) loadThrough(st *state, load *ssa.UnOp) *sym {
 		sentinel := w.intern(symKey{kind: constant, value: global, step: summary.Load})
 		sentinel.known, sentinel.scalar = summary.NonZero, true
 		return sentinel
+	}
+	if field, ok := load.X.(*ssa.FieldAddr); ok && program.IsSlice(load.Type()) && !flow.OnlyCompared(load) {
+		if object := w.operand(st, field.X); object.counted != nil && !object.handle && object.kind != local {
+			w.use(st, object, field.Pos()) // the memory behind it may be another's by now
+		}
 	}
 	return w.load(st, w.eval(st, load.X), load.Type())
 }
@@ -189,7 +195,7 @@ func (w *walker) write(st *state, addr, value *sym) {
 			w.writes |= summary.Bit(int(addr.root.n))
 		}
 	}
-	if value.kind == content && summary.IsElement(value.parent.step) && addr.key != nil && addr.root.kind == local {
+	if value.kind == content && value.parent.kind == part && summary.IsElement(value.parent.step) && addr.key != nil && addr.root.kind == local {
 		value.parent.parent.rearranged = true
 	}
 	if addr.root != w.zero {

@@ -23,7 +23,7 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	if st.panicking == summary.NonZero && results.Len() == 1 && program.IsError(t) && !program.NamesCloser(call.callee.Name) {
 		st.facts[v] = summary.NonZero // a handler turns its panic into an error
 	}
-	if shape := w.Program.Shape(t); (shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed) && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
+	if shape := w.Program.Shape(t); (shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed) && b.Flags&(summary.Lent|summary.Cached) == 0 && call.callee.Rule.Origin == "" {
 		v.source = call.callee.ID + string(b.Path)
 		w.Ledger.Note(evidence.Called, v.source, call.pos())
 		if w.ask(evidence.ResultOwned, v.source) {

@@ -80,7 +80,9 @@ const (
 func (r ref) has(f flags) bool { return r.flags&f != 0 }
 
 // ends reports whether v is dead once the function has given up its references.
-func (r ref) ends(v *sym) bool { return !r.has(moved) && (v.handle || !r.has(shared)) }
+func (r ref) ends(v *sym) bool {
+	return !r.has(moved) && (v.handle || !r.has(shared)) && (v.counted == nil || !v.counted.Lasting)
+}
 
 func (st *state) flag(v *sym, f flags) {
 	for _, leaf := range v.leaves() {
