@@ -23,7 +23,7 @@ func TestConventions(t *testing.T) {
 	fixtures, err := packages.Load(config, "./fixtures/...")
 	require.NoError(t, err)
 	require.Zero(t, packages.PrintErrors(fixtures))
-	require.Len(t, fixtures, 5)
+	require.Len(t, fixtures, 6)
 	graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Analyzer}, fixtures, nil)
 	require.NoError(t, err)
 
