@@ -2,6 +2,11 @@
 
 package tracker
 
-import "github.com/refleak/refleak/internal/handoff"
+import (
+	"github.com/refleak/refleak/internal/handoff"
+	"github.com/refleak/refleak/internal/verdict"
+)
 
-func init() { handoff.AtExit(func() {}, func(*handoff.Message) {}) }
+func init() {
+	handoff.AtExit(func() handoff.Message { return handoff.Message{Report: new(verdict.Final(nil))} })
+}

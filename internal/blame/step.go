@@ -91,6 +91,10 @@ func (f *file) change(n ast.Node, line int) (step, int) {
 		if _, ok := n.X.(*ast.CompositeLit); ok && f.line(n.Pos()) == line {
 			return step{value: n}, 2
 		}
+	case *ast.CompositeLit:
+		if f.line(n.Pos()) == line {
+			return step{value: n}, 1
+		}
 	case *ast.TypeAssertExpr:
 		return step{value: n}, 2
 	case *ast.AssignStmt:

@@ -20,10 +20,9 @@ import (
 	"github.com/refleak/refleak/internal/verdict"
 )
 
-// AtExit sends the final report when the program exits, if the refleak command
-// started it. It calls prepare before the report is made, and lets complete add
-// to the message. It is for init functions.
-func AtExit(prepare func(), complete func(*Message)) {
+// AtExit sends the message that last makes when the program exits, if the
+// refleak command started it. It is for init functions.
+func AtExit(last func() Message) {
 	dir, owner, pid := os.Getenv(dirVariable), os.Getenv(ownerVariable), strconv.Itoa(os.Getpid())
 	// Child processes inherit the variables. They stay silent: tests kill their
 	// helper processes, or have them exit halfway, on purpose.
@@ -50,9 +49,7 @@ func AtExit(prepare func(), complete func(*Message)) {
 	send(Message{}) // so that a crash is noticed
 	goruntime.AtExit(func() {
 		awaitStragglers()
-		prepare()
-		m := Message{Report: new(verdict.Final(nil))}
-		complete(&m)
+		m := last()
 		dropChildrensHistories(m.Report)
 		send(m)
 	})

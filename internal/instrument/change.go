@@ -3,10 +3,13 @@ package instrument
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
+	"math"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -14,9 +17,9 @@ import (
 
 // This file rewrites the statements and calls that change a count:
 //
-//	x.refs.Add(n)                 _refleak.Atomic[int32](x, &x.refs).Add(n)
-//	atomic.AddInt64(&x.refs, n)   _refleak.Atomic[int64](x, &x.refs).Add(n)
-//	x.refs++                      _refleak.Plain(x, &x.refs).Add(1)
+//	x.refs.Add(n)                 _refleak.Atomic[int32](&_refleak0, x, &x.refs).Add(n)
+//	atomic.AddInt64(&x.refs, n)   _refleak.Atomic[int64](&_refleak0, x, &x.refs).Add(n)
+//	x.refs++                      _refleak.Plain(&_refleak0, x, &x.refs).Add(1)
 
 // atomicMethods has the signature of each method of probe.AtomicCounter that
 // can stand in for the method of that name on an atomic integer.
@@ -29,14 +32,31 @@ var atomicFunctions = regexp.MustCompile(`^(Add|Store|Swap|CompareAndSwap|Load)(
 
 func isAtomic(pkg *types.Package) bool { return strings.Contains(path.Base(pkg.Path()), "atomic") }
 
-func (m mention) implied() string {
-	if m.zeroIsOne {
-		return ".ZeroIsOne()"
+// arguments starts the arguments of probe.Atomic or probe.Plain, up to the address.
+func (m mention) arguments() string { return "(&" + m.variable + ", " + m.object + ", " }
+
+// qualify ends those arguments, and says what is unusual about the change, whose operands are given.
+func (r *rewriter) qualify(change ast.Node, c *counter, operands ...ast.Expr) string {
+	if slices.ContainsFunc(operands, r.isMark) {
+		return ").Marking()"
 	}
-	return ""
+	return ")" + r.withinRelease(change, c)
 }
 
-func (r *rewriter) atomicMethod(method *ast.SelectorExpr) {
+// isMark reports whether e is a constant too large to be a number of references:
+// a flag, or a value for objects that are dead or immortal.
+func (r *rewriter) isMark(e ast.Expr) bool {
+	const least = 256
+	value := r.pkg.Info.Types[e].Value
+	if value == nil {
+		return false
+	}
+	// As at run time, only the lower half counts, and has a sign.
+	low, _ := constant.Uint64Val(constant.BinaryOp(constant.ToInt(value), token.AND, constant.MakeUint64(math.MaxUint32)))
+	return int32(low) >= least || int32(low) <= -least
+}
+
+func (r *rewriter) atomicMethod(method *ast.SelectorExpr, parent ast.Node) {
 	selection := r.pkg.Info.Selections[method]
 	if selection == nil || selection.Kind() != types.MethodVal {
 		return
@@ -56,7 +76,12 @@ func (r *rewriter) atomicMethod(method *ast.SelectorExpr) {
 	if field.isPointer {
 		address = ""
 	}
-	r.wrap(method.X, fmt.Sprintf("%s.Atomic[%s](%s, %s", alias, m.integer, m.object, address), field.suffix+")"+m.implied())
+	var operands []ast.Expr
+	if call, ok := parent.(*ast.CallExpr); ok && call.Fun == method {
+		operands = call.Args
+	}
+	closing := field.suffix + r.qualify(method, m.counter, operands...)
+	r.wrap(method.X, fmt.Sprintf("%s.Atomic[%s]%s%s", alias, m.integer, m.arguments(), address), closing)
 }
 
 // A receiverField completes a method's operand to the counter that the method is called on.
@@ -116,14 +141,16 @@ func (r *rewriter) atomicFunction(call *ast.CallExpr) {
 		return
 	}
 	r.tail = append(r.tail, "var _ = "+r.text(call.Fun)) // the import may have no other use
-	r.replace(call.Pos(), call.Args[0].Pos(), fmt.Sprintf("%s.Atomic[%s](%s, ", alias, strings.ToLower(name[2]), m.object))
-	r.replace(call.Args[0].End(), call.Args[1].Pos(), ")"+m.implied()+"."+name[1]+"(")
+	closing := r.qualify(call, m.counter, call.Args[1:]...)
+	r.replace(call.Pos(), call.Args[0].Pos(), fmt.Sprintf("%s.Atomic[%s]%s", alias, strings.ToLower(name[2]), m.arguments()))
+	r.replace(call.Args[0].End(), call.Args[1].Pos(), closing+"."+name[1]+"(")
 }
 
 func (r *rewriter) incDec(s *ast.IncDecStmt) {
 	if m, ok := r.plain(s.X); ok {
-		r.before(s.X, fmt.Sprintf("%s.Plain(%s, &", alias, m.object))
-		r.replace(s.X.End(), s.End(), ")"+m.implied()+map[token.Token]string{token.INC: ".Add(1)", token.DEC: ".Sub(1)"}[s.Tok])
+		closing := r.qualify(s, m.counter)
+		r.before(s.X, alias+".Plain"+m.arguments()+"&")
+		r.replace(s.X.End(), s.End(), closing+map[token.Token]string{token.INC: ".Add(1)", token.DEC: ".Sub(1)"}[s.Tok])
 	}
 }
 
@@ -138,8 +165,9 @@ func (r *rewriter) assignToCounter(s *ast.AssignStmt) {
 			r.gap(s, m.counter, "has an unusual assignment to")
 			continue
 		}
-		r.before(target, fmt.Sprintf("%s.Plain(%s, &", alias, m.object))
-		r.replace(target.End(), s.Rhs[0].Pos(), ")"+m.implied()+"."+method+"(")
+		closing := r.qualify(s, m.counter, s.Rhs[0])
+		r.before(target, alias+".Plain"+m.arguments()+"&")
+		r.replace(target.End(), s.Rhs[0].Pos(), closing+"."+method+"(")
 		r.after(s.Rhs[0], ")")
 	}
 }

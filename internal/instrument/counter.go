@@ -2,8 +2,6 @@ package instrument
 
 import (
 	"fmt"
-	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -11,61 +9,98 @@ import (
 	"github.com/refleak/refleak/internal/convention"
 )
 
-// A counter is a field that holds a reference count, or points to one.
+// A counter is a field that holds a reference count or points to one, or an
+// integer type that is one. Each becomes a probe.Kind.
 type counter struct {
+	variable  string // the name of that Kind
 	owner     string // the name of a type that it counts for
 	integer   string // the predeclared type of the number inside
 	zeroIsOne bool
+	releases  []string // as stacks spell them
 }
 
 type counters struct {
+	all    []*counter
 	fields map[*types.Var]*counter
-	// named has the package's own integer types that serve as counters, whose
-	// methods change the count with no field in sight.
+	// named has the package's own types that serve as counters, whose methods
+	// change the count with no field in sight.
 	named map[*types.TypeName]*counter
+	// releases has the methods that give a reference up.
+	releases map[*types.Func]*counter
 }
 
 func findCounters(pkg *types.Package, counted []*convention.Type, result *Result) *counters {
-	found := &counters{map[*types.Var]*counter{}, map[*types.TypeName]*counter{}}
+	cs := &counters{fields: map[*types.Var]*counter{}, named: map[*types.TypeName]*counter{}, releases: map[*types.Func]*counter{}}
 	for _, t := range counted {
 		name, ok := pkg.Scope().Lookup(t.Name).(*types.TypeName)
 		if !ok {
 			continue
 		}
-		if integer, ok := name.Type().Underlying().(*types.Basic); ok && integerIn(integer) != nil {
-			found.named[name] = &counter{owner: t.Name, integer: integer.Name(), zeroIsOne: t.ZeroIsOne}
+		c, gap := cs.counterOf(name, t)
+		if gap != "" {
+			result.Gaps = append(result.Gaps, t.Name+" "+gap)
+		}
+		if c != nil {
 			result.Types = append(result.Types, t.Name)
-			continue
-		}
-		field := lastField(pkg, name.Type(), t.Counter)
-		if field == nil {
-			if hidesCount(name.Type(), t) {
-				result.Gaps = append(result.Gaps, t.Name+" can be acquired and released, but no field of it was found to hold the count")
-			}
-			continue
-		}
-		if field.Pkg() != pkg || isRefcnt(field.Type()) {
-			continue // tracked where it is declared
-		}
-		integer := integerIn(behind(field.Type()))
-		if integer == nil && releases(field.Type(), t.Method(convention.Release), 0) {
-			continue // a counted type of another package
-		}
-		if integer == nil {
-			result.Gaps = append(result.Gaps, fmt.Sprintf("%s keeps its count in a %s, which cannot be instrumented", t.Name, field.Type()))
-			continue
-		}
-		result.Types = append(result.Types, t.Name)
-		if found.fields[field] != nil {
-			continue
-		}
-		c := &counter{owner: t.Name, integer: integer.Name(), zeroIsOne: t.ZeroIsOne}
-		found.fields[field] = c
-		if named, ok := types.Unalias(behind(field.Type())).(*types.Named); ok && named.Obj().Pkg() == pkg && named.NumMethods() > 0 {
-			found.named[named.Obj()] = c
+			cs.noteReleases(c, name, t)
 		}
 	}
-	return found
+	return cs
+}
+
+// counterOf returns the counter of the named type if this package declares it, or else what is amiss, if anything.
+func (cs *counters) counterOf(name *types.TypeName, t *convention.Type) (c *counter, gap string) {
+	if integer, ok := name.Type().Underlying().(*types.Basic); ok && integerIn(integer) != nil {
+		return cs.ofType(name, t, integer), ""
+	}
+	field := lastField(name.Pkg(), name.Type(), t.Counter)
+	if field == nil && hidesCount(name.Type(), t) {
+		return nil, "can be acquired and released, but no field of it was found to hold the count"
+	}
+	if field == nil || field.Pkg() != name.Pkg() || isRefcnt(field.Type()) {
+		return nil, "" // it has none, or is tracked where it is declared
+	}
+	integer := integerIn(behind(field.Type()))
+	own, isNamed := types.Unalias(behind(field.Type())).(*types.Named)
+	switch {
+	case integer == nil && releases(field.Type(), t.Method(convention.Release), 0):
+		return nil, "" // a counted type of another package
+	case integer == nil:
+		return nil, fmt.Sprintf("keeps its count in a %s, which cannot be instrumented", field.Type())
+	case cs.fields[field] != nil:
+	case isNamed && own.Obj().Pkg() == name.Pkg() && own.NumMethods() > 0:
+		cs.fields[field] = cs.ofType(own.Obj(), t, integer)
+	default:
+		cs.fields[field] = cs.add(t, integer)
+	}
+	return cs.fields[field], ""
+}
+
+func (cs *counters) ofType(name *types.TypeName, t *convention.Type, integer *types.Basic) *counter {
+	if cs.named[name] == nil {
+		cs.named[name] = cs.add(t, integer)
+	}
+	return cs.named[name]
+}
+
+func (cs *counters) add(t *convention.Type, integer *types.Basic) *counter {
+	c := &counter{variable: fmt.Sprint(alias, len(cs.all)), owner: t.Name, integer: integer.Name(), zeroIsOne: t.ZeroIsOne}
+	cs.all = append(cs.all, c)
+	return c
+}
+
+func (cs *counters) noteReleases(c *counter, name *types.TypeName, t *convention.Type) {
+	for _, m := range t.Methods {
+		obj, _, _ := types.LookupFieldOrMethod(name.Type(), true, name.Pkg(), m.Name)
+		fn, ok := obj.(*types.Func)
+		if !ok || m.Op != convention.Release || cs.releases[fn.Origin()] != nil {
+			continue
+		}
+		cs.releases[fn.Origin()] = c
+		if receiver, ok := types.Unalias(pointee(fn.Signature().Recv().Type())).(*types.Named); ok {
+			c.releases = append(c.releases, "(*"+receiver.Obj().Name()+")."+m.Name)
+		}
+	}
 }
 
 func lastField(pkg *types.Package, t types.Type, path []string) *types.Var {
@@ -142,104 +177,4 @@ func isEmpty(t types.Type) bool {
 		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return !isEmpty(f.Type()) })
 	}
 	return false
-}
-
-// A place is where a struct holds a counter within its own memory.
-type place struct {
-	*counter
-	path []int // field indices
-}
-
-func (cs *counters) within(t types.Type) []place {
-	s, ok := t.Underlying().(*types.Struct)
-	if !ok {
-		return nil
-	}
-	var places []place
-	for i := range s.NumFields() {
-		field := s.Field(i)
-		if c := cs.fields[field.Origin()]; c != nil {
-			if pointee(field.Type()) == nil {
-				places = append(places, place{c, []int{i}})
-			}
-			continue
-		}
-		for _, p := range cs.within(field.Type()) {
-			places = append(places, place{p.counter, append([]int{i}, p.path...)})
-		}
-	}
-	return places
-}
-
-// A mention is an expression that stands for a counter, or for its address.
-type mention struct {
-	*counter
-	// object is Go source for a pointer to the counted value, or "nil".
-	object string
-}
-
-// mentioned finds the counter that e is or points to, looking through
-// parentheses, &, * and conversions, which it marks as handled.
-func (r *rewriter) mentioned(e ast.Expr) (m mention, ok bool) {
-	switch inner := ast.Unparen(e).(type) {
-	case *ast.UnaryExpr:
-		if inner.Op == token.AND {
-			r.handled[inner] = true
-			return r.mentioned(inner.X)
-		}
-	case *ast.StarExpr:
-		return r.mentioned(inner.X)
-	case *ast.CallExpr:
-		if r.pkg.Info.Types[inner.Fun].IsType() && pointee(r.typeOf(inner)) != nil {
-			return r.mentioned(inner.Args[0])
-		}
-	case *ast.SelectorExpr:
-		if s := r.pkg.Info.Selections[inner]; s != nil && s.Kind() == types.FieldVal {
-			if c := r.counters.fields[s.Obj().(*types.Var).Origin()]; c != nil {
-				return mention{c, r.object(inner)}, true
-			}
-		}
-	case *ast.Ident:
-		if named, isNamed := types.Unalias(pointee(r.typeOf(inner))).(*types.Named); isNamed {
-			if c := r.counters.named[named.Obj()]; c != nil {
-				return mention{c, inner.Name}, true
-			}
-		}
-	}
-	return mention{}, false
-}
-
-// object returns source for a pointer to the outermost value that has the selected field in its own memory.
-func (r *rewriter) object(field *ast.SelectorExpr) string {
-	if !r.repeatable(field.X) {
-		return "nil"
-	}
-	selection := r.pkg.Info.Selections[field]
-	var object string
-	text, t := r.text(field.X), selection.Recv()
-	for _, index := range selection.Index() {
-		if pointee(t) != nil {
-			object = text
-		}
-		s, ok := behind(t).Underlying().(*types.Struct)
-		if !ok {
-			return "nil"
-		}
-		text, t = text+"."+s.Field(index).Name(), s.Field(index).Type()
-	}
-	if object != "" {
-		return object
-	}
-	if outer, ok := ast.Unparen(field.X).(*ast.SelectorExpr); ok && r.pkg.Info.Selections[outer] != nil && isEmbedded(r.pkg.Info.Selections[outer]) {
-		return r.object(outer)
-	}
-	if !r.pkg.Info.Types[field.X].Addressable() {
-		return "nil"
-	}
-	return "&" + r.text(field.X)
-}
-
-func isEmbedded(s *types.Selection) bool {
-	field, ok := s.Obj().(*types.Var)
-	return ok && field.Embedded()
 }

@@ -39,6 +39,8 @@ type Result struct {
 	Types []string
 	// Gaps say, for people, what could not be instrumented.
 	Gaps []string
+
+	counters []*counter
 }
 
 // Rewrite instruments the counts of the given types, which pkg declares.
@@ -46,11 +48,14 @@ type Result struct {
 func Rewrite(pkg convention.Package, sources map[string][]byte, counted []*convention.Type, probe string) Result {
 	result := Result{Files: map[string][]byte{}}
 	counters := findCounters(pkg.Types, counted, &result)
+	result.counters = counters.all
+	readers := findReaders(pkg, counters)
 	for _, file := range pkg.Files {
 		tokens := pkg.Fset.File(file.FileStart)
 		r := &rewriter{
 			editor: editor{file: tokens, src: sources[tokens.Name()]},
-			pkg:    pkg, counters: counters, result: &result, handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{},
+			pkg:    pkg, counters: counters, readers: readers, result: &result,
+			handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{},
 		}
 		ast.PreorderStack(file, nil, r.visit)
 		if len(r.edits) > 0 {
@@ -64,8 +69,13 @@ func Rewrite(pkg convention.Package, sources map[string][]byte, counted []*conve
 // Declaration returns a file for the package called name, at path, which tells
 // package probe what was and was not instrumented.
 func (r Result) Declaration(name, path, probe string) []byte {
-	return fmt.Appendf(nil, "package %s\n\nimport %s %q\n\nfunc init() { %[2]s.Declare(%[4]q, %#v, %#v) }\n",
+	text := fmt.Appendf(nil, "package %s\n\nimport %s %q\n\nfunc init() { %[2]s.Declare(%[4]q, %#v, %#v) }\n",
 		name, alias, probe, path, r.Types, r.Gaps)
+	for _, c := range r.counters {
+		text = fmt.Appendf(text, "\nvar %s = %s.Kind{Type: %q, ZeroIsOne: %t, Releases: %#v}\n",
+			c.variable, alias, "*"+name+"."+c.owner, c.zeroIsOne, c.releases)
+	}
+	return text
 }
 
 // A rewriter instruments one file.
@@ -73,7 +83,11 @@ type rewriter struct {
 	editor
 	pkg      convention.Package
 	counters *counters
-	result   *Result
+	// readers has the methods that mention a counter.
+	readers map[*types.Func]*counter
+	result  *Result
+	// release is the method being rewritten, if it gives a reference up.
+	release *release
 	// handled has the mentions of a counter that an enclosing node has dealt with.
 	handled map[ast.Expr]bool
 	fresh   map[types.Object]bool
@@ -81,6 +95,8 @@ type rewriter struct {
 
 func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 	switch n := n.(type) {
+	case *ast.FuncDecl:
+		r.enterFunction(n)
 	case *ast.IncDecStmt:
 		r.incDec(n)
 	case *ast.AssignStmt:
@@ -95,15 +111,17 @@ func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 		r.allocation(n)
 		r.handOver(n)
 	case *ast.SelectorExpr:
-		r.atomicMethod(n)
+		r.atomicMethod(n, stack[len(stack)-1])
 		r.allocationCheck(n)
 	case *ast.UnaryExpr:
 		r.addressOfLiteral(n)
 		r.addressOfCounter(n)
+	case *ast.CompositeLit:
+		r.literal(n, stack)
 	case *ast.TypeAssertExpr:
 		r.takeFromPool(n)
 	case *ast.Ident, *ast.StarExpr:
-		r.move(n.(ast.Expr), stack)
+		r.leave(n.(ast.Expr), stack)
 	}
 	return true
 }

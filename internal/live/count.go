@@ -97,14 +97,15 @@ func CountAdd(counter unsafe.Pointer, n int64) {
 }
 
 // CountDrop records that n references are about to be given up. It ignores a
-// release too many, which the history is there to explain.
+// release too many, which the history is there to explain, and reports
+// whether the count was tracked.
 //
 //go:norace
 //go:noinline
-func CountDrop(counter unsafe.Pointer, n int64) {
+func CountDrop(counter unsafe.Pointer, n int64) (tracked bool) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
-	if r != nil && n > 0 && r.balance >= n {
+	if tracked = r != nil && n > 0 && r.balance >= n; tracked {
 		r.note(Change{Stack: callstack.Of(goruntime.CurrentStack()), Delta: -n, Labels: goruntime.CurrentLabels()})
 		if r.balance == 0 {
 			s.retire(r)
@@ -113,6 +114,7 @@ func CountDrop(counter unsafe.Pointer, n int64) {
 	s.leave()
 	goruntime.ShowSync()
 	runtime.KeepAlive(counter)
+	return tracked
 }
 
 // CountKeep says that the object is meant to last as long as the process.

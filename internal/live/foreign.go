@@ -13,6 +13,8 @@ import (
 type Format struct {
 	Size      uint8 // in bytes
 	ZeroIsOne bool
+	// Kind is the caller's own name for the counts that are declared alike.
+	Kind any
 }
 
 // Step returns the references that adding raw adds. The upper half of a 64-bit
@@ -53,9 +55,6 @@ func (f Format) Read(counter unsafe.Pointer) uint64 {
 //
 //go:norace
 func CountStart(counter unsafe.Pointer, owner any, format Format, n int64) {
-	if owner == nil {
-		owner = "count"
-	}
 	CountInit(counter, owner, 0)
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
@@ -99,26 +98,46 @@ func CountOwner(counter unsafe.Pointer, owner any) {
 	goruntime.ShowSync()
 }
 
-// CountEnd stops tracking the count, whatever its balance.
+// CountEnd stops tracking the count, whatever its balance, and reports whether it was tracked.
 //
 //go:norace
-func CountEnd(counter unsafe.Pointer) {
+func CountEnd(counter unsafe.Pointer) (tracked bool) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
-	if r != nil && r.balance > 0 {
+	if tracked = r != nil && r.balance > 0; tracked {
 		r.balance = 0
 		s.retire(r)
 	}
 	s.leave()
 	goruntime.ShowSync()
+	return tracked
 }
 
-// Reconcile lowers each balance that is above its count's true value. It must
-// not overlap a census. Memory outside the heap may be gone, and is not read.
-func Reconcile() {
+// A Leftover is an instrumented count that is above zero.
+type Leftover struct {
+	Counter unsafe.Pointer
+	Kind    any
+	// Owner points to the object that holds the count. It is nil if that is unknown, or outside the heap.
+	Owner any
+	*History
+}
+
+// Reconcile lowers each balance that is above its count's true value, and
+// returns those that are left. It must not overlap a census. Memory outside
+// the heap may be gone, and is not read.
+func Reconcile() (left []Leftover) {
 	eachRecord(func(r *record) {
-		if r.format.Size > 0 && r.counter != nil && goruntime.InHeap(r.counter) {
+		if r.format.Size == 0 || r.counter == nil {
+			return
+		}
+		var owner any
+		if goruntime.InHeap(r.counter) {
 			r.balance = max(0, min(r.balance, r.format.References(r.format.Read(r.counter))))
+			owner = ownerOf(r.counter, r.owner, r.ownerOffset)
+		}
+		if r.balance > 0 {
+			left = append(left, Leftover{r.counter, r.format.Kind, owner, r.history()})
 		}
 	}, func() {})
+	return left
 }

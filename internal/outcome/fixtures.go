@@ -6,21 +6,23 @@ import (
 	"github.com/refleak/refleak/internal/report"
 )
 
-// dropFixtures removes the reachable references that package initialization
-// took, along with what they hold, and returns their number.
+// dropFixtures removes the references that package initialization took, along
+// with what they hold, and returns their number. Being out of reach proves
+// nothing here: the fixture may have been copied, or appended to a table.
 func dropFixtures(r *report.Report) int64 {
 	key := func(stack []report.Frame) string { return string(report.AppendStack(nil, stack)) }
+	isRoot := func(s *report.Site) bool { return s.Verdict == report.Held || s.Verdict == report.Lost }
 	fixtures := map[string]bool{}
 	for _, s := range r.Sites {
 		for _, t := range s.Traces {
-			if s.Verdict == report.Held && slices.ContainsFunc(t.Stack, report.IsInit) {
+			if isRoot(&s) && slices.ContainsFunc(t.Stack, report.IsInit) {
 				fixtures[key(t.Stack)] = true
 			}
 		}
 	}
 	before := r.Count()
 	r.Sites = report.Select(*r, "", func(s *report.Site, t *report.Trace) int64 {
-		if s.Verdict == report.Held && fixtures[key(t.Stack)] || s.Verdict == report.Indirect && fixtures[key(t.RootStack)] {
+		if isRoot(s) && fixtures[key(t.Stack)] || s.Verdict == report.Indirect && fixtures[key(t.RootStack)] {
 			return 0
 		}
 		return t.Count

@@ -9,25 +9,31 @@ import (
 type AtomicCounter[N Integer] struct{ count }
 
 // Atomic returns the counter at address, whose memory is one N of 32 or 64 bits.
-func Atomic[N Integer, C any](owner any, address *C) AtomicCounter[N] {
-	return AtomicCounter[N]{countAt(owner, (*N)(unsafe.Pointer(address)))}
+func Atomic[N Integer, C any](kind *Kind, owner any, address *C) AtomicCounter[N] {
+	return AtomicCounter[N]{countAt(kind, owner, (*N)(unsafe.Pointer(address)))}
 }
 
-// ZeroIsOne says that the value zero stands for one reference.
-func (c AtomicCounter[N]) ZeroIsOne() AtomicCounter[N] {
-	c.format.ZeroIsOne = true
+// Marking says that the change is to a flag or a sentinel, and not to references.
+func (c AtomicCounter[N]) Marking() AtomicCounter[N] {
+	c.mode = marking
+	return c
+}
+
+// Within says that the change is made by the call that r stands for.
+func (c AtomicCounter[N]) Within(r Release) AtomicCounter[N] {
+	c.count = c.within(r)
 	return c
 }
 
 func (c AtomicCounter[N]) Add(n N) (now N) {
-	step := c.format.Step(uint64(n))
-	c.lowering(step)
+	step := c.format().Step(uint64(n))
+	known := c.lowering(step)
 	if unsafe.Sizeof(n) == 4 {
 		now = N(atomic.AddUint32((*uint32)(c.address), uint32(n)))
 	} else {
 		now = N(atomic.AddUint64((*uint64)(c.address), uint64(n)))
 	}
-	c.changed(step, uint64(now))
+	c.changed(step, uint64(now), known)
 	return now
 }
 
@@ -48,9 +54,8 @@ func (c AtomicCounter[N]) CompareAndSwap(old, n N) (swapped bool) {
 		swapped = atomic.CompareAndSwapUint64((*uint64)(c.address), uint64(old), uint64(n))
 	}
 	if swapped {
-		step := c.format.Step(uint64(n - old))
-		c.lowering(step)
-		c.changed(step, uint64(n))
+		step := c.format().Step(uint64(n - old))
+		c.changed(step, uint64(n), c.lowering(step))
 	}
 	return swapped
 }

@@ -19,39 +19,68 @@ type Integer interface {
 type count struct {
 	address unsafe.Pointer
 	owner   any
-	format  live.Format
+	kind    *Kind
+	size    uint8
+	mode    mode
 }
+
+// A mode says what is unusual about one change.
+type mode uint8
+
+const (
+	marking  mode = 1 + iota // it sets or clears a flag, or stores a sentinel
+	recorded                 // Releasing has recorded it already
+)
+
+func countAt[N Integer](kind *Kind, owner any, address *N) count {
+	return count{address: unsafe.Pointer(address), owner: owner, kind: kind, size: uint8(unsafe.Sizeof(*address))}
+}
+
+func (c count) format() live.Format {
+	return live.Format{Size: c.size, ZeroIsOne: c.kind.ZeroIsOne, Kind: c.kind}
+}
+
+func (c count) references() int64 { return c.format().References(c.format().Read(c.address)) }
 
 // maxStep is the largest change that is taken for references. Some counts keep
 // flags in their upper bits.
 const maxStep = 1 << 20
 
+// paused is above zero while a test counts its allocations.
 var paused atomic.Int32
 
+// ignores reports whether a change by step ends the tracking of the count.
+func (c count) ignores(step int64) bool {
+	return c.mode == marking || step > maxStep || step < -maxStep || paused.Load() > 0
+}
+
 // lowering is called before the count changes by a step that may be negative.
-// Afterwards the object might already belong to somebody else.
+// Afterwards the object might already belong to somebody else. It reports
+// whether the object is accounted for.
 //
 //go:noinline
-func (c count) lowering(step int64) {
+func (c count) lowering(step int64) (known bool) {
 	switch {
 	case step >= 0:
-	case step < -maxStep || paused.Load() > 0:
-		live.CountEnd(c.address)
-	default:
-		live.CountDrop(c.address, -step)
+		return false
+	case c.ignores(step):
+		return live.CountEnd(c.address)
 	}
+	return c.mode == recorded || live.CountDrop(c.address, -step)
 }
 
 // changed is called once the count has changed by step, to the raw value now.
 //
 //go:noinline
-func (c count) changed(step int64, raw uint64) {
-	now := c.format.References(raw)
+func (c count) changed(step int64, raw uint64, known bool) {
+	now := c.format().References(raw)
 	switch before := now - step; {
 	case step == 0:
 	case before == 0 && step == -1:
 		overreleased(c)
-	case now <= 0 || step > maxStep || paused.Load() > 0:
+	case now <= 0 && before > 0:
+		c.ended(live.CountEnd(c.address) || known)
+	case now <= 0 || c.ignores(step):
 		live.CountEnd(c.address)
 	case step < 0:
 	case before <= 0:
@@ -66,24 +95,26 @@ func (c count) changed(step int64, raw uint64) {
 //
 //go:noinline
 func (c count) stored(old, raw uint64) {
-	before, now := c.format.References(old), c.format.References(raw)
-	if step := now - before; before > 0 && (step == 1 || step == -1) {
-		c.lowering(step)
-		c.changed(step, raw)
-		return
+	before, now := c.format().References(old), c.format().References(raw)
+	switch step := now - before; {
+	case before > 0 && (step == 1 || step == -1):
+		c.changed(step, raw, c.lowering(step))
+	case before > 0 && now <= 0:
+		c.changed(step, raw, false)
+	default:
+		c.start(now)
 	}
-	c.start(now)
 }
 
 func (c count) start(references int64) {
 	live.CountEnd(c.address)
-	if references > 0 && references <= maxStep && paused.Load() == 0 {
-		live.CountStart(c.address, c.owner, c.format, references)
+	if references <= 0 || c.ignores(references) {
+		return
 	}
-}
-
-func countAt[N Integer](owner any, address *N) count {
-	return count{unsafe.Pointer(address), owner, live.Format{Size: uint8(unsafe.Sizeof(*address))}}
+	if c.owner == nil {
+		c.owner = c.kind.Type
+	}
+	live.CountStart(c.address, c.owner, c.format(), references)
 }
 
 // Unobserved wraps testing.AllocsPerRun, so that it counts none of the

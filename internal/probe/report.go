@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/internal/handoff"
 	"github.com/refleak/refleak/internal/live"
 	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/verdict"
 )
 
 var found struct {
@@ -44,7 +45,7 @@ func overreleased(c count) {
 	found.Lock()
 	defer found.Unlock()
 	if found.excess[stack] == nil {
-		e := &excess{typ: "count", history: live.CountHistory(c.address)}
+		e := &excess{typ: c.kind.Type, history: live.CountHistory(c.address)}
 		if e.history != nil {
 			e.typ = e.history.Type
 		} else if c.owner != nil {
@@ -58,8 +59,12 @@ func overreleased(c count) {
 	found.excess[stack].count++
 }
 
-// complete adds what only the probe knows to the last message.
-func complete(m *handoff.Message) {
+// finalMessage returns the last report, with what only the probe knows.
+func finalMessage() handoff.Message {
+	notes := settle()
+	m := handoff.Message{Report: new(verdict.Final(nil))}
+	m.Report.Notes = append(m.Report.Notes, notes...)
+
 	found.Lock()
 	defer found.Unlock()
 	m.Instrumented = found.packages
@@ -72,4 +77,5 @@ func complete(m *handoff.Message) {
 			Frame: stack.Site(), Type: e.typ, Verdict: report.Overreleased, Traces: []report.Trace{trace},
 		})
 	}
+	return m
 }

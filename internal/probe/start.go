@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/refleak/refleak/internal/handoff"
-	"github.com/refleak/refleak/internal/live"
 	"github.com/refleak/refleak/internal/settings"
 )
 
@@ -19,5 +18,5 @@ func init() {
 		os.Exit(2)
 	}
 	s.Apply()
-	handoff.AtExit(live.Reconcile, complete)
+	handoff.AtExit(finalMessage)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/refleak/refleak/internal/handoff"
 	"github.com/refleak/refleak/internal/live"
 	"github.com/refleak/refleak/internal/verdict"
 	"github.com/refleak/refleak/tracker"
@@ -32,10 +33,14 @@ func watchAll(wait time.Duration) (finish func() error) {
 	resumeSampling := live.TrackAll()
 	return func() error {
 		defer resumeSampling()
-		return await(wait, func(t verdict.Test) bool {
+		err := await(wait, func(t verdict.Test) bool {
 			_, reported := blamed.Load(t.Suspect())
 			return !reported
 		})
+		if handoff.Awaited() {
+			return nil // the command reports what is left, against its baseline
+		}
+		return err
 	}
 }
 

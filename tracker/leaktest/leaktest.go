@@ -81,7 +81,8 @@ func Check(t TB, opts ...Option) {
 }
 
 // Main runs the tests and exits. It fails if any reference is live at the end,
-// other than those for which [Check] has failed a test already.
+// other than those for which [Check] has failed a test already. Under
+// "refleak test" it only waits for them, and leaves the report to that command.
 func Main(m M, opts ...Option) { os.Exit(run(m, gather(opts))) }
 
 func run(m M, o options) int {

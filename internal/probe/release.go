@@ -1,0 +1,47 @@
+package probe
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/report"
+)
+
+// A Release is one call of a method that may give a reference up without lowering the count.
+type Release struct{ recorded unsafe.Pointer }
+
+// Releasing records the release as such a method begins. Many leave the count
+// at one when they free the object:
+//
+//	if atomic.LoadInt32(&b.refs) == 1 || atomic.AddInt32(&b.refs, -1) == 0 {
+func Releasing[P ~*T, T any](object P, kind *Kind, path ...int) Release {
+	c, ok := kind.countIn((*T)(object), path)
+	switch {
+	case !ok:
+		return Release{}
+	case c.lowering(-1):
+	case c.references() == 1:
+		c.ended(false)
+	default:
+		return Release{}
+	}
+	return Release{c.address}
+}
+
+func (c count) within(r Release) count {
+	if r.recorded == c.address && c.mode != marking {
+		c.mode = recorded
+	}
+	return c
+}
+
+// isPreset reports whether the count was only set for a next user, by the
+// release that put the object on a free list.
+func (k *Kind) isPreset(l live.Leftover) bool {
+	return len(l.Changes) == 1 && slices.ContainsFunc(l.Changes[0].Stack.Frames(), func(f report.Frame) bool {
+		function := strings.Replace(f.Function, "[...]", "", 1)
+		return slices.ContainsFunc(k.Releases, func(method string) bool { return strings.HasSuffix(function, method) })
+	})
+}

@@ -1,0 +1,102 @@
+package handwritten
+
+import "sync/atomic"
+
+// Slot is kept by value, and so moves.
+type Slot struct {
+	refs int
+	name string
+}
+
+func Literal(name string) Slot { return Slot{refs: 1, name: name} }
+
+func Result(name string) (s Slot) {
+	s.refs = 1
+	s.name = name
+	return
+}
+
+func Local(name string) Slot {
+	s := Slot{name: name}
+	s.Ref()
+	return s
+}
+
+func (s *Slot) Ref() { s.refs++ }
+
+func (s *Slot) Unref() {
+	if s.refs--; s.refs == 0 {
+		s.name = ""
+	}
+}
+
+// Quick is freed with its count still at one.
+type Quick struct {
+	refs int32
+	data []byte
+}
+
+func NewQuick() *Quick { return &Quick{refs: 1} }
+
+func (q *Quick) Ref() { atomic.AddInt32(&q.refs, 1) }
+
+func (q *Quick) Unref() {
+	if atomic.LoadInt32(&q.refs) == 1 || atomic.AddInt32(&q.refs, -1) == 0 {
+		q.data = nil
+	}
+}
+
+// Listed waits on a free list with its count set for the next user.
+type Listed struct {
+	refs int
+	next *Listed
+}
+
+var freeList *Listed
+
+func GetListed() *Listed {
+	l := freeList
+	if l == nil {
+		return &Listed{refs: 1}
+	}
+	freeList = l.next
+	return l
+}
+
+func (l *Listed) Ref() { l.refs++ }
+
+func (l *Listed) Unref() {
+	if l.refs--; l.refs == 0 {
+		l.recycle()
+	}
+}
+
+func (l *Listed) recycle() {
+	l.refs = 1
+	l.next, freeList = freeList, l
+}
+
+// Marked keeps more than references in its count.
+type Marked struct {
+	refs atomic.Int32
+	data []byte
+}
+
+const sealed, dead = 1 << 12, 0xdead
+
+func NewMarked() *Marked {
+	m := new(Marked)
+	m.refs.Store(1)
+	return m
+}
+
+func (m *Marked) Seal() { m.refs.Add(sealed) }
+
+func (m *Marked) Ref() { m.refs.Add(1) }
+
+func (m *Marked) Unref() {
+	if m.refs.Add(-1) == 0 {
+		m.data = nil
+		m.refs.Store(dead)
+	}
+}

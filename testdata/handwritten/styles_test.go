@@ -1,0 +1,82 @@
+package handwritten
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+var table = grow(nil, "fixture", 9)
+
+func grow(slots []Slot, name string, n int) []Slot {
+	for i := range n {
+		slots = append(slots, Slot{name: fmt.Sprint(name, i)})
+		slots[len(slots)-1].Ref()
+	}
+	return slots
+}
+
+func TestCorrectMovesInSlices(*testing.T) {
+	slots := append(grow(nil, "slot", 20), Slot{refs: 1}, Literal("last"))
+	slots[3].Ref()
+	slices.Reverse(slots)
+	slots[len(slots)-4].Unref()
+	for len(slots) > 0 {
+		slots[0].Unref()
+		slots = slots[:copy(slots, slots[1:])]
+	}
+}
+
+func TestCorrectCopies(*testing.T) {
+	for _, makeSlot := range []func(string) Slot{Literal, Result, Local} {
+		s := makeSlot("copy")
+		before, again := s, s
+		_ = before.name + again.name
+
+		byName := map[string]Slot{"": makeSlot("in a map")}
+		taken := byName[""]
+		taken.Unref()
+
+		passed := make(chan Slot, 1)
+		passed <- s
+		received := <-passed
+		received.Unref()
+	}
+	quick := slices.Clone([]Quick{*NewQuick()})
+	quick[0].Unref()
+}
+
+func TestCorrectCountsThatStayAboveZero(*testing.T) {
+	q := NewQuick()
+	q.Ref()
+	q.Unref()
+	q.Unref()
+	for range 2 {
+		GetListed().Unref()
+	}
+	NewMarked().Unref()
+	m := NewMarked()
+	m.Seal()
+	m.Unref()
+}
+
+func TestLeakAmongMoves(*testing.T) {
+	a := Literal("a") // want lost
+	b := Local("b")   // want lost
+	_ = a.name + b.name
+	Result("c") // want lost
+}
+
+func TestLeakPastAShortcut(*testing.T) {
+	q := NewQuick()
+	defer q.Unref()
+	func() { q.Ref() }() // want lost
+}
+
+func TestLeakOfALiteralWithoutItsType(*testing.T) {
+	fields := []*Field{
+		{refs: 1},
+		{refs: 1}, // want lost
+	}
+	fields[0].Unref()
+}
