@@ -120,33 +120,31 @@ func (o vetOptions) check(job vet.Job) (result *vet.Result, summary string, err 
 			return nil, "", err
 		}
 	}
-	hidden, fixed := 0, 0
-	for mayFix := o.fix; ; mayFix = false {
-		if result, err = job.Run(); err != nil {
-			return nil, "", err
+	fixed := 0
+	result, err = o.run(job)
+	if err == nil && o.fix {
+		fresh, _ := result.Without(known)
+		if fixed, err = fresh.ApplyFixes(); fixed > 0 {
+			result, err = o.run(job)
 		}
-		if !o.tests {
-			result.Findings = slices.DeleteFunc(result.Findings, vet.Finding.InTest)
-		}
-		all := *result
-		if known != nil {
-			hidden = result.Subtract(known)
-		}
-		if mayFix {
-			if fixed, err = result.ApplyFixes(); err != nil {
-				return nil, "", err
-			}
-		}
-		if mayFix && fixed > 0 {
-			continue
-		}
-		if o.newBaseline != "" {
-			result.Findings = nil
-			summary = fmt.Sprintf("recorded %s in %s", report.Plural(len(all.Findings), "finding"), o.newBaseline)
-			return result, summary, baseline.Update(o.newBaseline, baseline.Vet, all.Leaks())
-		}
-		return result, summarize(result, hidden, fixed), nil
 	}
+	if err != nil {
+		return nil, "", err
+	}
+	if o.newBaseline != "" {
+		summary = fmt.Sprintf("recorded %s in %s", report.Plural(len(result.Findings), "finding"), o.newBaseline)
+		return &vet.Result{Packages: result.Packages}, summary, baseline.Update(o.newBaseline, baseline.Vet, result.Leaks())
+	}
+	result, hidden := result.Without(known)
+	return result, summarize(result, hidden, fixed), nil
+}
+
+func (o vetOptions) run(job vet.Job) (*vet.Result, error) {
+	result, err := job.Run()
+	if err == nil && !o.tests {
+		result.Findings = slices.DeleteFunc(result.Findings, vet.Finding.InTest)
+	}
+	return result, err
 }
 
 func summarize(result *vet.Result, hidden, fixed int) string {

@@ -20,16 +20,15 @@ type clause struct {
 }
 
 const (
-	onSuccess    = "on-success"
-	always       = "always"
-	receiverWord = "receiver"
+	onSuccess     = "on-success"
+	always        = "always"
+	receiverWord  = "receiver"
+	uncountedWord = "uncounted"
 )
 
 var (
-	typeFlags = []string{"fresh", "handle", "lasting", "no-fix", "uncounted"}
-	funcFlags = []string{"callback", "once", "copy", "no-return", "fill"}
-	typeVerbs = slices.Concat(opWords[1:], typeFlags)
-	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], funcFlags)
+	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{uncountedWord})
+	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], new(Func).flags().words())
 )
 
 // parseClauses parses clauses separated by semicolons, each of which starts with one of verbs.
@@ -100,16 +99,8 @@ func bindFunc(sig *types.Signature, clauses []clause, origin string) (Func, erro
 			errs = append(errs, f.bindParams(sig, c))
 		case c.result() != ResultUndeclared:
 			errs = append(errs, f.bindResults(sig, c))
-		case c.verb == "callback":
-			f.Callback = true
-		case c.verb == "once":
-			f.Once = true
-		case c.verb == "fill":
-			f.Fill = true
-		case c.verb == "copy":
-			f.Copy = true
-		case c.verb == "no-return":
-			f.NoReturn = true
+		default:
+			f.flags().set(c.verb)
 		}
 	}
 	return f, errors.Join(errs...)
@@ -197,10 +188,7 @@ func bindType(t *Type, named *types.Named, clauses []clause) error {
 	var declared []Method
 	var errs []error
 	for _, c := range clauses {
-		t.Fresh = t.Fresh || c.verb == "fresh"
-		t.Handle = t.Handle || c.verb == "handle"
-		t.Lasting = t.Lasting || c.verb == "lasting"
-		t.NoFix = t.NoFix || c.verb == "no-fix"
+		t.flags().set(c.verb)
 		for _, name := range c.args {
 			if methodOf(named, name) == nil {
 				errs = append(errs, fmt.Errorf("it has no method %s", name))

@@ -92,7 +92,7 @@ func (s *Set) readGroup(group *ast.CommentGroup, subject types.Object, onTypes m
 		verb := firstWord(text)
 		var err error
 		switch {
-		case verb == "counted" || verb == "uncounted":
+		case verb == "counted" || verb == uncountedWord:
 			err = readTypeDirective(comment.Pos(), strings.TrimPrefix(text, "counted"), subject, onTypes)
 		case slices.Contains(funcVerbs, verb):
 			funcClauses, err = s.readFuncDirective(text, subject, funcClauses)

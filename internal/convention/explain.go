@@ -77,7 +77,7 @@ func (t *Type) String() string {
 			clauses = append(clauses, clause)
 		}
 	}
-	clauses = appendFlags(clauses, typeFlags, t.Fresh, t.Handle, t.Lasting, t.NoFix)
+	clauses = append(clauses, t.flags().clauses()...)
 	comment := t.Origin
 	if len(t.Counter) > 0 {
 		comment += "; counts in " + strings.Join(t.Counter, ".")
@@ -86,15 +86,6 @@ func (t *Type) String() string {
 		comment += ", through that field's methods"
 	}
 	return fmt.Sprintf("type %s.%s: %s  # %s", t.Package, t.Name, strings.Join(clauses, "; "), comment)
-}
-
-func appendFlags(clauses, names []string, set ...bool) []string {
-	for i, on := range set {
-		if on {
-			clauses = append(clauses, names[i])
-		}
-	}
-	return clauses
 }
 
 // describeFunc spells the declared rules that concern fn's counted parameters and results, if any do.
@@ -125,6 +116,6 @@ func (s *Set) describeFunc(fn *types.Func) string {
 	if f.Switch != nil {
 		clauses[len(clauses)-1] += map[bool]string{true: " if ", false: " unless "}[f.Switch.Owned] + sig.Params().At(f.Switch.Param).Name()
 	}
-	clauses = appendFlags(clauses, funcFlags, f.Callback, f.Once, f.Copy, f.NoReturn, f.Fill)
+	clauses = append(clauses, f.flags().clauses()...)
 	return fmt.Sprintf("func %s.%s: %s  # %s", fn.Pkg().Path(), symbolOf(fn), strings.Join(clauses, "; "), f.Origin)
 }

@@ -45,7 +45,7 @@ func (r *rule) origin() string {
 }
 
 func uncounted(clauses []clause) bool {
-	return slices.ContainsFunc(clauses, func(c clause) bool { return c.verb == "uncounted" })
+	return slices.ContainsFunc(clauses, func(c clause) bool { return c.verb == uncountedWord })
 }
 
 // A packagePattern is an import path, which "/..." may end. With a module, it is relative

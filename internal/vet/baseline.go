@@ -17,15 +17,16 @@ func (r *Result) Leaks() []baseline.Leak {
 	return leaks
 }
 
-// Subtract drops the findings that b knows, and returns how many those were.
-func (r *Result) Subtract(b *baseline.Baseline) int {
-	var fresh []Finding
+// Without returns the result less the findings that b knows, and how many those were. A nil b knows none.
+func (r *Result) Without(b *baseline.Baseline) (fresh *Result, hidden int) {
+	if b == nil {
+		return r, 0
+	}
+	fresh = &Result{Packages: r.Packages, editable: r.editable}
 	for i, known := range b.Known(baseline.Vet, r.Leaks()) {
 		if !known {
-			fresh = append(fresh, r.Findings[i])
+			fresh.Findings = append(fresh.Findings, r.Findings[i])
 		}
 	}
-	dropped := len(r.Findings) - len(fresh)
-	r.Findings = fresh
-	return dropped
+	return fresh, len(r.Findings) - len(fresh.Findings)
 }

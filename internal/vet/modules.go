@@ -13,50 +13,47 @@ import (
 	"github.com/refleak/refleak/internal/gocmd"
 )
 
-// mainModules returns the folders of the main module, or of the workspace's modules, and the go.work file.
-func mainModules() (dirs []string, work string) {
+// mainModules returns the folders of the main module, or of the workspace's modules, and those
+// that the workspace puts in place of others.
+func mainModules() (dirs, replaced []string) {
 	// If the go command is unhappy, go vet itself is about to say why.
 	out, _ := gocmd.Output(exec.Command("go", "env", "GOWORK"))
-	work = strings.TrimSpace(string(out))
+	work := strings.TrimSpace(string(out))
 	if data, err := os.ReadFile(work); err == nil {
 		if f, err := modfile.ParseWork(work, data, nil); err == nil {
 			for _, use := range f.Use {
 				dirs = append(dirs, resolve(filepath.Dir(work), use.Path))
 			}
-			return dirs, work
+			return dirs, replacementDirs(filepath.Dir(work), f.Replace)
 		}
 	}
 	if root := convention.ModuleRoot("."); root != "" {
 		dirs = append(dirs, root)
 	}
-	return dirs, ""
+	return dirs, nil
 }
 
 // editableModules returns the folders of the modules whose files can change under the same version:
 // the main ones, and those that they replace with a folder.
 func editableModules() []string {
-	dirs, work := mainModules()
-	var replaced []string
-	add := func(base string, replacements []*modfile.Replace) {
-		for _, r := range replacements {
-			if r.New.Version == "" {
-				replaced = append(replaced, resolve(base, r.New.Path))
-			}
-		}
-	}
-	if data, err := os.ReadFile(work); err == nil {
-		if f, err := modfile.ParseWork(work, data, nil); err == nil {
-			add(filepath.Dir(work), f.Replace)
-		}
-	}
+	dirs, replaced := mainModules()
 	for _, dir := range dirs {
 		if data, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
 			if f, err := modfile.Parse("go.mod", data, nil); err == nil {
-				add(dir, f.Replace)
+				replaced = append(replaced, replacementDirs(dir, f.Replace)...)
 			}
 		}
 	}
 	return append(dirs, replaced...)
+}
+
+func replacementDirs(base string, replacements []*modfile.Replace) (dirs []string) {
+	for _, r := range replacements {
+		if r.New.Version == "" {
+			dirs = append(dirs, resolve(base, r.New.Path))
+		}
+	}
+	return dirs
 }
 
 func resolve(base, path string) string {
