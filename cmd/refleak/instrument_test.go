@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -54,9 +53,10 @@ func TestExistingCounts(t *testing.T) {
 				assert.True(t, e.Finding, "%s is not folded under its root", e.Place())
 			}
 			if c.module == "handwritten" {
-				assert.True(t, slices.ContainsFunc(r.Notes, func(note string) bool {
-					return strings.Contains(note, "takes the address of the count of Hidden")
-				}), r.Notes)
+				notes := strings.Join(r.Notes, "\n")
+				assert.Contains(t, notes, "takes the address of the count of Hidden")
+				assert.Contains(t, notes, "in a value with no address, the count of Listed")
+				assert.Contains(t, notes, "*handwritten.Slot moves in memory")
 			}
 		})
 	}

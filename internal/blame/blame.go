@@ -14,7 +14,7 @@ import (
 	"github.com/refleak/refleak/internal/report"
 )
 
-// A Chooser picks frames. It reads each source file at most once.
+// A Chooser picks frames. It reads each package at most once.
 type Chooser struct {
 	sources *sources
 	counted map[string]bool

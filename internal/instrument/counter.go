@@ -16,7 +16,11 @@ type counter struct {
 	owner     string // the name of a type that it counts for
 	integer   string // the predeclared type of the number inside
 	zeroIsOne bool
-	releases  []string // as stacks spell them
+	// fresh is set if the package gives a new object its first reference.
+	fresh bool
+	// These are as in probe.Kind.
+	endsAtOne, firstIsOptional bool
+	releases                   []string // as stacks spell them
 }
 
 type counters struct {
@@ -42,6 +46,7 @@ func findCounters(pkg *types.Package, counted []*convention.Type, result *Result
 		}
 		if c != nil {
 			result.Types = append(result.Types, t.Name)
+			c.fresh = c.fresh || t.Fresh
 			cs.noteReleases(c, name, t)
 		}
 	}

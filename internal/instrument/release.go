@@ -26,8 +26,10 @@ type release struct {
 	decl *ast.FuncDecl
 	// place is that of the count in the receiver.
 	place
-	// reached is set from its first change on, and announced if it calls probe.Releasing.
-	reached, announced bool
+	// reached is set from its first change on.
+	reached bool
+	// announced is the block that starts with a call of probe.Releasing, or nil.
+	announced *ast.BlockStmt
 }
 
 func (r *rewriter) enterFunction(decl *ast.FuncDecl) {
@@ -56,16 +58,45 @@ func (r *rewriter) withinRelease(change ast.Node, c *counter) string {
 	if rel == nil || rel.counter != c || change.Pos() > rel.decl.End() {
 		return ""
 	}
-	if !rel.reached && r.looksBefore(rel.decl.Body, c, change.Pos()) {
-		opening, closing := calls("Releasing", []place{rel.place})
-		start := rel.decl.Body.Lbrace + 1
-		r.replace(start, start, fmt.Sprintf(" %s := %s%s%s;", callVariable, opening, rel.decl.Recv.List[0].Names[0].Name, closing))
-		rel.announced = true
+	if !rel.reached {
+		rel.reached = true
+		r.noteEnding(rel.decl.Body, c, change)
+		if r.looksBefore(rel.decl.Body, c, change.Pos()) {
+			r.announce(rel, change)
+		}
 	}
-	if rel.reached = true; rel.announced {
+	if rel.announced != nil && change.End() <= rel.announced.End() {
 		return ".Within(" + callVariable + ")"
 	}
 	return ""
+}
+
+// announce starts the method with a call of probe.Releasing. One that walks a
+// chain with its receiver releases an object in each round of the loop.
+func (r *rewriter) announce(rel *release, change ast.Node) {
+	receiver := rel.decl.Recv.List[0].Names[0]
+	rel.announced = rel.decl.Body
+	for n := range ast.Preorder(rel.decl.Body) {
+		if loop, ok := n.(*ast.ForStmt); ok && loop.Body.Pos() < change.Pos() && change.End() < loop.End() && r.assigns(loop, receiver) {
+			rel.announced = loop.Body
+		}
+	}
+	opening, closing := calls("Releasing", []place{rel.place})
+	start := rel.announced.Lbrace + 1
+	r.replace(start, start, fmt.Sprintf(" %s := %s%s%s;", callVariable, opening, receiver.Name, closing))
+}
+
+func (r *rewriter) assigns(within ast.Node, variable *ast.Ident) bool {
+	isIt := func(e ast.Expr) bool {
+		name, ok := e.(*ast.Ident)
+		return ok && r.pkg.Info.Uses[name] == r.pkg.Info.Defs[variable]
+	}
+	for n := range ast.Preorder(within) {
+		if s, ok := n.(*ast.AssignStmt); ok && slices.ContainsFunc(s.Lhs, isIt) {
+			return true
+		}
+	}
+	return false
 }
 
 // looksBefore reports whether body reads c before pos, other than to assert something.

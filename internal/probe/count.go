@@ -77,7 +77,9 @@ func (c count) changed(step int64, raw uint64, known bool) {
 	switch before := now - step; {
 	case step == 0:
 	case before == 0 && step == -1:
-		overreleased(c)
+		if !c.kind.FirstIsOptional {
+			overreleased(c)
+		}
 	case now <= 0 && before > 0:
 		c.ended(live.CountEnd(c.address) || known)
 	case now <= 0 || c.ignores(step):

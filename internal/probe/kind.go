@@ -11,6 +11,10 @@ type Kind struct {
 	Type string
 	// ZeroIsOne says that the value zero stands for one reference.
 	ZeroIsOne bool
+	// EndsAtOne says that the release that leaves one reference frees the object.
+	EndsAtOne bool
+	// FirstIsOptional says that an object starts at zero, and that its only owner may release it from there.
+	FirstIsOptional bool
 	// Releases has the methods that give a reference up, spelled as (*T).Name.
 	Releases []string
 

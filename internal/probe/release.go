@@ -1,12 +1,7 @@
 package probe
 
 import (
-	"slices"
-	"strings"
 	"unsafe"
-
-	"github.com/refleak/refleak/internal/live"
-	"github.com/refleak/refleak/internal/report"
 )
 
 // A Release is one call of a method that may give a reference up without lowering the count.
@@ -35,13 +30,4 @@ func (c count) within(r Release) count {
 		c.mode = recorded
 	}
 	return c
-}
-
-// isPreset reports whether the count was only set for a next user, by the
-// release that put the object on a free list.
-func (k *Kind) isPreset(l live.Leftover) bool {
-	return len(l.Changes) == 1 && slices.ContainsFunc(l.Changes[0].Stack.Frames(), func(f report.Frame) bool {
-		function := strings.Replace(f.Function, "[...]", "", 1)
-		return slices.ContainsFunc(k.Releases, func(method string) bool { return strings.HasSuffix(function, method) })
-	})
 }

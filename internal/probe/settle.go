@@ -3,8 +3,10 @@ package probe
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/report"
 )
 
 // settle ends the histories of the counts that are above zero without being
@@ -14,7 +16,7 @@ func settle() (notes []string) {
 	for _, l := range live.Reconcile() {
 		kind := l.Kind.(*Kind)
 		kind.swapLeaving(nil) // or it would seem to be in reach
-		if kind.isPreset(l) {
+		if kind.isPreset(l) || kind.hasEnded(l) {
 			live.CountEnd(l.Counter)
 		} else {
 			byKind[kind] = append(byKind[kind], l)
@@ -28,4 +30,17 @@ func settle() (notes []string) {
 	}
 	slices.Sort(notes)
 	return slices.Compact(notes)
+}
+
+// isPreset reports whether the count was only set for a next user, by the
+// release that put the object on a free list.
+func (k *Kind) isPreset(l live.Leftover) bool {
+	return len(l.Changes) == 1 && slices.ContainsFunc(l.Changes[0].Stack.Frames(), func(f report.Frame) bool {
+		function := strings.Replace(f.Function, "[...]", "", 1)
+		return slices.ContainsFunc(k.Releases, func(method string) bool { return strings.HasSuffix(function, method) })
+	})
+}
+
+func (k *Kind) hasEnded(l live.Leftover) bool {
+	return k.EndsAtOne && l.Balance == 1 && slices.ContainsFunc(l.Changes, func(c live.Change) bool { return c.Delta < 0 })
 }

@@ -100,3 +100,57 @@ func (m *Marked) Unref() {
 		m.refs.Store(dead)
 	}
 }
+
+// Link frees a whole chain in one call.
+type Link struct {
+	refs int
+	next *Link
+}
+
+func (l *Link) Ref() { l.refs++ }
+
+func (l *Link) Unref() {
+	for ; l != nil; l = l.next {
+		if l.refs > 1 {
+			l.refs--
+			return
+		}
+		defer recycle(l)
+	}
+}
+
+func recycle(l *Link) { l.next = nil }
+
+// Interned is freed when only its table's reference is left.
+type Interned struct{ refs atomic.Int32 }
+
+var interned = map[*Interned]bool{}
+
+func Intern() *Interned {
+	i := new(Interned)
+	i.refs.Store(2)
+	interned[i] = true
+	return i
+}
+
+func (i *Interned) Ref() { i.refs.Add(1) }
+
+func (i *Interned) Unref() {
+	if i.refs.Add(-1) == 1 {
+		delete(interned, i)
+	}
+}
+
+// Optional needs a Ref only if it is shared.
+type Optional struct {
+	refs int
+	data []byte
+}
+
+func (o *Optional) Ref() { o.refs++ }
+
+func (o *Optional) Unref() {
+	if o.refs--; o.refs <= 0 {
+		o.data = nil
+	}
+}

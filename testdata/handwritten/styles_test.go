@@ -2,6 +2,7 @@ package handwritten
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -58,6 +59,18 @@ func TestCorrectCountsThatStayAboveZero(*testing.T) {
 	m := NewMarked()
 	m.Seal()
 	m.Unref()
+	(&Link{1, &Link{1, &Link{refs: 1}}}).Unref()
+	Intern().Unref()
+	new(Optional).Unref()
+}
+
+func TestCorrectSamples(t *testing.T) {
+	got := GetListed()
+	defer got.Unref()
+	want := Listed{refs: 1}
+	if *got != want || !reflect.DeepEqual(got, &Listed{refs: 1}) || reflect.TypeOf(new(Shifted)) == nil {
+		t.Error("not as expected")
+	}
 }
 
 func TestLeakAmongMoves(*testing.T) {
@@ -71,6 +84,7 @@ func TestLeakPastAShortcut(*testing.T) {
 	q := NewQuick()
 	defer q.Unref()
 	func() { q.Ref() }() // want lost
+	Intern()             // want held
 }
 
 func TestLeakOfALiteralWithoutItsType(*testing.T) {
@@ -79,4 +93,10 @@ func TestLeakOfALiteralWithoutItsType(*testing.T) {
 		{refs: 1}, // want lost
 	}
 	fields[0].Unref()
+}
+
+func TestCorrectRowOfATable(t *testing.T) {
+	for _, row := range []Listed{{refs: 1}} {
+		t.Log(row.refs)
+	}
 }

@@ -1,0 +1,54 @@
+package instrument
+
+import (
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+var comparerName = regexp.MustCompile(`(?i)equal|diff|typeof|istype|implements|sizeof`)
+
+// findSamples returns the expressions that are only compared, at once or by way
+// of a local variable. Nobody has to release the value that a test expects.
+func findSamples(info *types.Info, file *ast.File) map[ast.Expr]bool {
+	samples := map[ast.Expr]bool{}
+	initial := map[types.Object]ast.Expr{}
+	for n := range ast.Preorder(file) {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			for i, target := range n.Lhs {
+				if name, ok := target.(*ast.Ident); ok && info.Defs[name] != nil && len(n.Lhs) == len(n.Rhs) {
+					initial[info.Defs[name]] = ast.Unparen(n.Rhs[i])
+				}
+			}
+		case *ast.BinaryExpr:
+			samples[ast.Unparen(n.X)], samples[ast.Unparen(n.Y)] = true, true
+		case *ast.CallExpr:
+			if callee := typeutil.Callee(info, n); callee != nil && comparerName.MatchString(callee.Name()) && takesAnything(callee) {
+				for _, arg := range n.Args {
+					samples[ast.Unparen(arg)] = true
+				}
+			}
+		case *ast.Ident:
+			if !samples[n] {
+				delete(initial, info.Uses[n])
+			}
+		}
+	}
+	for _, value := range initial {
+		samples[value] = true
+	}
+	return samples
+}
+
+// takesAnything tells a general function, which knows nothing of counts, from a counted type's own Equal.
+func takesAnything(callee types.Object) bool {
+	signature, ok := callee.Type().(*types.Signature)
+	return !ok || slices.ContainsFunc(slices.Collect(signature.Params().Variables()), func(v *types.Var) bool {
+		t, ok := v.Type().Underlying().(*types.Interface)
+		return ok && t.NumMethods() == 0
+	})
+}
