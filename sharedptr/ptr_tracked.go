@@ -5,7 +5,6 @@ package sharedptr
 import (
 	"unsafe"
 
-	"github.com/refleak/refleak/internal/goruntime"
 	"github.com/refleak/refleak/internal/live"
 	_ "github.com/refleak/refleak/tracker" // the tag alone starts the periodic check
 )
@@ -41,12 +40,8 @@ func (p Ptr[T]) Get() Ptr[T] {
 //go:noinline
 func (p Ptr[T]) Put() {
 	// Inlined, "defer p.Put()" would lose the line of its statement.
-	r := p.ref
-	if r == nil || r.Tracked() && !r.End(goruntime.CurrentStack()) {
-		return
-	}
-	if b := (*box[T])(unsafe.Pointer(r.Object())); b.Count.Dec() {
-		b.release()
+	if last := p.ref.Put(); last != nil {
+		(*box[T])(unsafe.Pointer(last)).release()
 	}
 }
 

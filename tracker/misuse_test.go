@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,6 +45,22 @@ func TestMisuseNamesThreePlaces(t *testing.T) {
 	} {
 		assert.Equal(t, []string{"taken taken", "put put", offence}, placesIn(f))
 		assert.Equal(t, 1, p.Count())
+	}
+}
+
+// A Put records only a few calls, which must reach past whatever relayed it.
+func TestMisuseNamesAnIndirectPut(t *testing.T) {
+	var slot sharedptr.Slot[int]
+	var none sharedptr.Ptr[int]
+	for name, put := range map[string]func(sharedptr.Ptr[int]){
+		"reset":    func(p sharedptr.Ptr[int]) { p.Reset() },                       // @reset
+		"store":    func(p sharedptr.Ptr[int]) { slot.Store(p); slot.Store(none) }, // @store
+		"once":     func(p sharedptr.Ptr[int]) { new(sync.Once).Do(p.Put) },        // @once
+		"deferred": func(p sharedptr.Ptr[int]) { defer p.Put() },                   // @deferred
+	} {
+		p := sharedptr.New(1, nil)
+		put(p)
+		assert.Contains(t, placesIn(p.Put), "put "+name)
 	}
 }
 

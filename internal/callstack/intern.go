@@ -23,45 +23,64 @@ const (
 	maxCalls     = 8 << 20
 	shallowDepth = ownFrames + 2
 
-	bucketBits = 15
+	bucketBits = 18
 	guessBits  = 12
-	pageBits   = 12
+	idBits     = 24
+	pageSize   = 1 << 10
 )
 
 // A stack is known by its 64-bit hash alone: among a million stacks, the odds
 // of any collision are one in thirty million.
 type stack struct {
-	hash  uint64
-	next  *stack
-	id    ID
-	calls []goruntime.Call
+	hash     uint64
+	id, next ID
+	calls    []goruntime.Call
+	// depth is the one asked for. At a greater one, calls would match any stack that starts with them.
+	depth int
 }
 
 var (
 	depth     atomic.Int32
 	shortened atomic.Bool
-	// buckets is a global, not an allocation, so that the race detector has no
-	// write to hold against unordered readers.
-	buckets [1 << bucketBits]atomic.Pointer[stack]
+	// buckets holds IDs, which the collector need not scan. It is a global, not an
+	// allocation, so that the race detector has no write to hold against unordered readers.
+	buckets [1 << bucketBits]atomic.Uint32
 	// guesses has, by hint, a stack that is likely to come again.
 	guesses [1 << guessBits]atomic.Pointer[stack]
 
 	mu       sync.Mutex
-	pages    [1 << pageBits]*[1 << pageBits]*stack
+	pages    [1 << idBits / pageSize]*[pageSize]stack
 	lastID   ID
 	recorded int
 )
 
 // SetDepth sets how many of the user's frames later stacks keep.
-func SetDepth(frames int) {
-	depth.Store(int32(frames))
-	for i := range guesses {
-		guesses[i].Store(nil)
-	}
+func SetDepth(frames int) { depth.Store(int32(frames)) }
+
+// Whole is the limit that gives all of a stack that a report shows.
+//
+//go:norace
+func Whole() goruntime.Limit {
+	goruntime.HideSync()
+	frames := depth.Load()
+	goruntime.ShowSync()
+	return goruntime.UpTo(int(frames) + ownFrames)
 }
 
 // Shortened reports whether some stacks were cut short to bound memory.
 func Shortened() bool { return shortened.Load() }
+
+// Current returns the ID of the calling goroutine's stack. It is Of for
+// ordinary code, which can spare the time for one more frame.
+//
+//go:norace
+//go:noinline
+func Current() ID {
+	goruntime.HideSync()
+	id := Of(goruntime.CurrentStack(Whole()))
+	goruntime.ShowSync()
+	return id
+}
 
 // Of returns the ID of the calling goroutine's stack. The caller has hidden
 // its synchronization from the race detector.
@@ -69,13 +88,17 @@ func Shortened() bool { return shortened.Load() }
 //go:norace
 func Of(current goruntime.Stack) ID {
 	guess := &guesses[current.Hint()*0x9e3779b97f4a7c15>>(64-guessBits)]
-	last := guess.Load()
-	if last != nil && current.Is(last.calls) {
-		return last.id
+	if s := guess.Load(); s != nil && s.depth == current.Depth() && current.Is(s.calls) {
+		return s.id
 	}
+	return missed(current, guess)
+}
+
+//go:norace
+func missed(current goruntime.Stack, guess *atomic.Pointer[stack]) ID {
 	s := intern(current)
 	// Stacks that share a hint must not fight over it with every call.
-	if last == nil || rand.Uint32()%64 == 0 {
+	if guess.Load() == nil || rand.Uint32()%64 == 0 {
 		guess.Store(s)
 	}
 	return s.id
@@ -83,26 +106,30 @@ func Of(current goruntime.Stack) ID {
 
 //go:norace
 func intern(current goruntime.Stack) *stack {
-	limit := int(depth.Load()) + ownFrames
-	for {
-		hash, n := current.Walk(nil, limit)
+	for asked := current.Depth(); ; current = current.Cut(shallowDepth) {
+		hash, n := current.Hash()
+		hash += uint64(asked)
 		if s := find(hash); s != nil {
 			return s
 		}
-		if n > shallowDepth && shortened.Load() {
-			limit = shallowDepth
-			continue
+		if n <= shallowDepth || !shortened.Load() {
+			calls := make([]goruntime.Call, n)
+			current.Record(calls)
+			return insert(stack{hash: hash, calls: calls, depth: asked})
 		}
-		calls := make([]goruntime.Call, n)
-		current.Walk(calls, n)
-		return insert(hash, calls)
 	}
 }
 
 //go:norace
+func (id ID) stack() *stack { return &pages[id/pageSize][id%pageSize] }
+
+//go:norace
+func bucketOf(hash uint64) *atomic.Uint32 { return &buckets[hash%uint64(len(buckets))] }
+
+//go:norace
 func find(hash uint64) *stack {
-	for s := buckets[hash%uint64(len(buckets))].Load(); s != nil; s = s.next {
-		if s.hash == hash {
+	for id := ID(bucketOf(hash).Load()); id != 0; id = id.stack().next {
+		if s := id.stack(); s.hash == hash {
 			return s
 		}
 	}
@@ -110,25 +137,23 @@ func find(hash uint64) *stack {
 }
 
 //go:norace
-func insert(hash uint64, calls []goruntime.Call) *stack {
+func insert(s stack) *stack {
 	mu.Lock()
 	defer mu.Unlock()
-	if s := find(hash); s != nil {
-		return s
+	if known := find(s.hash); known != nil {
+		return known
 	}
 	lastID++
-	bucket := &buckets[hash%uint64(len(buckets))]
-	s := &stack{hash: hash, next: bucket.Load(), id: lastID, calls: calls}
-	page := &pages[s.id>>pageBits]
-	if *page == nil {
-		*page = new([1 << pageBits]*stack)
+	if page := &pages[lastID/pageSize]; *page == nil {
+		*page = new([pageSize]stack)
 	}
-	(*page)[s.id%(1<<pageBits)] = s
-	if recorded += len(calls); recorded > maxCalls {
+	s.id, s.next = lastID, ID(bucketOf(s.hash).Load())
+	*s.id.stack() = s
+	if recorded += len(s.calls); recorded > maxCalls {
 		shortened.Store(true)
 	}
-	bucket.Store(s)
-	return s
+	bucketOf(s.hash).Store(uint32(s.id))
+	return s.id.stack()
 }
 
 // addresses returns a copy of the stack's return addresses with a zero after
@@ -136,7 +161,7 @@ func insert(hash uint64, calls []goruntime.Call) *stack {
 //
 //go:norace
 func (id ID) addresses() []uintptr {
-	s := pages[id>>pageBits][id%(1<<pageBits)]
+	s := id.stack()
 	pcs := make([]uintptr, len(s.calls)+1)
 	for i := range s.calls {
 		pcs[i] = s.calls[i].PC

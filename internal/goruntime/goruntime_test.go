@@ -27,10 +27,12 @@ func functions(pcs []uintptr) []string {
 
 //go:noinline
 func compareWalks(t *testing.T) {
-	calls := make([]Call, MaxDepth)
-	_, n := CurrentStack().Walk(calls, MaxDepth)
+	stack := CurrentStack(UpTo(MaxDepth))
+	_, n := stack.Hash()
+	calls := make([]Call, n)
+	stack.Record(calls)
 	var walked []uintptr
-	for _, c := range calls[:n] {
+	for _, c := range calls {
 		walked = append(walked, c.PC)
 	}
 	pcs := make([]uintptr, MaxDepth)
@@ -70,16 +72,12 @@ func TestWalkAgreesWithTheRuntime(t *testing.T) {
 }
 
 //go:noinline
-func record(depth int) ([]Call, uint64) {
-	calls := make([]Call, depth)
-	hash, n := CurrentStack().Walk(calls, depth)
-	return calls[:n], hash
-}
+func hashCaller(depth int) (hash uint64, n int) { return CurrentStack(UpTo(depth)).Hash() }
 
 func TestWalkTellsLinesApartAndStopsAtDepth(t *testing.T) {
-	a, hashA := record(2)
-	_, hashB := record(2)
-	assert.Len(t, a, 2)
+	hashA, n := hashCaller(2)
+	hashB, _ := hashCaller(2)
+	assert.Equal(t, 2, n)
 	assert.NotEqual(t, hashA, hashB)
 }
 

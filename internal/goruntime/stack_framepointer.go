@@ -12,12 +12,33 @@ import "unsafe"
 // address above it. The chain is followed only while it climbs the goroutine's
 // own stack, so it never enters the C frames under a cgo callback.
 type Stack struct {
-	fp   unsafe.Pointer
-	room uintptr // from fp to the end of the stack
+	fp    unsafe.Pointer
+	room  uintptr // from fp to the end of the stack
+	depth int
 }
 
+// A Limit is how many calls CurrentStack may take.
+type Limit int
+
+// UpTo returns the Limit of depth calls.
+func UpTo(depth int) Limit { return Limit(depth) }
+
+// FewCalls is a depth that reaches the user's line and the nearest callers,
+// past a helper or a wrapper.
+const FewCalls = 6
+
 // CurrentStack returns the stack of its caller, which must not be inlined.
-func CurrentStack() Stack
+func CurrentStack(limit Limit) Stack
+
+// Depth returns the most calls that s may have.
+//
+//go:norace
+func (s Stack) Depth() int { return s.depth }
+
+// Cut returns s with a lower depth.
+//
+//go:norace
+func (s Stack) Cut(depth int) Stack { return Stack{s.fp, s.room, depth} }
 
 // caller returns the offset of the frame above the one at offset, or zero.
 // Nothing may move the stack between reading an address and subtracting fp.
@@ -37,20 +58,25 @@ func (s Stack) caller(offset uintptr) uintptr {
 //go:nocheckptr
 func (s Stack) pc(offset uintptr) uintptr { return *(*uintptr)(unsafe.Add(s.fp, offset+WordSize)) }
 
-// Walk returns the hash and the number of the innermost calls, at most depth.
-// It stores as many of them as fit in calls.
+// Hash returns the hash and the number of the calls.
 //
 //go:norace
-func (s Stack) Walk(calls []Call, depth int) (hash uint64, n int) {
+func (s Stack) Hash() (hash uint64, n int) {
 	for offset := uintptr(0); ; {
-		pc := s.pc(offset)
-		if hash = mix(hash, pc); n < len(calls) {
-			calls[n] = Call{pc, offset}
-		}
-		n++
-		if offset = s.caller(offset); offset == 0 || n == depth {
+		hash, n = mix(hash, s.pc(offset)), n+1
+		if offset = s.caller(offset); offset == 0 || n == s.depth {
 			return hash, n
 		}
+	}
+}
+
+// Record fills calls, which is no longer than Hash says.
+//
+//go:norace
+func (s Stack) Record(calls []Call) {
+	var offset uintptr
+	for i := range calls {
+		calls[i], offset = Call{s.pc(offset), offset}, s.caller(offset)
 	}
 }
 
@@ -60,7 +86,7 @@ func (s Stack) Walk(calls []Call, depth int) (hash uint64, n int) {
 //go:norace
 func (s Stack) Hint() uint64 { return uint64(s.room + s.pc(0) + 3*s.pc(s.caller(0))) }
 
-// Is reports whether Walk would give these calls, and is much faster. A walk
+// Is reports whether Record would give these calls, and is much faster. A walk
 // waits for each frame pointer in turn. But a return address fixes the size of
 // its frame, so if one is as expected, the next is at its expected offset too.
 //
@@ -69,13 +95,10 @@ func (s Stack) Is(calls []Call) bool {
 	if calls[len(calls)-1].offset > s.room-2*WordSize {
 		return false
 	}
-	var difference uintptr
-	for ; len(calls) >= 4; calls = calls[4:] {
-		difference |= (s.pc(calls[0].offset) ^ calls[0].PC) | (s.pc(calls[1].offset) ^ calls[1].PC) |
-			(s.pc(calls[2].offset) ^ calls[2].PC) | (s.pc(calls[3].offset) ^ calls[3].PC)
+	for _, c := range calls {
+		if s.pc(c.offset) != c.PC {
+			return false
+		}
 	}
-	for i := range calls {
-		difference |= s.pc(calls[i].offset) ^ calls[i].PC
-	}
-	return difference == 0
+	return true
 }

@@ -4,26 +4,53 @@ package goruntime
 
 import "runtime"
 
-// A Stack is the calls that led to the function that uses it.
-type Stack struct{}
+// A Stack is the calls that led to the function that called CurrentStack.
+type Stack struct {
+	pcs Limit
+	n   int
+}
 
-// CurrentStack returns the stack of its caller.
-func CurrentStack() Stack { return Stack{} }
+// A Limit is how many calls CurrentStack may take, and the room for them.
+type Limit []uintptr
 
-// Walk returns the hash and the number of the innermost calls, at most depth.
-// It stores as many of them as fit in calls.
+// UpTo returns the Limit of depth calls. Inlining keeps it off the heap.
+func UpTo(depth int) Limit { return new([MaxDepth]uintptr)[:depth] }
+
+// FewCalls is a depth that reaches the user's line past a helper. Here each
+// call is dear, and wrappers take no room.
+const FewCalls = 4
+
+// CurrentStack returns the stack of its caller. The runtime charges for every
+// frame, skipped or not, so the walk is made here and not further in.
+func CurrentStack(limit Limit) Stack { return Stack{limit, runtime.Callers(3, limit)} }
+
+// Depth returns the most calls that s may have.
 //
 //go:norace
-func (Stack) Walk(calls []Call, depth int) (hash uint64, n int) {
-	var pcs [MaxDepth]uintptr
-	// Start above this function and its caller.
-	n = runtime.Callers(3, pcs[:depth])
-	for i, pc := range pcs[:n] {
-		if hash = mix(hash, pc); i < len(calls) {
-			calls[i] = Call{PC: pc, offset: 0}
-		}
+func (s Stack) Depth() int { return len(s.pcs) }
+
+// Cut returns s with a lower depth.
+//
+//go:norace
+func (s Stack) Cut(depth int) Stack { return Stack{s.pcs[:depth], min(s.n, depth)} }
+
+// Hash returns the hash and the number of the calls.
+//
+//go:norace
+func (s Stack) Hash() (hash uint64, n int) {
+	for _, pc := range s.pcs[:s.n] {
+		hash = mix(hash, pc)
 	}
-	return hash, n
+	return hash, s.n
+}
+
+// Record fills calls, which is no longer than Hash says.
+//
+//go:norace
+func (s Stack) Record(calls []Call) {
+	for i := range calls {
+		calls[i] = Call{PC: s.pcs[i], offset: 0}
+	}
 }
 
 // Hint is the same for every stack: here there is no way but to walk.

@@ -147,7 +147,9 @@ func (m *Member) Restore(owned int64) (live bool) {
 func (m *Member) Remove() (removed bool) {
 	if m.record == nil {
 		m.withEntry(func(*entry) {
-			m.page.shard.free(m.page, m.index)
+			if m.page.free(m.index) {
+				m.page.shard.rearrange(m.page)
+			}
 			removed = true
 		})
 		return removed

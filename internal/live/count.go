@@ -22,7 +22,7 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	goruntime.HideSync()
 	var first Change
 	if sampled() {
-		first = change(goruntime.CurrentStack(), 1)
+		first = change(goruntime.CurrentStack(callstack.Whole()), 1)
 	}
 	s := shardOf(address)
 	s.enter()
@@ -89,7 +89,7 @@ func CountAdd(counter unsafe.Pointer, n int64) {
 	if r != nil && n > 0 {
 		// The balance may be zero here, between a successful TryInc and its hook.
 		r.counter = counter
-		r.note(change(goruntime.CurrentStack(), n))
+		r.note(change(goruntime.CurrentStack(callstack.Whole()), n))
 		s.taken += n
 	}
 	s.leave()
@@ -106,7 +106,7 @@ func CountDrop(counter unsafe.Pointer, n int64) (tracked bool) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if tracked = r != nil && n > 0 && r.balance >= n; tracked {
-		r.note(Change{Stack: callstack.Of(goruntime.CurrentStack()), Delta: -n, Labels: goruntime.CurrentLabels()})
+		r.note(Change{Stack: callstack.Of(goruntime.CurrentStack(callstack.Whole())), Delta: -n, Labels: goruntime.CurrentLabels()})
 		if r.balance == 0 {
 			s.retire(r)
 		}

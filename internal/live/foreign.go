@@ -3,6 +3,7 @@ package live
 import (
 	"unsafe"
 
+	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/goruntime"
 )
 
@@ -77,7 +78,7 @@ func CountRaise(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && r.balance > 0 {
-		r.note(change(goruntime.CurrentStack(), n))
+		r.note(change(goruntime.CurrentStack(callstack.Whole()), n))
 		s.taken += n
 	}
 	s.leave()

@@ -1,8 +1,6 @@
 package live
 
 import (
-	"runtime"
-
 	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/counter"
 	"github.com/refleak/refleak/internal/goruntime"
@@ -45,7 +43,7 @@ func New(o *Object, contents any, bytes int64) *Ref {
 		o.bytes = unsampled
 		return &Ref{object: o}
 	}
-	return o.list(goruntime.CurrentStack())
+	return o.list(goruntime.CurrentStack(callstack.Whole()))
 }
 
 // Adopt returns a token for a reference that has already been counted.
@@ -56,7 +54,7 @@ func (o *Object) Adopt() *Ref {
 	if o.bytes == unsampled && !trackingAll() {
 		return &Ref{object: o}
 	}
-	return o.list(goruntime.CurrentStack())
+	return o.list(goruntime.CurrentStack(callstack.Whole()))
 }
 
 // list returns a new token, entered in the list.
@@ -68,6 +66,9 @@ func (o *Object) list(stack goruntime.Stack) *Ref {
 	labels, born := goruntime.CurrentLabels(), now()
 	s := &handleShards[uint(goruntime.Processor())%uint(len(handleShards))]
 	s.enter()
+	if !s.hasRoom() {
+		s.grow()
+	}
 	r.page, r.place = s.claim()
 	e := &r.page.entries[r.place%64]
 	e.ref, e.labels, e.born = r, labels, born
@@ -80,11 +81,6 @@ func (o *Object) list(stack goruntime.Stack) *Ref {
 //
 //go:norace
 func (r *Ref) Object() *Object { return r.object }
-
-// Tracked reports whether r is, or was, in the list.
-//
-//go:norace
-func (r *Ref) Tracked() bool { return r.taken != 0 }
 
 // Get counts and returns a new reference to r's object. Nil gives nil.
 //
@@ -100,7 +96,7 @@ func (r *Ref) Get() *Ref {
 	}
 	r.Use("Get")
 	r.object.Count.Inc()
-	return r.object.list(goruntime.CurrentStack())
+	return r.object.list(goruntime.CurrentStack(callstack.Whole()))
 }
 
 // Use checks that r has not been put before the named method uses it. It
@@ -111,28 +107,47 @@ func (r *Ref) Use(method string) bool {
 	return r.page != nil || r.taken == 0 || r.misused(method)
 }
 
-// End takes a tracked r out of the list. It returns false if r had been put
-// already, and misuse is only logged.
+// Put gives r up, and returns its object if that was the last reference. A
+// second Put, if misuse is only logged, changes nothing. So does nil.
 //
 //go:norace
-func (r *Ref) End(stack goruntime.Stack) bool {
+//go:noinline
+func (r *Ref) Put() (last *Object) {
+	if r == nil {
+		return nil
+	}
+	// Only the message about a misuse shows this stack, and it shows few calls.
+	if r.taken != 0 && !r.unlist(goruntime.CurrentStack(goruntime.UpTo(goruntime.FewCalls))) {
+		r.misused("Put")
+		return nil
+	}
+	// Using r here keeps it alive: a token that died while listed would be called lost.
+	if r.object.Count.Dec() {
+		return r.object
+	}
+	return nil
+}
+
+// unlist takes r out of the list. It returns false if r had been put already.
+//
+//go:norace
+func (r *Ref) unlist(stack goruntime.Stack) (ok bool) {
 	goruntime.HideSync()
 	here := callstack.Of(stack)
-	ended := false
 	if p := r.page; p != nil {
 		s := p.shard
 		s.enter()
 		// Look again: two goroutines may be putting copies of one handle.
-		if ended = r.page != nil; ended {
-			s.free(p, r.place)
+		if ok = r.page != nil; ok {
+			if p.free(r.place) {
+				s.rearrange(p)
+			}
 			r.place, r.page = uint32(here), nil
 		}
 		s.leave()
 	}
 	goruntime.ShowSync()
-	// A token that died before its entry was freed would be called lost.
-	runtime.KeepAlive(r)
-	return ended || r.misused("Put")
+	return ok
 }
 
 // SetKept says whether r is meant to last as long as the process.
@@ -164,7 +179,7 @@ func (r *Ref) SetKept(kept bool) {
 //go:noinline
 func (r *Ref) Keep() *Ref {
 	if r.taken == 0 {
-		r = r.object.list(goruntime.CurrentStack())
+		r = r.object.list(goruntime.CurrentStack(callstack.Whole()))
 	}
 	r.SetKept(true)
 	return r

@@ -24,9 +24,7 @@ func SetLogMisuse(on bool) { logMisuse.Store(on) }
 // misused deals with a call of method on a handle that has been put. If it
 // returns at all, it returns false.
 func (r *Ref) misused(method string) bool {
-	goruntime.HideSync()
-	here := callstack.Of(goruntime.CurrentStack())
-	goruntime.ShowSync()
+	here := callstack.Current()
 	goruntime.Observe()
 	put := callstack.ID(r.place)
 
@@ -58,9 +56,7 @@ func CountFault(fault counter.Fault, address unsafe.Pointer) error {
 	if history.Dropped > 0 {
 		fmt.Fprintf(&text, "\n  and %d more changes, which were not kept", history.Dropped)
 	}
-	goruntime.HideSync()
-	here := callstack.Of(goruntime.CurrentStack())
-	goruntime.ShowSync()
+	here := callstack.Current()
 	return fmt.Errorf("%w%s\nthe %s's count so far:%s", fault, describe("this call", here), history.Type, &text)
 }
 

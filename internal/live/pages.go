@@ -42,14 +42,15 @@ type handleShard struct {
 // One shard per processor, so that goroutines seldom meet.
 var handleShards [64]handleShard
 
-// claim returns an unused entry's place.
+//go:norace
+func (s *handleShard) hasRoom() bool { return s.head != nil && s.head.used != full }
+
+// claim returns an unused entry's place, in a shard that has room. Like free,
+// it leaves the rare work to its caller, so that it can be inlined.
 //
 //go:norace
 func (s *handleShard) claim() (*page, uint32) {
 	p := s.head
-	if p == nil || p.used == full {
-		p = s.grow()
-	}
 	i := uint32(bits.TrailingZeros64(^p.used)) % 64
 	if p.used |= 1 << i; p.used == full {
 		s.head = p.next
@@ -59,28 +60,25 @@ func (s *handleShard) claim() (*page, uint32) {
 }
 
 //go:norace
-func (s *handleShard) grow() *page {
+func (s *handleShard) grow() {
 	p := s.spare
 	if s.spare = nil; p == nil {
 		p = &page{shard: s}
 	}
 	s.pushFront(p)
-	return p
 }
 
-// free gives back the entry at i.
+// free gives back the entry at i, and reports whether p must be rearranged.
 //
 //go:norace
-func (s *handleShard) free(p *page, i uint32) {
+func (p *page) free(i uint32) (misplaced bool) {
 	bit := uint64(1) << (i % 64)
 	wasFull := p.used == full
 	p.entries[i%64] = entry{}
 	p.used &^= bit
 	p.kept &^= bit
 	p.owned &^= bit
-	if p != s.head && (wasFull || p.used == 0) {
-		s.rearrange(p)
-	}
+	return p != p.shard.head && (wasFull || p.used == 0)
 }
 
 // rearrange drops p if it is empty, and otherwise makes it the next to fill.

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/refleak/refleak/internal/callstack"
-	"github.com/refleak/refleak/internal/goruntime"
 	"github.com/refleak/refleak/internal/handoff"
 	"github.com/refleak/refleak/internal/live"
 	"github.com/refleak/refleak/internal/report"
@@ -38,9 +37,7 @@ func Declare(path string, types, gaps []string) {
 //
 //go:noinline
 func overreleased(c count) {
-	goruntime.HideSync()
-	stack := callstack.Of(goruntime.CurrentStack())
-	goruntime.ShowSync()
+	stack := callstack.Current()
 
 	found.Lock()
 	defer found.Unlock()

@@ -35,9 +35,7 @@ type testRun struct {
 //
 //go:noinline
 func BeginTest(name string) (t Test, end func()) {
-	goruntime.HideSync()
-	stack := callstack.Of(goruntime.CurrentStack())
-	goruntime.ShowSync()
+	stack := callstack.Current()
 	body := testBody(stack)
 
 	testRuns.Lock()
