@@ -73,6 +73,8 @@ func (src source) callee(pos token.Pos) string {
 			if node.Op == token.ARROW {
 				return "the channel"
 			}
+		case *ast.SelectStmt:
+			return "the channel"
 		case *ast.RangeStmt:
 			return "the range"
 		}

@@ -91,7 +91,7 @@ func (l *Ledger) Answer(q Question) bool {
 		released := len(l.Places(ResultReleased, q.Subject))
 		return released >= max(1, 2*len(l.Places(ResultAcquired, q.Subject))) && 3*released >= len(l.Places(Called, q.Subject))
 	case OnlyBorrows:
-		return l.Has(Lent, q.Subject) && len(l.Places(Lent, q.Subject)) >= len(l.Places(Offered, q.Subject))
+		return len(l.Places(Lent, q.Subject)) >= max(1, min(2, len(l.Places(Offered, q.Subject))))
 	case HandleShared:
 		return l.Has(Cloned, q.Subject)
 	}

@@ -7,12 +7,12 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// Source returns the call whose result v is, or is reached from through fields, elements and
-// the links of a list. It returns nil if v comes from anywhere else.
-func Source(v ssa.Value) *ssa.Call {
+// Source returns the call or the receive whose result v is, or is reached from through fields,
+// elements and the links of a list. It returns nil if v comes from anywhere else.
+func Source(v ssa.Value) ssa.Value {
 	for {
 		switch step := v.(type) {
-		case *ssa.Call:
+		case *ssa.Call, *ssa.Select:
 			return step
 		case *ssa.Extract:
 			v = step.Tuple
@@ -23,8 +23,8 @@ func Source(v ssa.Value) *ssa.Call {
 		case *ssa.IndexAddr:
 			v = step.X
 		case *ssa.UnOp:
-			if step.Op != token.MUL {
-				return nil
+			if step.Op == token.ARROW {
+				return step
 			}
 			v = step.X
 		case *ssa.Phi:

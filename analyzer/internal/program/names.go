@@ -15,6 +15,7 @@ var (
 	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
+	making     = wordSet("new make create")
 	failing    = wordSet("error errorf false falsef")
 	affirming  = wordSet("true truef assert")
 	panicking  = wordSet("panics panicsf")
@@ -90,6 +91,9 @@ func NamesReleaser(name, field string) bool {
 
 // NamesInitializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.
 func NamesInitializer(name string) bool { return hasWord(name, preparing) }
+
+// NamesConstructor reports whether a function of this name is likely to return a new value.
+func NamesConstructor(name string) bool { return making[strings.ToLower(firstWord(name))] }
 
 // HasCloser reports whether t is an interface with a method that is likely to end a value's life.
 func HasCloser(t types.Type) bool {

@@ -192,8 +192,8 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	case convention.Acquire:
 		w.use(st, recv, call.pos())
 		w.acquire(st, recv, taken)
-		if recv.source != "" && !program.IsCollection(receiver.Type()) {
-			w.Ledger.Note(evidence.ResultAcquired, recv.source, call.pos())
+		if source := recv.result().source; source != "" && !program.IsCollection(receiver.Type()) {
+			w.Ledger.Note(evidence.ResultAcquired, source, call.pos())
 		}
 		if call.result != nil && w.Program.Shape(call.result.Type()).Counted != nil {
 			result = recv

@@ -22,6 +22,7 @@ func (w *walker) conclude() *summary.Summary {
 	w.judgeKept()
 	w.judgeCleared()
 	w.favourResults()
+	w.oweConstructed()
 	for _, e := range w.exits {
 		for _, f := range e.filled {
 			w.Ledger.Note(evidence.Filled, f.field, f.pos)

@@ -73,8 +73,8 @@ func (w *walker) releaseOne(st *state, v *sym, how release) {
 	} else {
 		w.releaseUnowned(st, v, r, how)
 	}
-	if v.source != "" && v.site != nil && (r.count == 0 || r.has(born) && r.count == 1) {
-		w.Ledger.Note(evidence.ResultReleased, v.source, v.site.Pos())
+	if result := v.result(); result.source != "" && result.site != nil && (r.count == 0 || r.has(born) && r.count == 1) {
+		w.Ledger.Note(evidence.ResultReleased, result.source, result.site.Pos())
 	}
 	if r.count > 0 || !r.has(born) && r.handover == nil || !r.has(inexact) {
 		r.count--

@@ -11,16 +11,37 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
-// A message is a plain struct with references in its fields, which a call takes from a queue.
-// The queue's code seldom shows who owns those, least of all if it stores any. Its callers do:
-// if they tend to release a field, then one that neither does so nor passes it on leaks.
+// A message is a plain struct with references in its fields, or a reference inside an interface,
+// that comes out of a queue. The queue's code seldom shows who owns those. Its readers do: if
+// they tend to release a reference, then one that neither does so nor passes it on leaks.
+
+// A queue is a call that takes a message from somewhere, or a receive from a channel.
+type queue struct {
+	site     ssa.Instruction
+	name     string          // the same for all readers
+	unpacked ssa.Instruction // the call or the type assertion that shows what the message is
+}
+
+// queueOf returns the queue that v came out of, if it did.
+func (w *walker) queueOf(v ssa.Value) (q queue, ok bool) {
+	switch source := flow.Source(v).(type) {
+	case *ssa.Call:
+		taker := program.DeclaredCallee(source.Common())
+		if taker != nil && program.NamesTaker(taker.Name()) && w.Program.Conventions.Func(taker).Origin == "" {
+			return queue{site: source, name: taker.Origin().FullName()}, true
+		}
+	case *ssa.UnOp, *ssa.Select:
+		return queue{site: source.(ssa.Instruction), name: types.TypeString(v.Type(), nil)}, types.IsInterface(v.Type()) && !w.Program.Holds(v.Type())
+	}
+	return q, false
+}
 
 // unpackAsserted is unpack for the value of a type assertion, given that cond, its ok, holds.
 func (w *walker) unpackAsserted(st *state, cond ssa.Value) {
 	if ok, isPart := cond.(*ssa.Extract); isPart {
 		if assertion, asserts := ok.Tuple.(*ssa.TypeAssert); asserts {
 			if message := extract(assertion, 0); message != nil {
-				w.takeMessage(st, message, flow.Source(assertion.X))
+				w.takeMessage(st, message, assertion.X)
 			}
 		}
 	}
@@ -32,63 +53,76 @@ func (w *walker) unpack(st *state, v ssa.Value) {
 	case *ssa.Call:
 		w.takeMessage(st, v, v)
 	case *ssa.TypeAssert:
-		w.takeMessage(st, v, flow.Source(v.X))
+		w.takeMessage(st, v, v.X)
 	case *ssa.Extract:
-		if call, ok := v.Tuple.(*ssa.Call); ok {
-			w.takeMessage(st, v, call)
+		if _, called := v.Tuple.(*ssa.Call); called {
+			w.takeMessage(st, v, v)
 		}
 	}
 }
 
-func (w *walker) takeMessage(st *state, v ssa.Value, from *ssa.Call) {
-	shape := w.Program.Shape(program.Deref(v.Type()))
-	if from == nil || !shape.Struct || !shape.Holds {
+// takeMessage unpacks v, which came out of a queue as packed.
+func (w *walker) takeMessage(st *state, v, packed ssa.Value) {
+	if !w.Program.Holds(v.Type()) {
 		return
 	}
-	taker, message := program.DeclaredCallee(from.Common()), w.eval(st, v)
-	if taker == nil || !program.NamesTaker(taker.Name()) || w.Program.Conventions.Func(taker).Origin != "" ||
-		message.kind != opaque && message.kind != content && message.kind != part || w.isNil(st, message) {
+	from, queued := w.queueOf(packed)
+	message := w.eval(st, v)
+	if !queued || message.kind != opaque && message.kind != content && message.kind != part || w.isNil(st, message) {
 		return
 	}
+	from.unpacked = v.(ssa.Instruction)
+	if part, ok := v.(*ssa.Extract); ok {
+		from.unpacked = part.Tuple.(ssa.Instruction)
+	}
+	if shape := w.Program.Shape(program.Deref(v.Type())); shape.Struct {
+		w.takeFields(st, message, v.Type(), shape, from)
+	} else if w.Program.Shape(v.Type()).Counted != nil && !w.Program.Holds(packed.Type()) && w.untouched(st, message) {
+		w.rename(st, message, w.takeReference(st, v.Type(), from, types.TypeString(v.Type(), nil)))
+		w.forget(st, message)
+	}
+}
+
+// takeFields replaces a struct with a copy, whose fields have the references that its readers own.
+func (w *walker) takeFields(st *state, message *sym, t types.Type, shape *program.Shape, from queue) {
 	var node *sym
 	owned := false
 	for _, field := range shape.Fields {
-		if w.Program.Conventions.Type(field.Type) == nil || !w.ask(evidence.FieldIsFilled, field.Step) {
-			continue
-		}
-		if held := w.load(st, w.part(message, field.Step), field.Type); !w.untouched(st, held) {
+		if w.Program.Conventions.Type(field.Type) == nil || !w.ask(evidence.FieldIsFilled, field.Step) ||
+			!w.untouched(st, w.load(st, w.part(message, field.Step), field.Type)) {
 			continue
 		}
 		if node == nil {
-			node = w.typed(w.fresh(local, w.instr, "message"), v.Type())
+			node = w.typed(w.fresh(local, w.instr, "message"), t)
 			node.known = w.rangeOf(st, message)
 			w.copyStruct(st, node, message, shape)
 		}
-		owned = w.takeField(st, node, field, from, taker) || owned
+		addr, t := w.part(node, field.Step), field.Type
+		if program.IsCollection(t) {
+			st.cells[addr] = w.typed(w.fresh(local, w.instr, field.Step), t)
+			addr, t = w.part(st.cells[addr], summary.Added(0)), program.Elem(t)
+		}
+		st.cells[addr] = w.takeReference(st, t, from, field.Step)
+		if sites := st.refs[st.cells[addr]].sites; sites != nil {
+			sites.top.field, owned = summary.FieldName(field.Step), true
+		}
 	}
-	if node == nil {
-		return
+	if node != nil {
+		w.rename(st, message, node)
+		w.handOver(st, message, handover{})
+		st.flag(node, when(!owned, escaped)) // whoever else knows the message sees what is stored in it
 	}
-	w.rename(st, message, node)
-	w.handOver(st, message, handover{})
-	st.flag(node, when(!owned, escaped)) // whoever else knows the message sees what is stored in it
 }
 
-// takeField replaces what a field of node holds with a reference that is the function's, if
-// the callers of taker agree on that.
-func (w *walker) takeField(st *state, node *sym, field program.Field, from *ssa.Call, taker *types.Func) (owned bool) {
-	addr, t := w.part(node, field.Step), field.Type
-	if program.IsCollection(t) {
-		st.cells[addr] = w.typed(w.fresh(local, w.instr, field.Step), t)
-		addr, t = w.part(st.cells[addr], summary.Added(0)), program.Elem(t)
-	}
-	v := w.typed(w.fresh(opaque, from, field.Step), t)
-	v.source = taker.Origin().FullName() + field.Step
-	st.cells[addr] = v
-	w.Ledger.Note(evidence.Called, v.source, from.Pos())
+// takeReference returns a value of type t, which is the function's if the readers of the queue
+// agree on that for the named part of a message.
+func (w *walker) takeReference(st *state, t types.Type, from queue, part string) *sym {
+	v := w.typed(w.fresh(opaque, from.unpacked, part), t)
+	v.source = from.name + part
+	w.Ledger.Note(evidence.Called, v.source, from.unpacked.Pos())
 	if w.ask(evidence.ResultOwned, v.source) {
-		w.start(st, v, &acquisition{site: from, pos: from.Pos(), field: summary.FieldName(field.Step), lenient: true})
+		w.start(st, v, &acquisition{site: from.unpacked, pos: from.site.Pos(), lenient: true})
 	}
 	st.flag(v, inexact|shared)
-	return st.refs[v].has(born)
+	return v
 }

@@ -88,3 +88,23 @@ func (w *walker) favourResults() {
 		}
 	}
 }
+
+// oweConstructed settles who owns the result of a factory that gives a reference on some paths,
+// and on others a value that the walk could not follow. Its caller cannot tell them apart.
+func (w *walker) oweConstructed() {
+	path := summary.Result(0)
+	gives := func(e exit) bool {
+		b, _ := e.outcome.Binding(path)
+		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0
+	}
+	if !program.NamesConstructor(w.fn.Name()) || !slices.ContainsFunc(w.exits, gives) {
+		return
+	}
+	for _, e := range w.exits {
+		for i, b := range e.outcome.Bindings {
+			if b.Path == path && b.Kind == summary.Opaque && b.Range != summary.Zero && b.Flags&summary.Lent == 0 && !e.failed {
+				e.outcome.Bindings[i].Kind, e.outcome.Bindings[i].Flags = summary.Owned, summary.Shared|summary.Inexact
+			}
+		}
+	}
+}

@@ -319,7 +319,7 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 		label += strconv.Itoa(int(call.pos())) // one of several deferred calls
 	}
 	v := w.intern(symKey{kind: kind, site: w.instr, step: label, n: int64(w.visit), digest: uint64(b.Kind)})
-	if b.Kind == summary.Opaque && b.Path.IsRoot() && (b.Range == (summary.Range{}) || b.Flags&summary.Escapes != 0) && b.Yields == (summary.Terms{}) {
+	if b.Kind == summary.Opaque && b.Path.IsRoot() && (b.Range == (summary.Range{}) || b.Range == summary.AtLeast(0) || b.Flags&summary.Escapes != 0) && b.Yields == (summary.Terms{}) {
 		v = w.unknownResult(st, call, b)
 	}
 	v.yields = b.Yields

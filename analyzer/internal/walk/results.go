@@ -38,6 +38,12 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	if program.IsCollection(t) && w.Program.Conventions.Type(t) != nil && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
 		return w.unknownSlice(st, call, b.Path, t)
 	}
+	if program.IsSlice(t) && w.Program.Shape(program.Elem(t)).Counted != nil && b.Flags&(summary.Lent|summary.Cached) == 0 && call.callee.Rule.Origin == "" {
+		v.source = call.callee.ID + string(b.Path)
+		if w.Ledger.Note(evidence.Called, v.source, call.pos()); w.ask(evidence.ResultOwned, v.source) {
+			return w.unknownSlice(st, call, b.Path, t)
+		}
+	}
 	source := v.source
 	tested := slices.IndexFunc(call.instr.Common().Args, func(v ssa.Value) bool {
 		return program.IsError(v.Type()) && (w.eval(st, v).kind != constant || w.eval(st, v) == w.zero)
@@ -61,12 +67,13 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	return v
 }
 
-// unknownSlice returns a result of a counted slice type, whose elements are owned if callers
+// unknownSlice returns a slice of references, whose elements are owned if callers
 // tend to release them. Since that may hang on the other results, one release in a function is enough.
 func (w *walker) unknownSlice(st *state, call *invocation, path summary.Path, t types.Type) *sym {
 	slice := w.fresh(local, w.instr, string(path))
 	element := w.typed(w.fresh(opaque, w.instr, string(path.Then(summary.Every))), program.Elem(t))
 	element.source = call.callee.ID + string(path)
+	slice.source = element.source
 	st.cells[w.part(slice, summary.Added(0))] = element
 	w.Ledger.Note(evidence.Called, element.source, call.pos())
 	if w.ask(evidence.ResultOwned, element.source) {

@@ -261,6 +261,14 @@ func (s *sym) owner() *sym {
 	return s.holder
 }
 
+// result returns the slice of which s is an element, if a call returned that; else s.
+func (s *sym) result() *sym {
+	if s.kind == content && s.parent.parent == s.root && s.parent.step == summary.Every && s.root.source != "" {
+		return s.root
+	}
+	return s
+}
+
 // external reports whether the caller can reach s.
 func (s *sym) external() bool { return s.root.kind == param }
 

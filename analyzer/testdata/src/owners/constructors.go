@@ -106,3 +106,14 @@ func closerOf() func() { return withOptions().onClose }
 func sizeOfCurrent() int {
 	return withOptions().current.size() // want `the reference from withOptions is never released`
 }
+
+func newOfKind(kind string, plugins map[string]func() *buffer) *buffer {
+	if plugin := plugins[kind]; plugin != nil {
+		return plugin()
+	}
+	return newBuffer()
+}
+
+func dropOfKind() {
+	newOfKind("plain", nil) // want `the result of newOfKind is discarded`
+}

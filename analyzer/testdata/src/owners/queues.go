@@ -121,3 +121,41 @@ func deliver(in *inbox) {
 	in.putOrClose(message{body: newBuffer()})
 	in.relay(message{body: newBuffer()}) // want `the reference from newBuffer is not released on every path`
 }
+
+func countBytes(events <-chan any) (bytes int) {
+	for event := range events {
+		if b, ok := event.(*buffer); ok {
+			bytes += b.size()
+			b.free()
+		}
+	}
+	return bytes
+}
+
+func countBytesWithoutFree(events <-chan any) (bytes int) {
+	for event := range events { // want `the reference from the range is never released`
+		if b, ok := event.(*buffer); ok {
+			bytes += b.size()
+		}
+	}
+	return bytes
+}
+
+// Nothing shows who owns a result of split, but for what its callers do.
+type splitter interface{ split() ([]*buffer, error) }
+
+func splitAndFree(s splitter) error {
+	pieces, err := s.split()
+	if err != nil {
+		return err
+	}
+	for _, b := range pieces {
+		b.free()
+	}
+	return nil
+}
+
+func splitWithoutFree(s splitter) (int, error) {
+	pieces, err := s.split() // want `from s.split, is never released`
+	return len(pieces), err
+}
