@@ -258,7 +258,7 @@ func (m *methodScan) onlyReleases(moves []move) bool {
 func (m *methodScan) isBrief(moves []move) bool {
 	for _, stmt := range m.decl.Body.List {
 		moved := slices.ContainsFunc(moves, func(mv move) bool { return encloses(stmt, mv.node) })
-		if _, returns := stmt.(*ast.ReturnStmt); !moved && !returns && !m.isGuard(stmt) {
+		if _, returns := stmt.(*ast.ReturnStmt); !moved && !returns && !m.isGuard(stmt) || m.forwardsSometimes(stmt, moves) {
 			return false
 		}
 	}
@@ -269,6 +269,19 @@ func (m *methodScan) isBrief(moves []move) bool {
 		assign, ok := n.(*ast.AssignStmt)
 		return ok && !isIdent(assign.Lhs[0]) && !slices.ContainsFunc(moves, func(mv move) bool { return mv.node == n })
 	})
+}
+
+// forwardsSometimes reports whether stmt leaves it to a condition, other than a test for nil, whether
+// another method is asked to move the count. A file that loses its last link may drop its own reference so.
+func (m *methodScan) forwardsSometimes(stmt ast.Stmt, moves []move) bool {
+	branch, ok := stmt.(*ast.IfStmt)
+	if !ok || canFail(m.fn.Signature()) && moves[0].op != Release {
+		return false
+	}
+	if test, ok := branch.Cond.(*ast.BinaryExpr); ok && m.pkg.Info.Types[test.Y].IsNil() {
+		return false
+	}
+	return slices.ContainsFunc(moves, func(mv move) bool { return !m.isDirect(mv) && encloses(branch.Body, mv.node) })
 }
 
 // isGuard reports whether stmt takes or drops a lock, asserts something, or tolerates a nil receiver or a spent count.

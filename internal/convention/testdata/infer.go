@@ -411,3 +411,14 @@ func (t *Transaction) End() {
 		free()
 	}
 }
+
+type Linked struct { // counted: acquire Retain; release Release; fresh  # inferred; counts in Atomic.n
+	Atomic
+	lastLink bool
+}
+
+func (l *Linked) unlink() {
+	if l.lastLink {
+		l.Release()
+	}
+}
