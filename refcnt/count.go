@@ -23,7 +23,8 @@ type Count struct{ word counter.Word }
 // Init sets a dead count to one reference; an object from a pool may use it
 // again. It panics on a live count. The owner, normally the pointer to the
 // object that holds the count, names the type in reports, and lets what the
-// object holds fold under it. A string serves as the name itself.
+// object holds fold under it. A string serves as the name itself. Under the
+// tag, Init calls the owner's method RefleakSize() int, if any, for its size in bytes.
 func (c *Count) Init(owner any) {
 	c.starting(owner)
 	if !c.word.Init() {

@@ -18,6 +18,9 @@ type box[T any] struct {
 
 // New returns the first reference to value. The last Put calls destroy, once,
 // before it returns; destroy may be nil.
+//
+// Reports give the size of a slice or a string. Any other value may offer its
+// size in bytes with a method RefleakSize() int, which New calls under the tag.
 func New[T any](value T, destroy func(T)) Ptr[T] {
 	b := &box[T]{payload: payload[T]{value, destroy}}
 	b.Count.Start()

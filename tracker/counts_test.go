@@ -145,7 +145,7 @@ func TestHistoryIsBounded(t *testing.T) {
 // probed looks itself up from inside Init, as another goroutine might just then.
 type probed struct{ refs refcnt.Count }
 
-func (p *probed) Size() int {
+func (p *probed) RefleakSize() int {
 	if p.refs.TryInc() {
 		reachable = append(reachable, p)
 	}

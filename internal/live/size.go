@@ -1,9 +1,9 @@
 package live
 
 import (
+	"bytes"
 	"reflect"
 	"strings"
-	"sync"
 	"unsafe"
 )
 
@@ -41,61 +41,18 @@ func lengthInBytes(v reflect.Value) int64 {
 	return 0
 }
 
+// offeredSize calls only a method that was written to be called from here. One
+// with a common name, such as Size, might wait for a lock that the creator holds.
 func offeredSize(v any) (int64, bool) {
-	switch sized := v.(type) {
-	case interface{ Size() int }:
-		if isSafeToAsk(reflect.TypeOf(v)) {
-			return askSize(sized.Size), true
-		}
-	case interface{ Size() int64 }:
-		if isSafeToAsk(reflect.TypeOf(v)) {
-			return askSize(sized.Size), true
-		}
+	switch v := v.(type) {
+	case interface{ RefleakSize() int }:
+		return askSize(v.RefleakSize), true
+	case *bytes.Reader:
+		return askSize(v.Size), true
+	case *strings.Reader:
+		return askSize(v.Size), true
 	}
 	return 0, false
-}
-
-var safeToAsk sync.Map // from a reflect.Type
-
-// isSafeToAsk reports whether a method of t can be called unbidden. It might
-// otherwise wait for a lock that the creator holds, or enter C with a handle
-// that has not been set yet.
-func isSafeToAsk(t reflect.Type) bool {
-	safe, ok := safeToAsk.Load(t)
-	if !ok {
-		safe = !leadsToHazard(t, map[reflect.Type]bool{})
-		safeToAsk.Store(t, safe)
-	}
-	return safe.(bool)
-}
-
-func leadsToHazard(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
-		return false
-	}
-	seen[t] = true
-	switch t {
-	case reflect.TypeFor[sync.Mutex](), reflect.TypeFor[sync.RWMutex](), reflect.TypeFor[sync.Locker]():
-		return true
-	case reflect.TypeFor[sync.Pool](), reflect.TypeFor[*Ref]():
-		return false // their locks are not the program's
-	}
-	if strings.HasPrefix(t.Name(), "_Ctype_struct_") {
-		return true
-	}
-	switch t.Kind() {
-	case reflect.Chan:
-		return true
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return leadsToHazard(t.Elem(), seen)
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if leadsToHazard(f.Type, seen) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // askSize survives a method that panics on a nil or half-built value, since

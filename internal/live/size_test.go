@@ -2,39 +2,30 @@ package live
 
 import (
 	"bytes"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
-type table struct {
-	mu   sync.RWMutex
-	rows []*row
+type unbidden struct{ asked *bool }
+
+func (u unbidden) Size() int {
+	*u.asked = true
+	return 1
 }
 
-type row struct{ table *table }
+type offered struct{ data []byte }
 
-func (r *row) Size() int {
-	r.table.mu.RLock()
-	defer r.table.mu.RUnlock()
-	return len(r.table.rows)
-}
+func (o *offered) RefleakSize() int { return len(o.data) }
 
-type pooled struct {
-	pool *sync.Pool
-	next *pooled
-}
+func TestOnlyAMethodMeantForUsIsAskedForTheSize(t *testing.T) {
+	u := unbidden{new(bool)}
+	assert.Zero(t, SizeOf(&u))
+	assert.False(t, *u.asked)
 
-func (pooled) Size() int64 { return 7 }
-
-func TestSizeIsNotAskedOfWhatLeadsToALock(t *testing.T) {
-	r := &row{new(table)}
-	r.table.mu.Lock()
-	defer r.table.mu.Unlock()
-	assert.Zero(t, SizeOf(&r))
-	assert.Zero(t, SizeOf(r))
-
-	assert.EqualValues(t, 7, SizeOf(&pooled{pool: nil, next: nil}))
+	o := &offered{make([]byte, 7)}
+	assert.EqualValues(t, 7, SizeOf(o))
+	assert.EqualValues(t, 7, SizeOf(&o))
+	assert.Zero(t, SizeOf(new(*offered)))
 	assert.EqualValues(t, 3, SizeOf(new(bytes.NewReader([]byte("abc")))))
 }
