@@ -26,7 +26,7 @@ func ExampleSnapshot() {
 	for _, site := range tracker.Snapshot().Sites {
 		fmt.Println(site.Verdict, site.Count, site.Type, site.Bytes)
 	}
-	// Output: held 1 []uint8 512
+	// Output: held 1 []byte 512
 }
 
 func ExampleOnLeak() {

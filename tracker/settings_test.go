@@ -56,7 +56,7 @@ func TestEachReferenceIsDescribed(t *testing.T) {
 			assert.Len(t, s.Traces[0].Stack, 2)
 			assert.Positive(t, s.Age)
 		}
-		assert.Equal(t, map[string]int64{"[]int32": 40, "string": 3, "*[]uint8": 5, "*strings.Reader": 7, "*bytes.Reader": 0, "error": 0}, sizes)
+		assert.Equal(t, map[string]int64{"[]int32": 40, "string": 3, "*[]byte": 5, "*strings.Reader": 7, "*bytes.Reader": 0, "error": 0}, sizes)
 	}, "REFLEAK=depth=2")
 }
 

@@ -3,8 +3,6 @@ package live
 import (
 	"iter"
 	"math/bits"
-	"reflect"
-	"sync"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/callstack"
@@ -108,29 +106,4 @@ func setBits(mask uint64) iter.Seq[uint32] {
 		for ; mask != 0 && yield(uint32(bits.TrailingZeros64(mask))); mask &= mask - 1 {
 		}
 	}
-}
-
-// typeNames remembers the last name, since neighbours tend to share a type.
-type typeNames struct {
-	contents reflect.Type
-	name     string
-}
-
-func (n *typeNames) of(o *Object) string {
-	if t := reflect.TypeOf(o.contents); t != n.contents {
-		n.contents, n.name = t, o.typeName()
-	}
-	return n.name
-}
-
-var valueTypeNames sync.Map // from the type of an Object's contents
-
-func (o *Object) typeName() string {
-	t := reflect.TypeOf(o.contents)
-	name, ok := valueTypeNames.Load(t)
-	if !ok {
-		name = t.Elem().Field(0).Type.String()
-		valueTypeNames.Store(t, name)
-	}
-	return name.(string)
 }

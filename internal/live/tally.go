@@ -88,7 +88,7 @@ func (t *tally) grow() {
 
 func (r *record) history() *History {
 	return &History{
-		Address: r.address, Type: r.name, Bytes: r.bytes,
+		Address: r.address, Type: asWritten(r.name), Bytes: r.bytes,
 		Balance: r.balance, Changes: slices.Clone(r.changes), Dropped: r.dropped,
 	}
 }

@@ -46,7 +46,7 @@ func overreleased(c count) {
 		if e.history != nil {
 			e.typ = e.history.Type
 		} else if c.owner != nil {
-			e.typ = reflect.TypeOf(c.owner).String()
+			e.typ = live.TypeName(reflect.TypeOf(c.owner))
 		}
 		if found.excess == nil {
 			found.excess = map[callstack.ID]*excess{}
