@@ -3,7 +3,7 @@ REFLEAK_BIN := bin/refleak
 
 # The packages that are linked into users' programs, and so differ under the tag.
 RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... \
-	$(addprefix ./internal/,goruntime monitor verdict)
+	$(addprefix ./internal/,goruntime live monitor verdict)
 
 .PHONY: demo test test-root test-examples test-libraries bench install $(REFLEAK_BIN)
 

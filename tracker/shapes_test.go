@@ -72,3 +72,19 @@ func TestEveryWayThatAnInterfaceTearsIsHarmless(t *testing.T) {
 		assert.Equal(t, tracker.Report{}, checkReport())
 	})
 }
+
+// The collector aborts the program if it meets a pointer to freed memory.
+func TestATornInterfaceMakesNoPointerOfANumber(t *testing.T) {
+	isolate.Run(t, func() {
+		var freed uintptr
+		aside(func() {
+			reachable = []any{make([]byte, 64<<20)}
+			freed, reachable = uintptr(unsafe.Pointer(&reachable[0].([]byte)[63<<20])), nil
+		})
+		runtime.GC()
+		var torn any = new(*node)
+		(*goruntime.Interface)(unsafe.Pointer(&torn)).Data = unsafe.Pointer(&freed)
+		sharedptr.New(torn, nil).Keep()
+		assert.NoError(t, tracker.Check())
+	})
+}

@@ -118,3 +118,36 @@ func TestIsDirect(t *testing.T) {
 	assert.False(t, IsDirect(reflect.TypeFor[uintptr]()))
 	assert.False(t, IsDirect(reflect.TypeFor[[]int]()))
 }
+
+type pair struct {
+	number  uintptr
+	pointer *pair
+}
+
+var (
+	globalPair pair
+	escaped    any
+)
+
+func TestLoadPointerTellsAPointerFromTheSameNumber(t *testing.T) {
+	type huge struct {
+		_     [3]uintptr
+		pairs [1 << 15]pair
+	}
+	target, big := new(pair), new(huge)
+	places := []*pair{&globalPair, target, &big.pairs[0], &big.pairs[len(big.pairs)-1]}
+	for n := 1; n <= 1<<13; n += 1 + n/4 { // through the size classes
+		pairs := make([]pair, n)
+		places = append(places, &pairs[0], &pairs[n-1])
+	}
+	escaped = places
+	for i, p := range places {
+		*p = pair{uintptr(unsafe.Pointer(target)), target}
+		assert.Zero(t, LoadPointer(unsafe.Pointer(&p.number)), "place %d", i)
+		assert.Equal(t, unsafe.Pointer(target), LoadPointer(unsafe.Pointer(&p.pointer)), "place %d", i)
+	}
+	number, pointer := new(target.number), new(target)
+	escaped = []any{number, pointer}
+	assert.Zero(t, LoadPointer(unsafe.Pointer(number)))
+	assert.Equal(t, unsafe.Pointer(target), LoadPointer(unsafe.Pointer(pointer)))
+}

@@ -1,16 +1,13 @@
 package goruntime
 
 import (
+	"bytes"
 	"runtime"
-	"sync"
 	"unsafe"
 )
 
 // WordSize is the size of a pointer.
 const WordSize = unsafe.Sizeof(uintptr(0))
-
-// span is the start of the runtime's record of a run of equal-sized objects.
-type span [128 / WordSize]uintptr
 
 //go:linkname findObject runtime.findObject
 func findObject(p, refBase, refOff uintptr) (base uintptr, s *span, index uintptr)
@@ -32,31 +29,50 @@ func Room(p unsafe.Pointer) (uintptr, bool) {
 	if base == 0 {
 		return 0, false
 	}
-	word, ok := sizeWord()
-	if !ok {
+	l := spanLayout()
+	if l == nil {
 		return 0, true
 	}
-	room := base + s[word] - uintptr(p)
+	room := base + s[l.size] - uintptr(p)
 	runtime.KeepAlive(p)
 	return room, true
 }
 
-// sizeWord finds the span's element size by looking at objects of known
-// sizes, since its offset differs between ports and releases.
-var sizeWord = sync.OnceValues(func() (int, bool) {
-	probes = [][]byte{make([]byte, 48), make([]byte, 208), make([]byte, 1408)}
-next:
-	for word := range len(span{}) {
-		for _, probe := range probes {
-			_, s, _ := findObject(uintptr(unsafe.Pointer(&probe[0])), 0, 0)
-			if s[word] != uintptr(len(probe)) {
-				continue next
-			}
-		}
-		return word, true
+// LoadPointer reads the word at p, which the program may be writing, and whose
+// type is only a belief. It returns nil unless the collector too takes the word
+// for a pointer: a number that passed for one could make it abort the program.
+//
+//go:norace
+//go:nocheckptr
+//go:noinline
+func LoadPointer(p unsafe.Pointer) unsafe.Pointer {
+	word := *(*uintptr)(p)
+	if word == 0 {
+		return nil
 	}
-	return 0, false
-})
+	if base, s, _ := findObject(uintptr(p), 0, 0); base != 0 {
+		if l := spanLayout(); l == nil || !l.isPointer(p, base, s) {
+			return nil
+		}
+		return *(*unsafe.Pointer)(p)
+	}
+	// The runtime also aborts if it finds a small number in a pointer on a stack.
+	const lowestAddress = 4096
+	switch {
+	case word >= lowestAddress && isOutsideHeap(word):
+		return unsafe.Add(nil, word)
+	case bytes.Equal(pointerMask((*uintptr)(p)), []byte{1}):
+		return *(*unsafe.Pointer)(p)
+	}
+	return nil
+}
 
-// probes is a global so that they are allocated in the heap.
-var probes [][]byte
+// isOutsideHeap, unlike findObject, may be given any number.
+//
+//go:linkname isOutsideHeap reflect.verifyNotInHeapPtr
+func isOutsideHeap(address uintptr) bool
+
+// pointerMask has a byte for each word of the global that v points to.
+//
+//go:linkname pointerMask reflect.gcbits
+func pointerMask(v any) []byte

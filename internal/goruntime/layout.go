@@ -49,11 +49,16 @@ type Interface struct{ Type, Data unsafe.Pointer }
 type Itab struct{ _, Type unsafe.Pointer }
 
 type typeHeader struct {
-	_, _ uintptr
-	_    uint32
-	_    [4]uint8
-	_, _ unsafe.Pointer
-	_, _ int32
+	size, pointerBytes uintptr
+	_                  uint32
+	flags              uint8
+	_                  [3]uint8
+	_, mask            unsafe.Pointer
+	_, _               int32
+}
+
+func headerOf(t reflect.Type) *typeHeader {
+	return (*typeHeader)((*Interface)(unsafe.Pointer(&t)).Data)
 }
 
 type mapType struct {
@@ -70,7 +75,7 @@ func TypeAt(word unsafe.Pointer) reflect.Type {
 
 // MapGroup returns the struct type in which maps of type t keep their entries.
 func MapGroup(t reflect.Type) reflect.Type {
-	return TypeAt((*mapType)((*Interface)(unsafe.Pointer(&t)).Data).group)
+	return TypeAt((*mapType)(unsafe.Pointer(headerOf(t))).group)
 }
 
 // IsDirect reports whether an interface holds a value of type t in its data

@@ -9,26 +9,24 @@ import (
 //go:linkname typelinks reflect.typelinks
 func typelinks() (sections []unsafe.Pointer, offsets [][]int32)
 
-// compiledTypes has the address of each type that the program was built with.
+// compiledTypes has, by address, each type that the program was built with.
 // The linker lists the unnamed ones, among them a pointer to each named one.
-var compiledTypes = sync.OnceValue(func() map[uintptr]struct{} {
-	types := map[uintptr]struct{}{}
+var compiledTypes = sync.OnceValue(func() map[uintptr]reflect.Type {
+	types := map[uintptr]reflect.Type{}
 	sections, offsets := typelinks()
 	for i, section := range sections {
 		for _, offset := range offsets[i] {
 			word := unsafe.Add(section, offset)
-			types[uintptr(word)] = struct{}{}
-			if t := TypeAt(word); t.Kind() == reflect.Pointer {
-				types[reflect.ValueOf(t.Elem()).Pointer()] = struct{}{}
+			t := TypeAt(word)
+			if types[uintptr(word)] = t; t.Kind() == reflect.Pointer {
+				types[uintptr(unsafe.Pointer(headerOf(t.Elem())))] = t.Elem()
 			}
 		}
 	}
 	return types
 })
 
-// IsType reports whether word is safe to pass to TypeAt. It is false for a type
-// made by package reflect or loaded from a plugin.
-func IsType(word unsafe.Pointer) bool {
-	_, ok := compiledTypes()[uintptr(word)]
-	return ok
-}
+// CompiledType returns the type that an interface's type word stands for. It
+// returns nil for any other number, and for a type made by package reflect or
+// loaded from a plugin.
+func CompiledType(word uintptr) reflect.Type { return compiledTypes()[word] }

@@ -1,6 +1,7 @@
 package goruntime
 
 import (
+	"reflect"
 	"testing"
 	"unsafe"
 
@@ -9,16 +10,16 @@ import (
 
 type generic[T any] struct{ _ T }
 
-func TestIsTypeKnowsCompiledTypesAndNothingElse(t *testing.T) {
+func TestCompiledTypeKnowsCompiledTypesAndNothingElse(t *testing.T) {
 	type local struct{ _ *int }
 	for _, v := range []any{
 		1, local{}, &local{}, []local{}, [2]local{}, map[int]local{}, make(chan local), func(local) {},
 		struct{ _ local }{}, generic[local]{}, &generic[*local]{},
 	} {
-		word := (*Interface)(unsafe.Pointer(&v)).Type
-		assert.True(t, IsType(word), "%T", v)
-		assert.False(t, IsType(unsafe.Add(word, WordSize)), "%T", v)
+		word := uintptr((*Interface)(unsafe.Pointer(&v)).Type)
+		assert.Equal(t, reflect.TypeOf(v), CompiledType(word))
+		assert.Nil(t, CompiledType(word+WordSize), "%T", v)
 	}
-	assert.False(t, IsType(unsafe.Pointer(unsafe.StringData("text"))))
-	assert.False(t, IsType(unsafe.Pointer(t)))
+	assert.Nil(t, CompiledType(uintptr(unsafe.Pointer(unsafe.StringData("text")))))
+	assert.Nil(t, CompiledType(uintptr(unsafe.Pointer(t))))
 }

@@ -93,11 +93,17 @@ func (b *builder) enter(node Node, contents any, isCount bool) {
 	}
 	v := reflect.ValueOf(contents)
 	s := b.shapes.of(v.Type().Elem())
-	switch {
-	case isCount:
+	if isCount {
 		b.scanAs(node, v.UnsafePointer(), s)
-	case !isBare(v.UnsafePointer(), s):
-		b.link(node, v.UnsafePointer(), s, 1)
+	} else {
+		b.linkValue(node, v.UnsafePointer(), s)
+	}
+}
+
+// linkValue leads from a handle to the value that it shares.
+func (b *builder) linkValue(from Node, p unsafe.Pointer, s *shape) {
+	if !isBare(p, s) {
+		b.link(from, p, s, 1)
 	}
 }
 

@@ -3,7 +3,8 @@
 //
 // The program keeps running meanwhile. So the walk never uses reflect.Value,
 // which crashes on a map that is being written: it reads single words, guided
-// by types, and stays inside each allocation however a slice or interface tears.
+// by types. However a slice or an interface tears, it stays inside each
+// allocation, and follows only what the collector would.
 package heapgraph
 
 import "slices"

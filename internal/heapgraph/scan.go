@@ -8,21 +8,15 @@ import (
 	"github.com/refleak/refleak/internal/live"
 )
 
-// load reads a word that the program may be writing.
+// load reads a number that the program may be writing.
 //
 //go:norace
 //go:nocheckptr
 //go:noinline
-func load[T any](p unsafe.Pointer, offset uintptr) T { return *(*T)(unsafe.Add(p, offset)) }
+func load[T bool | int | uint64 | uintptr](address uintptr) T { return *(*T)(unsafe.Add(nil, address)) }
 
-// loadPointer treats a small number as nil. One can turn up behind a torn
-// interface, and the runtime aborts if it finds it in a pointer on a stack.
 func loadPointer(p unsafe.Pointer, offset uintptr) unsafe.Pointer {
-	const lowestAddress = 4096
-	if load[uintptr](p, offset) < lowestAddress {
-		return nil
-	}
-	return load[unsafe.Pointer](p, offset)
+	return goruntime.LoadPointer(unsafe.Add(p, offset))
 }
 
 // fit cuts count to the values of the given size that fit in p's allocation.
@@ -30,8 +24,7 @@ func fit(p unsafe.Pointer, size uintptr, count int) int {
 	if room, inHeap := goruntime.Room(p); inHeap {
 		return min(count, int(room/size))
 	}
-	// Elsewhere there is no telling. A torn length must not lead on into the
-	// runtime's own variables, whose addresses of free memory are no pointers.
+	// Elsewhere there is no telling, and a torn length must not lead far.
 	const longest = 64 << 10
 	if count > 1 && uintptr(count) > longest/size {
 		return 0
@@ -50,6 +43,9 @@ func holds[T any](p unsafe.Pointer) bool {
 // isBare reports whether the value at p plainly holds nothing, as a buffer
 // with an ordinary destroy function does. Such objects then need no node.
 func isBare(p unsafe.Pointer, s *shape) bool {
+	if len(s.slots) == 0 || fit(p, s.size, 1) == 0 {
+		return true
+	}
 	for _, slot := range s.slots {
 		if slot.kind != closureSlot || goruntime.InHeap(loadPointer(p, slot.offset)) {
 			return false
@@ -80,12 +76,15 @@ func (b *builder) scanArray(from Node, p unsafe.Pointer, s *shape, count int) {
 }
 
 func (b *builder) scanSlot(from Node, at unsafe.Pointer, s *slot) {
-	if s.kind == arraySlot {
+	switch s.kind {
+	case arraySlot:
 		b.scanArray(from, at, s.elem, s.length)
-		return
-	}
-	if p := loadPointer(at, 0); p != nil {
-		b.follow(from, at, p, s)
+	case anySlot, interfaceSlot:
+		b.scanInterface(from, at, s.kind == interfaceSlot)
+	default:
+		if p := loadPointer(at, 0); p != nil {
+			b.follow(from, at, p, s)
+		}
 	}
 }
 
@@ -96,24 +95,22 @@ func (b *builder) follow(from Node, at, p unsafe.Pointer, s *slot) {
 		b.follow(from, at, p, &s.elem.slots[0])
 	case handleSlot:
 		if !b.linkHandle(from, uintptr(p)) {
-			b.enter(from, unlistedContents(p), false)
+			b.enterUnlisted(from, p)
 		}
 	case pointerSlot:
 		b.linkPointer(from, uintptr(at), p, b.actualShape(p, s.elem))
 	case sliceSlot:
 		// The length of a slice that has just been replaced is not p's.
-		if length := load[int](at, goruntime.WordSize); loadPointer(at, 0) == p {
+		if length := load[int](uintptr(at) + goruntime.WordSize); loadPointer(at, 0) == p {
 			b.link(from, p, s.elem, length)
 		}
 	case chanSlot:
 		var c goruntime.Chan
 		if holds[goruntime.Chan](p) {
-			b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](p, unsafe.Offsetof(c.Size)))
+			b.link(from, loadPointer(p, unsafe.Offsetof(c.Buffer)), s.elem, load[int](uintptr(p)+unsafe.Offsetof(c.Size)))
 		}
 	case mapSlot:
 		b.scanMap(from, p, s.elem)
-	case anySlot, interfaceSlot:
-		b.scanInterface(from, at, p, s.kind == interfaceSlot)
 	case closureSlot:
 		b.scanClosure(from, p)
 	case unsafeSlot:
@@ -124,27 +121,29 @@ func (b *builder) follow(from Node, at, p unsafe.Pointer, s *slot) {
 	}
 }
 
-// unlistedContents returns the value behind a handle that sampling passed over.
+// enterUnlisted goes on to the value behind a handle that sampling passed over.
 // Behind a torn interface, token may point at anything.
 //
 //go:nocheckptr
-//go:noinline
-func unlistedContents(token unsafe.Pointer) any {
-	if !holds[live.Ref](token) || !holds[live.Object](loadPointer(token, 0)) {
-		return nil
+func (b *builder) enterUnlisted(from Node, token unsafe.Pointer) {
+	if !holds[live.Ref](token) || (*live.Ref)(token).Tracked() {
+		return
 	}
-	contents := (*live.Ref)(token).Contents()
-	if contents == nil || !goruntime.IsType((*goruntime.Interface)(unsafe.Pointer(&contents)).Type) {
-		return nil
+	object := loadPointer(token, live.ObjectOffset)
+	if !holds[live.Object](object) {
+		return
 	}
-	return contents
+	t := goruntime.CompiledType(load[uintptr](uintptr(object) + live.ContentsOffset))
+	if p := loadPointer(object, live.ContentsOffset+goruntime.WordSize); p != nil && t != nil && t.Kind() == reflect.Pointer {
+		b.linkValue(from, p, b.shapes.of(t.Elem()))
+	}
 }
 
 func (b *builder) actualShape(p unsafe.Pointer, declared *shape) *shape {
 	switch {
 	case declared.trieBranch == nil:
 		return declared
-	case load[bool](p, 0):
+	case load[bool](uintptr(p)):
 		return b.shapes.of(reflect.TypeFor[goruntime.SyncMapEntry]())
 	}
 	return declared.trieBranch
@@ -156,42 +155,43 @@ func (b *builder) scanMap(from Node, header unsafe.Pointer, group *shape) {
 	if !holds[goruntime.Map](header) {
 		return
 	}
-	tables, dir := load[int](header, unsafe.Offsetof(m.DirLen)), loadPointer(header, unsafe.Offsetof(m.Dir))
+	tables, dir := load[int](uintptr(header)+unsafe.Offsetof(m.DirLen)), loadPointer(header, unsafe.Offsetof(m.Dir))
 	switch {
-	case dir == nil || tables != load[int](header, unsafe.Offsetof(m.DirLen)):
+	case dir == nil || tables != load[int](uintptr(header)+unsafe.Offsetof(m.DirLen)):
 	case tables == 0:
 		b.link(from, dir, group, 1)
 	default:
 		for i := range uintptr(fit(dir, goruntime.WordSize, tables)) {
 			if table := loadPointer(dir, i*goruntime.WordSize); holds[goruntime.MapTable](table) {
-				groups := int(load[uint64](table, unsafe.Offsetof(t.GroupMask))) + 1
+				groups := int(load[uint64](uintptr(table)+unsafe.Offsetof(t.GroupMask))) + 1
 				b.link(from, loadPointer(table, unsafe.Offsetof(t.Groups)), group, groups)
 			}
 		}
 	}
 }
 
-func (b *builder) scanInterface(from Node, at, typeWord unsafe.Pointer, hasMethods bool) {
+// scanInterface may pair a type with the data of another, if a writer has
+// stopped between the two words. Such a walk finds nonsense, but takes nothing
+// for a pointer that is none.
+func (b *builder) scanInterface(from Node, at unsafe.Pointer, hasMethods bool) {
 	dataAt := unsafe.Add(at, goruntime.WordSize)
-	data := loadPointer(dataAt, 0)
-	firstWord := typeWord
-	if data == nil {
+	firstWord, data := load[uintptr](uintptr(at)), loadPointer(dataAt, 0)
+	if firstWord == 0 || data == nil {
 		return
 	}
+	typeWord := firstWord
 	if hasMethods {
-		typeWord = loadPointer(typeWord, unsafe.Offsetof(goruntime.Itab{}.Type))
+		typeWord = load[uintptr](firstWord + unsafe.Offsetof(goruntime.Itab{}.Type))
 	}
-	// Behind a torn interface any word may pass for a type, and package reflect
-	// would abort the program.
-	if !goruntime.IsType(typeWord) {
+	t := goruntime.CompiledType(typeWord)
+	if t == nil {
 		b.markOpaque(from)
 		return
 	}
-	switch s := b.shapes.of(goruntime.TypeAt(typeWord)); {
+	switch s := b.shapes.of(t); {
 	case len(s.slots) == 0:
-	case loadPointer(at, 0) != firstWord || loadPointer(dataAt, 0) != data:
-		// Its two words are written one after the other, so these may not be a pair.
-		b.markOpaque(from)
+	case load[uintptr](uintptr(at)) != firstWord || loadPointer(dataAt, 0) != data:
+		b.markOpaque(from) // it has just changed
 	case goruntime.IsDirect(s.typ):
 		b.follow(from, dataAt, data, &s.slots[0])
 	default:
@@ -208,7 +208,7 @@ func (b *builder) scanClosure(from Node, closure unsafe.Pointer) {
 	}
 	b.markOpaque(from)
 	for offset := goruntime.WordSize; offset+goruntime.WordSize <= room; offset += goruntime.WordSize {
-		if word := load[uintptr](closure, offset); word != 0 {
+		if word := load[uintptr](uintptr(closure) + offset); word != 0 {
 			b.linkUntyped(from, word)
 		}
 	}

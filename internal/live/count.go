@@ -20,6 +20,7 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	address := uintptr(counter)
 	name, ownerType, offset := describeOwner(address, owner)
 	goruntime.HideSync()
+	changing()
 	var first Change
 	if sampled() {
 		first = change(goruntime.CurrentStack(callstack.Whole()), 1)
@@ -175,6 +176,7 @@ func CountHistory(counter unsafe.Pointer) (h *History) {
 //
 //go:norace
 func lockRecord(counter unsafe.Pointer) (*countShard, *record) {
+	changing()
 	s := shardOf(uintptr(counter))
 	s.enter()
 	return s, s.find(uintptr(counter))

@@ -1,6 +1,8 @@
 package live
 
 import (
+	"unsafe"
+
 	"github.com/refleak/refleak/internal/callstack"
 	"github.com/refleak/refleak/internal/counter"
 	"github.com/refleak/refleak/internal/goruntime"
@@ -62,6 +64,7 @@ func (o *Object) Adopt() *Ref {
 //go:norace
 func (o *Object) list(stack goruntime.Stack) *Ref {
 	goruntime.HideSync()
+	changing()
 	r := &Ref{object: o, taken: callstack.Of(stack)}
 	labels, born := goruntime.CurrentLabels(), now()
 	s := &handleShards[uint(goruntime.Processor())%uint(len(handleShards))]
@@ -133,6 +136,7 @@ func (r *Ref) Put() (last *Object) {
 //go:norace
 func (r *Ref) unlist(stack goruntime.Stack) (ok bool) {
 	goruntime.HideSync()
+	changing()
 	here := callstack.Of(stack)
 	if p := r.page; p != nil {
 		s := p.shard
@@ -185,13 +189,13 @@ func (r *Ref) Keep() *Ref {
 	return r
 }
 
-// Contents returns the value behind a handle that is not in the list because
-// of sampling, and nil behind any other.
+// Tracked reports whether r is, or was, in the list.
 //
 //go:norace
-func (r *Ref) Contents() any {
-	if r.taken != 0 {
-		return nil
-	}
-	return r.object.contents
-}
+func (r *Ref) Tracked() bool { return r.taken != 0 }
+
+// The way from a token to its value, for a reader that must check each step.
+const (
+	ObjectOffset   = unsafe.Offsetof(Ref{}.object)
+	ContentsOffset = unsafe.Offsetof(Object{}.contents)
+)

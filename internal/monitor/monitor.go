@@ -31,6 +31,7 @@ type Monitor struct {
 	checking      bool
 	taken         int64 // as of the last beat
 	checks, looks pace
+	nap           nap
 
 	// These belong to the check in progress.
 	log     leakLog
@@ -42,15 +43,34 @@ func (m *Monitor) Configure(s settings.Settings) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.settings = s
-	if m.beating || s.Interval == 0 {
+	if !m.beating && !m.nap.dozing {
+		m.checks.ended = goruntime.Nanotime()
+		m.nap.began = m.checks.ended
+	}
+	if !goruntime.InBubble() {
+		m.start()
+	} else if !m.beating { // a timer would run on the bubble's clock
+		m.nap.begin(m.rouse)
+		m.nap.untilCollection(m.rouse)
+	}
+}
+
+func (m *Monitor) rouse() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.start()
+}
+
+func (m *Monitor) start() {
+	m.nap.end()
+	if m.beating || m.settings.Interval == 0 {
 		return
 	}
 	m.beating = true
-	m.checks.ended = goruntime.Nanotime()
-	if m.timer == nil {
-		m.timer = timers.New().AfterFunc(min(beat, s.Interval), m.wake)
+	if first := min(beat, m.settings.Interval); m.timer == nil {
+		m.timer = timers.New().AfterFunc(first, m.wake)
 	} else {
-		m.timer.Reset(min(beat, s.Interval))
+		m.timer.Reset(first)
 	}
 }
 
@@ -71,8 +91,9 @@ func (m *Monitor) wake() {
 	} else {
 		live.SetCoarseTime(0)
 	}
+	quiet := taken == m.taken
 	m.taken = taken
-	if m.beating = interval > 0; !m.beating {
+	if m.beating = interval > 0 && !m.nap.dozing; !m.beating {
 		return
 	}
 	m.timer.Reset(min(beat, interval))
@@ -81,7 +102,11 @@ func (m *Monitor) wake() {
 	}
 	look := m.looks.due(now, max(interval, m.settings.Age), nil)
 	check := m.checks.due(now, interval, live.Len) || m.checks.swollen(now, interval, liveHeap)
-	if m.checking = look || check; m.checking {
+	if quiet && m.nap.due(now, interval, goruntime.OthersAsleep) {
+		m.nap.begin(m.rouse)
+		check = check || m.checks.rested(now) // it may be the last
+	}
+	if m.checking = look || check || m.nap.dozing; m.checking {
 		go m.work(m.settings, look, check)
 	}
 }
@@ -98,13 +123,24 @@ func (m *Monitor) work(s settings.Settings, look, check bool) {
 		m.looks.record(goruntime.Nanotime(), cost, 0, false)
 		m.mu.Unlock()
 	}
+	var news report.Report
 	if check {
-		m.check(s)
+		news = m.check(s)
+	}
+	m.mu.Lock()
+	m.nap.untilCollection(m.rouse) // only now, since a check collects
+	onLeak := m.onLeak
+	m.mu.Unlock()
+	switch {
+	case len(news.Sites) == 0:
+	case onLeak != nil:
+		onLeak(news)
+	default:
+		m.log.write(news)
 	}
 }
 
-func (m *Monitor) check(s settings.Settings) {
-	var news report.Report
+func (m *Monitor) check(s settings.Settings) (news report.Report) {
 	cost := costOf(func() {
 		if news = verdict.Patrol(); news.Count() > 0 && liveHeap() > headroom/2 {
 			runtime.GC() // the lost values were still alive in the check's last collection
@@ -116,15 +152,8 @@ func (m *Monitor) check(s settings.Settings) {
 	listed := live.Len()
 
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.checks.record(goruntime.Nanotime(), cost, listed, news.Count() > 0)
 	m.checks.weigh(liveHeap())
-	onLeak := m.onLeak
-	m.mu.Unlock()
-	switch {
-	case len(news.Sites) == 0:
-	case onLeak != nil:
-		onLeak(news)
-	default:
-		m.log.write(news)
-	}
+	return news
 }

@@ -78,3 +78,6 @@ func costOf(check func()) time.Duration {
 func (p *pace) due(now int64, interval time.Duration, listed func() int64) bool {
 	return time.Duration(now-p.ended) >= max(interval, p.rest) || p.leaking && listed() > 2*p.listed+backlog
 }
+
+// rested reports whether a check may come before its interval has passed.
+func (p *pace) rested(now int64) bool { return time.Duration(now-p.ended) >= p.rest }
