@@ -61,7 +61,7 @@ func reserve(h *live.History, holders []*root, left []int64) (held []int) {
 	for _, holder := range holders {
 		best, bestScore := -1, -1
 		for i, c := range h.Changes {
-			if c.Delta < 0 || left[i] == 0 {
+			if c.Delta < 0 || left[i] == 0 || i > 0 && isUndone(h, c) {
 				continue
 			}
 			if score, sure := holder.claim(c.Stack, i == 0); sure && score > bestScore {
@@ -74,6 +74,15 @@ func reserve(h *live.History, holders []*root, left []int64) (held []int) {
 		}
 	}
 	return held
+}
+
+// isUndone reports whether the very call that made the increment gave it up again.
+func isUndone(h *live.History, increment live.Change) bool {
+	up := increment.Stack.Frames()
+	return slices.ContainsFunc(h.Changes, func(c live.Change) bool {
+		down := c.Stack.Frames()
+		return c.Delta == -increment.Delta && len(up) > 1 && len(down) == len(up) && closeness(up, down) == 2*(len(up)-2)+1
+	})
 }
 
 type pair struct {
