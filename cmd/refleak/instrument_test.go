@@ -56,7 +56,7 @@ func TestExistingCounts(t *testing.T) {
 				notes := strings.Join(r.Notes, "\n")
 				assert.Contains(t, notes, "takes the address of the count of Hidden")
 				assert.Contains(t, notes, "in a value with no address, the count of Listed")
-				assert.Contains(t, notes, "*handwritten.Slot moves in memory")
+				assert.Contains(t, notes, "*handwritten.Slot seems to move in memory")
 			}
 		})
 	}

@@ -39,18 +39,18 @@ type Result struct {
 	counters []*counter
 }
 
-// Rewrite instruments the counts of the given types, which pkg declares.
+// Rewrite instruments the counts of the types that pkg declares.
 // sources has the text of its files by name, and probe is the import path of package probe.
-func Rewrite(pkg convention.Package, sources map[string][]byte, counted []*convention.Type, probe string) Result {
+func Rewrite(pkg convention.Package, sources map[string][]byte, conventions *convention.Set, probe string) Result {
 	result := Result{Files: map[string][]byte{}}
-	counters := findCounters(pkg.Types, counted, &result)
+	counters := findCounters(pkg.Types, conventions.Declared(), &result)
 	result.counters = counters.all
 	readers := findReaders(pkg, counters)
 	for _, file := range pkg.Files {
 		tokens := pkg.Fset.File(file.FileStart)
 		r := &rewriter{
 			editor: editor{file: tokens, src: sources[tokens.Name()]},
-			pkg:    pkg, counters: counters, readers: readers, result: &result,
+			pkg:    pkg, conventions: conventions, counters: counters, readers: readers, result: &result,
 			handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{},
 		}
 		if len(counters.all) > 0 {

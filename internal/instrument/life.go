@@ -66,8 +66,7 @@ func (r *rewriter) literal(e *ast.CompositeLit, stack []ast.Node) {
 			unseen = !r.isBuiltin(parent, "new")
 		}
 	case *ast.CompositeLit:
-		_, inStruct := r.valueType(parent).Underlying().(*types.Struct)
-		unseen = !inStruct
+		unseen = !isStruct(r.valueType(parent))
 	case *ast.AssignStmt:
 		i := slices.Index(parent.Rhs, ast.Expr(e))
 		unseen = i >= 0 && !r.hasAddress(parent.Lhs[i])

@@ -33,7 +33,7 @@ func (r *rewriter) isFresh(e ast.Expr) bool {
 		return r.isFresh(e.X)
 	case *ast.CallExpr:
 		callee := typeutil.Callee(r.pkg.Info, e)
-		return callee != nil && (pointee(r.typeOf(e)) == nil || constructorName.MatchString(callee.Name()))
+		return callee != nil && (isStruct(r.typeOf(e)) || constructorName.MatchString(callee.Name()))
 	}
 	return false
 }
@@ -41,7 +41,7 @@ func (r *rewriter) isFresh(e ast.Expr) bool {
 // noteFresh remembers the local variables that start out fresh. One without a value does.
 func (r *rewriter) noteFresh(name ast.Expr, values []ast.Expr, i int) {
 	if name, ok := name.(*ast.Ident); ok && r.pkg.Info.Defs[name] != nil {
-		r.fresh[r.pkg.Info.Defs[name]] = len(values) == 0 && pointee(r.typeOf(name)) == nil ||
+		r.fresh[r.pkg.Info.Defs[name]] = len(values) == 0 && isStruct(r.typeOf(name)) ||
 			len(values) > 0 && r.isFresh(values[min(i, len(values)-1)])
 	}
 }

@@ -15,8 +15,9 @@ import (
 // A rewriter instruments one file.
 type rewriter struct {
 	editor
-	pkg      convention.Package
-	counters *counters
+	pkg         convention.Package
+	conventions *convention.Set
+	counters    *counters
 	// readers has the methods that mention a counter.
 	readers map[*types.Func]*counter
 	result  *Result
@@ -33,6 +34,7 @@ func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.FuncDecl:
 		r.enterFunction(n)
+		r.keepMethod(n)
 	case *ast.IncDecStmt:
 		r.incDec(n)
 	case *ast.AssignStmt:
@@ -49,6 +51,7 @@ func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 	case *ast.SelectorExpr:
 		r.atomicMethod(n, stack[len(stack)-1])
 		r.allocationCheck(n)
+		r.keepPromoted(n)
 	case *ast.UnaryExpr:
 		r.addressOfLiteral(n)
 		r.addressOfCounter(n)
@@ -103,6 +106,11 @@ func (r *rewriter) repeatable(e ast.Expr) bool {
 		return pure
 	})
 	return pure
+}
+
+func isStruct(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Struct)
+	return ok
 }
 
 // pointee returns what t points to, or nil.

@@ -2,6 +2,8 @@ package probe
 
 import (
 	"unsafe"
+
+	"github.com/refleak/refleak/internal/live"
 )
 
 // A Release is one call of a method that may give a reference up without lowering the count.
@@ -30,4 +32,20 @@ func (c count) within(r Release) count {
 		c.mode = recorded
 	}
 	return c
+}
+
+// Kept records that one reference to the object is no longer owed. The caller's
+// package may not know where in the object the count is.
+func Kept[P ~*T, T any](object P) P {
+	kept(unsafe.Pointer(object), unsafe.Sizeof(*object))
+	return object
+}
+
+//go:noinline
+func kept(object unsafe.Pointer, size uintptr) {
+	for offset := uintptr(0); object != nil && offset < size; offset++ {
+		if live.CountDrop(unsafe.Add(object, offset), 1) {
+			return
+		}
+	}
 }

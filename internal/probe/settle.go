@@ -25,7 +25,7 @@ func settle() (notes []string) {
 	for kind, left := range byKind {
 		for _, l := range kind.staleCopies(left) {
 			live.CountEnd(l.Counter)
-			notes = append(notes, fmt.Sprintf("%s moves in memory, so counts at its old addresses were left out, and a leak may be among them", l.Type))
+			notes = append(notes, fmt.Sprintf("%s seems to move in memory, so counts at its old addresses were left out, and a leak may be among them", l.Type))
 		}
 	}
 	slices.Sort(notes)

@@ -75,7 +75,7 @@ func (t tool) rewrite() (result instrument.Result, name string, err error) {
 	if err != nil {
 		return result, name, err
 	}
-	return instrument.Rewrite(pkg, sources, table.Infer(pkg, nil).Declared(), t.plan.Probe), name, nil
+	return instrument.Rewrite(pkg, sources, table.Infer(pkg, nil), t.plan.Probe), name, nil
 }
 
 // compileWith compiles the package with the files of result in place of the originals.

@@ -154,3 +154,25 @@ func (o *Optional) Unref() {
 		o.data = nil
 	}
 }
+
+// Stored is deleted by its last release. Close and Pin are the ways out that keep it.
+type Stored struct {
+	*file
+	refs int
+}
+
+type file struct{ closed, pinned, deleted bool }
+
+func (f *file) Close() { f.closed = true }
+
+func OpenStored() *Stored { return &Stored{new(file), 1} }
+
+func (s *Stored) Pin() { s.pinned = true }
+
+func (s *Stored) Ref() { s.refs++ }
+
+func (s *Stored) Unref() {
+	if s.refs--; s.refs == 0 {
+		s.deleted = true
+	}
+}

@@ -62,6 +62,8 @@ func TestCorrectCountsThatStayAboveZero(*testing.T) {
 	(&Link{1, &Link{1, &Link{refs: 1}}}).Unref()
 	Intern().Unref()
 	new(Optional).Unref()
+	OpenStored().Close()
+	OpenStored().Pin()
 }
 
 func TestCorrectSamples(t *testing.T) {
