@@ -79,7 +79,7 @@ func (r *Resolver) anyOf(bodies []*summary.Summary, sig *types.Signature, method
 		s.Writes |= body.Writes
 		for _, o := range body.Outcomes {
 			reaches := slices.ContainsFunc(o.Effects, func(e summary.Effect) bool { return e.Path.Within(summary.Param(0)) && e.Takes() })
-			o = unwritten(without(o, private))
+			o = unwritten(o.Without(private))
 			if method && reaches && !r.lentByDefault(sig.Recv().Type()) {
 				o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(0), Flags: summary.Opens})
 			} else if method {
@@ -115,7 +115,7 @@ func unwritten(o summary.Outcome) summary.Outcome {
 	if written == nil {
 		return o
 	}
-	o = without(o, func(p summary.Path) bool { return slices.ContainsFunc(written, p.Within) })
+	o = o.Without(func(p summary.Path) bool { return slices.ContainsFunc(written, p.Within) })
 	for _, path := range written {
 		i, _ := path.Root()
 		o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
@@ -136,32 +136,6 @@ func (r *Resolver) disputedHandles(bodies []*summary.Summary, sig *types.Signatu
 		}
 	}
 	return disputed
-}
-
-// without returns o with no word about the paths that hidden selects.
-func without(o summary.Outcome, hidden func(summary.Path) bool) summary.Outcome {
-	o = o.Clone()
-	o.When = slices.DeleteFunc(o.When, func(c summary.Condition) bool { return hidden(c.Path) })
-	o.Effects = slices.DeleteFunc(o.Effects, func(e summary.Effect) bool { return hidden(e.Path) })
-	bindings := o.Bindings[:0]
-	for _, b := range o.Bindings {
-		switch {
-		case hidden(b.Path):
-			if b.Kind == summary.Alias && !hidden(b.Of) {
-				o.Effects = append(o.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
-			}
-		case b.Kind == summary.Owned:
-			b.Of = ""
-			bindings = append(bindings, b)
-		case b.Of != "" && hidden(b.Of):
-			bindings = append(bindings, summary.Binding{Path: b.Path, Range: b.Range})
-		default:
-			bindings = append(bindings, b)
-		}
-	}
-	o.Bindings = bindings
-	o.Sort()
-	return o
 }
 
 // oweHandles settles a dispute over a handle that some implementations give away and others

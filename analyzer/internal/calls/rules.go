@@ -41,13 +41,14 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	var giving []summary.Outcome
 	for _, o := range s.Outcomes {
 		if givesNothing(&o, rule) {
-			o = without(o, func(p summary.Path) bool { return !p.InResult() && declared(p) })
+			o = o.Without(func(p summary.Path) bool { return !p.InResult() && declared(p) })
 			out.Outcomes = append(out.Outcomes, r.declare(o, params, convention.Func{}, sig, true))
 		} else {
 			giving = append(giving, o)
 		}
 	}
-	base := without(summary.JoinAll(giving), declared)
+	base := summary.JoinAll(giving)
+	base = base.Without(declared)
 	last := sig.Results().Len() - 1
 	if !conditional || last < 0 {
 		out.Outcomes = append(out.Outcomes, r.declare(base, params, rule, sig, true))

@@ -162,7 +162,7 @@ func describeInside(leak *finding.LeakDetail) string {
 	if selector := leak.Inside.Selector(); len(selector) > 1 && selector[0] == '.' {
 		return "field " + selector[1:]
 	}
-	return "a variable of the caller's"
+	return "a variable"
 }
 
 func (src source) note(note finding.Note, v verbs) string {

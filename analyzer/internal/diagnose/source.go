@@ -82,13 +82,18 @@ func (src source) callee(pos token.Pos) string {
 	return "here"
 }
 
-// subject names the value that the call at pos acts on.
+// subject names the value that the call or the selector at pos acts on.
 func (src source) subject(pos token.Pos) string {
 	if call, _ := src.call(pos); call != nil && len(call.Args) == 0 {
 		if method, ok := call.Fun.(*ast.SelectorExpr); ok && src.pass.TypesInfo.Selections[method] != nil && quote(method.X) != "" {
 			if src.pass.TypesInfo.Selections[method].Kind() == types.MethodVal {
 				return quote(method.X)
 			}
+		}
+	}
+	for _, node := range src.enclosing(pos) {
+		if field, ok := node.(*ast.SelectorExpr); ok && field.Sel.Pos() == pos && quote(field.X) != "" {
+			return quote(field.X)
 		}
 	}
 	return "the reference"

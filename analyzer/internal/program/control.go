@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -51,11 +52,24 @@ func (p *Program) RunsDetached(fn *ssa.Function, anyCall bool) bool {
 	return false
 }
 
-// MeantToPanic reports whether the function literal fn is handed to an assertion that it panics.
-func MeantToPanic(fn *ssa.Function) bool {
-	user, _ := soleUser(fn)
+// MeantToPanic reports whether the function literal fn is handed to an assertion that it
+// panics, or to a test's helper that recovers.
+func (p *Program) MeantToPanic(fn *ssa.Function) bool {
+	user, value := soleUser(fn)
 	call, ok := user.(*ssa.Call)
-	return ok && DeclaredCallee(call.Common()) != nil && NamesPanicAssertion(DeclaredCallee(call.Common()).Name())
+	if !ok || call.Call.Value == value {
+		return false
+	}
+	if callee := DeclaredCallee(call.Common()); callee != nil && hasWord(callee.Name(), panicking) && !hasWord(callee.Name(), negating) {
+		return true
+	}
+	helper := call.Call.StaticCallee()
+	return helper != nil && p.Recovers(Origin(helper)) && p.InTest(fn)
+}
+
+// InTest reports whether fn lies in a test file.
+func (p *Program) InTest(fn *ssa.Function) bool {
+	return strings.HasSuffix(p.SSA.Prog.Fset.Position(fn.Pos()).Filename, "_test.go")
 }
 
 // Panics reports whether fn panics when some condition holds. A panic in the default case
@@ -116,4 +130,18 @@ func (p *Program) Destroys(fn *ssa.Function) bool {
 		method, _ := caller.Object().(*types.Func)
 		return p.Conventions.Func(method).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
 	})
+}
+
+// Sealed reports whether t is another package's struct that offers no method for ending its life.
+func (p *Program) Sealed(t types.Type) bool {
+	named, ok := types.Unalias(Deref(t)).(*types.Named)
+	if !ok || named.Obj().Pkg() == p.pkg || !IsStruct(named) {
+		return false
+	}
+	for method := range p.SSA.Prog.MethodSets.MethodSet(types.NewPointer(named)).Methods() {
+		if method.Obj().Exported() && (hasWord(method.Obj().Name(), closing) || NamesCloser(method.Obj().Name())) {
+			return false
+		}
+	}
+	return true
 }

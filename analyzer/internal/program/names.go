@@ -13,6 +13,7 @@ var (
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
 	removing   = wordSet("remove unlink erase")
 	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
+	popping    = wordSet("pop dequeue")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
 	making     = wordSet("new make create")
@@ -82,6 +83,9 @@ func NamesRemover(name string) bool { return hasWord(name, removing) }
 // NamesTaker reports whether a function of this name is likely to return something that its source then no longer has.
 func NamesTaker(name string) bool { return hasWord(name, taking) }
 
+// NamesPop reports whether a function of this name is sure to take its result out of a container.
+func NamesPop(name string) bool { return hasWord(name, popping) }
+
 // NamesReleaser reports whether a method of this name promises to give up its receiver's
 // references, or those in the field, which Close does not.
 func NamesReleaser(name, field string) bool {
@@ -111,11 +115,6 @@ func HasCloser(t types.Type) bool {
 // argument is an error, or false.
 func NamesFailureAssertion(name string) bool {
 	return hasWord(name, failing) && !hasWord(name, negating)
-}
-
-// NamesPanicAssertion reports whether a function of this name is likely to assert that the func that it is given panics.
-func NamesPanicAssertion(name string) bool {
-	return hasWord(name, panicking) && !hasWord(name, negating)
 }
 
 // NamesTruthAssertion reports whether a function of this name is likely to assert that its argument is true.

@@ -206,3 +206,29 @@ func (o *Outcome) MarkSometimes(path Path) {
 	}
 	o.Sort()
 }
+
+// Without returns the outcome with no word about the paths that hidden selects.
+func (o *Outcome) Without(hidden func(Path) bool) Outcome {
+	rest := o.Clone()
+	rest.When = slices.DeleteFunc(rest.When, func(c Condition) bool { return hidden(c.Path) })
+	rest.Effects = slices.DeleteFunc(rest.Effects, func(e Effect) bool { return hidden(e.Path) })
+	bindings := rest.Bindings[:0]
+	for _, b := range rest.Bindings {
+		switch {
+		case hidden(b.Path):
+			if b.Kind == Alias && !hidden(b.Of) {
+				rest.Effects = append(rest.Effects, Effect{Path: b.Of, Flags: Escapes})
+			}
+		case b.Kind == Owned:
+			b.Of = ""
+			bindings = append(bindings, b)
+		case b.Of != "" && hidden(b.Of):
+			bindings = append(bindings, Binding{Path: b.Path, Range: b.Range})
+		default:
+			bindings = append(bindings, b)
+		}
+	}
+	rest.Bindings = bindings
+	rest.Sort()
+	return rest
+}

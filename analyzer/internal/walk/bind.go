@@ -44,6 +44,7 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.bound[v] = path
 	}
 	st.flag(v, exported)
+	v.disposed = true
 	if r.handover != nil && r.handover.channel != "" && !v.handle {
 		r.handover.reclaimed = true // the sender still has the value, and may be the one to release it
 	}
@@ -62,9 +63,9 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	case v.external():
 		x.bindAlias(b, v, addr)
 	case again:
-		// A counted object that caches what it returns keeps the reference.
+		// A counted object that caches what it returns, in a field of its own, keeps the reference.
 		i, _ := first.Root()
-		x.aliased[v] = x.aliased[v] || !path.InResult() || first.InResult() || x.params[i].counted == nil
+		x.aliased[v] = x.aliased[v] || !path.InResult() || first.InResult() || x.params[i].counted == nil || slices.ContainsFunc(slices.Collect(first.Steps()), summary.IsElement)
 		b.Kind, b.Of = summary.Same, first
 		x.emit(b)
 	case r.has(exported):

@@ -17,7 +17,7 @@ func (w *walker) noteCleared(st *state, store *ssa.Store) {
 	if _, clears := store.Val.(*ssa.Const); !ok || !clears || w.Program.Shape(store.Val.Type()).Counted == nil || !flow.InScratchCopy(field) {
 		return
 	}
-	if old := w.read(st, w.eval(st, field), true); old.kind == content && !st.escaped(old) && !w.isNil(st, old) {
+	if old := w.read(st, w.eval(st, field), true); old.kind == content && old.root.kind != untracked && !w.isNil(st, old) {
 		w.cleared[store] = w.typed(old, store.Val.Type())
 	}
 }
@@ -26,11 +26,7 @@ func (w *walker) noteCleared(st *state, store *ssa.Store) {
 func (w *walker) judgeCleared() {
 	for store, old := range w.cleared {
 		field := w.Program.FieldStep(store.Addr.(*ssa.FieldAddr))
-		disposed := false
-		for v := old; v != nil; v = v.parent {
-			disposed = disposed || v.disposed
-		}
-		if !disposed && len(old.origins) <= 1 && !w.skipped && w.ask(evidence.FieldIsGiven, field) {
+		if !old.disposed && !w.skipped && w.ask(evidence.FieldIsGiven, field) {
 			w.reportField(finding.Overwrite, store.Pos(), old, field)
 		}
 	}

@@ -85,8 +85,8 @@ func (w *walker) concludeHandovers() (gifts []summary.Gift) {
 		for _, field := range h.fields {
 			w.Ledger.Note(evidence.Filled, field, h.pos)
 		}
-		if h.channel != "" {
-			w.Ledger.Note(evidence.Sent, h.channel, h.pos)
+		if sent := cmp.Or(h.channel, h.queue); sent != "" {
+			w.Ledger.Note(evidence.Sent, sent, h.pos)
 		}
 		if h.unknown != nil {
 			w.add(*h.unknown)
@@ -150,6 +150,10 @@ func (w *walker) findings() []finding.Finding {
 	}
 	found := make([]finding.Finding, 0, len(w.found))
 	for _, f := range w.found {
+		misuse := f.Kind == finding.DoubleRelease || f.Kind == finding.UseAfterRelease
+		if misuse && (w.Program.MeantToPanic(w.fn) || w.Program.Recovers(w.fn) && w.Program.InTest(w.fn)) {
+			continue // a test provokes it
+		}
 		if f.Kind != finding.Leak || w.completeLeak(f) {
 			found = append(found, *f)
 		}

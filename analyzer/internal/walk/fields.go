@@ -169,7 +169,7 @@ func (x *exporter) owningField(addr, old *sym) string {
 		if (old.counted != nil || old.collects && x.ask(evidence.FieldIsGiven, field)) && x.rule().Op == convention.Release && addr.parent == x.params[0] {
 			return field // what a counted object clears as it dies is its own
 		}
-		if x.ask(evidence.FieldIsFilled, field) || old.collects && x.st.refs[old].has(seen) && x.ask(evidence.FieldIsGiven, field) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
+		if x.ask(evidence.FieldIsFilled, field) || old.collects && x.st.refs[old].has(seen) && (x.ask(evidence.FieldIsGiven, field) || x.ask(evidence.FieldDies, field)) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
 			return field
 		}
 		return ""

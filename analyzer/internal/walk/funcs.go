@@ -45,7 +45,7 @@ func (w *walker) callFunc(st *state, fn *sym, how release) {
 		w.release(st, w.read(st, w.every(st, fn), true), how)
 	default:
 		call := w.closureCall(fn)
-		bound := w.apply(st, call, &call.callee.Joined, how)
+		bound := w.apply(st, call, w.fillVariables(st, call, true), how)
 		for _, b := range call.callee.Joined.Bindings {
 			if b.Path.InResult() && b.Kind == summary.Owned {
 				w.forget(st, bound[b.Path]) // it went to the code that made the call
@@ -146,12 +146,8 @@ func (w *walker) detachFunc(st *state, fn *sym) {
 // receives the values that the call is sure to release, which are then left alone.
 func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 	joined := &call.callee.Joined
-	for _, b := range joined.Bindings {
-		if keep == nil && !b.Path.InResult() && call.callee.Summary.Fills(b.Path) {
-			if addr, _ := w.resolve(st, call, b.Path); addr != nil && addr.kind == local && !st.escaped(addr) {
-				defer w.fillVariable(st, addr)
-			}
-		}
+	if keep == nil {
+		joined = w.fillVariables(st, call, false)
 	}
 	for _, e := range joined.Effects {
 		addr, v := w.resolve(st, call, e.Path)
@@ -206,16 +202,34 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 	w.soilWritten(st, call, call.callee)
 }
 
-// fillVariable gives a variable the reference that a callback may have stored in it.
-func (w *walker) fillVariable(st *state, addr *sym) {
-	variable, ok := addr.site.(*ssa.Alloc)
-	if _, called := w.instr.(*ssa.Call); !ok || !called {
-		return
+// fillVariables gives the function's variables the references that a callback may store in them,
+// and returns what else any call of it does. That includes the sure stores of one that runs for sure.
+func (w *walker) fillVariables(st *state, call *invocation, runs bool) *summary.Outcome {
+	rest := call.callee.Joined
+	if _, called := w.instr.(*ssa.Call); !called {
+		return &rest
 	}
-	v := w.typed(w.fresh(opaque, w.instr, variable.Comment), program.Elem(variable.Type()))
-	w.start(st, v, &acquisition{site: w.instr, pos: w.instr.Pos(), variable: variable.Comment, lenient: true})
-	st.flag(v, inexact|shared)
-	st.cells[addr] = v
+	for _, b := range call.callee.Joined.Bindings {
+		if b.Path.InResult() || runs && b.Kind == summary.Owned || !call.callee.Summary.Fills(b.Path) {
+			continue
+		}
+		addr, old := w.resolve(st, call, b.Path)
+		if addr == nil || st.escaped(addr) {
+			continue
+		}
+		variable, ok := addr.site.(*ssa.Alloc)
+		if !ok {
+			continue
+		}
+		rest = rest.Without(func(p summary.Path) bool { return p.Within(b.Path) })
+		if st.refs[old].count == 0 {
+			v := w.typed(w.fresh(opaque, w.instr, variable.Comment), program.Elem(variable.Type()))
+			w.start(st, v, &acquisition{site: w.instr, pos: w.instr.Pos(), variable: variable.Comment, lenient: true})
+			st.flag(v, inexact|shared)
+			st.cells[addr] = v
+		}
+	}
+	return &rest
 }
 
 func (w *walker) soilWritten(st *state, call *invocation, callee *calls.Callee) {

@@ -2,6 +2,7 @@ package walk
 
 import (
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -17,9 +18,10 @@ import (
 
 // A queue is a call that takes a message from somewhere, or a receive from a channel.
 type queue struct {
-	site     ssa.Instruction
-	name     string          // the same for all readers
-	unpacked ssa.Instruction // the call or the type assertion that shows what the message is
+	site      ssa.Instruction
+	name      string          // the same for all readers
+	container string          // the same for its readers and writers, if it gives up all that goes in
+	unpacked  ssa.Instruction // the call or the type assertion that shows what the message is
 }
 
 // queueOf returns the queue that v came out of, if it did.
@@ -28,12 +30,22 @@ func (w *walker) queueOf(v ssa.Value) (q queue, ok bool) {
 	case *ssa.Call:
 		taker := program.DeclaredCallee(source.Common())
 		if taker != nil && program.NamesTaker(taker.Name()) && w.Program.Conventions.Func(taker).Origin == "" {
-			return queue{site: source, name: taker.Origin().FullName()}, true
+			q = queue{site: source, name: taker.Origin().FullName()}
+			if program.NamesPop(taker.Name()) {
+				q.container = containerName(taker)
+			}
+			return q, true
 		}
 	case *ssa.UnOp, *ssa.Select:
 		return queue{site: source.(ssa.Instruction), name: types.TypeString(v.Type(), nil)}, types.IsInterface(v.Type()) && !w.Program.Holds(v.Type())
 	}
 	return q, false
+}
+
+// containerName names the type whose method fn is, or else its package, such as container/heap.
+func containerName(fn *types.Func) string {
+	name := fn.Origin().FullName()
+	return strings.TrimSuffix(name, fn.Name())
 }
 
 // unpackAsserted is unpack for the value of a type assertion, given that cond, its ok, holds.
@@ -120,7 +132,7 @@ func (w *walker) takeReference(st *state, t types.Type, from queue, part string)
 	v := w.typed(w.fresh(opaque, from.unpacked, part), t)
 	v.source = from.name + part
 	w.Ledger.Note(evidence.Called, v.source, from.unpacked.Pos())
-	if w.ask(evidence.ResultOwned, v.source) {
+	if w.ask(evidence.ResultOwned, v.source) || from.container != "" && w.ask(evidence.ChannelOwns, from.container+part) {
 		w.start(st, v, &acquisition{site: from.unpacked, pos: from.site.Pos(), lenient: true})
 	}
 	st.flag(v, inexact|shared)

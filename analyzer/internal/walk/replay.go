@@ -2,11 +2,13 @@ package walk
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 	"strconv"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -191,6 +193,11 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 		st.flag(v, inexact|shared|configured)
 	case e.Flags&summary.Escapes != 0:
 		var to handover
+		if call.instr == w.instr && v.counted != nil && e.Path.IsRoot() && v.dynamic != nil {
+			if callee := program.DeclaredCallee(call.instr.Common()); callee != nil {
+				to.queue = containerName(callee) + types.TypeString(v.dynamic, nil)
+			}
+		}
 		if !call.callee.Rule.Callback && (call.callee.Guessed || call.callee.Rule.Origin == "") {
 			to.unknown = &finding.Finding{Kind: finding.LostTrack, Notes: []finding.Note{{Kind: finding.Passed, Pos: how.pos, Text: call.callee.Name}}}
 		}
@@ -305,6 +312,9 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 			b.Kind = summary.Inert
 		}
 	}
+	if b.Kind == summary.Owned && w.sealed(call, b.Path) {
+		b.Kind = summary.Inert
+	}
 	kind := opaque
 	switch b.Kind {
 	case summary.Inert:
@@ -342,6 +352,18 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 	}
 	st.flag(v, flagsOf(b.Flags))
 	return v
+}
+
+// sealed reports whether path leads into a private field of another package's result, which has
+// no method to release it with. Then the count is that package's own affair.
+func (w *walker) sealed(call *invocation, path summary.Path) bool {
+	i, isResult := path.Root()
+	fields := fieldsIn(path)
+	if !isResult || len(fields) == 0 || call.instr != w.instr || token.IsExported(summary.FieldName(fields[0])) {
+		return false
+	}
+	results := call.instr.Common().Signature().Results()
+	return i < results.Len() && w.Program.Sealed(results.At(i).Type())
 }
 
 func flagsOf(f summary.Flags) flags {

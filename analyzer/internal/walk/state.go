@@ -137,6 +137,7 @@ type handover struct {
 	pos       token.Pos
 	fields    []string // that the reference was stored in
 	channel   string   // the kind of message that it was sent as
+	queue     string   // the container of any that it was put into, and its type
 	gift      summary.Gift
 	unknown   *finding.Finding // what strict mode says if it was not a loan
 	except    *sym             // stays, although what it holds goes

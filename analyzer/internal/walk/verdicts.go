@@ -10,7 +10,6 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -209,7 +208,7 @@ func (w *walker) checkPile(st *state, run *loopRun) {
 // expectsPanic reports whether the function is there to provoke a panic, so that the call at
 // site, or the one that it feeds, is not meant to return.
 func (w *walker) expectsPanic(site ssa.Instruction) bool {
-	if program.MeantToPanic(w.fn) {
+	if w.Program.MeantToPanic(w.fn) {
 		return true
 	}
 	if site == nil || !w.Program.Recovers(w.fn) || w.fn.Signature.Results().Len() > 0 {

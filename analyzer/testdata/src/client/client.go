@@ -27,3 +27,9 @@ func faulty(s library.Source) error {
 	library.Look(s.Next()) // want `the reference from s.Next is never put`
 	return nil
 }
+
+func nothingToCall() { _ = library.NewDocument() }
+
+func forgetsClose() {
+	_ = library.NewSession() // want `discarded`
+}

@@ -29,3 +29,14 @@ func Take(p Ref) { p.Put() }
 func Pin(p Ref) (unpin func()) { return p.Get().Put }
 
 func Die() { os.Exit(1) }
+
+// A Document counts in private, and offers no way to count down.
+type Document struct{ state Ref }
+
+func NewDocument() Document { return Document{sharedptr.New(0, nil)} }
+
+type Session struct{ state Ref }
+
+func NewSession() Session { return Session{sharedptr.New(0, nil)} }
+
+func (s Session) Close() { s.state.Put() }

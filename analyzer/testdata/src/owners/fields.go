@@ -87,3 +87,44 @@ func (l *leases) describe(id int) lease {
 	public.held = nil
 	return public
 }
+
+type tenant struct{ leases []lease }
+
+func (t *tenant) sign() { t.leases = append(t.leases, lease{held: newBuffer()}) }
+
+func (t *tenant) leave() {
+	for _, l := range t.leases {
+		if l.held != nil {
+			l.held.free()
+			l.held = nil
+		}
+	}
+}
+
+func (t *tenant) leaveWithoutFree() {
+	for _, l := range t.leases {
+		if l.held != nil {
+			l.held = nil // want `the reference that field held holds is dropped here`
+		}
+	}
+}
+
+// A store lists its files for statistics. Each belongs to whoever opened it.
+type store struct {
+	refs  int
+	files map[string]*buffer
+}
+
+func (s *store) open(name string) *buffer {
+	b := newBuffer()
+	s.files[name] = b
+	return b
+}
+
+func (s *store) ref() { s.refs++ }
+
+func (s *store) unref() {
+	if s.refs--; s.refs == 0 {
+		s.open("log").free()
+	}
+}

@@ -1,5 +1,7 @@
 package owners
 
+import "container/heap"
+
 type frame struct {
 	payload *buffer
 	sent    bool
@@ -158,4 +160,19 @@ func splitAndFree(s splitter) error {
 func splitWithoutFree(s splitter) (int, error) {
 	pieces, err := s.split() // want `from s.split, is never released`
 	return len(pieces), err
+}
+
+func schedule(pending heap.Interface, b *buffer) {
+	b.ref()
+	heap.Push(pending, b)
+}
+
+func purge(pending heap.Interface) {
+	for pending.Len() > 0 {
+		heap.Pop(pending).(*buffer).free()
+	}
+}
+
+func purgeWithoutFree(pending heap.Interface) int {
+	return heap.Pop(pending).(*buffer).size() // want `the reference from heap.Pop is never released`
 }

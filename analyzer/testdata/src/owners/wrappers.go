@@ -153,5 +153,5 @@ func copyThenFree() []byte {
 func freeThenCopy() []byte {
 	b := newBuffer()
 	b.free()
-	return append([]byte(nil), b.data...) // want `is used after it was`
+	return append([]byte(nil), b.data...) // want `^b is used after it was released$`
 }
