@@ -43,6 +43,11 @@ func (e *editor) after(n ast.Node, text string) {
 	e.edits = append(e.edits, edit{end, end, text, -len(e.edits) - 1})
 }
 
+// prepend makes statement the first of the block.
+func (e *editor) prepend(block *ast.BlockStmt, statement string) {
+	e.replace(block.Lbrace+1, block.Lbrace+1, " "+statement+";")
+}
+
 func (e *editor) wrap(n ast.Node, opening, closing string) {
 	e.before(n, opening)
 	e.after(n, closing)

@@ -17,7 +17,7 @@ func (r *rewriter) keepMethod(decl *ast.FuncDecl) {
 		return
 	}
 	if receiver := fn.Signature().Recv(); receiver.Name() != "" && receiver.Name() != "_" && r.keeps(receiver.Type(), fn) {
-		r.replace(decl.Body.Lbrace+1, decl.Body.Lbrace+1, " "+alias+".Kept("+receiver.Name()+");")
+		r.prepend(decl.Body, alias+".Kept("+receiver.Name()+")")
 	}
 }
 

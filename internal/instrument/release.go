@@ -1,7 +1,6 @@
 package instrument
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -47,9 +46,28 @@ func (r *rewriter) enterFunction(decl *ast.FuncDecl) {
 	if named, ok := types.Unalias(object).(*types.Named); ok && len(places) == 0 && r.counters.named[named.Obj()] == c {
 		places = []place{{counter: c}}
 	}
-	if len(places) == 1 {
-		r.release = &release{decl: decl, place: places[0]}
+	if len(places) != 1 {
+		return
 	}
+	r.release = &release{decl: decl, place: places[0]}
+	// A layer over another release method may keep the last reference from it.
+	for n := range ast.Preorder(decl.Body) {
+		if call, ok := n.(*ast.CallExpr); ok && r.isRelease(call, c) && r.onReceiver(call, decl) && r.looksBefore(decl.Body, c, call.Pos()) {
+			opening, closing := calls("ReleasingLast", places)
+			r.prepend(decl.Body, opening+decl.Recv.List[0].Names[0].Name+closing)
+			return
+		}
+	}
+}
+
+func (r *rewriter) onReceiver(call *ast.CallExpr, decl *ast.FuncDecl) bool {
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && types.ExprString(method.X) == decl.Recv.List[0].Names[0].Name
+}
+
+func (r *rewriter) isRelease(call *ast.CallExpr, c *counter) bool {
+	callee := typeutil.StaticCallee(r.pkg.Info, call)
+	return callee != nil && r.counters.releases[callee.Origin()] == c
 }
 
 // withinRelease returns the method that ties a change of c to the call of its release method, if that is needed.
@@ -82,8 +100,7 @@ func (r *rewriter) announce(rel *release, change ast.Node) {
 		}
 	}
 	opening, closing := calls("Releasing", []place{rel.place})
-	start := rel.announced.Lbrace + 1
-	r.replace(start, start, fmt.Sprintf(" %s := %s%s%s;", callVariable, opening, receiver.Name, closing))
+	r.prepend(rel.announced, callVariable+" := "+opening+receiver.Name+closing)
 }
 
 func (r *rewriter) assigns(within ast.Node, variable *ast.Ident) bool {

@@ -27,6 +27,13 @@ func Releasing[P ~*T, T any](object P, kind *Kind, path ...int) Release {
 	return Release{c.address}
 }
 
+// ReleasingLast is for a method that leaves all but the last release to another.
+func ReleasingLast[P ~*T, T any](object P, kind *Kind, path ...int) {
+	if c, ok := kind.countIn((*T)(object), path); ok && c.references() == 1 {
+		Releasing(object, kind, path...)
+	}
+}
+
 func (c count) within(r Release) count {
 	if r.recorded == c.address && c.mode != marking {
 		c.mode = recorded

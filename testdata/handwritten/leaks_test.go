@@ -67,3 +67,19 @@ func TestReleaseTwice(*testing.T) {
 	f.Unref()
 	f.Unref() // want overreleased
 }
+
+func inspect(f *Field) {
+	f.Ref()
+	defer f.Unref()
+}
+
+func newInspected() *Typed {
+	t := &Typed{child: NewField()} // want indirect
+	t.refs.Store(1)
+	inspect(t.child)
+	return t
+}
+
+func TestLeakParentOfABorrowedChild(*testing.T) {
+	newInspected() // want lost
+}

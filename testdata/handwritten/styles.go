@@ -121,6 +121,28 @@ func (l *Link) Unref() {
 
 func recycle(l *Link) { l.next = nil }
 
+// Layered spares its last release the work of the others.
+type Layered struct {
+	refs int
+	data []byte
+}
+
+func (l *Layered) Ref() { l.refs++ }
+
+func (l *Layered) Unref() {
+	if l.refs == 1 {
+		l.data = nil
+		return
+	}
+	l.unref()
+}
+
+func (l *Layered) unref() {
+	if l.refs--; l.refs == 0 {
+		l.data = nil
+	}
+}
+
 // Interned is freed when only its table's reference is left.
 type Interned struct{ refs atomic.Int32 }
 

@@ -60,6 +60,7 @@ func TestCorrectCountsThatStayAboveZero(*testing.T) {
 	m.Seal()
 	m.Unref()
 	(&Link{1, &Link{1, &Link{refs: 1}}}).Unref()
+	(&Layered{refs: 1}).Unref()
 	Intern().Unref()
 	new(Optional).Unref()
 	OpenStored().Close()
