@@ -54,7 +54,7 @@ func (r *rewriter) enterFunction(decl *ast.FuncDecl) {
 	for n := range ast.Preorder(decl.Body) {
 		if call, ok := n.(*ast.CallExpr); ok && r.isRelease(call, c) && r.onReceiver(call, decl) && r.looksBefore(decl.Body, c, call.Pos()) {
 			opening, closing := calls("ReleasingLast", places)
-			r.prepend(decl.Body, opening+decl.Recv.List[0].Names[0].Name+closing)
+			r.prepend(decl.Body, "defer "+opening+decl.Recv.List[0].Names[0].Name+closing+"()")
 			return
 		}
 	}

@@ -27,11 +27,13 @@ func Releasing[P ~*T, T any](object P, kind *Kind, path ...int) Release {
 	return Release{c.address}
 }
 
-// ReleasingLast is for a method that leaves all but the last release to another.
-func ReleasingLast[P ~*T, T any](object P, kind *Kind, path ...int) {
-	if c, ok := kind.countIn((*T)(object), path); ok && c.references() == 1 {
-		Releasing(object, kind, path...)
+// ReleasingLast is for a method that may leave the release to another. It
+// returns a function to defer, which records the last release if that one has not.
+func ReleasingLast[P ~*T, T any](object P, kind *Kind, path ...int) func() {
+	if c, ok := kind.countIn((*T)(object), path); ok && paused.Load() == 0 && c.references() == 1 {
+		return func() { live.CountDrop(c.address, 1) }
 	}
+	return func() {}
 }
 
 func (c count) within(r Release) count {

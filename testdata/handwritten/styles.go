@@ -137,6 +137,12 @@ func (l *Layered) Unref() {
 	l.unref()
 }
 
+func (l *Layered) Close() {
+	if l.refs > 0 {
+		l.unref()
+	}
+}
+
 func (l *Layered) unref() {
 	if l.refs--; l.refs == 0 {
 		l.data = nil

@@ -103,3 +103,9 @@ func TestCorrectRowOfATable(t *testing.T) {
 		t.Log(row.refs)
 	}
 }
+
+func TestLeakBesideAGuardedRelease(*testing.T) {
+	l := &Layered{refs: 1} // want lost
+	l.data = nil
+	(&Layered{refs: 1}).Close()
+}
