@@ -138,7 +138,11 @@ func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, 
 		case result.When == convention.OnSuccess && !succeeds:
 			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Range: summary.Zero})
 		case result.Mode == convention.Owned:
-			o.Bindings = append(o.Bindings, r.Own(path, sig.Results().At(i).Type())...)
+			owned := r.Own(path, sig.Results().At(i).Type())
+			if len(owned) == 1 && len(params) == 1 && params[0].Mode == convention.Retain && !r.prog.Holds(sig.Params()) {
+				owned[0].Of = summary.Param(0) // it boxes any value, and owns only as much as that has
+			}
+			o.Bindings = append(o.Bindings, owned...)
 		case result.Mode == convention.Unknown && r.prog.Shape(sig.Results().At(i).Type()).Counted != nil:
 			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Kind: summary.Inert})
 		case result.Mode == convention.Borrowed:

@@ -63,6 +63,10 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(UseAfterRelease, "%s is used after it was %s", subject, v.released)
 	case finding.ReturnReleased:
 		say(UseAfterRelease, "the caller gets a reference that has already been %s", v.released)
+	case finding.LoanOutlives:
+		say(Borrowed, "the result of %s is only lent, but is kept after %s is released%s", src.callee(f.Pos), src.receiver(f.Pos), v.advice)
+	case finding.LoanGathered:
+		say(Borrowed, "the result of %s is only lent, but is kept after %s moves on%s", src.callee(f.Pos), src.receiver(f.Pos), v.advice)
 	case finding.Overwrite:
 		say(Overwrite, "the reference that field %s holds is dropped here without being %s", f.Name, v.released)
 	case finding.StoreBorrowed:
@@ -171,6 +175,8 @@ func (src source) note(note finding.Note, v verbs) string {
 		return "the reference is taken here"
 	case finding.Released:
 		return "it is " + v.released + " here"
+	case finding.LenderReleased:
+		return "the lender is released here"
 	case finding.Stored:
 		return note.Text + " is given a reference here"
 	case finding.Passed:

@@ -99,6 +99,16 @@ func (src source) subject(pos token.Pos) string {
 	return "the reference"
 }
 
+// receiver names the value whose method is called at pos.
+func (src source) receiver(pos token.Pos) string {
+	if call, _ := src.call(pos); call != nil {
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok && quote(method.X) != "" {
+			return quote(method.X)
+		}
+	}
+	return "its lender"
+}
+
 // condition quotes the condition at pos.
 func (src source) condition(pos token.Pos) string {
 	for _, node := range src.enclosing(pos) {

@@ -25,6 +25,8 @@ const (
 	UseAfterRelease               // a use at Pos
 	GoroutineOutlives             // the goroutine started at Pos uses a reference that its parent releases
 	ReturnReleased                // the return at Pos hands back a spent reference
+	LoanOutlives                  // the loan taken at Pos goes to the caller, although its lender is released
+	LoanGathered                  // the loan taken at Pos is kept while its lender moves on
 	Overwrite                     // the store or delete at Pos drops what Field owns
 	StoreBorrowed                 // Field owns what it holds, but is given no reference at Pos
 	FieldForgotten                // the destructor at Pos leaves Field alone
@@ -80,17 +82,18 @@ type Note struct {
 type NoteKind uint8
 
 const (
-	Taken    NoteKind = iota // the reference is taken
-	Released                 // it is released
-	Stored                   // it is stored in the field Text
-	Passed                   // it is passed to Text, which the engine cannot follow
-	Supplied                 // Text calls the func with it
-	MayDrop                  // it is passed to Text, which drops it on some paths
-	True                     // the condition holds
-	False                    // it does not
-	Enters                   // it holds for the if statement whose body the position is in
-	Returns                  // the function returns
-	Panics                   // it panics
-	Loops                    // the loop goes round again
-	Ends                     // it runs off its end
+	Taken          NoteKind = iota // the reference is taken
+	Released                       // it is released
+	LenderReleased                 // the value that lent it is released
+	Stored                         // it is stored in the field Text
+	Passed                         // it is passed to Text, which the engine cannot follow
+	Supplied                       // Text calls the func with it
+	MayDrop                        // it is passed to Text, which drops it on some paths
+	True                           // the condition holds
+	False                          // it does not
+	Enters                         // it holds for the if statement whose body the position is in
+	Returns                        // the function returns
+	Panics                         // it panics
+	Loops                          // the loop goes round again
+	Ends                           // it runs off its end
 )

@@ -192,6 +192,9 @@ func receiver(call *ssa.CallCommon) ssa.Value {
 	}
 }
 
+// SameReceiver reports whether two calls are of methods of the same expression.
+func SameReceiver(a, b *ssa.Call) bool { return sameExpr(receiver(a.Common()), receiver(b.Common())) }
+
 // sameExpr reports whether two values are the same expression, evaluated twice.
 func sameExpr(a, b ssa.Value) bool {
 	switch a := a.(type) {

@@ -123,10 +123,7 @@ func IsYield(fn *ssa.Function, i int) bool {
 // Destroys reports whether fn is named for ending a value's life, and is what a release method calls on its own receiver.
 func (p *Program) Destroys(fn *ssa.Function) bool {
 	return fn != nil && fn.Signature.Recv() != nil && hasWord(fn.Name(), closing) && slices.ContainsFunc(p.index.callers[Origin(fn)], func(call ssa.CallInstruction) bool {
-		caller := call.Parent()
-		for caller.Parent() != nil {
-			caller = caller.Parent()
-		}
+		caller := Outermost(call.Parent())
 		method, _ := caller.Object().(*types.Func)
 		return p.Conventions.Func(method).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
 	})

@@ -269,3 +269,11 @@ func namedTypes(pkg *types.Package) iter.Seq[*types.Named] {
 
 // Recovers reports whether fn itself defers a call that recovers.
 func (p *Program) Recovers(fn *ssa.Function) bool { return p.index.recovers[fn] }
+
+// Outermost returns the declared function that fn is, or lies in.
+func Outermost(fn *ssa.Function) *ssa.Function {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
+}

@@ -14,6 +14,7 @@ var (
 	removing   = wordSet("remove unlink erase")
 	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
 	popping    = wordSet("pop dequeue")
+	advancing  = wordSet("next read")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
 	making     = wordSet("new make create")
@@ -85,6 +86,9 @@ func NamesTaker(name string) bool { return hasWord(name, taking) }
 
 // NamesPop reports whether a function of this name is sure to take its result out of a container.
 func NamesPop(name string) bool { return hasWord(name, popping) }
+
+// NamesAdvance reports whether a method of this name moves a reader on to its next value.
+func NamesAdvance(name string) bool { return advancing[strings.ToLower(name)] }
 
 // NamesReleaser reports whether a method of this name promises to give up its receiver's
 // references, or those in the field, which Close does not.

@@ -246,6 +246,9 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 func (x *exporter) bindForeign(b summary.Binding, v, addr *sym) {
 	st, r, path := x.st, x.st.refs[v], b.Path
 	x.checkDangling(path, v, addr)
+	if x.hidden == 0 {
+		x.checkLoanReturned(v)
+	}
 	b.Flags, b.Yields = summary.Escapes, v.yields
 	if x.handOverOwner(st, v) && path.IsRoot() {
 		b.Kind, b.Flags = summary.Owned, summary.Shared|summary.Inexact

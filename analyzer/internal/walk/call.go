@@ -125,8 +125,9 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 		w.release(st, call.args[0], release{pos: call.pos(), inexact: true})
 		return append(next, w.returning(st, call, w.unknown()))
 	}
-	for _, arg := range call.args {
+	for i, arg := range call.args {
 		w.touch(st, arg)
+		arg.passed = arg.passed || i > 0 || call.instr.Common().Signature().Recv() == nil
 	}
 	if recv := call.instr.Common().Signature().Recv(); recv != nil && call.fn == nil && call.args[0].counted != nil && !call.args[0].handle {
 		w.use(st, call.args[0], call.pos())
@@ -139,7 +140,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.checkCallbacks(call)
 	w.visitWith(st, call)
 	w.passBoxed(st, call)
-	if len(call.args) > 0 && st.refs[call.args[0]].count > 0 && w.Program.Destroys(call.instr.Common().StaticCallee()) {
+	if len(call.args) > 0 && (st.refs[call.args[0]].count > 0 || call.args[0].kind == content && w.captured(call.args[0].parent) && !w.insideRelease()) && w.Program.Destroys(call.instr.Common().StaticCallee()) {
 		w.forget(st, call.args[0]) // nobody else has seen it, so there is no need to count down
 	}
 	if refuted(call) {

@@ -29,6 +29,7 @@ func (w *walker) endTurn(st *state, run *loopRun) {
 	w.work += st.size()
 	w.checkPile(st, run)
 	w.collect(st, run.loop.Head)
+	w.checkLoansGathered(st, run)
 	w.reportLosses(st, finding.Note{Kind: finding.Loops, Pos: w.turnEnd(st, run)}, nil)
 	for s, r := range st.refs {
 		// Only run time knows how many references a loop takes on the same value.

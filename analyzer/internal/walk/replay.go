@@ -291,6 +291,7 @@ func (w *walker) place(st *state, call *invocation, path summary.Path, bound map
 	case bound[parent] != nil:
 		return w.part(object, step)
 	}
+	w.reach(st, object, func(v, _ *sym) { st.flag(v, when(st.refs[v].has(lent), inexact)) }) // it may take a loan's place
 	w.filled(st, object)
 	return w.keyed(object, w.fresh(opaque, w.instr, step))
 }
@@ -308,7 +309,7 @@ func (w *walker) make(st *state, call *invocation, b summary.Binding) *sym {
 		_, original = w.resolve(st, call, b.Of)
 		if isHandle := b.Flags&summary.Handle != 0; isHandle && w.isNil(st, original) {
 			return w.zero
-		} else if !isHandle && (original.kind == untracked || original == w.zero) {
+		} else if !isHandle && (original.kind == untracked || original == w.zero || original.dynamic != nil && !w.Program.Holds(original.dynamic) && !types.IsInterface(original.dynamic) && call.callee.Rule.Origin != "") {
 			b.Kind = summary.Inert
 		}
 	}

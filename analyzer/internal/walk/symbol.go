@@ -30,6 +30,7 @@ type sym struct {
 	lends      bool // one of its methods returned references, which may keep its memory in use anyway
 	disposed   bool // some path released it, or let it go where it may be
 	rearranged bool // some path moved its elements, by index, into another collection
+	passed     bool // it was an argument of some call, which may have kept it
 	twinned    bool // on some path it is the same value as another
 	decisive   bool // what one branch found out about it may decide another
 

@@ -162,6 +162,12 @@ func (w *walker) rule() convention.Func {
 	return w.Program.Conventions.Func(obj)
 }
 
+// insideRelease reports whether the function is a release method, or a function literal in one.
+func (w *walker) insideRelease() bool {
+	obj, _ := program.Outermost(w.fn).Object().(*types.Func)
+	return w.Program.Conventions.Func(obj).Op == convention.Release
+}
+
 // run visits the blocks at the positions from start to end, which make up loop.
 func (w *walker) run(start, end int, loop *flow.Loop) {
 	for at := start; at < end; at++ {
