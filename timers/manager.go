@@ -52,9 +52,9 @@ func (m *Manager) newTimer(delay, period time.Duration, callback func()) *Timer 
 	t := &Timer{callback: callback}
 	s := m.shards.lockHome()
 	if period == 0 {
-		t.plan.Store(&s.oneShot)
+		t.plan.init(&s.oneShot)
 	} else {
-		t.plan.Store(&plan{s, period})
+		t.plan.init(&plan{s, period})
 	}
 	s.start(t, delay)
 	s.mu.Unlock()

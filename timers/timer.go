@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 )
 
 // The reasons for which a Manager refuses to start a timer. See [Timer.Err].
@@ -52,7 +54,7 @@ func (s State) pending() bool { return s == Pending || s == repeating }
 // [Manager.Every] make one, and it must not be copied.
 type Timer struct {
 	callback func()
-	plan     atomic.Pointer[plan] // changes only with the old and the new shard locked
+	plan     planPointer // changes only with the old and the new shard locked
 
 	// The lock of plan.shard guards the rest.
 	when    instant // the deadline; while batched, the delay
@@ -71,6 +73,17 @@ type plan struct {
 	shard  *shard
 	period time.Duration // 0 for a one-shot timer
 }
+
+// A planPointer is an atomic.Pointer that can be given its first value without
+// a locked instruction, which would add a tenth to the cost of a new timer.
+type planPointer struct {
+	_ [0]sync.Mutex // for go vet to catch a copy
+	p unsafe.Pointer
+}
+
+func (pp *planPointer) init(p *plan)  { pp.p = unsafe.Pointer(p) }
+func (pp *planPointer) Load() *plan   { return (*plan)(atomic.LoadPointer(&pp.p)) }
+func (pp *planPointer) Store(p *plan) { atomic.StorePointer(&pp.p, unsafe.Pointer(p)) }
 
 // Stop keeps the timer from firing again, and reports whether it was pending.
 // It does not wait for a callback that has already started: see [Timer.StopWait].
