@@ -2,6 +2,7 @@ package main
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -84,7 +85,7 @@ func (p programs) testKills(t *testing.T) {
 		// At this interval the server is checking or writing most of the time.
 		d := p.startDaemon(t, "interval=1ms,out="+folder)
 		p.startLoad(t, d, "-clients=0", "-forget=1ms")
-		for !strings.Contains(string(get(t, d.url+"/text")), "forgetful") {
+		for !hasWrittenReferences(folder, d.Process.Pid) {
 			time.Sleep(10 * time.Millisecond)
 		}
 		time.Sleep(rand.N(100 * time.Millisecond))
@@ -118,4 +119,14 @@ func listing(t *testing.T, folder string) string {
 	names, err := filepath.Glob(filepath.Join(folder, "*"))
 	require.NoError(t, err)
 	return strings.Join(names, "\n")
+}
+
+// hasWrittenReferences reports whether the process has finished a snapshot that is not empty.
+func hasWrittenReferences(folder string, pid int) bool {
+	names, _ := filepath.Glob(filepath.Join(folder, fmt.Sprintf("*-%d.pb.gz", pid))) // the pattern is valid
+	return slices.ContainsFunc(names, func(name string) bool {
+		data, _ := os.ReadFile(name) // it may have been pruned
+		p, err := profile.ParseData(data)
+		return err == nil && len(p.Sample) > 0
+	})
 }
