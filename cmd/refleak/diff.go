@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -19,20 +18,22 @@ OLD, and exits 1 if there are any. Each is a SOURCE as for refleak report.`
 func runDiff(args []string) (int, error) {
 	var loader load.Loader
 	var filter output.Filter
+	var destination output.Destination
 	flags := newFlags("diff", "[flags] OLD NEW", diffHelp)
 	loader.Register(flags)
 	filter.Register(flags)
-	format := flags.String("format", "text", "write the changes in this `format`: text or json")
-	file := flags.String("o", "", "write the changes to `file`")
+	destination.Register(flags, "changes", "json")
 	sources, err := parseMixed(flags, args)
 	switch {
 	case err != nil:
 		return exitTrouble, err
 	case len(sources) != 2:
 		return exitTrouble, errors.New("name two snapshots, OLD and NEW")
-	case *format != "text" && *format != "json":
-		return exitTrouble, fmt.Errorf("invalid value %q for flag -format: want text or json", *format)
 	}
+	if err := destination.Spare(sources); err != nil {
+		return exitTrouble, err
+	}
+	collectSeldom()
 	before, err := loader.Merge(context.Background(), sources[0])
 	if err != nil {
 		return exitTrouble, err
@@ -45,10 +46,15 @@ func runDiff(args []string) (int, error) {
 		return exitTrouble, err
 	}
 	changes := diff.Compare(filter.Apply(before), filter.Apply(after))
-	return statusOf(len(changes.Grown) > 0), output.To(*file, os.Stdout, func(w io.Writer) error {
-		if *format == "json" {
-			return output.WriteJSON(w, changes)
+	err = destination.Write(os.Stdout, func(w io.Writer) error {
+		if destination.IsText() {
+			return changes.WriteText(w, output.Color(w))
 		}
-		return changes.WriteText(w, output.Color(w))
+		return output.WriteJSON(w, changes)
 	})
+	grew := err == nil && len(changes.Grown) > 0
+	if grew {
+		destination.Mention(changes.Headline)
+	}
+	return statusOf(grew), err
 }

@@ -3,9 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
+	"runtime/debug"
 
 	"github.com/refleak/refleak/internal/load"
 	"github.com/refleak/refleak/internal/output"
@@ -29,9 +28,10 @@ func runReport(args []string) (int, error) {
 	if len(sources) == 0 {
 		return exitTrouble, errors.New("name a snapshot file, a folder, a URL, or - for standard input")
 	}
-	if i := slices.IndexFunc(sources, options.Overwrites); i >= 0 {
-		return exitTrouble, fmt.Errorf("-o would overwrite the snapshot %s", sources[i])
+	if err := options.Spare(sources); err != nil {
+		return exitTrouble, err
 	}
+	collectSeldom()
 	loader.Observe = options.Observe
 	bar := output.NewProgress(os.Stderr, "reading snapshots")
 	loader.Progress = bar.Set
@@ -42,4 +42,12 @@ func runReport(args []string) (int, error) {
 	}
 	failed, err := options.Emit(os.Stdout, r)
 	return statusOf(failed), err
+}
+
+// collectSeldom is for a command that is about to read reports, nearly all of
+// which stays in use. It saves a fifth of the time.
+func collectSeldom() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 }

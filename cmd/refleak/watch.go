@@ -36,6 +36,8 @@ func runWatch(args []string) (int, error) {
 		return exitTrouble, errors.New("name one URL")
 	case *interval <= 0:
 		return exitTrouble, errors.New("-interval must be positive")
+	case *count < 0:
+		return exitTrouble, errors.New("-count must not be negative")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -10,10 +10,8 @@ import (
 
 const shownShrunk = 10
 
-// WriteText writes the changes for people.
-func (c Changes) WriteText(w io.Writer, color bool) error {
-	out := bufio.NewWriter(w)
-	paint := report.Text{Color: color}.Paint
+// Headline sums up the changes.
+func (c Changes) Headline() string {
 	grew := "nothing grew"
 	if len(c.Grown) > 0 {
 		grew = report.Plural(len(c.Grown), "site") + " grew"
@@ -21,7 +19,14 @@ func (c Changes) WriteText(w io.Writer, color bool) error {
 	if elapsed := c.New.Time.Sub(c.Old.Time); elapsed > 0 && !c.Old.Time.IsZero() {
 		grew += " in " + report.Age(elapsed)
 	}
-	fmt.Fprintln(out, paint(report.Bold, fmt.Sprintf("refleak: %s (live references: %s → %s)", grew, report.Number(c.Old.Count), report.Number(c.New.Count))))
+	return fmt.Sprintf("%s (live references: %s → %s)", grew, report.Number(c.Old.Count), report.Number(c.New.Count))
+}
+
+// WriteText writes the changes for people.
+func (c Changes) WriteText(w io.Writer, color bool) error {
+	out := bufio.NewWriter(w)
+	paint := report.Text{Color: color}.Paint
+	fmt.Fprintln(out, paint(report.Bold, "refleak: "+c.Headline()))
 	for _, change := range c.Grown {
 		fmt.Fprintf(out, "\n%s\n", change.describe(paint, report.Red))
 		if code := c.sources.File(change.Frame).Line(change.Line); code != "" {
@@ -44,9 +49,12 @@ func (c Changes) WriteText(w io.Writer, color bool) error {
 }
 
 func (c Change) describe(paint func(report.Style, string) string, style report.Style) string {
-	counts := report.Number(c.Old) + " → " + report.Number(c.Count)
-	if c.NewlyLeaked > max(c.Delta, 0) {
-		counts += ", " + report.Number(c.NewlyLeaked) + " newly " + string(c.Verdict)
+	what, counts := string(c.Verdict), report.Number(c.Old)+" → "+report.Number(c.Count)
+	if c.Mixed() {
+		what, counts = "live", counts+": "+c.Breakdown()
 	}
-	return fmt.Sprintf("%s %s: %s (%s)", paint(style, report.Signed(c.Delta)), c.Breakdown(), c.Total, counts)
+	if c.NewlyLeaked > max(c.Delta, 0) {
+		counts += "; " + report.Number(c.NewlyLeaked) + " newly " + string(c.Verdict)
+	}
+	return fmt.Sprintf("%s %s: %s (%s)", paint(style, report.Signed(c.Delta)), what, c.Total, counts)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refleak/refleak/internal/htmlreport"
-	"github.com/refleak/refleak/internal/merge"
 	"github.com/refleak/refleak/internal/report"
 	"github.com/refleak/refleak/internal/report/reporttest"
 	"github.com/refleak/refleak/internal/testtool"
@@ -25,7 +24,7 @@ import (
 
 const markup = `</script></pre></title><!--<img id=injected src=/injected>`
 
-func page(t *testing.T, r report.Report, timeline *merge.Timeline) []byte {
+func page(t *testing.T, r report.Report, timeline *htmlreport.Timeline) []byte {
 	var b bytes.Buffer
 	require.NoError(t, htmlreport.Write(&b, r, timeline))
 	return b.Bytes()
@@ -41,7 +40,7 @@ func TestReadableWithoutScripts(t *testing.T) {
 }
 
 func pages(t *testing.T) map[string][]byte {
-	var timeline merge.Timeline
+	var timeline htmlreport.Timeline
 	earlier := reporttest.Of(reporttest.Site(report.Growing, 10, "remember", 80))
 	earlier.Time = earlier.Time.Add(-time.Hour)
 	timeline.Add(earlier)

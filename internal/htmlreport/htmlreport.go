@@ -12,7 +12,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/refleak/refleak/internal/merge"
 	"github.com/refleak/refleak/internal/report"
 )
 
@@ -52,7 +51,7 @@ const head = `<!doctype html>
 const plainSites = 200
 
 // Write writes the page for r. The timeline, which may be nil, adds growth over time.
-func Write(w io.Writer, r report.Report, timeline *merge.Timeline) error {
+func Write(w io.Writer, r report.Report, timeline *Timeline) error {
 	p := newPage(r, timeline)
 	script := lineFeeds("'use strict';\n" + commonScript + chartsScript + flameScript + detailScript + sitesScript)
 	css := lineFeeds(style)

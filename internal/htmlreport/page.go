@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refleak/refleak/internal/merge"
 	"github.com/refleak/refleak/internal/report"
 )
 
@@ -78,7 +77,7 @@ type growth struct {
 	Counts [][]int64 `json:"counts"`
 }
 
-func newPage(r report.Report, timeline *merge.Timeline) *page {
+func newPage(r report.Report, timeline *Timeline) *page {
 	entries := report.Fold(r)
 	p := &page{
 		Headline: report.Headline(r, entries), Program: report.Printable(r.Program), Time: r.Time,
@@ -181,14 +180,14 @@ func (p *page) addExcerpt(f report.Frame, path int) {
 	}
 }
 
-func (p *page) addGrowth(r report.Report, timeline *merge.Timeline) {
+func (p *page) addGrowth(r report.Report, timeline *Timeline) {
 	totals := slices.DeleteFunc(report.Totals(r), func(t report.Total) bool { return t.Verdict == report.Indirect })
 	totals = totals[:min(len(totals), growthLines)]
 	var origins []report.Origin
 	for _, t := range totals {
 		origins = append(origins, t.Origin())
 	}
-	times, counts := timeline.Series(origins)
+	times, counts := timeline.series(origins)
 	if len(times) < 2 || len(origins) == 0 {
 		return
 	}

@@ -1,4 +1,4 @@
-package merge
+package htmlreport
 
 import (
 	"slices"
@@ -46,9 +46,9 @@ func (t *Timeline) Add(r report.Report) {
 	t.points = append(t.points, p)
 }
 
-// Series returns the times of the reports, in order, and for each of origins
+// series returns the times of the reports, in order, and for each of origins
 // its count at those times: the sum over the latest report of each process.
-func (t *Timeline) Series(origins []report.Origin) (times []time.Time, counts [][]int64) {
+func (t *Timeline) series(origins []report.Origin) (times []time.Time, counts [][]int64) {
 	slices.SortStableFunc(t.points, func(a, b point) int { return a.time.Compare(b.time) })
 	column := map[int32]int{}
 	for i, origin := range origins {

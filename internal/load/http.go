@@ -67,6 +67,8 @@ func get(ctx context.Context, u url.URL, check bool) ([]byte, error) {
 		return readAll(response.Body)
 	case response.StatusCode == http.StatusTooManyRequests && check:
 		return nil, errTooSoon
+	case response.StatusCode == http.StatusNotFound:
+		return nil, fmt.Errorf("HTTP %s; is leakhttp.Handler mounted at this path?", response.Status)
 	}
 	message := "HTTP " + response.Status
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
@@ -76,4 +78,10 @@ func get(ctx context.Context, u url.URL, check bool) ([]byte, error) {
 		}
 	}
 	return nil, errors.New(message)
+}
+
+func redacted(u *url.URL) string {
+	shown := *u
+	shown.User, shown.RawQuery = nil, ""
+	return shown.String()
 }

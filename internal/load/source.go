@@ -2,16 +2,12 @@ package load
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -57,53 +53,6 @@ func named(name string, err error) error {
 	return errors.New(report.Printable(fmt.Sprintf("%s: %v", name, err)))
 }
 
-var hostAndPort = regexp.MustCompile(`^[\w.\-\[\]:]*:\d+(/|$)`)
-
-// expand turns the user's names into sources, the newest files first, since
-// these are likely to supersede the others.
-func (l *Loader) expand(ctx context.Context, names []string) ([]*source, error) {
-	var sources []*source
-	for _, name := range names {
-		info, err := os.Stat(name)
-		switch {
-		case name == "-":
-			sources = append(sources, stream("standard input", func() ([]byte, error) { return readAll(os.Stdin) }))
-		case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"), err != nil && hostAndPort.MatchString(name):
-			u, err := handlerURL(name)
-			if err != nil {
-				return nil, err
-			}
-			sources = append(sources, stream(redacted(u), func() ([]byte, error) { return l.fetch(ctx, *u) }))
-		case err != nil:
-			return nil, named(name, err)
-		case info.IsDir():
-			files, err := folder(name)
-			if err != nil {
-				return nil, err
-			}
-			sources = append(sources, files...)
-		case info.Mode().IsRegular():
-			sources = append(sources, file(name, info))
-		default:
-			sources = append(sources, stream(name, func() ([]byte, error) { return readPipe(name) }))
-		}
-	}
-	seen := map[string]bool{}
-	sources = slices.DeleteFunc(sources, func(s *source) bool {
-		repeated := seen[s.name]
-		seen[s.name] = true
-		return repeated
-	})
-	slices.SortStableFunc(sources, func(a, b *source) int { return b.modified.Compare(a.modified) })
-	return sources, nil
-}
-
-func redacted(u *url.URL) string {
-	shown := *u
-	shown.User, shown.RawQuery = nil, ""
-	return shown.String()
-}
-
 func file(name string, info fs.FileInfo) *source {
 	return &source{
 		name:     filepath.Clean(name),
@@ -136,32 +85,4 @@ func readAll(r io.Reader) ([]byte, error) {
 		return nil, snapshot.ErrTooLarge
 	}
 	return data, err
-}
-
-// folder lists the files below dir, except hidden ones, which is how a
-// snapshot that is still being written is named.
-func folder(dir string) ([]*source, error) {
-	var sources []*source
-	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		name := filepath.Join(dir, path)
-		switch {
-		case err != nil:
-			return named(name, err)
-		case path != "." && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			s := file(name, info)
-			s.folder = dir
-			sources = append(sources, s)
-		}
-		return nil
-	})
-	if err == nil && len(sources) == 0 {
-		err = named(dir, errNoSnapshots)
-	}
-	return sources, err
 }

@@ -2,7 +2,6 @@ package merge_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -46,19 +45,4 @@ func TestHeldIsAFindingOnlyForProcessesThatEnded(t *testing.T) {
 	findings := sum(held("running", 50, false), held("ended", 3, true)).Findings()
 	require.Len(t, findings, 1)
 	assert.EqualValues(t, 3, findings[0].Count)
-}
-
-func TestTimelineAddsTheLatestOfEachProcess(t *testing.T) {
-	var timeline merge.Timeline
-	add := func(minute time.Duration, process string, count int64) {
-		r := held(process, count, false)
-		r.Time = r.Time.Add(minute * time.Minute)
-		timeline.Add(r)
-	}
-	add(3, "a", 5)
-	add(1, "a", 1)
-	add(2, "b", 10)
-	times, counts := timeline.Series([]report.Origin{report.OriginOf(&held("", 1, false).Sites[0]), {}})
-	assert.Len(t, times, 3)
-	assert.Equal(t, [][]int64{{1, 11, 15}, {0, 0, 0}}, counts)
 }

@@ -27,12 +27,12 @@ func (f *Filter) Register(flags *flag.FlagSet) {
 		f.typ = func(typ string) bool { return strings.Contains(typ, s) || err == nil && pattern.MatchString(typ) }
 		return nil
 	})
-	flags.Func("verdict", "show only these `verdicts`: lost, cycle, growing, held, indirect, overreleased", func(s string) error {
+	flags.Func("verdict", "show only these `verdicts`, with commas between: "+oneOf(report.Verdicts()), func(s string) error {
 		verdicts, err := parseVerdicts(s)
 		f.verdicts = append(f.verdicts, verdicts...)
 		return err
 	})
-	flags.DurationVar(&f.age, "age", 0, "show only references at least this `old`, such as 5m")
+	flags.DurationVar(&f.age, "age", 0, "show only references that have lived for this `time`, such as 5m")
 	flags.Func("label", "show only references with this pprof label, `key=value` or key; may be repeated", func(s string) error {
 		if s == "" {
 			return errors.New("want key=value or key")
@@ -47,7 +47,7 @@ func parseVerdicts(list string) ([]report.Verdict, error) {
 	for name := range strings.SplitSeq(list, ",") {
 		v := report.Verdict(strings.TrimSpace(name))
 		if !slices.Contains(report.Verdicts(), v) {
-			return nil, fmt.Errorf("unknown verdict %q; want lost, cycle, growing, held, indirect or overreleased", v)
+			return nil, fmt.Errorf("unknown verdict %q; want %s", v, oneOf(report.Verdicts()))
 		}
 		verdicts = append(verdicts, v)
 	}

@@ -55,22 +55,3 @@ func Fold(r Report) []Entry {
 	}
 	return entries
 }
-
-// Advice says in one line what to do about e, or nothing if e is no finding.
-func (e Entry) Advice() string {
-	switch {
-	case !e.Finding:
-		return ""
-	case e.Verdict == Overreleased:
-		return "the count was already zero; remove one of the releases, or take the reference that it gives up"
-	case e.Verdict == Cycle:
-		return "these objects hold only each other; make one link weak, or release it before dropping them"
-	case e.Verdict == Growing:
-		return "old references from this line keep piling up; evict and release them, or bound what holds them"
-	case e.Likely:
-		return "no release matches this line; add one on every path, or hand the reference to an owner that does"
-	case e.Verdict == Lost:
-		return "the handle was dropped without a Put; put it on every path, best with defer"
-	}
-	return "still reachable at the end; put it when its owner closes, or call Keep if it is meant to last"
-}

@@ -4,13 +4,7 @@
 package report
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"os"
-	"path"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -93,18 +87,6 @@ type Change struct {
 	Stack []Frame `json:"stack"`
 }
 
-// A Frame is a line of a function.
-type Frame struct {
-	Function string `json:"function"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-}
-
-// Place returns the frame's position as file.go:line.
-func (f Frame) Place() string {
-	return path.Base(f.File) + ":" + strconv.Itoa(f.Line)
-}
-
 // Count returns the number of live references in the report.
 func (r Report) Count() int64 {
 	var n int64
@@ -139,20 +121,3 @@ func (r Report) String() string {
 	_ = Text{}.Write(&b, r) // a Builder never fails
 	return b.String()
 }
-
-// Processes returns the processes that r covers.
-func Processes(r Report) []string {
-	if r.Process != "" {
-		return []string{r.Process}
-	}
-	return r.Merged
-}
-
-// ThisProcess returns the Process of reports made here: host, pid and, since
-// containers repeat both, a random number.
-func ThisProcess() string { return thisProcess() }
-
-var thisProcess = sync.OnceValue(func() string {
-	host, _ := os.Hostname()
-	return fmt.Sprintf("%s/%d/%016x", host, os.Getpid(), rand.Uint64())
-})

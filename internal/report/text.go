@@ -25,27 +25,6 @@ type Text struct {
 	Full bool
 }
 
-// A Style is a look on a terminal, as a Select Graphic Rendition code.
-type Style string
-
-// The styles of refleak's output.
-const (
-	Bold   Style = "1"
-	Faint  Style = "2"
-	Red    Style = "1;31"
-	Green  Style = "32"
-	Yellow Style = "1;33"
-	Cyan   Style = "1;36"
-)
-
-// Paint returns s in the style, if t has colour.
-func (t Text) Paint(style Style, s string) string {
-	if !t.Color {
-		return s
-	}
-	return "\x1b[" + string(style) + "m" + s + "\x1b[0m"
-}
-
 // Write writes r to w.
 func (t Text) Write(w io.Writer, r Report) error {
 	p := &printer{Text: t, out: bufio.NewWriterSize(w, 32<<10), sources: NewSources(r)}
@@ -73,41 +52,6 @@ func (t Text) Write(w io.Writer, r Report) error {
 		p.line(p.Paint(Yellow, "note: "), Printable(note))
 	}
 	return p.out.Flush()
-}
-
-// Headline sums up r, whose entries are given. It says "no leaks" only if
-// references were tracked, none is left, and nothing was left out.
-func Headline(r Report, entries []Entry) string {
-	findings := 0
-	for _, e := range entries {
-		if e.Finding {
-			findings++
-		}
-	}
-	var in string
-	if r.Program != "" {
-		in = " in " + Printable(r.Program)
-	}
-	live := Plural(r.Count(), "reference") + " live"
-	if r.Final {
-		live = Plural(r.Count(), "reference") + " not released"
-	}
-	if r.Tracked > 0 {
-		live += ", of " + Number(r.Tracked) + " tracked"
-	}
-	switch {
-	case findings > 0:
-		return Plural(findings, "finding") + in + " (" + live + ")"
-	case len(entries) > 0 && !r.Final:
-		return "no findings so far" + in + " (" + live + ")"
-	case len(entries) > 0:
-		return live + in
-	case r.Tracked == 0:
-		return "nothing was tracked" + in + ", so nothing was checked"
-	case len(r.Notes) > 0:
-		return "no findings" + in + " (" + Plural(r.Tracked, "reference") + " tracked), but see what was left out:"
-	}
-	return "no leaks" + in + " (" + Plural(r.Tracked, "reference") + " tracked, none left)"
 }
 
 type printer struct {

@@ -45,17 +45,20 @@ func Totals(r Report) []Total {
 	return totals
 }
 
+// Mixed reports whether t's references differ in their verdicts.
+func (t Total) Mixed() bool { return t.byVerdict[t.Verdict.rank()] != t.Count }
+
 // Breakdown is the verdict of t's references, or if they differ a list such
 // as "2 lost, 40 held".
 func (t Total) Breakdown() string {
+	if !t.Mixed() {
+		return string(t.Verdict)
+	}
 	var parts []string
 	for rank, n := range t.byVerdict {
 		if n > 0 {
 			parts = append(parts, Number(n)+" "+string(verdicts[rank]))
 		}
-	}
-	if len(parts) < 2 {
-		return string(t.Verdict)
 	}
 	return strings.Join(parts, ", ")
 }

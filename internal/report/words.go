@@ -28,12 +28,6 @@ func unprintable(r rune) bool {
 	return (r < ' ' || r > '~') && (r == utf8.RuneError || !strconv.IsGraphic(r))
 }
 
-// ShortFunction drops the folders of a function's import path.
-func ShortFunction(function string) string {
-	pkg, _ := splitFunction(function)
-	return function[strings.LastIndexByte(pkg, '/')+1:]
-}
-
 // Number writes n with a comma between thousands.
 func Number(n int64) string {
 	s := strconv.FormatInt(n, 10)

@@ -1,6 +1,7 @@
 package sarif
 
-// The part of the SARIF object model that refleak writes.
+// The part of the SARIF object model that refleak writes. The types of go-sarif
+// would pad each result and location with empty lists and with -1 for "unset".
 
 const (
 	schemaURI = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -3,8 +3,8 @@
 package snapshot
 
 const (
-	// Version is the format that Write writes, and the newest that Read reads.
-	Version = 1
+	// version is the format that Write writes, and the newest that Read reads.
+	version = 1
 	// MaxSize is the most that a snapshot may hold, packed or unpacked.
 	MaxSize = 256 << 20
 	// maxRecords bounds samples, locations, functions and strings together,

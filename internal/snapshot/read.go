@@ -59,8 +59,8 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 		var h header
 		err := json.Unmarshal([]byte(text), &h)
 		switch {
-		case h.Version > Version:
-			return r, fmt.Errorf("the snapshot has format version %d, newer than this refleak reads (%d); upgrade refleak", h.Version, Version)
+		case h.Version > version:
+			return r, fmt.Errorf("the snapshot has format version %d, newer than this refleak reads (%d); upgrade refleak", h.Version, version)
 		case err != nil || h.Version < 1 || h.Tracked < 0:
 			return r, errors.New("the snapshot is damaged: bad header")
 		case found:

@@ -14,7 +14,7 @@ import (
 
 // Write writes r to w as a gzipped pprof profile.
 func Write(w io.Writer, r report.Report) error {
-	head, err := json.Marshal(header{Version, r.Program, r.Process, r.Merged, r.Final, r.Tracked})
+	head, err := json.Marshal(header{version, r.Program, r.Process, r.Merged, r.Final, r.Tracked})
 	if err != nil {
 		return err
 	}
