@@ -75,16 +75,19 @@ func TestExtendAddsToTheChosenAndKeepsTheRest(t *testing.T) {
 	all := []*Package{
 		{ImportPath: "fmt", Dir: in("goroot/fmt"), Standard: true, DepOnly: true},
 		{ImportPath: "m/a", Dir: in("a"), Module: main, DepOnly: true},
+		{ImportPath: "t", Dir: in("../t"), Module: &Module{Path: "t"}, DepOnly: true}, // only tests import it
 		{ImportPath: "m", Dir: root, Module: main},
 		{ImportPath: "m/left", Dir: in("left"), Module: main, DepOnly: true},
 		{ImportPath: "m/nested/x", Dir: in("nested/x"), Module: &Module{Path: "m/nested"}, DepOnly: true},
 		{ImportPath: "v/x", Dir: in("vendor/v/x"), Module: &Module{Path: "v"}, DepOnly: true},
 		{ImportPath: "odd", Dir: in("../a=b"), Module: &Module{Path: "odd"}},
-		{ImportPath: "command-line-arguments", Dir: in("left")},
+		{ImportPath: "command-line-arguments", Dir: in("left"), Imports: []string{"m/a", "m/left", "m/nested/x", "v/x"}},
 	}
-	chosen := func(p *Package) bool { return p.Module == main && p.ImportPath != "m/left" || !p.DepOnly }
+	chosen := func(p *Package) bool {
+		return p.Module == main && p.ImportPath != "m/left" || !p.DepOnly || p.ImportPath == "t"
+	}
 	assert.Equal(t, Flags{
-		{"gcflags", "./...=-mark"}, {"gcflags", "odd/...=-mark"}, {"gcflags", "./goroot/fmt="}, {"gcflags", "./left="},
+		{"gcflags", "./...=-mark"}, {"gcflags", "t/...=-mark"}, {"gcflags", "odd/...=-mark"}, {"gcflags", "./goroot/fmt="}, {"gcflags", "./left="},
 		{"gcflags", "./nested/x="}, {"gcflags", "command-line-arguments=-mark"},
 	}, Flags{}.Extend("gcflags", "-mark", all, chosen))
 	for _, values := range [][]string{nil, {"-N"}, {"all=-N -l"}, {"all=-N", "m/...=-m", ""}, {"std=-l", "work=-B"}} {

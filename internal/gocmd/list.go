@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +45,19 @@ func (p *Package) IsTestOnly() bool { return p.ForTest != "" || p.IsTestMain() }
 // IsTestMain reports whether p is the main package that go test generates.
 func (p *Package) IsTestMain() bool {
 	return p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test")
+}
+
+// Imported returns the import paths of all that the roots among a listing's packages lead to.
+func Imported(all []*Package, isRoot func(*Package) bool) map[string]bool {
+	imported := map[string]bool{}
+	for _, p := range slices.Backward(all) {
+		if imported[p.ImportPath] || isRoot(p) {
+			for _, path := range p.Imports {
+				imported[path] = true
+			}
+		}
+	}
+	return imported
 }
 
 // ListArgs starts the arguments of a go list whose output List reads.

@@ -59,6 +59,14 @@ func (fs Flags) Extend(name, arg string, all []*Package, chosen func(*Package) b
 		rules.add(pattern + "=" + args)
 	}
 	cwd, _ := os.Getwd() // without it, patterns are import paths
+	// Go 1.27 does not know the folder of a package that only tests import, when it matches patterns.
+	folderless := onlyForTests(all)
+	pattern := func(p *Package, path, dir string) string {
+		if p.Module == nil && !p.Standard || p.Module != nil && folderless[p.Module.Path] {
+			return path
+		}
+		return patternFor(path, dir, cwd)
+	}
 	// A test's variant gets the flags of the package that it is made from.
 	all = slices.DeleteFunc(slices.Clone(all), (*Package).IsTestOnly)
 	done := map[string]bool{}
@@ -67,15 +75,27 @@ func (fs Flags) Extend(name, arg string, all []*Package, chosen func(*Package) b
 			done[p.Module.Path] = true
 			// Module.Dir is not set for a vendored module.
 			root := strings.TrimSuffix(p.Dir, filepath.FromSlash(strings.TrimPrefix(p.ImportPath, p.Module.Path)))
-			set(patternFor(p.Module.Path, root, cwd)+"/...", want(p))
+			set(pattern(p, p.Module.Path, root)+"/...", want(p))
 		}
 	}
 	for _, p := range all {
 		if args := want(p); args != rules.argsFor(p) {
-			set(patternFor(p.ImportPath, p.Dir, cwd), args)
+			set(pattern(p, p.ImportPath, p.Dir), args)
 		}
 	}
 	return extended
+}
+
+// onlyForTests returns the paths of the modules with a package that only tests import.
+func onlyForTests(all []*Package) map[string]bool {
+	needed := Imported(all, func(p *Package) bool { return !p.DepOnly && !p.IsTestOnly() })
+	modules := map[string]bool{}
+	for _, p := range all {
+		if p.Module != nil && p.DepOnly && !needed[p.Path()] {
+			modules[p.Module.Path] = true
+		}
+	}
+	return modules
 }
 
 // commandLineFiles is the import path of a package that was given as a list of

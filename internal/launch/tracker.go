@@ -70,14 +70,7 @@ func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
 func standardCoverage(given gocmd.Flags, packages []*gocmd.Package) gocmd.Flags {
 	patterns, _ := given.Last("coverpkg")
 	// What only the generated test main imports is never covered.
-	used := map[string]bool{}
-	for _, p := range slices.Backward(packages) {
-		if used[p.ImportPath] || !p.DepOnly && !p.IsTestMain() {
-			for _, path := range p.Imports {
-				used[path] = true
-			}
-		}
-	}
+	used := gocmd.Imported(packages, func(p *gocmd.Package) bool { return !p.DepOnly && !p.IsTestMain() })
 	var covered []string
 	for pattern := range strings.SplitSeq(patterns, ",") {
 		matches := gocmd.Matcher(pattern)
