@@ -169,6 +169,8 @@ type Type struct {
 	Lasting bool
 	NoFix   bool   // the last release has an outside effect: never offer to add one
 	Origin  string // as Func.Origin
+	// Untracked means that correct programs leave references behind, so the count is not instrumented.
+	Untracked bool
 	// Partial marks a struct that is not counted itself, but lends its counter and some of
 	// the methods to the counted types that embed it. [Set.Type] never returns one.
 	Partial bool

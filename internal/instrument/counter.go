@@ -37,7 +37,7 @@ func findCounters(pkg *types.Package, counted []*convention.Type, result *Result
 	cs := &counters{fields: map[*types.Var]*counter{}, named: map[*types.TypeName]*counter{}, releases: map[*types.Func]*counter{}}
 	for _, t := range counted {
 		name, ok := pkg.Scope().Lookup(t.Name).(*types.TypeName)
-		if !ok {
+		if !ok || t.Untracked {
 			continue
 		}
 		c, gap := cs.counterOf(name, t)

@@ -13,7 +13,7 @@ func (t tool) link() (int, error) {
 	}
 	// The hand-off at exit needs hooks that the runtime does not export.
 	t.args = slices.Insert(t.args, len(t.args)-1, "-checklinkname=0")
-	// The linker keeps nine tenths of what it allocates, so collecting is time lost.
+	// The linker frees little: not collecting costs a tenth more memory, and saves as much time.
 	if os.Getenv("GOGC") == "" {
 		t.env = []string{"GOGC=off"}
 	}

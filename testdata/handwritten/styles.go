@@ -204,3 +204,17 @@ func (s *Stored) Unref() {
 		s.deleted = true
 	}
 }
+
+// Abandoned is dropped without a release, and declared so.
+type Abandoned struct {
+	refs int
+	data []byte
+}
+
+func (a *Abandoned) Ref() { a.refs++ }
+
+func (a *Abandoned) Unref() {
+	if a.refs--; a.refs == 0 {
+		a.data = nil
+	}
+}

@@ -65,6 +65,7 @@ func TestCorrectCountsThatStayAboveZero(*testing.T) {
 	new(Optional).Unref()
 	OpenStored().Close()
 	OpenStored().Pin()
+	new(Abandoned).Ref()
 }
 
 func TestCorrectSamples(t *testing.T) {
