@@ -12,6 +12,9 @@ import (
 )
 
 // deep runs l on goroutines of its own, each with that many frames above its calls.
+// Inlined, it would have several copies, and a warm-up other stacks than a round.
+//
+//go:noinline
 func deep(frames, goroutines int, l loop) loop {
 	return func(n int) {
 		var wg sync.WaitGroup
