@@ -3,9 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/refleak/refleak/bench/internal/table"
@@ -58,10 +61,23 @@ func compare(size int, measure func(library, int) []table.Row) {
 			}
 		}
 	}
-	for _, row := range rows {
+	for _, row := range foldTwoGoroutines(rows) {
 		row.Case = fmt.Sprintf("wheel, %d pending: %s", size, row.Case)
 		row.Print()
 	}
+}
+
+const twoGoroutines = ", two goroutines"
+
+// foldTwoGoroutines keeps the worst of the rows for two goroutines, which all have one target.
+func foldTwoGoroutines(rows []table.Row) []table.Row {
+	first := slices.IndexFunc(rows, func(r table.Row) bool { return strings.HasSuffix(r.Case, twoGoroutines) })
+	if first < 0 {
+		return rows
+	}
+	worst := slices.MinFunc(rows[first:], func(a, b table.Row) int { return cmp.Compare(a.Theirs/a.Ours, b.Theirs/b.Ours) })
+	worst.Case = "two goroutines, the worst case (" + strings.TrimSuffix(worst.Case, twoGoroutines) + ")"
+	return append(rows[:first], worst)
 }
 
 func measureOperations(lib library, size int) []table.Row {
@@ -77,7 +93,7 @@ func measureOperations(lib library, size int) []table.Row {
 				row.Case += ", at random"
 			}
 			if goroutines == 2 {
-				row.Case, row.Target = row.Case+", two goroutines", ">= 1x"
+				row.Case, row.Target = row.Case+twoGoroutines, ">= 1x"
 			}
 			rows = append(rows, row)
 		}

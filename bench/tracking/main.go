@@ -18,12 +18,11 @@ type benchmark struct {
 
 func main() {
 	only := flag.String("run", "", "time only the cases that match this regular `expression`")
-	suffix := flag.String("suffix", "", "add this `text` to the name of each case")
 	flag.Parse()
 	pattern := regexp.MustCompile(*only)
 	for _, b := range benchmarks {
 		if pattern.MatchString(b.name) {
-			b.run(b.name + *suffix)
+			b.run(b.name)
 		}
 	}
 }

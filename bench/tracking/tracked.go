@@ -14,7 +14,7 @@ import (
 const pprofPeer = "pprof.Profile"
 
 var benchmarks = []benchmark{
-	{"Get+Put, 10 deep", versus(tenDeep(getPut), pprofPeer, tenDeep(addRemove), ">= 8x, aim 10x")},
+	{"Get+Put, 10 deep" + walk, versus(tenDeep(getPut), pprofPeer, tenDeep(addRemove), walkTarget)},
 	{"Get+Put, allocations", allocations("<= 1")},
 	{"Get+Put, two goroutines", versus(deep(10, 2, getPut), "one goroutine", tenDeep(getPut), ">= 1.6x")},
 	{"Inc+Dec, 10 deep", versus(tenDeep(incDec), pprofPeer, tenDeep(addRemove), ">= 8x")},

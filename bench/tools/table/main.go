@@ -20,7 +20,7 @@ func main() {
 		runs := [][]string{{"-tags=", "./" + area}}
 		if area == "tracking" {
 			runs = append(runs, []string{"-tags=refleak", "./tracking"},
-				[]string{"-tags=refleak,purego", "./tracking", "-run=^Get.Put, 10 deep", "-suffix=, portable walk"})
+				[]string{"-tags=refleak,purego", "./tracking", "-run=^Get.Put, 10 deep"})
 		}
 		for _, args := range runs {
 			log.Println("timing", args)

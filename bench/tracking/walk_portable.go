@@ -1,0 +1,5 @@
+//go:build refleak && purego
+
+package main
+
+const walk, walkTarget = ", portable walk", ">= 1x"
