@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -44,6 +45,19 @@ func TestEachLossReachesOnLeakOnce(t *testing.T) {
 			assert.Equal(t, counts{"lost dropped": 1}, summarize(<-reports))
 		}
 	}, often)
+}
+
+func TestTheCheckMayBeTurnedOnInABubble(t *testing.T) {
+	isolate.Run(t, func() {
+		reports := make(chan tracker.Report)
+		tracker.OnLeak(func(r tracker.Report) { reports <- r })
+		synctest.Test(t, func(t *testing.T) {
+			require.NoError(t, tracker.Configure("interval=2ms"))
+			sharedptr.New(1, nil).Put()
+		})
+		aside(func() { sharedptr.New(1, nil) }) // @dropped
+		assert.Equal(t, counts{"lost dropped": 1}, summarize(<-reports))
+	})
 }
 
 func TestEachFindingIsLoggedOnce(t *testing.T) {

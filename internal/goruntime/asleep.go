@@ -5,7 +5,15 @@ import (
 	"runtime/metrics"
 	"strings"
 	"time"
+	_ "unsafe" // for linkname
 )
+
+//go:linkname hasCgo runtime.iscgo
+var hasCgo bool
+
+// ReportsDeadlock reports whether the runtime can tell that the program is
+// deadlocked. With cgo it cannot, since C might call back at any time.
+func ReportsDeadlock() bool { return !hasCgo }
 
 // InBubble reports whether the caller is in a synctest bubble, where the time
 // has no monotonic reading.

@@ -102,7 +102,7 @@ func (m *Monitor) wake() {
 	}
 	look := m.looks.due(now, max(interval, m.settings.Age), nil)
 	check := m.checks.due(now, interval, live.Len) || m.checks.swollen(now, interval, liveHeap)
-	if quiet && m.nap.due(now, interval, goruntime.OthersAsleep) {
+	if quiet && m.nap.due(now, interval) {
 		m.nap.begin(m.rouse)
 		check = check || m.checks.rested(now) // it may be the last
 	}

@@ -1,7 +1,10 @@
 package monitor
 
 import (
+	"os"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/refleak/refleak/internal/goruntime"
@@ -20,13 +23,23 @@ type nap struct {
 	next  int64 // when the program may be looked at again
 }
 
+// Where no deadlock would be reported anyway, a nap could only delay a check.
+var worthNapping = goruntime.ReportsDeadlock() && !slices.ContainsFunc(os.Args, isTestTimeout)
+
+// isTestTimeout recognizes the flag with which go test keeps a timer pending.
+func isTestTimeout(arg string) bool {
+	value, ok := strings.CutPrefix(arg, "-test.timeout=")
+	timeout, err := time.ParseDuration(value)
+	return ok && err == nil && timeout > 0
+}
+
 // due reports whether the program is asleep. It asks often while the program is
 // young, and later once an interval, or less if it has very many goroutines.
-func (n *nap) due(now int64, interval time.Duration, asleep func() bool) bool {
-	if now < n.next {
+func (n *nap) due(now int64, interval time.Duration) bool {
+	if !worthNapping || now < n.next {
 		return false
 	}
-	due := asleep()
+	due := goruntime.OthersAsleep()
 	pause := min(time.Duration(now-n.began)/4, interval)
 	if cost := time.Duration(goruntime.Nanotime() - now); cost > negligible {
 		pause = max(pause, restFactor*cost)
