@@ -38,7 +38,8 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	if program.IsCollection(t) && w.Program.Conventions.Type(t) != nil && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
 		return w.unknownSlice(st, call, b.Path, t)
 	}
-	if program.IsSlice(t) && w.Program.Shape(program.Elem(t)).Counted != nil && b.Flags&(summary.Lent|summary.Cached) == 0 && call.callee.Rule.Origin == "" {
+	extends := slices.ContainsFunc(call.instr.Common().Args, func(arg ssa.Value) bool { return types.Identical(arg.Type(), t) })
+	if program.IsSlice(t) && !extends && w.Program.Shape(program.Elem(t)).Counted != nil && b.Flags&(summary.Lent|summary.Cached) == 0 && call.callee.Rule.Origin == "" {
 		v.source = call.callee.ID + string(b.Path)
 		if w.Ledger.Note(evidence.Called, v.source, call.pos()); w.ask(evidence.ResultOwned, v.source) {
 			return w.unknownSlice(st, call, b.Path, t)
