@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A step is how a statement moves an integer.
@@ -58,7 +60,7 @@ func changeOf(info *types.Info, scope, n ast.Node) (change, bool) {
 		c.target, c.step = atomicChange(info, scope, n)
 		return c, c.step != stepNone
 	}
-	return c, c.step != stepNone && info.TypeOf(c.target) != nil && isInteger(info.TypeOf(c.target))
+	return c, c.step != stepNone && info.TypeOf(c.target) != nil && typekind.IsInteger(info.TypeOf(c.target))
 }
 
 func (s step) reversed() step {
@@ -150,7 +152,7 @@ func atomicChange(info *types.Info, scope ast.Node, call *ast.CallExpr) (ast.Exp
 func isAtomicInteger(named *types.Named) bool {
 	load := methodOf(named, "Load")
 	return load != nil && methodOf(named, "Store") != nil && methodOf(named, "Add") != nil &&
-		load.Signature().Results().Len() == 1 && isInteger(load.Signature().Results().At(0).Type())
+		load.Signature().Results().Len() == 1 && typekind.IsInteger(load.Signature().Results().At(0).Type())
 }
 
 func isWaitGroup(t types.Type) bool {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A clause is one statement about a type or function, such as "consume buf on-success".
@@ -138,7 +140,7 @@ func (f *Func) bindResults(sig *types.Signature, c clause) error {
 	}
 	if c.flag != "" {
 		flag, err := selectVars(sig.Params(), []string{c.flag}, "parameter")
-		if err != nil || !isBool(sig.Params().At(flag[0]).Type()) {
+		if err != nil || !typekind.IsBool(sig.Params().At(flag[0]).Type()) {
 			return fmt.Errorf("it has no bool parameter %s", c.flag)
 		}
 		f.Switch = &Switch{Param: flag[0], Owned: c.when == "if"}
@@ -180,7 +182,7 @@ func selectVars(vars *types.Tuple, args []string, kind string) ([]int, error) {
 // canFail reports whether the last result tells success from failure.
 func canFail(sig *types.Signature) bool {
 	n := sig.Results().Len()
-	return n > 0 && (isBool(sig.Results().At(n-1).Type()) || isError(sig.Results().At(n-1).Type()))
+	return n > 0 && (typekind.IsBool(sig.Results().At(n-1).Type()) || typekind.IsError(sig.Results().At(n-1).Type()))
 }
 
 // bindType applies clauses to t, which holds what inference found. It reports methods that named lacks.

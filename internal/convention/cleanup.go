@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A cleanup grades what a method does once a count has reached zero.
@@ -89,7 +91,7 @@ func (z *zeroSearch) run() [belowZero + 1]cleanup {
 // isCount reports whether e is the value of the lowered count.
 func (z *zeroSearch) isCount(e ast.Expr) bool {
 	e = ast.Unparen(e)
-	if t := z.pkg.Info.TypeOf(e); t == nil || !isInteger(t) {
+	if t := z.pkg.Info.TypeOf(e); t == nil || !typekind.IsInteger(t) {
 		return false
 	}
 	if less, ok := e.(*ast.BinaryExpr); ok { // what a compare-and-swap is about to store
@@ -130,7 +132,7 @@ func (z *zeroSearch) test(cond ast.Expr) polarity {
 	case *ast.Ident:
 		return z.tests[z.pkg.Info.Uses[cond]]
 	case *ast.CallExpr:
-		if cond == z.lowered.node && z.lowered.cleanup != cleanupNone && isBool(z.pkg.Info.TypeOf(cond)) {
+		if cond == z.lowered.node && z.lowered.cleanup != cleanupNone && typekind.IsBool(z.pkg.Info.TypeOf(cond)) {
 			return whenZero
 		}
 	case *ast.UnaryExpr:

@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // An effect is what a method does to one count that its receiver leads to.
@@ -58,7 +60,7 @@ func (in *inference) scanOf(fn *types.Func) *methodScan {
 // pathTo returns the way from the receiver to e, which may start at a variable that points into the receiver.
 func (m *methodScan) pathTo(e ast.Expr) (fieldPath, bool) {
 	root, path := selectorPath(m.pkg.Info, e)
-	if root != m.recv && root != nil && len(path) > 0 && isPointer(root.Type()) {
+	if root != m.recv && root != nil && len(path) > 0 && typekind.IsPointer(root.Type()) {
 		var prefix fieldPath
 		root, prefix = selectorPath(m.pkg.Info, definition(m.pkg.Info, m.decl.Body, root))
 		path = append(prefix, path...)
@@ -135,7 +137,7 @@ func (m *methodScan) scanCall(call *ast.CallExpr) {
 		if e.op == IsNil || e.op == IsSet || e.op == Contents {
 			continue
 		}
-		if e.op == Adjust && len(call.Args) == 1 && isInteger(m.pkg.Info.TypeOf(call.Args[0])) {
+		if e.op == Adjust && len(call.Args) == 1 && typekind.IsInteger(m.pkg.Info.TypeOf(call.Args[0])) {
 			e.op = stepOps[stepBy(m.pkg.Info, call.Args[0])]
 		} else if e.op == Adjust && e.inner == nil {
 			continue // the callee's own business; following it would taint every method
@@ -182,19 +184,19 @@ func (m *methodScan) isDirect(mv move) bool {
 		return true
 	}
 	call := mv.node.(*ast.CallExpr)
-	return len(call.Args) == 1 && isInteger(m.pkg.Info.TypeOf(call.Args[0]))
+	return len(call.Args) == 1 && typekind.IsInteger(m.pkg.Info.TypeOf(call.Args[0]))
 }
 
 // onlyAcquires reports whether the new reference is the caller's: the method does not hand it
 // to a goroutine, a container or a result of another type.
 func (m *methodScan) onlyAcquires(moves []move) bool {
 	for result := range m.fn.Signature().Results().Variables() {
-		if t := result.Type(); !isPlain(t) && !isError(t) && !m.returnsReceiver(t, moves[0].path) {
+		if t := result.Type(); !isPlain(t) && !typekind.IsError(t) && !m.returnsReceiver(t, moves[0].path) {
 			return false
 		}
 	}
 	if acquireName.MatchString(m.fn.Name()) {
-		return m.takesOnly(func(t types.Type) bool { return isPlain(t) && !isInteger(t) }) && !m.contains(handsOn)
+		return m.takesOnly(func(t types.Type) bool { return isPlain(t) && !typekind.IsInteger(t) }) && !m.contains(handsOn)
 	}
 	return m.fn.Signature().Params().Len() == 0 && m.isBrief(moves)
 }
@@ -230,14 +232,14 @@ func (m *methodScan) copies(lit *ast.CompositeLit, field *types.Var) bool {
 // onlyReleases reports whether the reference given up is the caller's, on every call.
 func (m *methodScan) onlyReleases(moves []move) bool {
 	for result := range m.fn.Signature().Results().Variables() {
-		if !isPlain(result.Type()) && !isError(result.Type()) {
+		if !isPlain(result.Type()) && !typekind.IsError(result.Type()) {
 			return false
 		}
 	}
 	if releaseName.MatchString(m.fn.Name()) {
 		return true
 	}
-	if !m.takesOnly(func(t types.Type) bool { return isFunc(t) || isContext(t) }) {
+	if !m.takesOnly(func(t types.Type) bool { return typekind.IsFunc(t) || isContext(t) }) {
 		return false
 	}
 	// Under any other name, the count must fall before anything can turn the call away.

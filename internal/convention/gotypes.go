@@ -3,6 +3,8 @@ package convention
 import (
 	"go/types"
 	"slices"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // namedOf returns the declared type behind t, seeing through aliases, one pointer and instantiation.
@@ -54,30 +56,6 @@ func methodSet(named *types.Named) *types.MethodSet {
 		return types.NewMethodSet(named)
 	}
 	return types.NewMethodSet(types.NewPointer(named))
-}
-
-func hasBasicInfo(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
-}
-
-func isBool(t types.Type) bool    { return hasBasicInfo(t, types.IsBoolean) }
-func isInteger(t types.Type) bool { return hasBasicInfo(t, types.IsInteger) }
-
-func isPointer(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Pointer)
-	return ok
-}
-
-func isFunc(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Signature)
-	return ok
-}
-
-// isError reports whether t is error, or an interface or pointer that plays its part.
-func isError(t types.Type) bool {
-	named, ok := deref(t).(*types.Named)
-	return ok && types.IsInterface(named) != isPointer(t) && (named.Obj().Name() == "Error" || methodOf(named, "Error") != nil)
 }
 
 // A fieldPath leads from a struct to a value inside it. Embedded fields are spelled out.
@@ -132,7 +110,7 @@ func (p fieldPath) names() []string {
 // indirect reports whether the path follows a pointer or an interface.
 func (p fieldPath) indirect() bool {
 	return slices.ContainsFunc(p, func(f *types.Var) bool {
-		return isPointer(f.Type()) || types.IsInterface(f.Type())
+		return typekind.IsPointer(f.Type()) || types.IsInterface(f.Type())
 	})
 }
 

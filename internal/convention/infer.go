@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 const inferredOrigin = "inferred"
@@ -140,7 +142,7 @@ func isBareCount(t types.Type, typ *Type) bool {
 		return false
 	}
 	sig := release.Signature()
-	return sig.Results().Len() == 1 && isBool(sig.Results().At(0).Type()) || sig.Params().Len() == 1 && isFunc(sig.Params().At(0).Type())
+	return sig.Results().Len() == 1 && typekind.IsBool(sig.Results().At(0).Type()) || sig.Params().Len() == 1 && typekind.IsFunc(sig.Params().At(0).Type())
 }
 
 // holderOfCount recognises a struct whose users work its one bare count directly, as in x.refs.Inc().

@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // selectorPath splits an expression such as &x.a.b or (*int32)(x) into its root and its fields.
@@ -118,5 +120,5 @@ func fails(info *types.Info, stmts []ast.Stmt) bool {
 		return panics(stmts)
 	}
 	tv := info.Types[ret.Results[len(ret.Results)-1]]
-	return tv.Type != nil && isError(tv.Type) || tv.Value != nil && tv.Value.String() == "false"
+	return tv.Type != nil && typekind.IsError(tv.Type) || tv.Value != nil && tv.Value.String() == "false"
 }

@@ -10,9 +10,11 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A Callee is what is known of the target of a call.
@@ -105,19 +107,15 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 		callee.Guessed = rule.Origin == ""
 		for i, t := range paramTypes(fn.Origin().Signature()) {
 			if _, generic := t.(*types.TypeParam); generic { // code that is blind to the count cannot acquire what it keeps
-				o := &callee.Summary.Outcomes[0]
-				o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
-				o.Sort()
+				callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
 			}
 		}
 		if makesError(fn) {
 			callee.Summary.Outcomes[0].Bindings = []summary.Binding{{Path: summary.Result(0), Range: summary.NonZero}}
 		}
 	}
-	if body == nil && program.IsAbstract(fn) && program.NamesCloser(fn.Name()) {
-		o := &callee.Summary.Outcomes[0]
-		o.Effects = append(o.Effects, summary.Effect{Path: summary.Param(0), Flags: summary.Escapes})
-		o.Sort()
+	if body == nil && program.IsAbstract(fn) && naming.Closer(fn.Name()) {
+		callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(0), Flags: summary.Escapes})
 	}
 	callee.Summary = r.overrule(callee.Summary, rule, sig)
 	return callee
@@ -144,12 +142,13 @@ func (r *Resolver) Method(method *types.Func, dynamic types.Type) *Callee {
 // MethodsTake reports whether a method of t may release what its receiver holds, or pass it on.
 // If among is not nil, only the methods of that interface count.
 func (r *Resolver) MethodsTake(t, among types.Type) bool {
-	if types.IsInterface(t) || !program.IsStruct(program.Deref(t)) {
+	if types.IsInterface(t) || !typekind.IsStruct(typekind.Deref(t)) {
 		return true
 	}
 	for selection := range r.prog.SSA.Prog.MethodSets.MethodSet(t).Methods() {
 		method := selection.Obj().(*types.Func)
-		if !r.prog.Shape(method.Signature().Recv().Type()).Carries || among != nil && r.prog.SSA.Prog.MethodSets.MethodSet(among).Lookup(method.Pkg(), method.Name()) == nil {
+		reachable := among == nil || r.prog.SSA.Prog.MethodSets.MethodSet(among).Lookup(method.Pkg(), method.Name()) != nil
+		if !reachable || !r.prog.Shape(method.Signature().Recv().Type()).Carries {
 			continue
 		}
 		if len(selection.Index()) > 1 || slices.ContainsFunc(r.concrete(method, method.Signature()).Summary.Outcomes, partsWithReceiver) {
@@ -216,16 +215,14 @@ func (r *Resolver) funcValue(sig *types.Signature, body *summary.Summary) *Calle
 // own functions of its type do.
 func (r *Resolver) openValue(sig *types.Signature, bodies []*summary.Summary) *Callee {
 	callee := r.funcValue(sig, nil)
-	guess := &callee.Summary.Outcomes[0]
 	for i := range sig.Params().Len() {
 		path := summary.Param(i)
 		if slices.ContainsFunc(bodies, func(body *summary.Summary) bool {
 			return slices.ContainsFunc(body.Outcomes, func(o summary.Outcome) bool { return o.Effect(path).Delta < 0 })
 		}) {
-			guess.Effects = append(guess.Effects, summary.Effect{Path: path, Flags: summary.Escapes})
+			callee.Summary.Outcomes[0].Add(summary.Effect{Path: path, Flags: summary.Escapes})
 		}
 	}
-	guess.Sort()
 	return callee
 }
 

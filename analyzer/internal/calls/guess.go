@@ -4,8 +4,9 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // paramTypes returns the types of a function's receiver and parameters.
@@ -45,8 +46,8 @@ func (r *Resolver) guess(sig *types.Signature, hasBody bool) *summary.Summary {
 }
 
 func (r *Resolver) lentByDefault(t types.Type) bool {
-	if program.IsCollection(t) {
-		t = program.Elem(t)
+	if typekind.IsCollection(t) {
+		t = typekind.Elem(t)
 	}
 	counted := r.prog.Shape(t).Counted
 	return counted != nil && !counted.Handle
@@ -56,14 +57,14 @@ func (r *Resolver) lentByDefault(t types.Type) bool {
 // has no part in a value's lifetime.
 func cannotRelease(t types.Type) bool {
 	iface, ok := t.Underlying().(*types.Interface)
-	return ok && iface.NumMethods() > 0 && !program.HasCloser(t)
+	return ok && iface.NumMethods() > 0 && !naming.HasCloser(t)
 }
 
 // makesError reports whether fn is the like of errors.New or fmt.Errorf.
 func makesError(fn *types.Func) bool {
 	sig := fn.Signature()
 	return sig.Results().Len() == 1 && sig.Params().Len() > 0 &&
-		program.IsError(sig.Results().At(0).Type()) && program.NamesErrorMaker(fn.Name())
+		typekind.IsError(sig.Results().At(0).Type()) && naming.ErrorMaker(fn.Name())
 }
 
 // anyOf returns the summary of a call that reaches one of several bodies, or nil if none

@@ -4,9 +4,11 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // maxDepth bounds how far into a struct or collection a rule reaches.
@@ -98,9 +100,9 @@ func (r *Resolver) switched(s *summary.Summary, rule convention.Func, sig *types
 // Verdict returns the range of an error or bool result when a call succeeds, or fails.
 func Verdict(t types.Type, succeeds bool) summary.Range {
 	switch {
-	case program.IsBool(t) && succeeds:
+	case typekind.IsBool(t) && succeeds:
 		return summary.True
-	case program.IsBool(t) || succeeds:
+	case typekind.IsBool(t) || succeeds:
 		return summary.Zero
 	}
 	return summary.NonZero
@@ -126,7 +128,7 @@ func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, 
 		case convention.Append:
 			slice := path.Then(summary.Load)
 			o.Effects = append(o.Effects, summary.Effect{Path: slice, Flags: summary.Escapes})
-			for _, b := range r.own(slice, program.Elem(t), maxDepth) {
+			for _, b := range r.own(slice, typekind.Elem(t), maxDepth) {
 				b.Flags |= summary.Inexact
 				o.Bindings = append(o.Bindings, b)
 			}
@@ -138,7 +140,7 @@ func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, 
 		case result.When == convention.OnSuccess && !succeeds:
 			o.Bindings = append(o.Bindings, summary.Binding{Path: path, Range: summary.Zero})
 		case result.Mode == convention.Owned:
-			owned := r.Own(path, sig.Results().At(i).Type())
+			owned := r.ownResult(path, sig.Results().At(i).Type())
 			if len(owned) == 1 && len(params) == 1 && params[0].Mode == convention.Retain && !r.prog.Holds(sig.Params()) {
 				owned[0].Of = summary.Param(0) // it boxes any value, and owns only as much as that has
 			}
@@ -161,12 +163,12 @@ func (r *Resolver) consume(path summary.Path, t types.Type) (effects []summary.E
 	return []summary.Effect{{Path: path, Flags: summary.Escapes}}
 }
 
-// Own returns the bindings that make path a value of type t that owns every reference in it.
-func (r *Resolver) Own(path summary.Path, t types.Type) []summary.Binding {
+// ownResult returns the bindings that make path a value of type t that owns every reference in it.
+func (r *Resolver) ownResult(path summary.Path, t types.Type) []summary.Binding {
 	if bindings := r.own(path, t, maxDepth); bindings != nil {
 		return bindings
 	}
-	if program.IsFunc(t) || program.HasCloser(t) { // a clean-up func, or an io.Closer
+	if typekind.IsFunc(t) || naming.HasCloser(t) { // a clean-up func, or an io.Closer
 		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Inexact}}
 	}
 	return nil
@@ -182,8 +184,8 @@ func (r *Resolver) own(path summary.Path, t types.Type, depth int) (inside []sum
 	case depth == 0 || !shape.Holds:
 	case shape.Struct:
 		inside = r.ownFields(path, shape, depth)
-	case program.IsCollection(t):
-		inside = r.ownAt(path.Then(summary.Added(0)), program.Elem(t), depth)
+	case typekind.IsCollection(t):
+		inside = r.ownAt(path.Then(summary.Added(0)), typekind.Elem(t), depth)
 	}
 	if inside == nil {
 		return nil
@@ -215,7 +217,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		return
 	}
 	t := sig.Results().At(last).Type()
-	if !program.IsError(t) && !program.IsBool(t) {
+	if !typekind.IsError(t) && !typekind.IsBool(t) {
 		if summary.Interchangeable(outcomes) {
 			c.Outcomes = []summary.Outcome{c.Joined}
 		}
@@ -229,7 +231,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		verdict, _ := o.Binding(summary.Result(last))
 		owns := slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Owned && b.Path.InResult() })
 		mayFail, maySucceed := !verdict.Range.Disjoint(Verdict(t, false)), !verdict.Range.Disjoint(Verdict(t, true))
-		if owns && (!maySucceed || mayFail && program.IsBool(t)) {
+		if owns && (!maySucceed || mayFail && typekind.IsBool(t)) {
 			return
 		}
 		if owns {
@@ -238,7 +240,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		fusible = fusible && (owns || mayFail) && !slices.ContainsFunc(outcomes[:i], func(p summary.Outcome) bool { return summary.Conflict(&o, &p) })
 	}
 	c.Guarded = owners > 0
-	if fusible && owners > 0 || owners == 0 && program.IsError(t) && summary.Interchangeable(outcomes) {
+	if fusible && owners > 0 || owners == 0 && typekind.IsError(t) && summary.Interchangeable(outcomes) {
 		c.Outcomes = []summary.Outcome{c.Joined}
 	}
 }

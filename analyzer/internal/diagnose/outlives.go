@@ -6,7 +6,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // outlives reports whether memory that a reference gives access to may be used after the
@@ -33,7 +35,7 @@ func outlives(reference ssa.Value, handle bool) bool {
 			case *ssa.Return, *ssa.Send:
 				return v != reference
 			case *ssa.Defer:
-				return v != reference || !program.NamesCloser(calleeName(user.Common()))
+				return v != reference || !naming.Closer(calleeName(user.Common()))
 			case ssa.Value:
 				return escapes(user)
 			}
@@ -93,5 +95,5 @@ func refers(t types.Type) bool {
 		return slices.ContainsFunc(slices.Collect(tuple.Variables()), func(v *types.Var) bool { return refers(v.Type()) })
 	}
 	_, basic := t.Underlying().(*types.Basic)
-	return !basic && !program.IsError(t) || program.IsString(t)
+	return !basic && !typekind.IsError(t) || typekind.IsString(t)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// A Claim is one thing that a function was seen to do.
-type Claim struct {
+// A claim is one thing that a function was seen to do.
+type claim struct {
 	Kind    Kind
 	Subject string
 }
@@ -35,21 +35,21 @@ const (
 )
 
 // A Ledger records claims, each with the places that support it. The zero Ledger is empty.
-type Ledger struct{ places map[Claim][]token.Pos }
+type Ledger struct{ places map[claim][]token.Pos }
 
 // Note records that claim holds at pos.
 func (l *Ledger) Note(kind Kind, subject string, pos token.Pos) {
 	if l.places == nil {
-		l.places = map[Claim][]token.Pos{}
+		l.places = map[claim][]token.Pos{}
 	}
-	claim := Claim{kind, subject}
-	if i, found := slices.BinarySearch(l.places[claim], pos); !found {
-		l.places[claim] = slices.Insert(l.places[claim], i, pos)
+	key := claim{kind, subject}
+	if i, found := slices.BinarySearch(l.places[key], pos); !found {
+		l.places[key] = slices.Insert(l.places[key], i, pos)
 	}
 }
 
 // Places returns where the claim was seen to hold, in source order.
-func (l *Ledger) Places(kind Kind, subject string) []token.Pos { return l.places[Claim{kind, subject}] }
+func (l *Ledger) Places(kind Kind, subject string) []token.Pos { return l.places[claim{kind, subject}] }
 
 // Has reports whether the claim was seen to hold anywhere.
 func (l *Ledger) Has(kind Kind, subject string) bool { return len(l.Places(kind, subject)) > 0 }

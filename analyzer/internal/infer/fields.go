@@ -8,9 +8,11 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // checkFields reports the fields that are given references of their own and never release
@@ -45,14 +47,15 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 		f.Notes = []finding.Note{{Kind: finding.Stored, Pos: forwarded[0], Text: field.Name()}}
 		return f, !slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return e.seesTo(fn, step, true) })
 	}
-	if !e.Program.Holds(field.Type()) || e.Program.Promotes(named, i) || pointsToVariable(field.Type()) || e.isBase(field.Type()) && (!e.hasCounter(named) || e.Ledger.Has(evidence.Returned, step)) {
+	standsForStruct := e.Program.Promotes(named, i) || e.isBase(field.Type()) && (!e.hasCounter(named) || e.Ledger.Has(evidence.Returned, step))
+	if !e.Program.Holds(field.Type()) || pointsToVariable(field.Type()) || standsForStruct {
 		return f, false
 	}
 	f = finding.Finding{Name: field.Name(), Type: e.Program.Conventions.Type(field.Type())}
-	if program.IsCollection(field.Type()) && f.Type == nil {
-		f.Type = e.Program.Conventions.Type(program.Elem(field.Type()))
+	if typekind.IsCollection(field.Type()) && f.Type == nil {
+		f.Type = e.Program.Conventions.Type(typekind.Elem(field.Type()))
 	}
-	if f.Type != nil && f.Type == e.Program.Conventions.Type(named) && !program.IsCollection(field.Type()) && !e.Program.SetAtBirth(step) {
+	if f.Type != nil && f.Type == e.Program.Conventions.Type(named) && !typekind.IsCollection(field.Type()) && !e.Program.SetAtBirth(step) {
 		return f, false // a link of an intrusive list
 	}
 	if idle := e.idleReleaser(named, field.Name()); idle != nil && f.Type != nil && !field.Embedded() {
@@ -86,10 +89,10 @@ func (e *engine) checkField(named *types.Named, i int, destructors []*ssa.Functi
 
 // checkCollection reports a slice or map of references whose release method releases none.
 func (e *engine) checkCollection(named *types.Named) []finding.Finding {
-	if !program.IsCollection(named) {
+	if !typekind.IsCollection(named) {
 		return nil
 	}
-	elements, idle := e.Program.Conventions.Type(program.Elem(named)), e.idleReleaser(named, "")
+	elements, idle := e.Program.Conventions.Type(typekind.Elem(named)), e.idleReleaser(named, "")
 	if elements == nil || idle == nil {
 		return nil
 	}
@@ -99,7 +102,7 @@ func (e *engine) checkCollection(named *types.Named) []finding.Finding {
 // isBase reports whether a field of type t is itself the counted object, of which the
 // struct around it is the implementation.
 func (e *engine) isBase(t types.Type) bool {
-	return program.IsStruct(t) && e.hasCounter(t)
+	return typekind.IsStruct(t) && e.hasCounter(t)
 }
 
 func (e *engine) hasCounter(t types.Type) bool {
@@ -108,7 +111,7 @@ func (e *engine) hasCounter(t types.Type) bool {
 }
 
 func pointsToVariable(t types.Type) bool {
-	return program.IsPointer(t) && !program.IsStruct(program.Elem(t))
+	return typekind.IsPointer(t) && !typekind.IsStruct(typekind.Elem(t))
 }
 
 // idleReleaser returns a method of a type with no count of its own that is named for
@@ -120,7 +123,7 @@ func (e *engine) idleReleaser(named *types.Named, field string) *ssa.Function {
 	for method := range named.Methods() {
 		fn := e.Program.SSA.Prog.FuncValue(method)
 		n := e.nodes[fn]
-		if n == nil || !program.NamesReleaser(method.Name(), field) || method.Signature().Results().Len()+method.Signature().Params().Len() > 0 {
+		if n == nil || !naming.Releaser(method.Name(), field) || method.Signature().Results().Len()+method.Signature().Params().Len() > 0 {
 			continue
 		}
 		if len(n.Summary.Outcomes) > 0 && !slices.ContainsFunc(n.Summary.Outcomes, func(o summary.Outcome) bool {
@@ -157,7 +160,7 @@ func (e *engine) closers(named *types.Named) (found []*ssa.Function) {
 		releases := e.Program.Conventions.Func(method).Op == convention.Release
 		if fn := e.Program.SSA.Prog.FuncValue(method); releases {
 			found = slices.Insert(found, 0, fn)
-		} else if program.NamesCloser(method.Name()) && !e.Program.Holds(method.Signature().Params()) {
+		} else if naming.Closer(method.Name()) && !e.Program.Holds(method.Signature().Params()) {
 			found = append(found, fn)
 		}
 	}
@@ -179,7 +182,7 @@ func (e *engine) destroyFuncs() map[*types.Named][]*ssa.Function {
 			}
 			for _, arg := range call.Call.Args {
 				if destroy := e.funcOf(arg); destroy != nil && len(destroy.Params) == 1 {
-					if named, ok := types.Unalias(program.Deref(destroy.Params[0].Type())).(*types.Named); ok {
+					if named, ok := types.Unalias(typekind.Deref(destroy.Params[0].Type())).(*types.Named); ok {
 						found[named.Origin()] = append(found[named.Origin()], destroy)
 					}
 				}

@@ -8,7 +8,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 )
 
 // soleUser returns the one instruction that uses the function literal fn, and the value that it uses.
@@ -60,7 +61,7 @@ func (p *Program) MeantToPanic(fn *ssa.Function) bool {
 	if !ok || call.Call.Value == value {
 		return false
 	}
-	if callee := DeclaredCallee(call.Common()); callee != nil && hasWord(callee.Name(), panicking) && !hasWord(callee.Name(), negating) {
+	if callee := DeclaredCallee(call.Common()); callee != nil && naming.PanicAssertion(callee.Name()) {
 		return true
 	}
 	helper := call.Call.StaticCallee()
@@ -77,7 +78,7 @@ func (p *Program) InTest(fn *ssa.Function) bool {
 func Panics(fn *ssa.Function) bool {
 	return slices.ContainsFunc(Origin(fn).Blocks, func(b *ssa.BasicBlock) bool {
 		last, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Panic)
-		return ok && last.Pos().IsValid() && b.Comment == "if.then"
+		return ok && last.Pos().IsValid() && flow.IsThen(b)
 	})
 }
 
@@ -118,27 +119,4 @@ func IsYield(fn *ssa.Function, i int) bool {
 		}
 	}
 	return false
-}
-
-// Destroys reports whether fn is named for ending a value's life, and is what a release method calls on its own receiver.
-func (p *Program) Destroys(fn *ssa.Function) bool {
-	return fn != nil && fn.Signature.Recv() != nil && hasWord(fn.Name(), closing) && slices.ContainsFunc(p.index.callers[Origin(fn)], func(call ssa.CallInstruction) bool {
-		caller := Outermost(call.Parent())
-		method, _ := caller.Object().(*types.Func)
-		return p.Conventions.Func(method).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
-	})
-}
-
-// Sealed reports whether t is another package's struct that offers no method for ending its life.
-func (p *Program) Sealed(t types.Type) bool {
-	named, ok := types.Unalias(Deref(t)).(*types.Named)
-	if !ok || named.Obj().Pkg() == p.pkg || !IsStruct(named) {
-		return false
-	}
-	for method := range p.SSA.Prog.MethodSets.MethodSet(types.NewPointer(named)).Methods() {
-		if method.Obj().Exported() && (hasWord(method.Obj().Name(), closing) || NamesCloser(method.Obj().Name())) {
-			return false
-		}
-	}
-	return true
 }

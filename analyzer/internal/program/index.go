@@ -8,6 +8,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/naming"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // An index holds what one scan of all instructions tells.
@@ -101,7 +103,7 @@ func (x *index) markRecovered(fn *ssa.Function) {
 
 // noteBirth records which of a new struct's fields are set straight away.
 func (p *Program) noteBirth(x *index, alloc *ssa.Alloc) {
-	t := Elem(alloc.Type())
+	t := typekind.Elem(alloc.Type())
 	fields, ok := t.Underlying().(*types.Struct)
 	if !ok || !p.Holds(t) {
 		return
@@ -141,7 +143,7 @@ func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
 		if store, ok := user.(*ssa.Store); ok {
 			if _, zero := store.Val.(*ssa.Const); zero {
 				x.built[step] = false
-			} else if !isNew(addr.X) && !NamesInitializer(fn.Name()) {
+			} else if !isNew(addr.X) && !naming.Initializer(fn.Name()) {
 				x.relinked[step] = true
 			}
 		}
@@ -157,7 +159,7 @@ func isNew(v ssa.Value) bool {
 		return isNew(v.X)
 	case *ssa.Call:
 		callee := DeclaredCallee(v.Common())
-		return callee != nil && (NamesInitializer(callee.Name()) || callee.FullName() == "(*sync.Pool).Get")
+		return callee != nil && naming.Allocator(callee)
 	}
 	return false
 }
@@ -168,7 +170,7 @@ func (p *Program) SetAtBirth(field string) bool { return !p.index.relinked[field
 
 // FieldStep names the field whose address is taken.
 func (p *Program) FieldStep(addr *ssa.FieldAddr) string {
-	return p.Step(Elem(addr.X.Type()), addr.Field)
+	return p.Step(typekind.Elem(addr.X.Type()), addr.Field)
 }
 
 // AlwaysSet reports whether every struct that the package makes is born with the field
@@ -211,60 +213,6 @@ func (p *Program) FuncValues(sig *types.Signature) []*ssa.Function {
 		}
 	}
 	return found
-}
-
-// Implementations returns the methods by which the package's types implement the
-// interface method.
-func (p *Program) Implementations(iface *types.Interface, method *types.Func) []*types.Func {
-	var found []*types.Func
-	for named := range p.Named() {
-		if types.IsInterface(named) {
-			continue
-		}
-		pointer := types.NewPointer(named)
-		obj, _, _ := types.LookupFieldOrMethod(pointer, false, method.Pkg(), method.Name())
-		impl, ok := obj.(*types.Func)
-		if !ok || IsAbstract(impl) || slices.Contains(found, impl) {
-			continue
-		}
-		if named.TypeParams().Len() > 0 && hasMethodNames(pointer, iface) || types.Implements(pointer, iface) {
-			found = append(found, impl)
-		}
-	}
-	return found
-}
-
-func hasMethodNames(t types.Type, iface *types.Interface) bool {
-	for method := range iface.Methods() {
-		obj, _, _ := types.LookupFieldOrMethod(t, false, method.Pkg(), method.Name())
-		if impl, ok := obj.(*types.Func); !ok || impl.Signature().Params().Len() != method.Signature().Params().Len() ||
-			impl.Signature().Results().Len() != method.Signature().Results().Len() {
-			return false
-		}
-	}
-	return true
-}
-
-// IsAbstract reports whether fn is the method of an interface.
-func IsAbstract(fn *types.Func) bool {
-	recv := fn.Signature().Recv()
-	return recv != nil && types.IsInterface(recv.Type())
-}
-
-// Named yields the types that the package declares at its top level, by name.
-func (p *Program) Named() iter.Seq[*types.Named] { return namedTypes(p.pkg) }
-
-func namedTypes(pkg *types.Package) iter.Seq[*types.Named] {
-	return func(yield func(*types.Named) bool) {
-		scope := pkg.Scope()
-		for _, name := range scope.Names() {
-			if obj, ok := scope.Lookup(name).(*types.TypeName); ok && !obj.IsAlias() {
-				if named, ok := obj.Type().(*types.Named); ok && !yield(named) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // Recovers reports whether fn itself defers a call that recovers.

@@ -6,12 +6,15 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A Program is the part of one package that handles references.
@@ -29,7 +32,7 @@ type Program struct {
 
 // Build builds the package of pass.
 func Build(pass *analysis.Pass, set *convention.Set) *Program {
-	p := &Program{Types: NewTypes(set), Conventions: set, pkg: pass.Pkg}
+	p := &Program{Types: newTypes(set), Conventions: set, pkg: pass.Pkg}
 	chosen := p.choose(pass)
 
 	// The SSA builder takes a declaration without a body for an external function.
@@ -156,7 +159,7 @@ func hidesDuty(t types.Type) bool {
 		return false
 	}
 	sig, isFunc := t.Underlying().(*types.Signature)
-	return isFunc && sig.Params().Len() == 0 || HasCloser(t)
+	return isFunc && sig.Params().Len() == 0 || naming.HasCloser(t)
 }
 
 // mayCarry reports whether a function could be handed a reference in a func, an empty
@@ -164,12 +167,23 @@ func hidesDuty(t types.Type) bool {
 func mayCarry(sig *types.Signature) bool {
 	for param := range sig.Params().Variables() {
 		t := param.Type()
-		if IsCollection(t) {
-			t = Elem(t)
+		if typekind.IsCollection(t) {
+			t = typekind.Elem(t)
 		}
-		if IsFunc(t) || types.IsInterface(t) && !IsError(t) {
+		if typekind.IsFunc(t) || types.IsInterface(t) && !typekind.IsError(t) {
 			return true
 		}
 	}
 	return sig.RecvTypeParams().Len() > 0
+}
+
+// IsStandard reports whether pkg, as seen from the package from, is part of the standard
+// library. It goes by the path, allowing for a module whose name has no dot.
+func IsStandard(pkg, from *types.Package) bool {
+	if pkg == nil {
+		return true
+	}
+	first, _, _ := strings.Cut(pkg.Path(), "/")
+	own, _, _ := strings.Cut(from.Path(), "/")
+	return !strings.Contains(first, ".") && first != own
 }

@@ -2,9 +2,9 @@ package program
 
 import (
 	"go/types"
-	"strings"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A Shape is what the engine needs to know about a type.
@@ -36,8 +36,8 @@ type Types struct {
 	steps  map[*types.Var]string
 }
 
-// NewTypes returns the classification that follows from set.
-func NewTypes(set *convention.Set) *Types {
+// newTypes returns the classification that follows from set.
+func newTypes(set *convention.Set) *Types {
 	return &Types{set, map[types.Type]*Shape{}, map[types.Type]bool{}, map[*types.Var]string{}}
 }
 
@@ -59,7 +59,7 @@ func (ts *Types) Shape(t types.Type) *Shape {
 	case *types.Signature:
 		shape.Carries, shape.Hook = true, u.Params().Len() == 0
 	case *types.Interface:
-		shape.Carries = shape.Holds || !IsError(t)
+		shape.Carries = shape.Holds || !typekind.IsError(t)
 	case *types.Struct:
 		if shape.Struct = shape.Counted == nil; shape.Struct {
 			ts.addFields(shape, t)
@@ -72,10 +72,10 @@ func (ts *Types) Shape(t types.Type) *Shape {
 
 func (ts *Types) counted(t types.Type) *convention.Type {
 	counted := ts.set.Type(t)
-	if counted == nil || IsCollection(t) {
+	if counted == nil || typekind.IsCollection(t) {
 		return nil
 	}
-	if p, ok := t.Underlying().(*types.Pointer); ok && (counted.Handle || !IsStruct(p.Elem())) {
+	if p, ok := t.Underlying().(*types.Pointer); ok && (counted.Handle || !typekind.IsStruct(p.Elem())) {
 		return nil // the address of a variable that holds a reference
 	}
 	return counted
@@ -90,7 +90,7 @@ func (ts *Types) addFields(shape *Shape, t types.Type) {
 			continue
 		}
 		carries := ts.Shape(field.Type()).Carries
-		if carries || IsBool(field.Type()) || IsError(field.Type()) {
+		if carries || typekind.IsBool(field.Type()) || typekind.IsError(field.Type()) {
 			shape.Fields = append(shape.Fields, Field{ts.Step(t, i), field.Type()})
 		}
 		shape.Carries = shape.Carries || carries
@@ -161,7 +161,7 @@ func (ts *Types) Step(t types.Type, i int) string {
 // Inlined reports whether the address of field stands for the struct around it: it is an
 // embedded struct, or the struct's counter.
 func (ts *Types) Inlined(field *types.Var) bool {
-	if !IsStruct(field.Type()) {
+	if !typekind.IsStruct(field.Type()) {
 		return false
 	}
 	counted := ts.set.Type(field.Type())
@@ -191,78 +191,6 @@ func (ts *Types) Promotes(t types.Type, i int) bool {
 	return len(index) > 1 && index[0] == i
 }
 
-// IsError reports whether t is error, or an interface or pointer that a library uses in its place.
-func IsError(t types.Type) bool {
-	named, ok := types.Unalias(Deref(t)).(*types.Named)
-	return ok && types.IsInterface(named) != IsPointer(t) && (named.Obj().Name() == "error" || strings.HasSuffix(named.Obj().Name(), "Error"))
-}
-
-// IsBool reports whether t is a boolean type.
-func IsBool(t types.Type) bool { return isBasic(t, types.IsBoolean) }
-
-// IsInteger reports whether t is an integer type.
-func IsInteger(t types.Type) bool { return isBasic(t, types.IsInteger) }
-
-// IsString reports whether t is a string type.
-func IsString(t types.Type) bool { return isBasic(t, types.IsString) }
-
-func isBasic(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
-}
-
-// IsStruct reports whether t is a struct type.
-func IsStruct(t types.Type) bool { return is[*types.Struct](t) }
-
-// IsPointer reports whether t is a pointer type.
-func IsPointer(t types.Type) bool { return is[*types.Pointer](t) }
-
-// IsFunc reports whether t is a function type.
-func IsFunc(t types.Type) bool { return is[*types.Signature](t) }
-
-// IsSlice reports whether t is a slice type.
-func IsSlice(t types.Type) bool { return is[*types.Slice](t) }
-
-// IsArray reports whether t is an array type.
-func IsArray(t types.Type) bool { return is[*types.Array](t) }
-
-// IsCollection reports whether t is a slice, an array or a map.
-func IsCollection(t types.Type) bool {
-	return is[*types.Slice](t) || is[*types.Array](t) || is[*types.Map](t)
-}
-
-func is[T types.Type](t types.Type) bool {
-	_, ok := t.Underlying().(T)
-	return ok
-}
-
-// Elem returns the element type of a pointer, collection or channel. For a type parameter
-// it goes by the first type that the constraint names. Failing that it returns t.
-func Elem(t types.Type) types.Type {
-	switch u := t.Underlying().(type) {
-	case interface{ Elem() types.Type }:
-		return u.Elem()
-	case *types.Interface:
-		for embedded := range u.EmbeddedTypes() {
-			if union, ok := embedded.(*types.Union); ok {
-				embedded = union.Term(0).Type()
-			}
-			if elem := Elem(embedded); elem != embedded {
-				return elem
-			}
-		}
-	}
-	return t
-}
-
-// Deref returns what t points to, or t if it is no pointer.
-func Deref(t types.Type) types.Type {
-	if IsPointer(t) {
-		return Elem(t)
-	}
-	return t
-}
-
 // IsPredicate reports whether sig is that of a question about one small value: a number, a
 // bool, or a plain struct that is passed by value, as with an enum's IsSet or a handle's Valid.
 func (ts *Types) IsPredicate(sig *types.Signature) bool {
@@ -272,9 +200,9 @@ func (ts *Types) IsPredicate(sig *types.Signature) bool {
 	} else if n > 0 {
 		return false
 	}
-	if subject == nil || sig.Results().Len() != 1 || !IsBool(sig.Results().At(0).Type()) {
+	if subject == nil || sig.Results().Len() != 1 || !typekind.IsBool(sig.Results().At(0).Type()) {
 		return false
 	}
 	shape := ts.Shape(subject.Type())
-	return IsInteger(subject.Type()) || IsBool(subject.Type()) || shape.Struct && shape.Holds
+	return typekind.IsInteger(subject.Type()) || typekind.IsBool(subject.Type()) || shape.Struct && shape.Holds
 }

@@ -104,7 +104,8 @@ func Interchangeable(outcomes []Outcome) bool {
 	for i := range outcomes {
 		for j := range i {
 			a, b := &outcomes[i], &outcomes[j]
-			if Conflict(a, b) || (Exclusive(a, b) || flagged(a, b)) && !sameOwnership(a, b) || slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() }) {
+			setsVariable := slices.ContainsFunc(a.Bindings, func(x Binding) bool { return !x.Path.InResult() && x.visible() })
+			if Conflict(a, b) || (Exclusive(a, b) || flagged(a, b)) && !sameOwnership(a, b) || setsVariable {
 				return false
 			}
 		}

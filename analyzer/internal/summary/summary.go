@@ -138,6 +138,12 @@ func (o *Outcome) Sort() {
 	o.Effects = folded
 }
 
+// Add adds effects, and keeps the lists in order.
+func (o *Outcome) Add(effects ...Effect) {
+	o.Effects = append(o.Effects, effects...)
+	o.Sort()
+}
+
 // Clone returns a copy that shares no memory with o.
 func (o *Outcome) Clone() Outcome {
 	return Outcome{slices.Clone(o.When), slices.Clone(o.Effects), slices.Clone(o.Bindings)}

@@ -65,7 +65,8 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	case again:
 		// A counted object that caches what it returns, in a field of its own, keeps the reference.
 		i, _ := first.Root()
-		x.aliased[v] = x.aliased[v] || !path.InResult() || first.InResult() || x.params[i].counted == nil || slices.ContainsFunc(slices.Collect(first.Steps()), summary.IsElement)
+		cached := path.InResult() && !first.InResult() && x.params[i].counted != nil && !slices.ContainsFunc(slices.Collect(first.Steps()), summary.IsElement)
+		x.aliased[v] = x.aliased[v] || !cached
 		b.Kind, b.Of = summary.Same, first
 		x.emit(b)
 	case r.has(exported):
@@ -230,7 +231,7 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	if field := addr.field(); field != "" && x.holdsReferences(v) {
 		x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
 	}
-	if fields := fieldsIn(path); !path.InResult() && len(fields) > 0 && x.passed(v) && x.ask(evidence.FieldIsFilled, fields[len(fields)-1]) {
+	if !path.InResult() && x.passed(v) && x.askInnermost(evidence.FieldIsFilled, fieldsIn(path)) {
 		x.deposit(x.st, v)
 	}
 	x.checkBorrowed(v, addr)

@@ -3,15 +3,11 @@ package walk
 import (
 	"go/token"
 	"go/types"
-	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
-	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/program"
-	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -26,6 +22,17 @@ type invocation struct {
 }
 
 func (c *invocation) pos() token.Pos { return c.instr.Common().Pos() }
+
+func (c *invocation) signature() *types.Signature { return c.instr.Common().Signature() }
+
+// isMethod reports whether the first argument is a receiver.
+func (c *invocation) isMethod() bool { return c.fn == nil && c.signature().Recv() != nil }
+
+// isDeclared reports whether a rule speaks for the callee.
+func (c *invocation) isDeclared() bool { return c.callee.Rule.Origin != "" }
+
+// isIgnored reports whether the call's result, if it has one, goes unused.
+func (c *invocation) isIgnored() bool { return c.result == nil || len(*c.result.Referrers()) == 0 }
 
 func (w *walker) prepare(st *state, instr ssa.CallInstruction) *invocation {
 	common := instr.Common()
@@ -127,9 +134,9 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	}
 	for i, arg := range call.args {
 		w.touch(st, arg)
-		arg.passed = arg.passed || i > 0 || call.instr.Common().Signature().Recv() == nil
+		arg.passed = arg.passed || i > 0 || call.signature().Recv() == nil
 	}
-	if recv := call.instr.Common().Signature().Recv(); recv != nil && call.fn == nil && call.args[0].counted != nil && !call.args[0].handle {
+	if call.isMethod() && call.args[0].counted != nil && !call.args[0].handle {
 		w.use(st, call.args[0], call.pos())
 	}
 	if rule.Fill && call.instr == w.instr {
@@ -140,9 +147,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.checkCallbacks(call)
 	w.visitWith(st, call)
 	w.passBoxed(st, call)
-	if len(call.args) > 0 && (st.refs[call.args[0]].count > 0 || call.args[0].kind == content && w.captured(call.args[0].parent) && !w.insideRelease()) && w.Program.Destroys(call.instr.Common().StaticCallee()) {
-		w.forget(st, call.args[0]) // nobody else has seen it, so there is no need to count down
-	}
+	w.destroy(st, call)
 	if refuted(call) {
 		return next
 	}
@@ -150,12 +155,25 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	return w.replay(st, call, next)
 }
 
+// destroy accounts for a direct call of a destructor, on a value that nobody else has seen and
+// that therefore needs no counting down.
+func (w *walker) destroy(st *state, call *invocation) {
+	if len(call.args) == 0 {
+		return
+	}
+	v := call.args[0]
+	held := st.refs[v].count > 0 || v.kind == content && w.captured(v.parent) && !w.insideRelease()
+	if held && w.Program.Destroys(call.instr.Common().StaticCallee()) {
+		w.forget(st, v)
+	}
+}
+
 // releasesByName reports whether a call through a constraint or a plain interface, such as
 // io.Closer, is likely to release what is behind it.
 func (w *walker) releasesByName(call *invocation) bool {
 	common := call.instr.Common()
 	_, generic := types.Unalias(common.Value.Type()).(*types.TypeParam)
-	return generic && common.IsInvoke() && len(call.args) == 1 && program.NamesCloser(common.Method.Name())
+	return generic && common.IsInvoke() && len(call.args) == 1 && naming.Closer(common.Method.Name())
 }
 
 // returning gives the call its result.
@@ -170,125 +188,9 @@ func (w *walker) taking(call *invocation) *acquisition {
 	return &acquisition{site: call.instr, pos: call.pos()}
 }
 
-// operate executes a method that a convention declares to act on its receiver's count.
-func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
-	recv, common := call.args[0], call.instr.Common()
-	receiver := common.Value
-	if !common.IsInvoke() && len(common.Args) > 0 {
-		receiver = common.Args[0]
-	}
-	if t := program.Deref(receiver.Type()); program.IsCollection(t) {
-		if program.IsPointer(receiver.Type()) {
-			recv = w.load(st, recv, t)
-		}
-		recv = w.load(st, w.every(st, recv), program.Elem(t))
-	} else if program.IsPointer(receiver.Type()) && w.Program.Shape(receiver.Type()).Counted == nil && w.Program.Shape(t).Counted != nil {
-		recv = w.load(st, recv, t)
-	}
-	taken := w.taking(call)
-	taken.value, taken.raised = receiver, true
-	result := w.unknown()
-
-	switch call.op {
-	case convention.Acquire:
-		w.use(st, recv, call.pos())
-		w.acquire(st, recv, taken)
-		if source := recv.result().source; source != "" && !program.IsCollection(receiver.Type()) {
-			w.Ledger.Note(evidence.ResultAcquired, source, call.pos())
-		}
-		if call.result != nil && w.Program.Shape(call.result.Type()).Counted != nil {
-			result = recv
-		}
-	case convention.TryAcquire:
-		results := common.Signature().Results()
-		verdict := func(succeeds bool) *sym {
-			last := w.within(calls.Verdict(results.At(results.Len()-1).Type(), succeeds), w.instr, "ok")
-			if results.Len() == 1 {
-				return last
-			}
-			return w.tuple(append(repeat(recv, results.Len()-1), last)...)
-		}
-		next = append(next, w.returning(w.fork(st), call, verdict(false)))
-		w.acquire(st, recv, taken)
-		result = verdict(true)
-	case convention.Clone:
-		result = w.clone(st, call, recv)
-	case convention.Release, convention.Reset:
-		_, deferred := call.instr.(*ssa.Defer)
-		w.release(st, recv, release{pos: call.pos(), deferred: deferred && w.instr == call.instr})
-		if call.op == convention.Reset {
-			w.store(st, call.args[0], w.zero, program.Elem(receiver.Type()))
-		}
-	case convention.Init:
-		w.start(st, recv, taken)
-	case convention.Keep, convention.Adjust:
-		w.reach(st, recv, func(v, _ *sym) { w.forget(st, v) })
-	case convention.IsNil:
-		result = w.compare(token.EQL, recv, w.zero)
-	case convention.IsSet:
-		result = w.compare(token.NOT, w.compare(token.EQL, recv, w.zero))
-	case convention.Contents:
-		w.use(st, recv, call.pos())
-		w.touch(st, recv)
-		if call.result != nil && recv.kind != constant {
-			result = w.load(st, w.part(recv, summary.Contents), call.result.Type())
-		}
-	}
-	if call.op != convention.Init {
-		for _, arg := range call.args[1:] {
-			if arg.kind == closure && call.op == convention.Release && recv.external() {
-				w.callFunc(st, arg, release{pos: call.pos(), inexact: true}) // a destructor, which is judged as if the count were zero
-			}
-			w.handOver(st, arg, handover{}) // such as the func that a release runs at zero
-		}
-	}
-	return append(next, w.returning(st, call, result))
-}
-
-func repeat(s *sym, n int) (copies []*sym) {
-	for range n {
-		copies = append(copies, s)
-	}
-	return copies
-}
-
-// clone returns a new handle on what recv refers to.
-func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
-	w.use(st, recv, call.pos())
-	w.touch(st, recv)
-	results := call.instr.Common().Signature().Results()
-	w.Ledger.Note(evidence.Cloned, types.TypeString(results.At(0).Type(), nil), call.pos())
-	handle := w.zero
-	if !w.isNil(st, recv) {
-		handle = w.typed(w.fresh(opaque, call.instr, "handle"), results.At(0).Type())
-		taken := w.taking(call)
-		taken.value = resultValue(call, 0)
-		w.start(st, handle, taken)
-		if known := w.rangeOf(st, recv); !known.Admits(0) && results.Len() == 1 {
-			st.facts[handle] = summary.NonZero
-		} else if recv.kind != constant {
-			w.tie(handle, recv.leaves()[0]) // a failed lookup voids every member of a group
-		}
-	}
-	if results.Len() == 1 {
-		return handle
-	}
-	ok := w.unknown()
-	ok.guarded, ok.failure = []*sym{handle}, calls.Verdict(results.At(1).Type(), false)
-	return w.tuple(handle, ok)
-}
-
-// tie notes that v is nil if original is.
-func (w *walker) tie(v, original *sym) {
-	v.original = original
-	if !slices.Contains(original.guarded, v) {
-		original.guarded, original.failure = append(original.guarded, v), summary.Zero
-	}
-}
-
 // resultValue returns the register that holds the i'th result of a call, if one does.
 func resultValue(call *invocation, i int) ssa.Value {
-	if call.result == nil || call.instr.Common().Signature().Results().Len() == 1 {
+	if call.result == nil || call.signature().Results().Len() == 1 {
 		return call.result
 	}
 	return extract(call.result, i)
@@ -302,38 +204,4 @@ func extract(tuple ssa.Value, i int) ssa.Value {
 		}
 	}
 	return nil
-}
-
-// refuted reports whether a test's assertion rules out the outcome that the path chose for an
-// earlier call, as assert.True(t, slot.CompareAndSwap(old, p)) does the one that fails.
-func refuted(call *invocation) bool {
-	common := call.instr.Common()
-	isBool := func(v ssa.Value) bool { return program.IsBool(v.Type()) }
-	i := slices.IndexFunc(common.Args, isBool)
-	if i < 0 || common.IsInvoke() || slices.ContainsFunc(common.Args[i+1:], isBool) || call.result != nil && len(*call.result.Referrers()) > 0 {
-		return false
-	}
-	if _, literal := common.Args[i].(*ssa.Const); literal || call.args[i].kind != constant {
-		return false
-	}
-	if program.NamesFailureAssertion(call.callee.Name) {
-		return call.args[i].known == summary.True && strings.Contains(call.callee.Name, "False")
-	}
-	return call.args[i].known == summary.Zero && program.NamesTruthAssertion(call.callee.Name)
-}
-
-// believe accounts for a test's assertion. After assert.Error(t, err) the results that came
-// with the error own nothing, and after assert.True(t, p.IsNil()) nor does p.
-func (w *walker) believe(st *state, call *invocation) {
-	if call.result != nil && len(*call.result.Referrers()) > 0 {
-		return
-	}
-	for _, arg := range call.args {
-		switch {
-		case arg.scalar && len(arg.guarded) > 0 && program.NamesFailureAssertion(call.callee.Name):
-			w.assume(st, arg, arg.failure)
-		case arg.kind == comparison && program.NamesTruthAssertion(call.callee.Name):
-			w.assume(st, arg, summary.True)
-		}
-	}
 }

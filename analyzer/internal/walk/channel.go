@@ -8,14 +8,14 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // Channels are told apart by the type of their messages. A receiver owns the references
 // in a message if some sender in the package is seen to give them away.
 
 func messageName(channel ssa.Value) string {
-	return types.TypeString(program.Elem(channel.Type()), nil)
+	return types.TypeString(typekind.Elem(channel.Type()), nil)
 }
 
 func (w *walker) send(st *state, channel, message ssa.Value) {
@@ -49,7 +49,7 @@ func (w *walker) arrived(st *state, message *sym) *sym {
 
 // message returns what a receive from channel yields.
 func (w *walker) message(st *state, channel ssa.Value, pos token.Pos, label string) *sym {
-	t := program.Elem(channel.Type())
+	t := typekind.Elem(channel.Type())
 	shape := w.Program.Shape(t)
 	reference := func(v *sym, t types.Type, name string) *sym {
 		if w.typed(v, t); w.Program.Shape(t).Counted != nil && w.ask(evidence.ChannelOwns, name) {
@@ -68,7 +68,7 @@ func (w *walker) message(st *state, channel ssa.Value, pos token.Pos, label stri
 		w.store(st, w.part(message, field.Step), v, field.Type)
 	}
 	for _, field := range shape.Fields {
-		if program.IsError(field.Type) { // a message carries either an error or references
+		if typekind.IsError(field.Type) { // a message carries either an error or references
 			w.guard(st, w.fresh(opaque, w.instr, label+field.Step), field.Type, message)
 		}
 	}

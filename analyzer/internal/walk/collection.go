@@ -8,8 +8,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A collection made here lists the elements that were stored in it, and an index that only
@@ -163,10 +163,10 @@ func (w *walker) repeatedElement(st *state, addr *sym) bool {
 }
 
 func (w *walker) lookup(st *state, v *ssa.Lookup) *sym {
-	if program.IsString(v.X.Type()) {
+	if typekind.IsString(v.X.Type()) {
 		return w.unknown()
 	}
-	m, t := w.eval(st, v.X), program.Elem(v.X.Type())
+	m, t := w.eval(st, v.X), typekind.Elem(v.X.Type())
 	if !w.Program.Shape(t).Carries {
 		return w.unknown()
 	}
@@ -206,7 +206,7 @@ func (w *walker) update(st *state, v *ssa.MapUpdate) {
 
 // remove deletes an element of a map, or with a nil key all elements of a map or slice.
 func (w *walker) remove(st *state, collection, key ssa.Value) {
-	c, t := w.eval(st, collection), program.Elem(collection.Type())
+	c, t := w.eval(st, collection), typekind.Elem(collection.Type())
 	switch {
 	case c.kind == group || c.kind == constant:
 	case !w.Program.Shape(t).Carries:
@@ -243,7 +243,7 @@ func (w *walker) next(st *state, v *ssa.Next) *sym {
 	if run.turn == 1 && w.isNil(st, m) {
 		more = w.zero
 	}
-	return w.tuple(more, w.fresh(untracked, v, "key"), w.load(st, w.reached(st, m, run), program.Elem(collection.Type())))
+	return w.tuple(more, w.fresh(untracked, v, "key"), w.load(st, w.reached(st, m, run), typekind.Elem(collection.Type())))
 }
 
 func (w *walker) slice(st *state, v *ssa.Slice) *sym {
@@ -268,7 +268,7 @@ func isZero(v ssa.Value) bool {
 
 // concat returns a new collection with the elements of the given ones.
 func (w *walker) concat(st *state, t types.Type, sources ...*sym) *sym {
-	elem := program.Elem(t)
+	elem := typekind.Elem(t)
 	if !w.Program.Shape(elem).Carries {
 		return w.unknown()
 	}
@@ -322,7 +322,7 @@ func (w *walker) builtin(st *state, name string, call *invocation) *sym {
 	case "append":
 		return w.concat(st, operands[0].Type(), call.args...)
 	case "copy":
-		if elem := program.Elem(operands[0].Type()); w.Program.Shape(elem).Carries && call.args[0] != call.args[1] {
+		if elem := typekind.Elem(operands[0].Type()); w.Program.Shape(elem).Carries && call.args[0] != call.args[1] {
 			w.addElements(st, call.args[0], call.args[1], elem)
 		}
 	case "delete":

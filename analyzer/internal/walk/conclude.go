@@ -9,8 +9,8 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // maxExits bounds the returning paths that are compared with each other.
@@ -115,7 +115,7 @@ func (w *walker) blurDeepReleases() {
 	released := map[summary.Path]bool{}
 	for _, e := range w.exits {
 		for _, effect := range e.outcome.Effects {
-			if i, _ := effect.Path.Root(); effect.Takes() && len(fieldsIn(effect.Path)) > 0 && !w.captured(w.params[i]) && !program.IsStruct(w.params[i].value.Type()) {
+			if i, _ := effect.Path.Root(); effect.Takes() && len(fieldsIn(effect.Path)) > 0 && !w.captured(w.params[i]) && !typekind.IsStruct(w.params[i].value.Type()) {
 				released[effect.Path] = true
 			}
 		}
@@ -133,8 +133,7 @@ func (w *walker) blurDeepReleases() {
 				blurred = append(blurred, summary.Effect{Path: path, Flags: summary.Escapes})
 			}
 		}
-		o.Effects = append(o.Effects, blurred...)
-		o.Sort()
+		o.Add(blurred...)
 	}
 }
 

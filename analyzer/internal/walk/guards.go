@@ -9,15 +9,16 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A verdict is an error or a bool. It guards the references that own nothing if it means failure.
 
 // guard notes that results own nothing if verdict, of type t, turns out to mean failure.
 func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
-	if !program.IsBool(t) && !program.IsError(t) {
+	if !typekind.IsBool(t) && !typekind.IsError(t) {
 		return
 	}
 	verdict.failure = calls.Verdict(t, false)
@@ -50,10 +51,10 @@ func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
 	if object.kind != local || object.site != w.instr {
 		return
 	}
-	fields := w.Program.Shape(program.Deref(t)).Fields
-	tuplelike := !program.IsPointer(t) && len(fields) <= 3 // in a larger struct, a bool is a setting
+	fields := w.Program.Shape(typekind.Deref(t)).Fields
+	tuplelike := !typekind.IsPointer(t) && len(fields) <= 3 // in a larger struct, a bool is a setting
 	for _, field := range fields {
-		if program.IsError(field.Type) || program.IsBool(field.Type) && tuplelike {
+		if typekind.IsError(field.Type) || typekind.IsBool(field.Type) && tuplelike {
 			w.guard(st, w.read(st, w.part(object, field.Step), false), field.Type, object)
 		}
 	}
@@ -68,7 +69,7 @@ func (w *walker) guardVariables(st *state, call *invocation, bound map[summary.P
 	variables := call.fn.function().FreeVars
 	for i, variable := range variables {
 		if verdict := bound[summary.Param(len(call.args)-len(variables)+i).Then(summary.Load)]; verdict != nil && verdict.kind == opaque {
-			w.guard(st, verdict, program.Elem(variable.Type()), call.fn.members...)
+			w.guard(st, verdict, typekind.Elem(variable.Type()), call.fn.members...)
 		}
 	}
 }
@@ -77,7 +78,7 @@ func (w *walker) guardVariables(st *state, call *invocation, bound map[summary.P
 // as a function does that wraps an error, or that packs a value and its error into a struct.
 func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Type) {
 	shape := w.Program.Shape(t)
-	if !shape.Struct && !program.IsBool(t) && !program.IsError(t) {
+	if !shape.Struct && !typekind.IsBool(t) && !typekind.IsError(t) {
 		return
 	}
 	given := w.untested(st, call.args)
@@ -85,7 +86,7 @@ func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Ty
 		return
 	}
 	pass := func(verdict *sym, t types.Type) {
-		if (program.IsBool(t) || program.IsError(t)) && calls.Verdict(t, false) == given[0].failure && verdict.root.site == w.instr {
+		if (typekind.IsBool(t) || typekind.IsError(t)) && calls.Verdict(t, false) == given[0].failure && verdict.root.site == w.instr {
 			verdict.guarded, verdict.failure = slices.Concat(verdict.guarded, given[0].guarded), given[0].failure
 			if call.callee.Guessed {
 				delete(st.facts, verdict) // whatever its name, it may answer nil for nil
@@ -102,12 +103,12 @@ func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Ty
 
 // guardSticky treats the error field of a receiver that a method writes to as the verdict on its only result.
 func (w *walker) guardSticky(st *state, call *invocation, result *sym) {
-	recv := call.instr.Common().Signature().Recv()
+	recv := call.signature().Recv()
 	if recv == nil || call.fn != nil || st.refs[result].count == 0 || !call.callee.Summary.Writes.Has(0) {
 		return
 	}
-	for _, field := range w.Program.Shape(program.Deref(recv.Type())).Fields {
-		if program.IsError(field.Type) {
+	for _, field := range w.Program.Shape(typekind.Deref(recv.Type())).Fields {
+		if typekind.IsError(field.Type) {
 			if verdict := w.read(st, w.part(call.args[0], field.Step), false); verdict.kind == content {
 				w.guard(st, verdict, field.Type, result)
 			}
@@ -135,10 +136,10 @@ func (w *walker) guardEmpty(st *state, call *invocation, result *sym) {
 // test of the error, and its name does not say which answer means failure, either may.
 func (w *walker) judgeError(st *state, call *invocation, answer *sym) *sym {
 	given := w.untested(st, call.args)
-	if len(given) != 1 || given[0].failure != summary.NonZero || !slices.Contains(call.args, given[0]) || program.NamesErrorMatcher(call.callee.Name) {
+	if len(given) != 1 || given[0].failure != summary.NonZero || !slices.Contains(call.args, given[0]) || naming.ErrorMatcher(call.callee.Name) {
 		return answer
 	}
-	if program.NamesSuccessTest(call.callee.Name) {
+	if naming.SuccessTest(call.callee.Name) {
 		return w.compare(token.EQL, given[0], w.zero)
 	}
 	if !slices.ContainsFunc(call.instr.Common().Args, comparedError) {
@@ -150,7 +151,7 @@ func (w *walker) judgeError(st *state, call *invocation, answer *sym) *sym {
 }
 
 func comparedError(v ssa.Value) bool {
-	return program.IsError(v.Type()) && v.Referrers() != nil && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+	return typekind.IsError(v.Type()) && v.Referrers() != nil && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
 		_, compares := user.(*ssa.BinOp)
 		return compares
 	})

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 type handoverKey struct {
@@ -92,22 +92,12 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 	if r.count == 0 && r.handover != nil && r.handover.pos == w.instr.Pos() && v.external() && !v.handle {
 		return // one call links the value from several places, for the one reference that it was given
 	}
-	if v.kind == param && v.handle && r == (ref{flags: r.flags & softFlags}) && len(to.fields) > 0 && w.ask(evidence.FieldOwns, to.fields[len(to.fields)-1]) {
+	if v.kind == param && v.handle && r == (ref{flags: r.flags & softFlags}) && w.askInnermost(evidence.FieldOwns, to.fields) {
 		st.refs[v] = ref{count: -1, flags: r.flags | moved | shared} // the field will release it
 		return
 	}
 	if r.count <= 0 {
-		if r.handover != nil {
-			r.handover.reclaimed = true
-		}
-		if r.count == 0 && r.handover == nil && (to.channel != "" || len(to.fields) > 0 && w.ask(evidence.FieldIsFilled, to.fields[len(to.fields)-1])) {
-			w.deposit(st, v)
-		}
-		if owner := v.root.counted; v.kind == content && v.parent.parent == v.root && owner != nil && owner.Method(convention.Acquire) == "" && r.handover == nil {
-			w.handOverOwner(st, v) // a wrapper that cannot be shared has only the reference in it
-		}
-		w.handOverLender(st, v)
-		w.forget(st, v)
+		w.handOverUnowned(st, v, to)
 		return
 	}
 	key := handoverKey{w.instr, v}
@@ -134,6 +124,26 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 	st.refs[v] = r
 }
 
+// handOverUnowned is handOverOne for a value on which the function holds no reference.
+func (w *walker) handOverUnowned(st *state, v *sym, to handover) {
+	if r := st.refs[v]; r.handover != nil {
+		r.handover.reclaimed = true
+	} else {
+		if r.count == 0 && (to.channel != "" || w.askInnermost(evidence.FieldIsFilled, to.fields)) {
+			w.deposit(st, v)
+		}
+		if wrapper := v.root.counted; wrapper != nil && wrapper.Method(convention.Acquire) == "" && v.isFieldOfRoot() {
+			w.handOverOwner(st, v) // a wrapper that cannot be shared has only the reference in it
+		}
+	}
+	w.handOverLender(st, v)
+	w.forget(st, v)
+}
+
+func (w *walker) askInnermost(topic evidence.Topic, fields []string) bool {
+	return len(fields) > 0 && w.ask(topic, fields[len(fields)-1])
+}
+
 // deposit notes that v goes where it will be released, if it is a reference that the caller passed.
 func (w *walker) deposit(st *state, v *sym) {
 	if w.passed(v) && !st.refs[v].taken.IsValid() {
@@ -146,7 +156,7 @@ func (w *walker) passed(v *sym) bool {
 	if v.counted == nil || !v.external() || w.captured(v.root) {
 		return false
 	}
-	return v.kind == param || v.parent.parent == v.root && program.IsStruct(v.root.value.Type())
+	return v.kind == param || v.isFieldOfRoot() && typekind.IsStruct(v.root.value.Type())
 }
 
 // retainsElements reports whether c is a collection from elsewhere on whose every element

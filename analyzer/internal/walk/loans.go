@@ -7,6 +7,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 )
 
@@ -51,7 +52,7 @@ func (w *walker) advances(run *loopRun, v *sym) bool {
 			if !ok || call.Call.Signature().Recv() == nil || call.Call.Signature().Params().Len() > 0 {
 				return false
 			}
-			return program.NamesAdvance(program.DeclaredCallee(call.Common()).Name()) && flow.SameReceiver(call, lending)
+			return naming.Advance(program.DeclaredCallee(call.Common()).Name()) && flow.SameReceiver(call, lending)
 		})
 	})
 }

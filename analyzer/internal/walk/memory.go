@@ -9,11 +9,12 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 func (w *walker) allocate(st *state, alloc *ssa.Alloc) *sym {
 	s := w.fresh(local, alloc, "")
-	if !program.IsArray(program.Elem(alloc.Type())) {
+	if !typekind.IsArray(typekind.Elem(alloc.Type())) {
 		s.known = summary.NonZero
 	}
 	if counted := w.Program.Shape(alloc.Type()).Counted; counted != nil && counted.Fresh && !counted.Started {
@@ -58,12 +59,12 @@ func (w *walker) fieldAddr(st *state, object *sym, t types.Type, i int) *sym {
 }
 
 func (w *walker) loadThrough(st *state, load *ssa.UnOp) *sym {
-	if global, ok := load.X.(*ssa.Global); ok && program.IsError(load.Type()) {
+	if global, ok := load.X.(*ssa.Global); ok && typekind.IsError(load.Type()) {
 		sentinel := w.intern(symKey{kind: constant, value: global, step: summary.Load})
 		sentinel.known, sentinel.scalar = summary.NonZero, true
 		return sentinel
 	}
-	if field, ok := load.X.(*ssa.FieldAddr); ok && program.IsSlice(load.Type()) && !flow.OnlyCompared(load) {
+	if field, ok := load.X.(*ssa.FieldAddr); ok && typekind.IsSlice(load.Type()) && !flow.OnlyCompared(load) {
 		if object := w.operand(st, field.X); object.counted != nil && !object.handle && object.kind != local {
 			w.use(st, object, field.Pos()) // the memory behind it may be another's by now
 		}
@@ -82,9 +83,9 @@ func (w *walker) load(st *state, addr *sym, t types.Type) *sym {
 		copied := w.intern(symKey{kind: local, site: w.instr, n: int64(w.visit), digest: addr.id})
 		w.copyStruct(st, copied, addr, shape)
 		return copied
-	case program.IsArray(t):
+	case typekind.IsArray(t):
 		return addr
-	case shape.Counted != nil && program.IsStruct(t) && (!shape.Counted.Handle || st.cells[addr] == nil && w.written(st, addr)):
+	case shape.Counted != nil && typekind.IsStruct(t) && (!shape.Counted.Handle || st.cells[addr] == nil && w.written(st, addr)):
 		return w.identity(st, addr)
 	}
 	return w.typed(w.read(st, addr, shape.Holds), t)
@@ -137,12 +138,12 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 	switch {
 	case shape.Struct:
 		w.copyStruct(st, addr, value, shape)
-	case program.IsArray(t):
+	case typekind.IsArray(t):
 		if shape.Carries {
-			w.addElements(st, addr, value, program.Elem(t))
+			w.addElements(st, addr, value, typekind.Elem(t))
 		}
 		w.soil(st, addr)
-	case shape.Counted != nil && program.IsStruct(t) && !shape.Counted.Handle && addr.kind != part && addr.kind != local:
+	case shape.Counted != nil && typekind.IsStruct(t) && !shape.Counted.Handle && addr.kind != part && addr.kind != local:
 		w.handOver(st, value, handover{}) // it takes the place of a struct that others know
 		if r := st.refs[addr]; r.count < 0 {
 			st.refs[addr] = ref{flags: r.flags | inexact} // and makes up for the release of that one
@@ -150,7 +151,7 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 	default:
 		if addr.holds = addr.holds || shape.Holds; shape.Holds && addr.kind == part && addr.external() {
 			old := w.typed(w.content(addr), t)
-			old.collects = program.IsCollection(t) && w.Program.Shape(program.Elem(t)).Counted != nil
+			old.collects = typekind.IsCollection(t) && w.Program.Shape(typekind.Elem(t)).Counted != nil
 		}
 		w.write(st, addr, value)
 	}

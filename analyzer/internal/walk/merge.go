@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // Paths that hold the same references the same way are kept apart for what else they know,
@@ -165,7 +165,7 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 	for v, s := range st.regs {
 		if w.matters(st, s) {
 			holding += mix(w.number(v), s.id)
-		} else if _, isPhi := v.(*ssa.Phi); (isPhi || s.kind == constant) && (w.graph.Tested(v) || program.IsBool(v.Type()) || program.IsError(v.Type())) {
+		} else if _, isPhi := v.(*ssa.Phi); (isPhi || s.kind == constant) && (w.graph.Tested(v) || typekind.IsBool(v.Type()) || typekind.IsError(v.Type())) {
 			knowing += mix(w.number(v), s.id)
 		}
 	}

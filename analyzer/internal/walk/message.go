@@ -8,8 +8,10 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A message is a plain struct with references in its fields, or a reference inside an interface,
@@ -29,9 +31,9 @@ func (w *walker) queueOf(v ssa.Value) (q queue, ok bool) {
 	switch source := flow.Source(v).(type) {
 	case *ssa.Call:
 		taker := program.DeclaredCallee(source.Common())
-		if taker != nil && program.NamesTaker(taker.Name()) && w.Program.Conventions.Func(taker).Origin == "" {
+		if taker != nil && naming.Taker(taker.Name()) && w.Program.Conventions.Func(taker).Origin == "" {
 			q = queue{site: source, name: taker.Origin().FullName()}
-			if program.NamesPop(taker.Name()) {
+			if naming.Pop(taker.Name()) {
 				q.container = containerName(taker)
 			}
 			return q, true
@@ -87,7 +89,7 @@ func (w *walker) takeMessage(st *state, v, packed ssa.Value) {
 	if part, ok := v.(*ssa.Extract); ok {
 		from.unpacked = part.Tuple.(ssa.Instruction)
 	}
-	if shape := w.Program.Shape(program.Deref(v.Type())); shape.Struct {
+	if shape := w.Program.Shape(typekind.Deref(v.Type())); shape.Struct {
 		w.takeFields(st, message, v.Type(), shape, from)
 	} else if w.Program.Shape(v.Type()).Counted != nil && !w.Program.Holds(packed.Type()) && w.untouched(st, message) {
 		w.rename(st, message, w.takeReference(st, v.Type(), from, types.TypeString(v.Type(), nil)))
@@ -110,9 +112,9 @@ func (w *walker) takeFields(st *state, message *sym, t types.Type, shape *progra
 			w.copyStruct(st, node, message, shape)
 		}
 		addr, t := w.part(node, field.Step), field.Type
-		if program.IsCollection(t) {
+		if typekind.IsCollection(t) {
 			st.cells[addr] = w.typed(w.fresh(local, w.instr, field.Step), t)
-			addr, t = w.part(st.cells[addr], summary.Added(0)), program.Elem(t)
+			addr, t = w.part(st.cells[addr], summary.Added(0)), typekind.Elem(t)
 		}
 		st.cells[addr] = w.takeReference(st, t, from, field.Step)
 		if sites := st.refs[st.cells[addr]].sites; sites != nil {
@@ -131,8 +133,7 @@ func (w *walker) takeFields(st *state, message *sym, t types.Type, shape *progra
 func (w *walker) takeReference(st *state, t types.Type, from queue, part string) *sym {
 	v := w.typed(w.fresh(opaque, from.unpacked, part), t)
 	v.source = from.name + part
-	w.Ledger.Note(evidence.Called, v.source, from.unpacked.Pos())
-	if w.ask(evidence.ResultOwned, v.source) || from.container != "" && w.ask(evidence.ChannelOwns, from.container+part) {
+	if w.obtain(v.source, from.unpacked.Pos()) || from.container != "" && w.ask(evidence.ChannelOwns, from.container+part) {
 		w.start(st, v, &acquisition{site: from.unpacked, pos: from.site.Pos(), lenient: true})
 	}
 	st.flag(v, inexact|shared)

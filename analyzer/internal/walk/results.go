@@ -1,57 +1,43 @@
 package walk
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // unknownResult returns a result about which the callee's summary says nothing.
 func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *sym {
 	i, _ := b.Path.Root()
 	v := w.fresh(opaque, w.instr, string(b.Path))
-	if call.result == nil || call.instr.Common().Signature().Results().Len() <= i {
+	if call.result == nil || call.signature().Results().Len() <= i {
 		return v
 	}
-	results := call.instr.Common().Signature().Results()
+	results := call.signature().Results()
 	t := results.At(i).Type()
-	if st.panicking == summary.NonZero && results.Len() == 1 && program.IsError(t) && !program.NamesCloser(call.callee.Name) {
+	if st.panicking == summary.NonZero && results.Len() == 1 && typekind.IsError(t) && !naming.Closer(call.callee.Name) {
 		st.facts[v] = summary.NonZero // a handler turns its panic into an error
 	}
-	if shape := w.Program.Shape(t); (shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed) && b.Flags&(summary.Lent|summary.Cached) == 0 && call.callee.Rule.Origin == "" {
-		v.source = call.callee.ID + string(b.Path)
-		w.Ledger.Note(evidence.Called, v.source, call.pos())
-		if w.ask(evidence.ResultOwned, v.source) {
-			w.own(st, v, call, b.Path)
-			if sites := st.refs[v].sites; sites != nil && len(w.Ledger.Places(evidence.ResultReleased, v.source)) == 1 {
-				sites.top.doubtful = v.source
-			}
-			st.flag(v, inexact|shared)
-			return v
-		}
-	}
-	if program.IsCollection(t) && w.Program.Conventions.Type(t) != nil && b.Flags&summary.Lent == 0 && call.callee.Rule.Origin == "" {
-		return w.unknownSlice(st, call, b.Path, t)
-	}
-	extends := slices.ContainsFunc(call.instr.Common().Args, func(arg ssa.Value) bool { return types.Identical(arg.Type(), t) })
-	if program.IsSlice(t) && !extends && w.Program.Shape(program.Elem(t)).Counted != nil && b.Flags&(summary.Lent|summary.Cached) == 0 && call.callee.Rule.Origin == "" {
-		v.source = call.callee.ID + string(b.Path)
-		if w.Ledger.Note(evidence.Called, v.source, call.pos()); w.ask(evidence.ResultOwned, v.source) {
-			return w.unknownSlice(st, call, b.Path, t)
+	if b.Flags&summary.Lent == 0 && !call.isDeclared() {
+		if voted := w.vote(st, call, b, v, t); voted != nil {
+			return voted
 		}
 	}
 	source := v.source
 	tested := slices.IndexFunc(call.instr.Common().Args, func(v ssa.Value) bool {
-		return program.IsError(v.Type()) && (w.eval(st, v).kind != constant || w.eval(st, v) == w.zero)
+		return typekind.IsError(v.Type()) && (w.eval(st, v).kind != constant || w.eval(st, v) == w.zero)
 	})
 	switch {
-	case results.Len() > 1 && call.callee.ID != "errors.AsType" || program.IsError(t) || call.fn != nil:
-	case program.IsBool(t) && tested >= 0 && !call.instr.Common().IsInvoke():
+	case results.Len() > 1 && !naming.ErrorCaster(call.callee.ID) || typekind.IsError(t) || call.fn != nil:
+	case typekind.IsBool(t) && tested >= 0 && !call.instr.Common().IsInvoke():
 		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, slices.Concat(call.args[tested:], call.args[:tested])...)
 	case len(call.args) > 0 && results.Len() == 1 && w.calledAgain(call):
 		// Asking the same thing twice is taken to give the same answer.
@@ -62,29 +48,51 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 		v = w.intern(key, call.args...)
 		v.source = source
 	}
-	if call.instr.Common().Signature().Recv() != nil && call.fn == nil && call.args[0].root.id < v.id {
+	if call.isMethod() && call.args[0].root.id < v.id {
 		v.holder = call.args[0]
 	}
 	return v
 }
 
-// unknownSlice returns a slice of references, whose elements are owned if callers
-// tend to release them. Since that may hang on the other results, one release in a function is enough.
-func (w *walker) unknownSlice(st *state, call *invocation, path summary.Path, t types.Type) *sym {
-	slice := w.fresh(local, w.instr, string(path))
-	element := w.typed(w.fresh(opaque, w.instr, string(path.Then(summary.Every))), program.Elem(t))
-	element.source = call.callee.ID + string(path)
-	slice.source = element.source
-	st.cells[w.part(slice, summary.Added(0))] = element
-	w.Ledger.Note(evidence.Called, element.source, call.pos())
-	if w.ask(evidence.ResultOwned, element.source) {
-		w.own(st, element, call, path)
-		if sites := st.refs[element].sites; sites != nil {
-			sites.top.doubtful = element.source
+// vote puts the ownership of a result v, of type t, to the package's calls of the same callee.
+// It returns what stands for the result if that is no longer a plain unknown value, or else nil.
+func (w *walker) vote(st *state, call *invocation, b summary.Binding, v *sym, t types.Type) *sym {
+	shape := w.Program.Shape(t)
+	single := shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed
+	counted := typekind.IsCollection(t) && w.Program.Conventions.Type(t) != nil
+	extends := slices.ContainsFunc(call.instr.Common().Args, func(arg ssa.Value) bool { return types.Identical(arg.Type(), t) })
+	many := typekind.IsSlice(t) && w.Program.Shape(typekind.Elem(t)).Counted != nil && !extends
+	if !counted && (!single && !many || b.Flags&summary.Cached != 0) {
+		return nil
+	}
+	v.source = call.callee.ID + string(b.Path)
+	owned := w.obtain(v.source, call.pos())
+	if !owned && !counted {
+		return nil
+	}
+	reference := v
+	if !single {
+		v = w.fresh(local, w.instr, string(b.Path))
+		v.source = reference.source
+		reference = w.typed(w.fresh(opaque, w.instr, string(b.Path.Then(summary.Every))), typekind.Elem(t))
+		reference.source = v.source
+		st.cells[w.part(v, summary.Added(0))] = reference
+	}
+	if owned {
+		w.own(st, reference, call, b.Path)
+		// A lone vote proves little. Who owns a slice's elements may hang on the other results.
+		if sites := st.refs[reference].sites; sites != nil && (!single || len(w.Ledger.Places(evidence.ResultReleased, v.source)) == 1) {
+			sites.top.doubtful = v.source
 		}
 	}
-	st.flag(element, inexact|shared)
-	return slice
+	st.flag(reference, inexact|shared)
+	return v
+}
+
+// obtain notes that the function gets a value from source at pos, and reports whether those that do so own it.
+func (w *walker) obtain(source string, pos token.Pos) bool {
+	w.Ledger.Note(evidence.Called, source, pos)
+	return w.ask(evidence.ResultOwned, source)
 }
 
 // calledAgain reports whether the function has another call of the same callee.
@@ -108,7 +116,7 @@ func (w *walker) calledAgain(call *invocation) bool {
 
 // results returns the value of a call: its one result, or a tuple.
 func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sym) *sym {
-	sig := call.instr.Common().Signature()
+	sig := call.signature()
 	if call.fn != nil && call.fn.kind == closure {
 		sig = call.fn.function().Signature
 	}
@@ -129,7 +137,7 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		}
 		w.passGuards(st, call, values[i], sig.Results().At(i).Type())
 	}
-	if last := len(values) - 1; last >= 0 && program.IsError(sig.Results().At(last).Type()) {
+	if last := len(values) - 1; last >= 0 && typekind.IsError(sig.Results().At(last).Type()) {
 		w.guardCaptured(st, call, values[last], sig.Results().At(last).Type())
 	}
 	switch len(values) {
@@ -138,7 +146,7 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 	case 1:
 		w.guardSticky(st, call, values[0])
 		w.guardEmpty(st, call, values[0])
-		if program.IsBool(sig.Results().At(0).Type()) && call.result != nil && len(*call.result.Referrers()) > 0 {
+		if typekind.IsBool(sig.Results().At(0).Type()) && !call.isIgnored() {
 			return w.judgeError(st, call, values[0])
 		}
 		return values[0]

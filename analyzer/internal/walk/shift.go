@@ -7,13 +7,13 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // noteShift records a store like q.items = q.items[1:], which leaves the field the same sym.
 func (w *walker) noteShift(st *state, store *ssa.Store) {
 	slice, ok := store.Val.(*ssa.Slice)
-	if !ok || slice.Low == nil || isZero(slice.Low) || w.Program.Shape(program.Elem(slice.Type())).Counted == nil {
+	if !ok || slice.Low == nil || isZero(slice.Low) || w.Program.Shape(typekind.Elem(slice.Type())).Counted == nil {
 		return
 	}
 	if addr, old := w.eval(st, store.Addr), w.eval(st, slice.X); addr.external() && old.kind == content && old.parent == addr {
@@ -35,7 +35,7 @@ func (x *exporter) checkShifts() {
 		if !slices.ContainsFunc(queue.children, x.accountedFor) && !x.st.refs[queue].has(escaped) &&
 			x.readsElement(queue) && x.ask(evidence.FieldIsFilled, field) {
 			store := r.stored.(*ssa.Store)
-			element := x.typed(x.fresh(opaque, store, "first"), program.Elem(store.Val.Type()))
+			element := x.typed(x.fresh(opaque, store, "first"), typekind.Elem(store.Val.Type()))
 			x.reportField(finding.Overwrite, store.Pos(), element, field)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // step executes the current instruction, and appends the states that reach the next one.
@@ -88,7 +88,7 @@ func (w *walker) compute(st *state, v ssa.Value) *sym {
 	case *ssa.SliceToArrayPointer:
 		return w.eval(st, v.X)
 	case *ssa.Convert:
-		if program.IsInteger(v.Type()) && program.IsInteger(v.X.Type()) {
+		if typekind.IsInteger(v.Type()) && typekind.IsInteger(v.X.Type()) {
 			return w.eval(st, v.X)
 		}
 		w.handOver(st, w.eval(st, v.X), handover{})
@@ -101,7 +101,7 @@ func (w *walker) compute(st *state, v ssa.Value) *sym {
 			return t.members[v.Index]
 		}
 	case *ssa.FieldAddr:
-		return w.fieldAddr(st, w.operand(st, v.X), program.Elem(v.X.Type()), v.Field)
+		return w.fieldAddr(st, w.operand(st, v.X), typekind.Elem(v.X.Type()), v.Field)
 	case *ssa.Field:
 		return w.load(st, w.fieldAddr(st, w.eval(st, v.X), v.X.Type(), v.Field), v.Type())
 	case *ssa.IndexAddr:
@@ -166,7 +166,7 @@ func (w *walker) eval(st *state, v ssa.Value) *sym {
 // counted struct that was stored there whole stands for that struct.
 func (w *walker) operand(st *state, v ssa.Value) *sym {
 	s := w.eval(st, v)
-	if w.Program.Shape(v.Type()).Counted != nil && program.IsPointer(v.Type()) {
+	if w.Program.Shape(v.Type()).Counted != nil && typekind.IsPointer(v.Type()) {
 		return w.identity(st, s)
 	}
 	return s
@@ -230,7 +230,7 @@ func (w *walker) enclose(st *state, v *ssa.MakeClosure) *sym {
 }
 
 func (w *walker) box(st *state, v *ssa.MakeInterface) *sym {
-	if !w.Program.Shape(v.X.Type()).Carries || program.IsError(v.Type()) && !w.Program.Holds(v.X.Type()) {
+	if !w.Program.Shape(v.X.Type()).Carries || typekind.IsError(v.Type()) && !w.Program.Holds(v.X.Type()) {
 		s := w.within(summary.NonZero, v, "")
 		s.dynamic = v.X.Type()
 		return s
@@ -274,7 +274,7 @@ func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
 			x, y = y, x
 		}
 		less := w.compare(token.LSS, x, y)
-		if !program.IsInteger(v.X.Type()) {
+		if !typekind.IsInteger(v.X.Type()) {
 			less = w.derived("<", x, y)
 		}
 		if v.Op == token.LEQ || v.Op == token.GEQ {
@@ -286,7 +286,7 @@ func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
 		if v.Op == token.SUB {
 			n = -n
 		}
-		if small && -1<<20 < n && n < 1<<20 && program.IsInteger(v.Type()) && x.known != (summary.Range{}) {
+		if small && -1<<20 < n && n < 1<<20 && typekind.IsInteger(v.Type()) && x.known != (summary.Range{}) {
 			return w.within(x.known.Plus(n), v, strconv.FormatUint(x.id, 10))
 		}
 	}

@@ -264,11 +264,14 @@ func (s *sym) owner() *sym {
 
 // result returns the slice of which s is an element, if a call returned that; else s.
 func (s *sym) result() *sym {
-	if s.kind == content && s.parent.parent == s.root && s.parent.step == summary.Every && s.root.source != "" {
+	if s.isFieldOfRoot() && s.parent.step == summary.Every && s.root.source != "" {
 		return s.root
 	}
 	return s
 }
+
+// isFieldOfRoot reports whether s is what a field or an element of its root holds, with nothing between.
+func (s *sym) isFieldOfRoot() bool { return s.kind == content && s.parent.parent == s.root }
 
 // external reports whether the caller can reach s.
 func (s *sym) external() bool { return s.root.kind == param }

@@ -5,8 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // An intrusive list shows nothing in its own code: Remove only mends links. Whether the list
@@ -16,18 +17,18 @@ import (
 // unlink accounts for a call that may take its argument out of a container. It runs before the
 // callee's summary does, and from then on the element goes by a new sym, which owns the references.
 func (w *walker) unlink(st *state, call *invocation) {
-	sig := call.instr.Common().Signature()
+	sig := call.signature()
 	if call.instr != w.instr || sig.Recv() == nil || sig.Params().Len() != 1 || len(call.args) != 2 ||
-		call.callee.Rule.Origin != "" || !program.NamesRemover(call.callee.Name) {
+		call.isDeclared() || !naming.Remover(call.callee.Name) {
 		return
 	}
 	element, t := call.args[1], sig.Params().At(0).Type()
-	shape := w.Program.Shape(program.Deref(t))
+	shape := w.Program.Shape(typekind.Deref(t))
 	switch {
 	case !shape.Holds || call.callee.Joined.Releases():
 	case w.Program.Shape(t).Counted != nil && w.untouched(st, element):
 		w.takeOut(st, call, element, t, "")
-	case !program.IsPointer(t) || !shape.Struct:
+	case !typekind.IsPointer(t) || !shape.Struct:
 	case w.untouched(st, element):
 		w.takeOutNode(st, call, element, t, shape)
 	case element.kind == param:
@@ -74,8 +75,7 @@ func (w *walker) takeOut(st *state, call *invocation, old *sym, t types.Type, fi
 	if old.kind == content {
 		v.origins = append(v.origins, old.parent)
 	}
-	w.Ledger.Note(evidence.Called, v.source, call.pos())
-	if w.ask(evidence.ResultOwned, v.source) {
+	if w.obtain(v.source, call.pos()) {
 		taken := w.taking(call)
 		taken.removed = true
 		w.start(st, v, taken)

@@ -1,10 +1,3 @@
-// Package walk follows the paths of one function, keeping a count for each value. It
-// yields the function's summary and its findings.
-//
-// Calls are replayed from summaries, so each function is walked on its own. A loop runs
-// for two turns, and its first element stands for all. Paths that meet are merged when
-// they hold the same references. Wherever the walk cannot follow a reference, it stops
-// answering for it.
 package walk
 
 import (
@@ -21,6 +14,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // The bounds on the work for one function. Once it has used its budget, it follows only
@@ -73,7 +67,7 @@ type walker struct {
 	handovers map[handoverKey]*handover
 	terms     map[int]summary.Terms // on which each func parameter is called
 	used      map[*sym]bool
-	verdicts
+	faults
 	asked map[evidence.Question]bool
 }
 
@@ -109,7 +103,7 @@ func Function(fn *ssa.Function, env Env) Result {
 		terms:     map[int]summary.Terms{},
 		used:      map[*sym]bool{},
 		asked:     map[evidence.Question]bool{},
-		verdicts:  newVerdicts(),
+		faults:    newFaults(),
 	}
 	defer w.recycle()
 	w.zero = w.integer(0)
@@ -295,7 +289,7 @@ func (w *walker) assignPhis(st *state, from, to *ssa.BasicBlock, back bool) {
 			break
 		}
 		value := w.eval(st, phi.Edges[edge])
-		if step, ok := phi.Edges[edge].(*ssa.BinOp); ok && back && program.IsInteger(phi.Type()) {
+		if step, ok := phi.Edges[edge].(*ssa.BinOp); ok && back && typekind.IsInteger(phi.Type()) {
 			value = w.laterIndex(st, phi, step, value)
 		}
 		values = append(values, value)

@@ -8,8 +8,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // splitByVerdict returns a path for each value of a bool or an error that is returned untested,
@@ -17,7 +18,7 @@ import (
 // or if it is all that the function is for.
 func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
 	for verdict, t := range w.returnedVerdicts(st, ret) {
-		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !program.IsBool(t) && !program.IsError(t) {
+		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !typekind.IsBool(t) && !typekind.IsError(t) {
 			continue
 		}
 		no, yes := w.fork(st), w.fork(st)
@@ -36,7 +37,7 @@ func (w *walker) returnedVerdicts(st *state, ret *ssa.Return) iter.Seq2[*sym, ty
 	return func(yield func(*sym, types.Type) bool) {
 		for i, result := range ret.Results {
 			v, t := w.eval(st, result), result.Type()
-			if program.IsError(t) && i == len(ret.Results)-1 && slices.ContainsFunc(ret.Results, carries) || !yield(v, t) {
+			if typekind.IsError(t) && i == len(ret.Results)-1 && slices.ContainsFunc(ret.Results, carries) || !yield(v, t) {
 				return
 			}
 			for _, field := range w.Program.Shape(t).Fields {
@@ -97,7 +98,7 @@ func (w *walker) oweConstructed() {
 		b, _ := e.outcome.Binding(path)
 		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0
 	}
-	if !program.NamesConstructor(w.fn.Name()) || !slices.ContainsFunc(w.exits, gives) {
+	if !naming.Constructor(w.fn.Name()) || !slices.ContainsFunc(w.exits, gives) {
 		return
 	}
 	for _, e := range w.exits {

@@ -10,15 +10,16 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
 // maxTurnings is how many of a path's last branches a finding shows.
 const maxTurnings = 4
 
-// verdicts collects the findings of one walk. Many paths may show the same fault.
-type verdicts struct {
-	found     map[verdictKey]*finding.Finding
+// faults collects the findings of one walk. Many paths may show the same fault.
+type faults struct {
+	found     map[faultKey]*finding.Finding
 	settled   map[ssa.Instruction]bool // the acquisitions that some path released or handed on
 	usedSince map[ssa.Instruction]bool // those whose value was then passed to a call
 	enclosed  map[ssa.Instruction]bool // those whose value a func then captured, for other code to call
@@ -28,14 +29,14 @@ type verdicts struct {
 	leaksAt   map[token.Pos]map[*ssa.Return]int // nil stands for anywhere else
 }
 
-type verdictKey struct {
+type faultKey struct {
 	kind finding.Kind
 	pos  token.Pos
 }
 
-func newVerdicts() verdicts {
-	return verdicts{
-		found:     map[verdictKey]*finding.Finding{},
+func newFaults() faults {
+	return faults{
+		found:     map[faultKey]*finding.Finding{},
 		settled:   map[ssa.Instruction]bool{},
 		usedSince: map[ssa.Instruction]bool{},
 		enclosed:  map[ssa.Instruction]bool{},
@@ -46,14 +47,14 @@ func newVerdicts() verdicts {
 	}
 }
 
-func (v *verdicts) settle(sites *list[*acquisition]) {
+func (f *faults) settle(sites *list[*acquisition]) {
 	if sites != nil {
-		v.settled[sites.top.site] = true
+		f.settled[sites.top.site] = true
 	}
 }
 
 func (w *walker) add(f finding.Finding) {
-	key := verdictKey{f.Kind, f.Pos}
+	key := faultKey{f.Kind, f.Pos}
 	if old := w.found[key]; f.Pos.IsValid() && (old == nil || f.Kind == finding.LostTrack && f.Notes[0].Pos < old.Notes[0].Pos) {
 		f.Func = w.fn
 		w.found[key] = &f
@@ -106,7 +107,7 @@ func (w *walker) reportLeak(lost loss, trail *list[turning], end finding.Note, r
 		ret = nil
 	}
 	w.leaksAt[taken.pos][ret]++
-	key := verdictKey{finding.Leak, taken.pos}
+	key := faultKey{finding.Leak, taken.pos}
 	if old := w.found[key]; old != nil && (lost.dropper != nil || old.Notes[0].Kind != finding.MayDrop) {
 		return
 	}
@@ -133,7 +134,7 @@ func pathNotes(trail *list[turning], since int) (notes []finding.Note) {
 		if turn.taken {
 			note.Kind = finding.True
 		}
-		if then := turn.branch.Block().Succs[bit(!turn.taken)]; !note.Pos.IsValid() && then.Comment == "if.then" {
+		if then := turn.branch.Block().Succs[bit(!turn.taken)]; !note.Pos.IsValid() && flow.IsThen(then) {
 			note = finding.Note{Kind: finding.Enters, Pos: firstPos(then)}
 		}
 		if note.Pos.IsValid() && !slices.Contains(notes, note) {
@@ -171,50 +172,4 @@ func (w *walker) completeLeak(f *finding.Finding) bool {
 	}
 	f.Leak.Exits = slices.SortedFunc(maps.Keys(at), func(a, b *ssa.Return) int { return cmp.Compare(a.Pos(), b.Pos()) })
 	return true
-}
-
-// checkPile notes a release that each turn of a long loop defers, for a reference that
-// nothing needs after that turn.
-func (w *walker) checkPile(st *state, run *loopRun) {
-	if run.turn > 1 {
-		return
-	}
-	var piled []*sym
-	for v, r := range st.refs {
-		if r.deferred.IsValid() && r.count == 0 && r.has(born) && v.born >= run.started && r.handover == nil && !r.has(escaped) {
-			piled = append(piled, v)
-		}
-	}
-	if len(piled) == 0 || !w.graph.Long(run.loop) {
-		return
-	}
-	after := w.fork(st)
-	maps.DeleteFunc(after.regs, func(_ ssa.Value, s *sym) bool { return s.scalar })
-	maps.DeleteFunc(after.cells, func(_, s *sym) bool { return s.scalar })
-	w.collect(after, run.loop.Head)
-	needed := map[*sym]bool{}
-	for _, s := range after.cells {
-		for ; s != nil; s = s.owner() {
-			needed[s] = true
-		}
-	}
-	for _, v := range piled {
-		if _, alive := after.refs[v]; !alive && !needed[v] {
-			w.piles[v] = st.refs[v]
-		}
-	}
-}
-
-// expectsPanic reports whether the function is there to provoke a panic, so that the call at
-// site, or the one that it feeds, is not meant to return.
-func (w *walker) expectsPanic(site ssa.Instruction) bool {
-	if w.Program.MeantToPanic(w.fn) {
-		return true
-	}
-	if site == nil || !w.Program.Recovers(w.fn) || w.fn.Signature.Results().Len() > 0 {
-		return false
-	}
-	instrs := site.Block().Instrs
-	_, last := instrs[slices.Index(instrs, site)+1].(*ssa.RunDefers)
-	return last
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 )
@@ -16,7 +16,7 @@ import (
 
 // closes reports whether the function is one that ends its receiver's life.
 func (w *walker) closes() bool {
-	return w.rule().Op == convention.Release || w.fn.Signature.Recv() != nil && program.NamesCloser(w.fn.Name())
+	return w.rule().Op == convention.Release || w.fn.Signature.Recv() != nil && naming.Closer(w.fn.Name())
 }
 
 // judgeKept decides about references that were taken on the caller's values and left there.
@@ -24,24 +24,36 @@ func (w *walker) closes() bool {
 // to work with the value, leaves it to a func that does not release it, or gives the reference
 // back on a path that looks the same.
 func (w *walker) judgeKept() {
-	acquirer := w.rule().Op != convention.NoOp || program.NamesAcquirer(w.fn.Name())
+	acquirer := w.rule().Op != convention.NoOp || naming.Acquirer(w.fn.Name())
 	for i := range w.exits {
 		e := &w.exits[i]
 		for _, kept := range e.kept {
-			site := kept.taken.site
-			keptOnSuccess := slices.ContainsFunc(w.exits, func(other exit) bool {
-				return !other.failed && slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
-			})
-			leaks := !acquirer && (w.usedSince[site] && !w.settled[site] || w.settled[site] && (e.failed && !keptOnSuccess || w.enclosed[site] && !e.failed))
-			if leaks = leaks || !acquirer && w.settled[site] && (!kept.sym.external() || w.settledLike(e, site)); leaks {
+			leaks := !acquirer && w.keptByMistake(e, kept)
+			if leaks {
 				w.reportLeak(kept, e.trail, w.returnNote(e.ret), nil)
 			}
 			if kept.sym.external() && (leaks || !acquirer && w.fn.Synthetic == "" && len(w.fn.Blocks) > 1) {
-				e.outcome.Effects = append(e.outcome.Effects, summary.Effect{Path: kept.sym.entryPath(), Delta: -e.outcome.Effect(kept.sym.entryPath()).Delta, Flags: summary.Shared | summary.Inexact})
-				e.outcome.Sort()
+				path := kept.sym.entryPath()
+				e.outcome.Add(summary.Effect{Path: path, Delta: -e.outcome.Effect(path).Delta, Flags: summary.Shared | summary.Inexact})
 			}
 		}
 	}
+}
+
+func (w *walker) keptByMistake(e *exit, kept loss) bool {
+	site := kept.taken.site
+	switch {
+	case !w.settled[site]:
+		return w.usedSince[site]
+	case !kept.sym.external() || w.settledLike(e, site):
+		return true
+	case !e.failed:
+		return w.enclosed[site]
+	}
+	keptOnSuccess := slices.ContainsFunc(w.exits, func(other exit) bool {
+		return !other.failed && slices.ContainsFunc(other.kept, func(l loss) bool { return l.taken.site == site })
+	})
+	return !keptOnSuccess
 }
 
 // settledLike reports whether another path that ends as e does gave back the reference taken at site.
@@ -77,7 +89,7 @@ func (w *walker) judgeParam(p *sym) {
 		return
 	}
 	w.judgeDeposit(p)
-	if w.judgePromise(p) || p.counted == nil || p.twinned || p.n == 0 && w.fn.Signature.Recv() != nil || int(p.n) >= len(w.fn.Params) || w.rule().Origin != "" {
+	if w.judgePromise(p) || p.counted == nil || p.twinned || w.isReceiver(p) || int(p.n) >= len(w.fn.Params) || w.rule().Origin != "" {
 		return
 	}
 	path := p.entryPath()
@@ -95,6 +107,8 @@ func (w *walker) judgeParam(p *sym) {
 	}
 }
 
+func (w *walker) isReceiver(p *sym) bool { return p.n == 0 && w.fn.Signature.Recv() != nil }
+
 // asksAbout reports whether the path turns on a function of p alone, which the caller can ask too.
 func asksAbout(e *exit, p *sym) bool {
 	for turn := range e.trail.all {
@@ -108,7 +122,7 @@ func asksAbout(e *exit, p *sym) bool {
 // judgeDeposit looks for a function without results that puts a parameter, or a reference in
 // its fields, where it will be released, but on another path drops it, as a full queue may.
 func (w *walker) judgeDeposit(p *sym) {
-	if w.fn.Signature.Results().Len() > 0 || w.rule().Origin != "" || p.n == 0 && w.fn.Signature.Recv() != nil {
+	if w.fn.Signature.Results().Len() > 0 || w.rule().Origin != "" || w.isReceiver(p) {
 		return
 	}
 	var deposits []summary.Path
@@ -121,12 +135,13 @@ func (w *walker) judgeDeposit(p *sym) {
 	}
 	for _, path := range deposits {
 		_, _, dropped := w.fates(path)
-		if slices.ContainsFunc(dropped, func(e *exit) bool {
-			return !e.inspected.Has(int(p.n)) && !slices.ContainsFunc(e.outcome.Effects, func(f summary.Effect) bool { return f.Takes() && path.Within(f.Path) }) &&
-				slices.ContainsFunc(w.exits, func(other exit) bool {
-					return slices.Contains(other.deposited, path) && !summary.Distinct(&e.outcome, &other.outcome)
-				})
-		}) {
+		unforeseeable := func(e *exit) bool {
+			takesWhole := slices.ContainsFunc(e.outcome.Effects, func(f summary.Effect) bool { return f.Takes() && path.Within(f.Path) })
+			return !takesWhole && !e.inspected.Has(int(p.n)) && slices.ContainsFunc(w.exits, func(other exit) bool {
+				return slices.Contains(other.deposited, path) && !summary.Distinct(&e.outcome, &other.outcome)
+			})
+		}
+		if slices.ContainsFunc(dropped, unforeseeable) {
 			w.markSometimes(path)
 		}
 	}
@@ -186,7 +201,8 @@ func (w *walker) judgeCloser() {
 			}
 			_, _, dropped := w.fates(e.Path)
 			for _, early := range dropped {
-				if early.failed && early.outcome.Releases() && early.outcome.Effect(summary.Param(0)).Flags&summary.Escapes == 0 && w.ask(evidence.FieldIsFilled, fields[0]) {
+				halfWay := early.failed && early.outcome.Releases() && early.outcome.Effect(summary.Param(0)).Flags&summary.Escapes == 0
+				if halfWay && w.ask(evidence.FieldIsFilled, fields[0]) {
 					w.add(finding.Finding{Kind: finding.FieldSkipped, Pos: early.ret.Pos(), Name: summary.FieldName(fields[0]), Notes: pathNotes(early.trail, 0)})
 				}
 			}

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // Outside the methods that a convention names, a package may work a count by hand: a
@@ -20,7 +20,7 @@ func (w *walker) counterOwner(addr ssa.Value) ssa.Value {
 	if !ok {
 		return nil
 	}
-	fields, ok := program.Elem(field.X.Type()).Underlying().(*types.Struct)
+	fields, ok := typekind.Elem(field.X.Type()).Underlying().(*types.Struct)
 	if !ok || !w.Program.Conventions.IsCounter(fields.Field(field.Field)) {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (w *walker) counterOwner(addr ssa.Value) ssa.Value {
 // storeCount accounts for a store, if it is to a count.
 func (w *walker) storeCount(st *state, store *ssa.Store) {
 	owner := w.counterOwner(store.Addr)
-	if owner == nil || !program.IsInteger(store.Val.Type()) {
+	if owner == nil || !typekind.IsInteger(store.Val.Type()) {
 		return
 	}
 	if sum, ok := store.Val.(*ssa.BinOp); ok && sum.Op == token.ADD {

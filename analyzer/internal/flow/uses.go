@@ -65,3 +65,21 @@ func OnlyCompared(v ssa.Value) bool {
 		return true
 	})
 }
+
+// Access reports how the memory at an address, or in its fields, is used.
+// An address that is passed on counts as read.
+func Access(addr ssa.Value) (read, written bool) {
+	for _, user := range *addr.Referrers() {
+		switch user := user.(type) {
+		case *ssa.Store:
+			written = written || user.Addr == addr
+			read = read || user.Addr != addr
+		case *ssa.FieldAddr:
+			r, w := Access(user)
+			read, written = read || r, written || w
+		default:
+			read = true
+		}
+	}
+	return read, written
+}

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -10,9 +9,10 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // The checks in this file hold a function to the rule that a field owns what it holds,
@@ -38,10 +38,7 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			continue
 		}
 		store := x.st.refs[addr].stored
-		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.accountedFor(old) || addr.holder != nil && x.accountedFor(addr.holder) || x.siblingReleased(addr) || !x.dropsSomething(addr, old, store) {
-			continue
-		}
-		if old.counted == nil && (old.rearranged || x.releasesGivenElements()) {
+		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.dealtWith(addr, old) || !x.dropsSomething(addr, old, store) {
 			continue
 		}
 		if owner := x.owningField(addr, old); owner != "" {
@@ -49,6 +46,11 @@ func (x *exporter) checkOverwrites(written []*sym) {
 			x.forget(x.st, old)
 		}
 	}
+}
+
+// dealtWith reports whether old, which addr held, was released or moved, under whatever name.
+func (x *exporter) dealtWith(addr, old *sym) bool {
+	return x.accountedFor(old) || x.siblingReleased(addr) || old.counted == nil && (old.rearranged || x.releasesGivenElements())
 }
 
 // isParent reports whether a field that holds a value of its struct's own type owns that value.
@@ -127,9 +129,9 @@ func (x *exporter) dropsSomething(addr, old *sym, store ssa.Instruction) bool {
 		}
 		if clears {
 			return x.Program.AlwaysSet(addr.step) || x.releasesNeighbour(addr) ||
-				!old.handle && x.Program.Conventions.Type(store.Val.Type()) != nil && addr.root.n == 0 && !program.NamesInitializer(x.fn.Name())
+				!old.handle && x.Program.Conventions.Type(store.Val.Type()) != nil && addr.root.n == 0 && !naming.Initializer(x.fn.Name())
 		}
-		return x.Program.AlwaysSet(addr.step) || x.fn.Name() == "Reset" // which is meant for a value that has been used
+		return x.Program.AlwaysSet(addr.step) || naming.Recycler(x.fn.Name())
 	case *ssa.Call:
 		_, isBuiltin := store.Call.Value.(*ssa.Builtin)
 		return isBuiltin
@@ -145,7 +147,7 @@ func (x *exporter) leavesElementsToCaller(field string) bool {
 
 // givenElement reports whether the function has a parameter that may be an element of the collection, or a copy of one.
 func (x *exporter) givenElement(collection types.Type) bool {
-	element := program.Elem(collection)
+	element := typekind.Elem(collection)
 	shape := x.Program.Shape(element)
 	return (shape.Struct || shape.Counted != nil && !shape.Counted.Handle) && slices.ContainsFunc(x.fn.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
 }
@@ -158,20 +160,35 @@ func (x *exporter) releasesNeighbour(addr *sym) bool {
 	})
 }
 
+// ownsValue reports whether field owned old, a counted value.
+func (x *exporter) ownsValue(field string, old *sym) bool {
+	inUse := old.handle || x.st.refs[old].has(seen)
+	return x.ask(evidence.FieldIsGiven, field) || inUse && x.ask(evidence.FieldOwns, field)
+}
+
+// ownsElements reports whether field owned the elements of old, a collection.
+func (x *exporter) ownsElements(field string, old *sym, dying bool) bool {
+	visited := old.collects && x.st.refs[old].has(seen)
+	return x.ask(evidence.FieldIsFilled, field) || old.handle && x.ask(evidence.FieldOwns, field) ||
+		(visited || old.collects && dying) && x.ask(evidence.FieldIsGiven, field) || visited && x.ask(evidence.FieldDies, field)
+}
+
 // owningField returns the field that owned what was dropped with old, or "".
 func (x *exporter) owningField(addr, old *sym) string {
-	if old.counted != nil || !slices.ContainsFunc(old.children, x.isLink) {
-		field := addr.field()
-		// A struct that is not counted may well be known elsewhere; a collection is not.
-		if old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }) {
-			return ""
-		}
-		if (old.counted != nil || old.collects && x.ask(evidence.FieldIsGiven, field)) && x.rule().Op == convention.Release && addr.parent == x.params[0] {
-			return field // what a counted object clears as it dies is its own
-		}
-		if x.ask(evidence.FieldIsFilled, field) || old.collects && x.st.refs[old].has(seen) && (x.ask(evidence.FieldIsGiven, field) || x.ask(evidence.FieldDies, field)) || old.counted != nil && x.ask(evidence.FieldIsGiven, field) || (old.handle || old.counted != nil && x.st.refs[old].has(seen)) && x.ask(evidence.FieldOwns, field) {
+	field := addr.field()
+	dying := x.rule().Op == convention.Release && addr.parent == x.params[0] // what it clears then is its own
+	switch {
+	case old.counted != nil:
+		if dying || x.ownsValue(field, old) {
 			return field
 		}
+		return ""
+	case slices.ContainsFunc(old.children, x.isLink):
+	case slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }):
+		return "" // a struct that is not counted may well be known elsewhere; a collection is not
+	case x.ownsElements(field, old, dying):
+		return field
+	default:
 		return ""
 	}
 	// A node was unlinked from a list.
@@ -181,84 +198,4 @@ func (x *exporter) owningField(addr, old *sym) string {
 		}
 	}
 	return ""
-}
-
-// checkBorrowed reports one of the caller's references that is stored in a field that will
-// release it, although its owner will too.
-func (x *exporter) checkBorrowed(v, addr *sym) {
-	r := x.st.refs[v]
-	if addr == nil || addr.field() == "" || v.counted == nil || x.st.escaped(v) || x.st.inherits(v, inexact) || x.exit.failed {
-		return
-	}
-	source := v.field()
-	stillOwned := v.kind == content && v.handle && source != "" && x.st.cells[v.parent] == nil && !varies(v) && x.throughPointer(v) &&
-		!x.captured(v.parent) && x.ask(evidence.FieldOwns, source) && !x.mayBeDone(v)
-	if (r.has(lent) || v.handle && r.count < 0 || stillOwned) && x.ask(evidence.FieldOwns, addr.field()) {
-		x.reportField(finding.StoreBorrowed, x.storePos(addr), v, addr.field())
-	}
-}
-
-// mayBeDone reports whether the path changes the struct that v came from, or how it is
-// reached, in which case the store may be a move.
-func (x *exporter) mayBeDone(v *sym) bool {
-	for s := v.parent; s != nil; s = s.parent {
-		if x.st.cells[s] != nil {
-			return true
-		}
-	}
-	return false
-}
-
-func (x *exporter) storePos(addr *sym) token.Pos {
-	if store := x.st.refs[addr].stored; store != nil && store.Pos().IsValid() {
-		return store.Pos()
-	}
-	return cmp.Or(x.exit.ret.Pos(), x.fn.Pos())
-}
-
-// checkDangling reports a value that the caller gets although the function has given up
-// its reference, or never had one.
-func (x *exporter) checkDangling(path summary.Path, v, addr *sym) {
-	r := x.st.refs[v]
-	if x.exit.failed || len(x.owned[v]) > 0 {
-		return
-	}
-	spent := x.spent(x.st, v, r)
-	releasedAt := finding.Note{Kind: finding.Released, Pos: cmp.Or(r.deferred, r.released)}
-	switch {
-	case addr == nil || addr.field() == "":
-		if spent && path.InResult() && r.ends(v) {
-			x.report(finding.ReturnReleased, cmp.Or(x.exit.ret.Pos(), releasedAt.Pos), v, takenNote(r), releasedAt)
-		}
-	case slices.ContainsFunc(v.origins, func(origin *sym) bool { return origin == addr }):
-		// It was released through the field, which is then merely stale.
-	case spent && (v.handle || r.ends(v)) && x.ask(evidence.FieldOwns, addr.field()):
-		x.reportField(finding.StoreBorrowed, x.storePos(addr), v, addr.field(), takenNote(r), releasedAt)
-	}
-}
-
-// checkSharedChildren reports a function that gives up one handle on an object, and also
-// what the object owns, although other handles may still need it.
-func (x *exporter) checkSharedChildren() {
-	for v, r := range x.st.refs {
-		if r.count >= 0 || v.kind != content || v.counted == nil && !v.handle || x.mayBeDone(v) {
-			continue
-		}
-		for s := v; s.parent != nil; s = s.parent {
-			owner := s.parent
-			if s.step == summary.Contents && owner.external() && x.st.refs[owner].count < 0 && x.straight() && x.ask(evidence.HandleShared, owner.typeName()) {
-				x.report(finding.ReleaseShared, cmp.Or(r.released, r.deferred), v, finding.Note{Kind: finding.Released, Pos: x.st.refs[owner].released})
-			}
-		}
-	}
-}
-
-// straight reports whether the path asked no question that could be "am I the last?".
-func (x *exporter) straight() bool {
-	for turn := range x.st.trail.all {
-		if x.graph.Loop(turn.branch.Block()) == nil {
-			return false
-		}
-	}
-	return true
 }

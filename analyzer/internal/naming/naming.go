@@ -1,0 +1,139 @@
+// Package naming reads what a function is for from its name. Names never make a type counted:
+// they only settle what a body leaves open.
+package naming
+
+import (
+	"go/types"
+	"strings"
+	"unicode"
+)
+
+var (
+	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
+	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
+	removing   = wordSet("remove unlink erase")
+	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
+	popping    = wordSet("pop dequeue")
+	advancing  = wordSet("next read")
+	releasing  = wordSet("release free unref decref")
+	preparing  = wordSet("init reset new make setup")
+	making     = wordSet("new make create")
+	failing    = wordSet("error errorf false falsef")
+	affirming  = wordSet("true truef assert")
+	panicking  = wordSet("panics panicsf")
+	negating   = wordSet("no not nil")
+	matching   = wordSet("is as has equals matches")
+	succeeding = wordSet("noerror noerrorf noerr nil nilf isnil ok isok succeeded")
+	makesError = wordSet("new errorf error wrap wrapf newf")
+)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for w := range strings.FieldsSeq(words) {
+		set[w] = true
+	}
+	return set
+}
+
+func hasWord(name string, set map[string]bool) bool {
+	for name != "" {
+		w := firstWord(name)
+		if set[strings.ToLower(w)] {
+			return true
+		}
+		name = name[len(w):]
+	}
+	return false
+}
+
+// firstWord returns the start of a name in mixed caps, up to the next word or anything that is no letter.
+func firstWord(name string) string {
+	rest := strings.TrimLeftFunc(strings.TrimLeftFunc(name, unicode.IsUpper), unicode.IsLower)
+	return name[:min(max(len(name)-len(rest), 1), len(name))]
+}
+
+// Closer reports whether a method of this name is likely to end its receiver's life.
+func Closer(name string) bool { return closing[strings.ToLower(name)] || name == "DecRef" }
+
+// Acquirer reports whether a function of this name is likely to take a reference for its caller.
+func Acquirer(name string) bool { return hasWord(name, acquiring) }
+
+// ErrorMaker reports whether a function of this name that returns only an error makes one.
+func ErrorMaker(name string) bool { return makesError[strings.ToLower(name)] }
+
+// ErrorMatcher reports whether a function of this name tells one kind of error from the others.
+func ErrorMatcher(name string) bool { return hasWord(name, matching) && !SuccessTest(name) }
+
+// SuccessTest reports whether a function of this name says that an error is nil.
+func SuccessTest(name string) bool { return succeeding[strings.ToLower(name)] }
+
+// Remover reports whether a method of this name is likely to take its argument out of a container.
+func Remover(name string) bool { return hasWord(name, removing) }
+
+// Taker reports whether a function of this name is likely to return something that its source then no longer has.
+func Taker(name string) bool { return hasWord(name, taking) }
+
+// Pop reports whether a function of this name is sure to take its result out of a container.
+func Pop(name string) bool { return hasWord(name, popping) }
+
+// Advance reports whether a method of this name moves a reader on to its next value.
+func Advance(name string) bool { return advancing[strings.ToLower(name)] }
+
+// Releaser reports whether a method of this name promises to give up its receiver's
+// references, or those in the field, which Close does not.
+func Releaser(name, field string) bool {
+	name = strings.ToLower(name)
+	return releasing[name] || releasing[strings.TrimSuffix(name, strings.ToLower(field))]
+}
+
+// Initializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.
+func Initializer(name string) bool { return hasWord(name, preparing) }
+
+// Constructor reports whether a function of this name is likely to return a new value.
+func Constructor(name string) bool { return making[strings.ToLower(firstWord(name))] }
+
+// HasCloser reports whether t is an interface with a method that is likely to end a value's life.
+func HasCloser(t types.Type) bool {
+	if iface, ok := t.Underlying().(*types.Interface); ok {
+		for method := range iface.Methods() {
+			if Closer(method.Name()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// FailureAssertion reports whether a function of this name is likely to assert that its
+// argument is an error, or false.
+func FailureAssertion(name string) bool {
+	return hasWord(name, failing) && !hasWord(name, negating)
+}
+
+// TruthAssertion reports whether a function of this name is likely to assert that its argument is true.
+func TruthAssertion(name string) bool { return hasWord(name, affirming) }
+
+// Destructor reports whether any word of the name is one for ending a value's life.
+func Destructor(name string) bool { return hasWord(name, closing) || Closer(name) }
+
+// PanicAssertion reports whether a function of this name is likely to assert that the func that it is given panics.
+func PanicAssertion(name string) bool { return hasWord(name, panicking) && !hasWord(name, negating) }
+
+// FalseAssertion reports whether a function of this name is likely to assert that its argument is false.
+func FalseAssertion(name string) bool {
+	return FailureAssertion(name) && strings.Contains(name, "False")
+}
+
+// Recycler reports whether a method of this name is meant for a value that has been used.
+func Recycler(name string) bool { return name == "Reset" }
+
+// Locker reports whether a method of this name takes a lock.
+func Locker(name string) bool { return name == "Lock" }
+
+// Allocator reports whether fn is likely to return a struct that nothing else uses: a new one, or one from a pool.
+func Allocator(fn *types.Func) bool {
+	return Initializer(fn.Name()) || fn.FullName() == "(*sync.Pool).Get"
+}
+
+// ErrorCaster reports whether the function with this full name returns an error as another type, and whether it could.
+func ErrorCaster(fullName string) bool { return fullName == "errors.AsType" }

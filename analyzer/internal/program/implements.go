@@ -1,0 +1,61 @@
+package program
+
+import (
+	"go/types"
+	"iter"
+	"slices"
+)
+
+// Implementations returns the methods by which the package's types implement the
+// interface method.
+func (p *Program) Implementations(iface *types.Interface, method *types.Func) []*types.Func {
+	var found []*types.Func
+	for named := range p.Named() {
+		if types.IsInterface(named) {
+			continue
+		}
+		pointer := types.NewPointer(named)
+		obj, _, _ := types.LookupFieldOrMethod(pointer, false, method.Pkg(), method.Name())
+		impl, ok := obj.(*types.Func)
+		if !ok || IsAbstract(impl) || slices.Contains(found, impl) {
+			continue
+		}
+		if named.TypeParams().Len() > 0 && hasMethodNames(pointer, iface) || types.Implements(pointer, iface) {
+			found = append(found, impl)
+		}
+	}
+	return found
+}
+
+func hasMethodNames(t types.Type, iface *types.Interface) bool {
+	for method := range iface.Methods() {
+		obj, _, _ := types.LookupFieldOrMethod(t, false, method.Pkg(), method.Name())
+		if impl, ok := obj.(*types.Func); !ok || impl.Signature().Params().Len() != method.Signature().Params().Len() ||
+			impl.Signature().Results().Len() != method.Signature().Results().Len() {
+			return false
+		}
+	}
+	return true
+}
+
+// IsAbstract reports whether fn is the method of an interface.
+func IsAbstract(fn *types.Func) bool {
+	recv := fn.Signature().Recv()
+	return recv != nil && types.IsInterface(recv.Type())
+}
+
+// Named yields the types that the package declares at its top level, by name.
+func (p *Program) Named() iter.Seq[*types.Named] { return namedTypes(p.pkg) }
+
+func namedTypes(pkg *types.Package) iter.Seq[*types.Named] {
+	return func(yield func(*types.Named) bool) {
+		scope := pkg.Scope()
+		for _, name := range scope.Names() {
+			if obj, ok := scope.Lookup(name).(*types.TypeName); ok && !obj.IsAlias() {
+				if named, ok := obj.Type().(*types.Named); ok && !yield(named) {
+					return
+				}
+			}
+		}
+	}
+}

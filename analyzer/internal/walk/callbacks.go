@@ -1,0 +1,139 @@
+package walk
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/typekind"
+)
+
+// fillVariables gives the function's variables the references that a callback may store in them,
+// and returns what else any call of it does. That includes the sure stores of one that runs for sure.
+func (w *walker) fillVariables(st *state, call *invocation, runs bool) *summary.Outcome {
+	rest := call.callee.Joined
+	if _, called := w.instr.(*ssa.Call); !called {
+		return &rest
+	}
+	for _, b := range call.callee.Joined.Bindings {
+		if b.Path.InResult() || runs && b.Kind == summary.Owned || !call.callee.Summary.Fills(b.Path) {
+			continue
+		}
+		addr, old := w.resolve(st, call, b.Path)
+		if addr == nil || st.escaped(addr) {
+			continue
+		}
+		variable, ok := addr.site.(*ssa.Alloc)
+		if !ok {
+			continue
+		}
+		rest = rest.Without(func(p summary.Path) bool { return p.Within(b.Path) })
+		if st.refs[old].count == 0 {
+			v := w.typed(w.fresh(opaque, w.instr, variable.Comment), typekind.Elem(variable.Type()))
+			w.start(st, v, &acquisition{site: w.instr, pos: w.instr.Pos(), variable: variable.Comment, lenient: true})
+			st.flag(v, inexact|shared)
+			st.cells[addr] = v
+		}
+	}
+	return &rest
+}
+
+// visitWith accounts for a call such as list.Each(release): a func that takes over its
+// arguments may be called with anything that the call's other arguments hold.
+func (w *walker) visitWith(st *state, call *invocation) {
+	if call.fn != nil || call.isDeclared() || !slices.ContainsFunc(call.args, w.consumesArguments) {
+		return
+	}
+	for i, arg := range call.args {
+		if arg.holds && arg.kind != closure && call.callee.Summary.Given(i) == (summary.Terms{}) {
+			w.open(st, arg)
+			w.reach(st, arg, func(v, _ *sym) { w.noteFields(v, evidence.PassedOn) })
+			st.flag(arg, when(arg.external() && st.refs[arg].count == 0, escaped|opened))
+		}
+	}
+}
+
+func (w *walker) consumesArguments(fn *sym) bool {
+	if fn.kind != closure || !w.Program.Holds(fn.function().Signature.Params()) {
+		return false
+	}
+	return slices.ContainsFunc(w.Calls.Static(fn.function()).Joined.Effects, func(e summary.Effect) bool {
+		i, _ := e.Path.Root()
+		return i < len(fn.function().Params) && e.Path.IsRoot() && e.Delta < 0
+	})
+}
+
+// checkCallbacks holds the funcs that a call is given to the terms on which it calls them.
+func (w *walker) checkCallbacks(call *invocation) {
+	for _, gift := range call.callee.Summary.Gives {
+		if gift.Param >= len(call.args) || call.args[gift.Param].kind != closure {
+			continue
+		}
+		fn := call.args[gift.Param].function()
+		callback := w.Calls.Static(fn)
+		for i, p := range fn.Params {
+			path, counted := summary.Param(i), w.Program.Shape(p.Type()).Counted
+			f := finding.Finding{Pos: p.Pos(), Type: counted, Name: p.Name(), Notes: []finding.Note{{Kind: finding.Supplied, Pos: call.pos(), Text: call.callee.Name}}}
+			switch effect := callback.Joined.Effect(path); {
+			case fn.Synthetic != "" || counted == nil || !counted.Handle || len(callback.Outcomes) == 0:
+			case gift.Lent.Has(i) && effect.Delta < 0 && effect.Flags&summary.Inexact == 0:
+				f.Kind = finding.CallbackReleases
+				w.add(f)
+			case gift.Owned.Has(i) && !effect.Takes() && !callback.Joined.Aliases(path):
+				f.Kind = finding.CallbackDrops
+				w.add(f)
+			}
+		}
+	}
+}
+
+func isLoopBody(s *sym) bool {
+	return s.kind == closure && flow.IsRangeBody(s.function())
+}
+
+// iterate executes a range over a func: its body runs for none, one or two elements.
+func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
+	body := call.args[0]
+	yields := call.fn.yields
+	if call.fn.kind == closure {
+		yields = call.callee.Summary.Given(0)
+	}
+	w.handOver(st, call.fn, handover{})
+
+	running := []*state{st}
+	for range turns {
+		var ended []*state
+		w.visit++
+		for _, st := range running {
+			next = append(next, w.fork(st))
+			turn := w.closureCall(body)
+			turn.result = call.result
+			for i, p := range body.function().Params {
+				turn.args[i] = w.typed(w.fresh(opaque, w.instr, p.Name()), p.Type())
+				if yields.Owned.Has(i) {
+					w.start(st, turn.args[i], &acquisition{site: call.instr, pos: body.function().Pos()})
+					st.flag(turn.args[i], shared)
+				} else if yields.Lent.Has(i) {
+					st.flag(turn.args[i], lent)
+				}
+			}
+			if params := body.function().Params; len(params) == 2 && typekind.IsError(params[1].Type()) {
+				w.guard(st, turn.args[1], params[1].Type(), turn.args[0])
+			}
+			ended = w.replay(st, turn, ended)
+		}
+		running = nil
+		for _, st := range ended {
+			if w.isNil(st, st.regs[call.result]) {
+				next = append(next, st)
+			} else {
+				running = append(running, st)
+			}
+		}
+	}
+	return append(next, running...)
+}

@@ -1,0 +1,144 @@
+package walk
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
+)
+
+// settleAll closes every account. Those of the caller's values become effects.
+func (x *exporter) settleAll() {
+	st := x.st
+	for _, v := range slices.SortedFunc(maps.Keys(st.refs), byID) {
+		r := st.refs[v]
+		if !v.external() {
+			if r.count > 0 && !r.has(born) && !r.sites.top.tentative && v.root.holder != nil && v.root.holder.external() {
+				x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, nil})
+			} else {
+				x.drop(st, v)
+			}
+			continue
+		}
+		if r.has(born) { // the function is declared to consume it
+			x.drop(st, v)
+			continue
+		}
+		x.checkOverdrawn(st, v, r)
+		x.addEffect(v, r)
+		if r.has(deposited) {
+			x.exit.deposited = append(x.exit.deposited, v.entryPath())
+		}
+	}
+	for v := range x.used {
+		if v.handle && shorten(v) == v {
+			x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: v.entryPath(), Flags: summary.Used | summary.Handle})
+		}
+	}
+}
+
+func (x *exporter) addEffect(v *sym, r ref) {
+	if r.count == 0 && !r.has(escaped|shared|started) || v.parent != nil && x.st.escaped(v.parent) {
+		return
+	}
+	if r.count == 0 && !concernsCaller(v, r) {
+		return
+	}
+	if r.count < 0 && v.parent != nil {
+		if next := x.st.cells[v.parent]; len(x.owned[next]) > 0 || x.aliased[next] || next != nil && next.kind == opaque && next.counted != nil {
+			x.noteFields(v, evidence.Replaced)
+		} else {
+			x.noteFields(v, evidence.Emptied)
+		}
+	}
+	if field := v.field(); r.count < 0 && field != "" && x.rule().Op == convention.Release {
+		x.Ledger.Note(evidence.Destroyed, field, x.fn.Pos())
+	}
+	if field := v.field(); r.count > 0 && field != "" && x.rule().Op == convention.Acquire {
+		x.Ledger.Note(evidence.Forwarded, field, r.taken)
+	}
+	e := summary.Effect{Path: v.entryPath(), Delta: r.count}
+	e.Flags = when(r.has(escaped), summary.Escapes) | when(r.has(shared), summary.Shared) | when(r.has(started), summary.Starts)
+	if r.count != 0 && x.st.inherits(v, inexact) {
+		e.Flags |= summary.Inexact
+	}
+	if v.handle {
+		e.Flags |= summary.Handle
+	}
+	switch {
+	case r.has(escaped) && r.count > 0: // stored first, and acquired after
+		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
+	case r.has(entrusted) && r.count == 0 && !r.released.IsValid() && x.fn.Signature.Results().Len() == 0 && len(x.fn.Blocks) == 1:
+		e.Flags = summary.Sometimes // it only passes the value on
+	case r.has(opened) && r.count == 0:
+		e.Flags = summary.Opens
+	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
+		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
+	case r.count > 0 && r.sites != nil && !r.sites.top.tentative && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
+		x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, r.dropper})
+	}
+	if wrapper := v.root; v != wrapper && v.counted != nil && e.Takes() && wrapper.counted != nil && !wrapper.handle &&
+		typekind.IsStruct(wrapper.typ) && wrapper.counted.Method(convention.Acquire) != "" {
+		// The references of a wrapper that is passed by value are those of its fields.
+		x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: wrapper.entryPath(), Flags: summary.Escapes})
+	}
+	if short := shorten(v); short != v {
+		if !e.Takes() {
+			return
+		}
+		e = summary.Effect{Path: short.entryPath(), Flags: summary.Escapes}
+	}
+	x.exit.outcome.Effects = append(x.exit.outcome.Effects, e)
+}
+
+// concernsCaller reports whether a caller could hold a reference on v, whose count has not
+// changed. Of the insides of a counted object, only its own references are of interest.
+func concernsCaller(v *sym, r ref) bool {
+	counted := 0
+	for s := v.parent; s != nil; s = s.parent {
+		counted += int(bit(s.counted != nil && !s.handle))
+	}
+	if !r.has(escaped | started) {
+		return counted == 0 && v.holds
+	}
+	return counted == 0 || counted == 1 && v.holds
+}
+
+// shorten returns v, or the value on the way to it beyond which paths are not told apart:
+// they grow too long, or go round a recursive type.
+func shorten(v *sym) *sym {
+	var chain []*sym
+	for s := v; s != nil; s = s.parent {
+		chain = append(chain, s)
+	}
+	slices.Reverse(chain)
+	for i, s := range chain {
+		if i > maxSteps || s.kind == part && summary.IsField(s.step) && slices.ContainsFunc(chain[:i], func(t *sym) bool { return t.step == s.step }) {
+			return chain[i-1]
+		}
+	}
+	return v
+}
+
+// addConditions records what the path assumed about the values at entry, as far as a caller may know it.
+func (x *exporter) addConditions() {
+	if x.st.panicking != (summary.Range{}) {
+		x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: summary.Panicking, Range: x.st.panicking})
+	}
+	predicate := x.Program.IsPredicate(x.fn.Signature)
+	for v, r := range x.st.facts {
+		if !v.external() {
+			continue
+		}
+		if v.counted == nil && typekind.IsStruct(v.root.value.Type()) {
+			x.exit.inspected |= summary.Bit(int(v.root.n))
+		}
+		direct := v.kind == param && !typekind.IsCollection(v.value.Type()) && !typekind.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
+		if direct || (r == summary.Zero && v.holds || (v.handle || predicate && v.holds) && !varies(v)) && shorten(v) == v {
+			x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package walk
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
+)
+
+// operate executes a method that a convention declares to act on its receiver's count.
+func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
+	recv, common := call.args[0], call.instr.Common()
+	receiver := common.Value
+	if !common.IsInvoke() && len(common.Args) > 0 {
+		receiver = common.Args[0]
+	}
+	if t := typekind.Deref(receiver.Type()); typekind.IsCollection(t) {
+		if typekind.IsPointer(receiver.Type()) {
+			recv = w.load(st, recv, t)
+		}
+		recv = w.load(st, w.every(st, recv), typekind.Elem(t))
+	} else if typekind.IsPointer(receiver.Type()) && w.Program.Shape(receiver.Type()).Counted == nil && w.Program.Shape(t).Counted != nil {
+		recv = w.load(st, recv, t)
+	}
+	taken := w.taking(call)
+	taken.value, taken.raised = receiver, true
+	result := w.unknown()
+
+	switch call.op {
+	case convention.Acquire:
+		w.use(st, recv, call.pos())
+		w.acquire(st, recv, taken)
+		if source := recv.result().source; source != "" && !typekind.IsCollection(receiver.Type()) {
+			w.Ledger.Note(evidence.ResultAcquired, source, call.pos())
+		}
+		if call.result != nil && w.Program.Shape(call.result.Type()).Counted != nil {
+			result = recv
+		}
+	case convention.TryAcquire:
+		results := common.Signature().Results()
+		verdict := func(succeeds bool) *sym {
+			last := w.within(calls.Verdict(results.At(results.Len()-1).Type(), succeeds), w.instr, "ok")
+			if results.Len() == 1 {
+				return last
+			}
+			return w.tuple(append(repeat(recv, results.Len()-1), last)...)
+		}
+		next = append(next, w.returning(w.fork(st), call, verdict(false)))
+		w.acquire(st, recv, taken)
+		result = verdict(true)
+	case convention.Clone:
+		result = w.clone(st, call, recv)
+	case convention.Release, convention.Reset:
+		_, deferred := call.instr.(*ssa.Defer)
+		w.release(st, recv, release{pos: call.pos(), deferred: deferred && w.instr == call.instr})
+		if call.op == convention.Reset {
+			w.store(st, call.args[0], w.zero, typekind.Elem(receiver.Type()))
+		}
+	case convention.Init:
+		w.start(st, recv, taken)
+	case convention.Keep, convention.Adjust:
+		w.reach(st, recv, func(v, _ *sym) { w.forget(st, v) })
+	case convention.IsNil:
+		result = w.compare(token.EQL, recv, w.zero)
+	case convention.IsSet:
+		result = w.compare(token.NOT, w.compare(token.EQL, recv, w.zero))
+	case convention.Contents:
+		w.use(st, recv, call.pos())
+		w.touch(st, recv)
+		if call.result != nil && recv.kind != constant {
+			result = w.load(st, w.part(recv, summary.Contents), call.result.Type())
+		}
+	}
+	if call.op != convention.Init {
+		for _, arg := range call.args[1:] {
+			if arg.kind == closure && call.op == convention.Release && recv.external() {
+				w.callFunc(st, arg, release{pos: call.pos(), inexact: true}) // a destructor, which is judged as if the count were zero
+			}
+			w.handOver(st, arg, handover{}) // such as the func that a release runs at zero
+		}
+	}
+	return append(next, w.returning(st, call, result))
+}
+
+func repeat(s *sym, n int) (copies []*sym) {
+	for range n {
+		copies = append(copies, s)
+	}
+	return copies
+}
+
+// clone returns a new handle on what recv refers to.
+func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
+	w.use(st, recv, call.pos())
+	w.touch(st, recv)
+	results := call.signature().Results()
+	w.Ledger.Note(evidence.Cloned, types.TypeString(results.At(0).Type(), nil), call.pos())
+	handle := w.zero
+	if !w.isNil(st, recv) {
+		handle = w.typed(w.fresh(opaque, call.instr, "handle"), results.At(0).Type())
+		taken := w.taking(call)
+		taken.value = resultValue(call, 0)
+		w.start(st, handle, taken)
+		if known := w.rangeOf(st, recv); !known.Admits(0) && results.Len() == 1 {
+			st.facts[handle] = summary.NonZero
+		} else if recv.kind != constant {
+			w.tie(handle, recv.leaves()[0]) // a failed lookup voids every member of a group
+		}
+	}
+	if results.Len() == 1 {
+		return handle
+	}
+	ok := w.unknown()
+	ok.guarded, ok.failure = []*sym{handle}, calls.Verdict(results.At(1).Type(), false)
+	return w.tuple(handle, ok)
+}
+
+// tie notes that v is nil if original is.
+func (w *walker) tie(v, original *sym) {
+	v.original = original
+	if !slices.Contains(original.guarded, v) {
+		original.guarded, original.failure = append(original.guarded, v), summary.Zero
+	}
+}
