@@ -85,7 +85,7 @@ func (w *walker) key(st *state, index ssa.Value) (*sym, *loopRun) {
 func (w *walker) element(st *state, collection, index ssa.Value) *sym {
 	c := w.eval(st, collection)
 	if !w.Program.Shape(collection.Type()).Carries {
-		return w.derived("[]", c, w.eval(st, index))
+		return w.derived("index", c, w.eval(st, index))
 	}
 	key, run := w.key(st, index)
 	if c.kind != group {

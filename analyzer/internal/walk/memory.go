@@ -196,8 +196,8 @@ func (w *walker) write(st *state, addr, value *sym) {
 			w.writes |= summary.Bit(int(addr.root.n))
 		}
 	}
-	if value.kind == content && value.parent.kind == part && summary.IsElement(value.parent.step) && addr.key != nil && addr.root.kind == local {
-		value.parent.parent.rearranged = true
+	if c := value.collection(); c != nil && addr.key != nil && addr.root.kind == local {
+		c.rearranged = true
 	}
 	if addr.root != w.zero {
 		st.cells[addr] = value

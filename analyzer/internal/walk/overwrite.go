@@ -67,7 +67,7 @@ func (x *exporter) isItself(parent, object *sym) bool {
 // are likely the ones that it filters out of a field.
 func (x *exporter) releasesGivenElements() bool {
 	for v, r := range x.st.refs {
-		if (r.count < 0 || r.has(escaped)) && v.kind == content && summary.IsElement(v.parent.step) && v.parent.parent.kind == param {
+		if c := v.collection(); c != nil && c.kind == param && (r.count < 0 || r.has(escaped)) {
 			return true
 		}
 	}

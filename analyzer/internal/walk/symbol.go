@@ -270,6 +270,14 @@ func (s *sym) result() *sym {
 	return s
 }
 
+// collection returns the slice or map that s was an element of before the function stored there, or nil.
+func (s *sym) collection() *sym {
+	if s.kind == content && s.parent.kind == part && summary.IsElement(s.parent.step) {
+		return s.parent.parent
+	}
+	return nil
+}
+
 // isFieldOfRoot reports whether s is what a field or an element of its root holds, with nothing between.
 func (s *sym) isFieldOfRoot() bool { return s.kind == content && s.parent.parent == s.root }
 

@@ -155,3 +155,13 @@ func freeThenCopy() []byte {
 	b.free()
 	return append([]byte(nil), b.data...) // want `^b is used after it was released$`
 }
+
+func (c *cache) copyOfNothing(to int) []*buffer {
+	var none []*buffer
+	copied := make([]*buffer, to+1)
+	for i := range none {
+		copied[to] = none[i]
+	}
+	copied[to] = none[to]
+	return copied
+}
