@@ -71,6 +71,7 @@ const (
 	ChannelOwns                // does a receiver own what arrives?
 	ResultOwned                // does the caller own the callee's result?
 	OnlyBorrows                // does the callee leave the argument to its caller?
+	MostlyLent                 // do at least half of its callers think so?
 	HandleShared               // can a handle of the type have siblings?
 )
 
@@ -92,6 +93,8 @@ func (l *Ledger) Answer(q Question) bool {
 		return released >= max(1, 2*len(l.Places(ResultAcquired, q.Subject))) && 3*released >= len(l.Places(Called, q.Subject))
 	case OnlyBorrows:
 		return len(l.Places(Lent, q.Subject)) >= max(1, min(2, len(l.Places(Offered, q.Subject))))
+	case MostlyLent:
+		return len(l.Places(Lent, q.Subject)) >= max(1, len(l.Places(Offered, q.Subject)))
 	case HandleShared:
 		return l.Has(Cloned, q.Subject)
 	}

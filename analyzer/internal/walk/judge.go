@@ -97,7 +97,7 @@ func (w *walker) judgeParam(p *sym) {
 	for _, e := range dropped {
 		alike := func(other *exit) bool { return !summary.Distinct(&e.outcome, &other.outcome) }
 		switch {
-		case slices.ContainsFunc(released, alike) && w.fn.Synthetic == "" && (p.handle || !asksAbout(e, p)):
+		case slices.ContainsFunc(released, alike) && w.fn.Synthetic == "" && (p.handle || w.fn.Parent() == nil && !asksAbout(e, p)):
 			w.report(finding.ParamLeak, p.value.Pos(), p, append(pathNotes(e.trail, 0), w.returnNote(e.ret))...)
 			return
 		case slices.ContainsFunc(released, alike), slices.ContainsFunc(stored, alike) && p.handle && w.fn.Signature.Results().Len() == 0:

@@ -237,6 +237,9 @@ func (w *walker) onlyLent(st *state, call *invocation, v *sym, path summary.Path
 	} else if r.count > 0 {
 		w.Ledger.Note(evidence.Offered, subject, call.pos())
 	}
+	if w.Program.Holds(call.signature().Results()) { // it may be a wrapper, which some callers bypass to release the value
+		return r.count > 0 && w.ask(evidence.MostlyLent, subject)
+	}
 	return r.count > 0 && w.ask(evidence.OnlyBorrows, subject)
 }
 

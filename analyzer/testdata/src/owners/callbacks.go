@@ -74,3 +74,36 @@ func makeLazilyWithoutFree(all listeners) {
 		c <- b.size()
 	})
 }
+
+// A visitor gives up the table's reference on the entries that it picks.
+func evictLarge(each func(func(*buffer))) {
+	each(func(b *buffer) {
+		if len(b.data) > 100 {
+			b.free()
+		}
+	})
+}
+
+type consumer interface{ consume(*buffer) error }
+
+var archive []*buffer
+
+type archiver struct{}
+
+func (archiver) consume(b *buffer) error { archive = append(archive, b); return nil }
+
+// One implementation loses sight of its argument, but the callers show that it is only lent.
+func feed(c consumer) error {
+	first, second := newBuffer(), newBuffer()
+	defer first.free()
+	defer second.free()
+	return errors.Join(c.consume(first), c.consume(second))
+}
+
+func feedWithoutFree(c consumer) error {
+	return errors.Join(
+		c.consume(newBuffer()), // want `never released`
+		c.consume(newBuffer()), // want `never released`
+		c.consume(newBuffer()), // want `never released`
+	)
+}
