@@ -19,7 +19,7 @@ func ReportsDeadlock() bool { return !hasCgo }
 // has no monotonic reading.
 func InBubble() bool {
 	now := time.Now()
-	return now == now.Round(0)
+	return now == now.Round(0) //nolint:staticcheck // Equal would ignore the reading
 }
 
 // OthersAsleep reports whether every other goroutine waits on a channel or a
