@@ -57,14 +57,14 @@ var (
 // SetDepth sets how many of the user's frames later stacks keep.
 func SetDepth(frames int) { depth.Store(int32(frames)) }
 
-// Whole is the limit that gives all of a stack that a report shows.
+// Depth returns how many calls it takes to give all of a stack that a report shows.
 //
 //go:norace
-func Whole() goruntime.Limit {
+func Depth() int {
 	goruntime.HideSync()
 	frames := depth.Load()
 	goruntime.ShowSync()
-	return goruntime.UpTo(int(frames) + ownFrames)
+	return int(frames) + ownFrames
 }
 
 // Shortened reports whether some stacks were cut short to bound memory.
@@ -77,7 +77,7 @@ func Shortened() bool { return shortened.Load() }
 //go:noinline
 func Current() ID {
 	goruntime.HideSync()
-	id := Of(goruntime.CurrentStack(Whole()))
+	id := Of(goruntime.CurrentStack(goruntime.UpTo(Depth())))
 	goruntime.ShowSync()
 	return id
 }

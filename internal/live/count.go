@@ -23,7 +23,7 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	changing()
 	var first Change
 	if sampled() {
-		first = change(goruntime.CurrentStack(callstack.Whole()), 1)
+		first = change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), 1)
 	}
 	s := shardOf(address)
 	s.enter()
@@ -90,7 +90,7 @@ func CountAdd(counter unsafe.Pointer, n int64) {
 	if r != nil && n > 0 {
 		// The balance may be zero here, between a successful TryInc and its hook.
 		r.counter = counter
-		r.note(change(goruntime.CurrentStack(callstack.Whole()), n))
+		r.note(change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), n))
 		s.taken += n
 	}
 	s.leave()
@@ -107,7 +107,8 @@ func CountDrop(counter unsafe.Pointer, n int64) (tracked bool) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if tracked = r != nil && n > 0 && r.balance >= n; tracked {
-		r.note(Change{Stack: callstack.Of(goruntime.CurrentStack(callstack.Whole())), Delta: -n, Labels: goruntime.CurrentLabels()})
+		stack := callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
+		r.note(Change{Stack: stack, Delta: -n, Labels: goruntime.CurrentLabels()})
 		if r.balance == 0 {
 			s.retire(r)
 		}

@@ -78,7 +78,7 @@ func CountRaise(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && r.balance > 0 {
-		r.note(change(goruntime.CurrentStack(callstack.Whole()), n))
+		r.note(change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), n))
 		s.taken += n
 	}
 	s.leave()

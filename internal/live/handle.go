@@ -45,7 +45,7 @@ func New(o *Object, contents any, bytes int64) *Ref {
 		o.bytes = unsampled
 		return &Ref{object: o}
 	}
-	return o.list(goruntime.CurrentStack(callstack.Whole()))
+	return o.list(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 }
 
 // Adopt returns a token for a reference that has already been counted.
@@ -56,7 +56,7 @@ func (o *Object) Adopt() *Ref {
 	if o.bytes == unsampled && !trackingAll() {
 		return &Ref{object: o}
 	}
-	return o.list(goruntime.CurrentStack(callstack.Whole()))
+	return o.list(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 }
 
 // list returns a new token, entered in the list.
@@ -99,7 +99,7 @@ func (r *Ref) Get() *Ref {
 	}
 	r.Use("Get")
 	r.object.Count.Inc()
-	return r.object.list(goruntime.CurrentStack(callstack.Whole()))
+	return r.object.list(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 }
 
 // Use checks that r has not been put before the named method uses it. It
@@ -183,7 +183,7 @@ func (r *Ref) SetKept(kept bool) {
 //go:noinline
 func (r *Ref) Keep() *Ref {
 	if r.taken == 0 {
-		r = r.object.list(goruntime.CurrentStack(callstack.Whole()))
+		r = r.object.list(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 	}
 	r.SetKept(true)
 	return r
