@@ -151,16 +151,11 @@ func (r *Resolver) MethodsTake(t, among types.Type) bool {
 		if !reachable || !r.prog.Shape(method.Signature().Recv().Type()).Carries {
 			continue
 		}
-		if len(selection.Index()) > 1 || slices.ContainsFunc(r.concrete(method, method.Signature()).Summary.Outcomes, partsWithReceiver) {
+		if len(selection.Index()) > 1 || !r.concrete(method, method.Signature()).Summary.Borrows(summary.Param(0)) {
 			return true
 		}
 	}
 	return false
-}
-
-func partsWithReceiver(o summary.Outcome) bool {
-	return slices.ContainsFunc(o.Effects, func(e summary.Effect) bool { return e.Path.Within(summary.Param(0)) && e.Takes() }) ||
-		slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Alias && b.Of.Within(summary.Param(0)) })
 }
 
 func (r *Resolver) methodBodies(method *types.Func) (bodies []*summary.Summary) {

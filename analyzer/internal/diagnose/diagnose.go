@@ -49,6 +49,8 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		d.Category, d.Message = src.leak(f, v)
 	case finding.ParamLeak:
 		say(Leak, "%s is %s on some paths but not on others, and the caller cannot tell which", f.Name, v.released)
+	case finding.SiblingsConsume:
+		say(Leak, "%s is never %s, although the other implementations of %s take it over", f.Name, v.released, f.Notes[0].Text)
 	case finding.CallbackDrops:
 		say(Leak, "%s is given to this func to keep, and is never %s", f.Name, v.released)
 	case finding.CallbackReleases:
@@ -183,6 +185,8 @@ func (src source) note(note finding.Note, v verbs) string {
 		return "it is passed to " + src.callee(note.Pos) + ", which may take it over"
 	case finding.Supplied:
 		return note.Text + " calls the func with it"
+	case finding.Sibling:
+		return "this one does"
 	case finding.MayDrop:
 		return note.Text + " keeps it on some paths, and drops it on others"
 	case finding.True, finding.False:

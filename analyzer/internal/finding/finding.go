@@ -17,6 +17,7 @@ const (
 	Leak              Kind = iota // a reference is taken at Pos, and some path drops it
 	ParamLeak                     // the parameter at Pos is released on some paths only
 	PromiseBroken                 // the parameter at Pos is declared as consumed, and some path drops it
+	SiblingsConsume               // the parameter at Pos is only borrowed, but others in the function's place take it over
 	CallbackDrops                 // the parameter at Pos is given to its func, which never releases it
 	CallbackReleases              // the parameter at Pos is lent to its func, which releases it
 	DoubleRelease                 // a release at Pos of a reference that is already spent
@@ -88,6 +89,7 @@ const (
 	Stored                         // it is stored in the field Text
 	Passed                         // it is passed to Text, which the engine cannot follow
 	Supplied                       // Text calls the func with it
+	Sibling                        // another Text takes it over
 	MayDrop                        // it is passed to Text, which drops it on some paths
 	True                           // the condition holds
 	False                          // it does not

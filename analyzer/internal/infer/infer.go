@@ -76,7 +76,7 @@ func Package(prog *program.Program, declared func(*types.Func) *summary.Summary)
 			result.Obvious[obj] = e.Calls.Obvious(obj, e.nodes[fn].Summary)
 		}
 	}
-	result.Findings = append(result.Findings, e.checkFields()...)
+	result.Findings = slices.Concat(result.Findings, e.checkFields(), e.checkSiblings())
 	return result
 }
 

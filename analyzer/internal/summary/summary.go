@@ -172,6 +172,19 @@ func (s *Summary) Given(i int) Terms {
 	return Terms{}
 }
 
+// Consumes reports whether every outcome gives up a reference on the value at path.
+func (s *Summary) Consumes(path Path) bool {
+	return !slices.ContainsFunc(s.Outcomes, func(o Outcome) bool { return o.Effect(path).Delta >= 0 && !o.Vacuous(path) })
+}
+
+// Borrows reports whether no outcome takes over, stores or returns the value at path, or anything within it.
+func (s *Summary) Borrows(path Path) bool {
+	return !slices.ContainsFunc(s.Outcomes, func(o Outcome) bool {
+		return slices.ContainsFunc(o.Effects, func(e Effect) bool { return e.Path.Within(path) && e.Takes() }) ||
+			slices.ContainsFunc(o.Bindings, func(b Binding) bool { return b.Of != "" && b.Of.Within(path) && b.Kind == Alias })
+	})
+}
+
 // Fills reports whether the function may store a reference at path, and never takes one from there.
 func (s *Summary) Fills(path Path) (fills bool) {
 	for _, o := range s.Outcomes {
