@@ -70,7 +70,7 @@ func (p *Program) MeantToPanic(fn *ssa.Function) bool {
 
 // InTest reports whether fn lies in a test file.
 func (p *Program) InTest(fn *ssa.Function) bool {
-	return strings.HasSuffix(p.SSA.Prog.Fset.Position(fn.Pos()).Filename, "_test.go")
+	return fn.Pos().IsValid() && strings.HasSuffix(p.SSA.Prog.Fset.File(fn.Pos()).Name(), "_test.go")
 }
 
 // Panics reports whether fn panics when some condition holds. A panic in the default case

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/typekind"
@@ -40,6 +41,24 @@ func (w *walker) believe(st *state, call *invocation) {
 			w.assume(st, arg, arg.failure)
 		case arg.kind == comparison && naming.TruthAssertion(call.callee.Name):
 			w.assume(st, arg, summary.True)
+		}
+	}
+}
+
+// inspects reports whether a test only checks the result of the call, as it does to see what a release has done.
+func (w *walker) inspects(call *invocation) bool {
+	return !call.isIgnored() && flow.OnlyCompared(call.result) && w.Program.InTest(w.fn)
+}
+
+// excuseProvocation stops callers from counting the releases of a test's function literal that
+// recovers. It is there to show that one more release panics.
+func (w *walker) excuseProvocation() {
+	if w.fn.Parent() == nil || !w.Program.Recovers(w.fn) || !w.Program.InTest(w.fn) {
+		return
+	}
+	for _, e := range w.exits {
+		for i := range e.outcome.Effects {
+			e.outcome.Effects[i].Flags |= summary.Inexact
 		}
 	}
 }

@@ -43,6 +43,7 @@ func (w *walker) conclude() *summary.Summary {
 	}
 	w.judgeCloser()
 	w.blurDeepReleases()
+	w.excuseProvocation()
 	for _, e := range w.exits {
 		s.Outcomes = append(s.Outcomes, e.outcome)
 	}

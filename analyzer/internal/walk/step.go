@@ -265,6 +265,9 @@ func (w *walker) binary(st *state, v *ssa.BinOp) *sym {
 		if y == w.zero && x.external() && x.counted != nil {
 			st.flag(x, seen)
 		}
+		if x.kind == group && !y.scalar || y.kind == group && !x.scalar {
+			w.doubt(st, w.group([]*sym{x, y})) // the test picks among the elements, which the walk treats alike
+		}
 		if v.Op == token.NEQ {
 			return w.compare(token.NOT, w.equal(x, y))
 		}
