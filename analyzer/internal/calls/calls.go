@@ -55,6 +55,8 @@ type instance struct {
 	sig *types.Signature
 }
 
+type helper struct{ fn *ssa.Function }
+
 type funcType struct{ values []*ssa.Function }
 
 // NewResolver returns a Resolver for prog.
@@ -204,6 +206,12 @@ func (r *Resolver) funcValue(sig *types.Signature, body *summary.Summary) *Calle
 		callee.Summary = r.guess(sig, false)
 	}
 	return callee
+}
+
+// Helper returns the callee of a call of the function literal fn, from where its captured variables are out of sight.
+func (r *Resolver) Helper(fn *ssa.Function) *Callee {
+	bodies := []*summary.Summary{r.Static(fn).Summary}
+	return r.cached(helper{fn}, fn.Signature, bodies, func() *Callee { return r.funcValue(fn.Signature, r.anyOf(bodies, fn.Signature, false)) })
 }
 
 // openValue guesses at a func that the caller supplies. It may take over what the package's

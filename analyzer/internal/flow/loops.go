@@ -140,3 +140,19 @@ func (g *Graph) PicksTurn(branch *ssa.If) bool {
 	basic, ok := test.X.Type().Underlying().(*types.Basic)
 	return ok && basic.Info()&types.IsInteger != 0 && (g.Varies(test.X) != nil || g.Varies(test.Y) != nil)
 }
+
+// Step returns the arithmetic by which a variable changes on its way to the given edge of phi,
+// in every turn or in some, or nil.
+func Step(phi *ssa.Phi, edge int) *ssa.BinOp {
+	switch next := phi.Edges[edge].(type) {
+	case *ssa.BinOp:
+		return next
+	case *ssa.Phi:
+		for _, v := range next.Edges {
+			if step, ok := v.(*ssa.BinOp); ok && step.X == phi {
+				return step
+			}
+		}
+	}
+	return nil
+}

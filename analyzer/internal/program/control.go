@@ -120,3 +120,40 @@ func IsYield(fn *ssa.Function, i int) bool {
 	}
 	return false
 }
+
+// SoleFunc returns the function literal that a captured variable holds, if nothing else is ever assigned to it.
+func SoleFunc(captured *ssa.FreeVar) *ssa.Function {
+	var variable ssa.Value = captured
+	for free, ok := captured, true; ok; free, ok = variable.(*ssa.FreeVar) {
+		fn := free.Parent()
+		variable = (*fn.Referrers())[0].(*ssa.MakeClosure).Bindings[slices.Index(fn.FreeVars, free)]
+	}
+	stores := storesTo(variable)
+	if len(stores) != 1 || stores[0] == nil {
+		return nil
+	}
+	value := stores[0].Val
+	if closure, ok := value.(*ssa.MakeClosure); ok {
+		value = closure.Fn
+	}
+	if fn, ok := value.(*ssa.Function); ok && fn.Parent() != nil {
+		return fn
+	}
+	return nil
+}
+
+// storesTo returns the stores to a variable, in closures too, with a nil for each place that its address goes to.
+func storesTo(variable ssa.Value) (stores []*ssa.Store) {
+	for _, user := range *variable.Referrers() {
+		switch user := user.(type) {
+		case *ssa.UnOp:
+		case *ssa.MakeClosure:
+			stores = append(stores, storesTo(user.Fn.(*ssa.Function).FreeVars[slices.Index(user.Bindings, variable)])...)
+		case *ssa.Store:
+			stores = append(stores, user)
+		default:
+			stores = append(stores, nil)
+		}
+	}
+	return stores
+}

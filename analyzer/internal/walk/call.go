@@ -8,6 +8,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/naming"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -100,9 +101,19 @@ func (w *walker) bindFunc(st *state, call *invocation, fn *sym, sig *types.Signa
 	if fn.kind == closure {
 		call.callee = w.Calls.Static(fn.function())
 		call.args = append(call.args, fn.members...)
+	} else if helper := w.capturedHelper(fn); helper != nil {
+		call.callee = w.Calls.Helper(helper)
 	} else {
 		call.callee = w.Calls.Value(sig, fn.kind == param || fn.kind == content && w.captured(fn.parent))
 	}
+}
+
+// capturedHelper returns the function literal that fn is, if fn is a captured variable that never holds another.
+func (w *walker) capturedHelper(fn *sym) *ssa.Function {
+	if fn.kind != content || fn.parent.kind != param || !w.captured(fn.parent) {
+		return nil
+	}
+	return program.SoleFunc(fn.parent.value.(*ssa.FreeVar))
 }
 
 // invoke executes a call, and appends the states in which it returns.

@@ -26,8 +26,10 @@ func (w *walker) branch(st *state, instr *ssa.If) {
 	canHold, canFail := known != summary.Zero, known.Admits(0)
 	if canHold && canFail && w.entersCollection(instr.Block()) {
 		canFail = false
+		w.keepBypass(st, instr, cond, false)
 	} else if canHold && canFail && w.entersUnless(instr.Block()) {
 		canHold = false
+		w.keepBypass(st, instr, cond, true)
 	}
 	if canHold && canFail {
 		if w.graph.Retested(instr) {
@@ -119,6 +121,17 @@ func (w *walker) entersCollection(b *ssa.BasicBlock) bool {
 		return w.looping[loop].turn == 1 && w.looping[loop].visits
 	}
 	return w.visitsReferences(loop)
+}
+
+// keepBypass keeps a path that skips the current loop, in case none that enters it gets to its end.
+func (w *walker) keepBypass(st *state, head *ssa.If, cond *sym, taken bool) {
+	if run := w.current; run != nil && run.loop.Head == head.Block() && run.bypass == nil {
+		empty := w.fork(st)
+		run.bypass = func() {
+			w.instr = head
+			w.take(empty, head, cond, taken)
+		}
+	}
 }
 
 // entersUnless is entersCollection for a loop that runs while its condition is false.

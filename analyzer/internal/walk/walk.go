@@ -79,6 +79,8 @@ type loopRun struct {
 	started int // the visit in which its first turn began
 	visits  bool
 	again   []*state
+	bypass  func() // sends a path past the loop, as if it had no turn
+	ended   bool   // some path has left by the loop's own condition
 	kept    []keptTurn
 }
 
@@ -192,6 +194,9 @@ func (w *walker) runLoop(loop *flow.Loop) {
 		}
 		run.kept = nil
 	}
+	if run.bypass != nil && !run.ended { // every turn returns, or waits for a recursive call to do so
+		run.bypass()
+	}
 	w.current, w.looped = run.outer, w.looped || len(run.again) > 0
 }
 
@@ -264,6 +269,9 @@ func (w *walker) follow(st *state, i int) {
 	loop := w.graph.Loop(to)
 	back := loop != nil && loop.Head == to && w.graph.Holds(loop, from)
 	w.assignPhis(st, from, to, back)
+	if run := w.current; run != nil && from == run.loop.Head && !w.graph.Holds(run.loop, to) {
+		run.ended = true
+	}
 	switch at := w.graph.Position(to); {
 	case back:
 		run := w.looping[loop]
@@ -289,7 +297,7 @@ func (w *walker) assignPhis(st *state, from, to *ssa.BasicBlock, back bool) {
 			break
 		}
 		value := w.eval(st, phi.Edges[edge])
-		if step, ok := phi.Edges[edge].(*ssa.BinOp); ok && back && typekind.IsInteger(phi.Type()) {
+		if step := flow.Step(phi, edge); step != nil && back && typekind.IsInteger(phi.Type()) && (step == phi.Edges[edge] || value != st.regs[phi]) {
 			value = w.laterIndex(st, phi, step, value)
 		}
 		values = append(values, value)

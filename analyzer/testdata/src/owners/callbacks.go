@@ -107,3 +107,19 @@ func feedWithoutFree(c consumer) error {
 		c.consume(newBuffer()), // want `never released`
 	)
 }
+
+func helpers(size int) (measure, measureWithoutFree func() int) {
+	allocate := func() *buffer {
+		b := newBuffer()
+		b.data = make([]byte, size)
+		return b
+	}
+	measure = func() int {
+		b := allocate()
+		defer b.free()
+		return b.size()
+	}
+	return measure, func() int {
+		return allocate().size() // want `the reference from allocate is never released`
+	}
+}
