@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+
+	"github.com/refleak/refleak/internal/syntax"
 )
 
 var (
@@ -36,25 +38,13 @@ func (fl *flow) following() []ast.Stmt {
 		if n == nil || n.Pos() >= fl.end || n.End() < fl.end {
 			return false
 		}
-		list := statementsOf(n)
+		list := syntax.Statements(n)
 		if i := slices.IndexFunc(list, func(s ast.Stmt) bool { return s.End() >= fl.end }); i >= 0 {
 			after = list[i+1:]
 		}
 		return true
 	})
 	return after
-}
-
-func statementsOf(n ast.Node) []ast.Stmt {
-	switch n := n.(type) {
-	case *ast.BlockStmt:
-		return n.List
-	case *ast.CaseClause:
-		return n.Body
-	case *ast.CommClause:
-		return n.Body
-	}
-	return nil
 }
 
 // settles reports whether the function plainly releases the reference: in the
@@ -117,7 +107,7 @@ func (fl *flow) drops(list []ast.Stmt) bool {
 
 func (fl *flow) dropsWithin(s ast.Stmt) (dropped bool) {
 	ast.Inspect(s, func(n ast.Node) bool {
-		list := statementsOf(n)
+		list := syntax.Statements(n)
 		dropped = dropped || fl.drops(list)
 		_, isClosure := n.(*ast.FuncLit)
 		return !isClosure && list == nil

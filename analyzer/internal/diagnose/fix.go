@@ -14,6 +14,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/syntax"
 )
 
 // fixes returns the edit that mends a leak, if one certainly does: a deferred release of a
@@ -121,7 +122,7 @@ func (src source) whenHeld(assignment ast.Node, f finding.Finding) ast.Stmt {
 			if stmt == nil {
 				stmt = node
 			} else if list == nil {
-				if list = statements(node); !slices.Contains(list, stmt) {
+				if list = syntax.Statements(node); !slices.Contains(list, stmt) {
 					return nil
 				}
 			}
@@ -160,18 +161,6 @@ func heldAfter(stmt ast.Stmt, list []ast.Stmt, f finding.Finding) bool {
 	return true
 }
 
-func statements(node ast.Node) []ast.Stmt {
-	switch node := node.(type) {
-	case *ast.BlockStmt:
-		return node.List
-	case *ast.CaseClause:
-		return node.Body
-	case *ast.CommClause:
-		return node.Body
-	}
-	return nil
-}
-
 // releaseBefore returns the edit that puts release in front of a return.
 func (src source) releaseBefore(ret *ssa.Return, variable *types.Var, release string) (analysis.TextEdit, bool) {
 	path := src.enclosing(ret.Pos())
@@ -179,7 +168,7 @@ func (src source) releaseBefore(ret *ssa.Return, variable *types.Var, release st
 		return analysis.TextEdit{}, false
 	}
 	stmt, ok := path[0].(*ast.ReturnStmt)
-	if !ok || !slices.Contains(statements(path[1]), ast.Stmt(stmt)) {
+	if !ok || !slices.Contains(syntax.Statements(path[1]), ast.Stmt(stmt)) {
 		return analysis.TextEdit{}, false
 	}
 	if _, visible := variable.Pkg().Scope().Innermost(stmt.Pos()).LookupParent(variable.Name(), stmt.Pos()); visible != variable {

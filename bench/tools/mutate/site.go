@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/syntax"
 )
 
 // A site is a statement that does nothing but release: "x.Release()" or "defer x.Release()".
@@ -47,7 +48,7 @@ func (p *program) sites(names []string) []site {
 		}
 		for _, f := range pkg.Syntax {
 			for n := range ast.Preorder(f) {
-				list := statements(n)
+				list := syntax.Statements(n)
 				for i, stmt := range list {
 					if call := callOf(stmt); call != nil && releases(call) {
 						sites = append(sites, site{pkg, &list[i], call})
@@ -57,18 +58,6 @@ func (p *program) sites(names []string) []site {
 		}
 	}
 	return sites
-}
-
-func statements(n ast.Node) []ast.Stmt {
-	switch n := n.(type) {
-	case *ast.BlockStmt:
-		return n.List
-	case *ast.CaseClause:
-		return n.Body
-	case *ast.CommClause:
-		return n.Body
-	}
-	return nil
 }
 
 func callOf(stmt ast.Stmt) *ast.CallExpr {
