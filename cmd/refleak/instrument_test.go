@@ -64,6 +64,7 @@ func TestExistingCounts(t *testing.T) {
 				assert.Contains(t, notes, "takes the address of the count of Hidden")
 				assert.Contains(t, notes, "in a value with no address, the count of Listed")
 				assert.Contains(t, notes, "*handwritten.Slot seems to move in memory")
+				assert.NotContains(t, notes, "*handwritten.Marked seems to move in memory")
 			}
 		})
 	}

@@ -64,7 +64,7 @@ func (c count) lowering(step int64) (known bool) {
 	case step >= 0:
 		return false
 	case c.ignores(step):
-		return live.CountEnd(c.address)
+		return c.dismiss()
 	}
 	return c.mode == recorded || live.CountDrop(c.address, -step)
 }
@@ -82,11 +82,13 @@ func (c count) changed(step int64, raw uint64, known bool) {
 		}
 	case now <= 0 && before > 0:
 		c.ended(live.CountEnd(c.address) || known)
-	case now <= 0 || c.ignores(step):
+	case now <= 0:
 		live.CountEnd(c.address)
-	case step < 0:
-	case before <= 0:
+	case before <= 0 && step > 0 && step <= maxStep:
 		c.start(now)
+	case c.ignores(step):
+		c.dismiss()
+	case step < 0:
 	default:
 		live.CountRaise(c.address, step)
 	}
@@ -110,6 +112,7 @@ func (c count) stored(old, raw uint64) {
 
 func (c count) start(references int64) {
 	live.CountEnd(c.address)
+	c.setDismissed(references > 0 && paused.Load() > 0)
 	if references <= 0 || c.ignores(references) {
 		return
 	}

@@ -26,6 +26,7 @@ var endedWords [1 << 15]atomic.Uint32
 //
 //go:norace
 func (c count) ended(known bool) {
+	known = c.setDismissed(false) || known
 	goruntime.HideSync()
 	// While not everything is tracked, nothing is amiss in having no history.
 	if !known && paused.Load() == 0 && live.Skipped() == 0 {

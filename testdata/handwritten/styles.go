@@ -92,6 +92,8 @@ func NewMarked() *Marked {
 
 func (m *Marked) Seal() { m.refs.Add(sealed) }
 
+func (m *Marked) Unseal() { m.refs.Add(-sealed) }
+
 func (m *Marked) Ref() { m.refs.Add(1) }
 
 func (m *Marked) Unref() {

@@ -110,3 +110,22 @@ func TestLeakBesideAGuardedRelease(*testing.T) {
 	l.data = nil
 	(&Layered{refs: 1}).Close()
 }
+
+// An object that ends untracked has not moved, and excuses no other.
+func TestLeakBesideUntrackedObjects(*testing.T) {
+	NewMarked() // want lost
+
+	sealed, touched := NewMarked(), NewMarked()
+	sealed.Seal()
+	sealed.Unseal()
+	sealed.Unref()
+	var made []*Marked
+	testing.AllocsPerRun(1, func() {
+		touched.Ref()
+		touched.Unref()
+		made = append(made, NewMarked())
+	})
+	for _, m := range append(made, touched) {
+		m.Unref()
+	}
+}
