@@ -65,6 +65,7 @@ func TestExistingCounts(t *testing.T) {
 				assert.Contains(t, notes, "in a value with no address, the count of Listed")
 				assert.Contains(t, notes, "*handwritten.Slot seems to move in memory")
 				assert.NotContains(t, notes, "*handwritten.Marked seems to move in memory")
+				assert.Contains(t, notes, "*handwritten.Listed seems to be reused")
 			}
 		})
 	}

@@ -16,9 +16,14 @@ func settle() (notes []string) {
 	for _, l := range live.Reconcile() {
 		kind := l.Kind.(*Kind)
 		kind.swapLeaving(nil) // or it would seem to be in reach
-		if kind.isPreset(l) || kind.hasEnded(l) {
+		switch {
+		case kind.isPreset(l):
+			// Nothing changes the count when the next user takes the object, and drops it.
 			live.CountEnd(l.Counter)
-		} else {
+			notes = append(notes, fmt.Sprintf("%s seems to be reused, so counts that were set during a release and never changed were left out, and a leak may be among them", l.Type))
+		case kind.hasEnded(l):
+			live.CountEnd(l.Counter)
+		default:
 			byKind[kind] = append(byKind[kind], l)
 		}
 	}
