@@ -220,3 +220,21 @@ func (a *Abandoned) Unref() {
 		a.data = nil
 	}
 }
+
+// Shared notes when it has one owner left, but ends at zero.
+type Shared struct {
+	refs  int
+	alone bool
+	data  []byte
+}
+
+func (s *Shared) Ref() { s.refs++ }
+
+func (s *Shared) Unref() {
+	s.refs--
+	s.alone = s.refs == 1
+	switch s.refs {
+	case 0:
+		s.data = nil
+	}
+}

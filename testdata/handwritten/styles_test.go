@@ -111,6 +111,14 @@ func TestLeakBesideAGuardedRelease(*testing.T) {
 	(&Layered{refs: 1}).Close()
 }
 
+func TestLeakOfALastOwner(*testing.T) {
+	s := &Shared{refs: 1} // want lost
+	func() {
+		s.Ref()
+		defer s.Unref()
+	}()
+}
+
 // An object that ends untracked has not moved, and excuses no other.
 func TestLeakBesideUntrackedObjects(*testing.T) {
 	NewMarked() // want lost
