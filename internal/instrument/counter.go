@@ -19,8 +19,8 @@ type counter struct {
 	// fresh is set if the package gives a new object its first reference.
 	fresh bool
 	// These are as in probe.Kind.
-	endsAtOne, firstIsOptional bool
-	releases                   []string // as stacks spell them
+	endsAtOne, firstIsOptional, releasesEarly bool
+	releases                                  []string // as stacks spell them
 }
 
 type counters struct {

@@ -71,8 +71,8 @@ func (r Result) Declaration(name, path, probe string) []byte {
 	text := fmt.Appendf(nil, "package %s\n\nimport %s %q\n\nfunc init() { %[2]s.Declare(%[4]q, %#v, %#v) }\n",
 		name, alias, probe, path, r.Types, r.Gaps)
 	for _, c := range r.counters {
-		text = fmt.Appendf(text, "\nvar %s = %s.Kind{Type: %q, ZeroIsOne: %t, EndsAtOne: %t, FirstIsOptional: %t, Releases: %#v}\n",
-			c.variable, alias, "*"+name+"."+c.owner, c.zeroIsOne, c.endsAtOne, c.firstIsOptional, c.releases)
+		text = fmt.Appendf(text, "\nvar %s = %s.Kind{Type: %q, ZeroIsOne: %t, EndsAtOne: %t, FirstIsOptional: %t, ReleasesEarly: %t, Releases: %#v}\n",
+			c.variable, alias, "*"+name+"."+c.owner, c.zeroIsOne, c.endsAtOne, c.firstIsOptional, c.releasesEarly, c.releases)
 	}
 	return text
 }

@@ -93,7 +93,7 @@ func (r *rewriter) withinRelease(change ast.Node, c *counter) string {
 // chain with its receiver releases an object in each round of the loop.
 func (r *rewriter) announce(rel *release, change ast.Node) {
 	receiver := rel.decl.Recv.List[0].Names[0]
-	rel.announced = rel.decl.Body
+	rel.announced, rel.releasesEarly = rel.decl.Body, true
 	for n := range ast.Preorder(rel.decl.Body) {
 		if loop, ok := n.(*ast.ForStmt); ok && loop.Body.Pos() < change.Pos() && change.End() < loop.End() && r.assigns(loop, receiver) {
 			rel.announced = loop.Body

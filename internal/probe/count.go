@@ -101,6 +101,10 @@ func (c count) changed(step int64, raw uint64, known bool) {
 func (c count) stored(old, raw uint64) {
 	before, now := c.format().References(old), c.format().References(raw)
 	switch step := now - before; {
+	case before == 1 && now == 0 && c.kind.ReleasesEarly:
+		// It may be wiping an object whose end is recorded, and which is no stray.
+		c.lowering(step)
+		c.changed(step, raw, true)
 	case before > 0 && (step == 1 || step == -1):
 		c.changed(step, raw, c.lowering(step))
 	case before > 0 && now <= 0:

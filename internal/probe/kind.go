@@ -15,6 +15,8 @@ type Kind struct {
 	EndsAtOne bool
 	// FirstIsOptional says that an object starts at zero, and that its only owner may release it from there.
 	FirstIsOptional bool
+	// ReleasesEarly says that a method records its release as it begins, with Releasing.
+	ReleasesEarly bool
 	// Releases has the methods that give a reference up, spelled as (*T).Name.
 	Releases []string
 

@@ -238,3 +238,24 @@ func (s *Shared) Unref() {
 		s.data = nil
 	}
 }
+
+// Wiped is freed with its count still at one, by a method that then clears it.
+type Wiped struct {
+	refs int
+	data []byte
+}
+
+func (w *Wiped) Ref() { w.refs++ }
+
+func (w *Wiped) Unref() {
+	if w.refs > 1 {
+		w.refs--
+		return
+	}
+	w.wipe()
+}
+
+func (w *Wiped) wipe() {
+	w.refs = 0
+	w.data = nil
+}

@@ -137,3 +137,9 @@ func TestLeakBesideUntrackedObjects(*testing.T) {
 		m.Unref()
 	}
 }
+
+func TestLeakBesideAWipedObject(*testing.T) {
+	w := &Wiped{refs: 1} // want lost
+	w.data = nil
+	(&Wiped{refs: 1}).Unref()
+}
