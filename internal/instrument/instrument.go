@@ -51,7 +51,7 @@ func Rewrite(pkg convention.Package, sources map[string][]byte, conventions *con
 		r := &rewriter{
 			editor: editor{file: tokens, src: sources[tokens.Name()]},
 			pkg:    pkg, conventions: conventions, counters: counters, readers: readers, result: &result,
-			handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{},
+			handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{}, pooled: map[types.Object]bool{},
 		}
 		if len(counters.all) > 0 {
 			r.samples = findSamples(pkg.Info, file)

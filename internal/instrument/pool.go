@@ -8,7 +8,8 @@ import (
 
 // This file rewrites the calls that hand an object to a pool or the collector, or take it back:
 //
-//	pool.Put(p)   pool.Put(_refleak.Forget(p, &_refleak0, 0))
+//	pool.Put(p)       pool.Put(_refleak.Forget(p, &_refleak0, 0))
+//	pool.Get().(*T)   _refleak.Taken[*T](pool.Get(), &_refleak0, 0).(*T)
 
 func (r *rewriter) callee(e ast.Expr) string {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
@@ -37,11 +38,25 @@ func (r *rewriter) handOver(call *ast.CallExpr) {
 	}
 }
 
+func (r *rewriter) isPoolGet(e ast.Expr) bool { return r.callee(e) == "(*sync.Pool).Get" }
+
+// notePooled remembers a variable that has what a pool gave, with its type yet to be asserted.
+func (r *rewriter) notePooled(s *ast.AssignStmt) {
+	if name, ok := s.Lhs[0].(*ast.Ident); ok && r.isPoolGet(s.Rhs[0]) {
+		r.pooled[r.pkg.Info.ObjectOf(name)] = true
+	}
+}
+
+// takeFromPool starts the history of an object that waited with its count set.
+// It wraps the operand, since the assertion may have two results.
 func (r *rewriter) takeFromPool(e *ast.TypeAssertExpr) {
-	if e.Type == nil || r.callee(e.X) != "(*sync.Pool).Get" {
+	name, _ := ast.Unparen(e.X).(*ast.Ident)
+	variable := r.pkg.Info.Uses[name]
+	if e.Type == nil || !r.isPoolGet(e.X) && (variable == nil || !r.pooled[variable]) {
 		return
 	}
-	if elem := pointee(r.typeOf(e)); elem != nil { // the form with ok has a tuple's type
-		r.pass(e, "Born", r.counters.within(elem))
+	delete(r.pooled, variable) // by a later assertion, the object may have been released
+	if elem := pointee(r.typeOf(e.Type)); elem != nil && r.repeatable(e.Type) {
+		r.pass(e.X, "Taken["+r.text(e.Type)+"]", r.counters.within(elem))
 	}
 }

@@ -28,6 +28,7 @@ type rewriter struct {
 	// samples has the values that are made only to be compared.
 	samples map[ast.Expr]bool
 	fresh   map[types.Object]bool
+	pooled  map[types.Object]bool
 }
 
 func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
@@ -39,6 +40,7 @@ func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 		r.incDec(n)
 	case *ast.AssignStmt:
 		r.assignToCounter(n)
+		r.notePooled(n)
 		r.assignToOwner(n, stack[len(stack)-1])
 	case *ast.ExprStmt:
 		r.initOfPart(n, stack[len(stack)-1])

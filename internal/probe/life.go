@@ -16,6 +16,14 @@ func Born[P ~*T, T any](object P, kind *Kind, path ...int) P {
 	return object
 }
 
+// Taken is Born for what a pool gave, if that is a P.
+func Taken[P ~*T, T any](value any, kind *Kind, path ...int) any {
+	if object, ok := value.(P); ok {
+		Born(object, kind, path...)
+	}
+	return value
+}
+
 // Made is Born and Leaving for a value that has no address.
 func Made[T any](value T, kind *Kind, path ...int) T {
 	if paused.Load() == 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -142,4 +143,20 @@ func TestLeakBesideAWipedObject(*testing.T) {
 	w := &Wiped{refs: 1} // want lost
 	w.data = nil
 	(&Wiped{refs: 1}).Unref()
+}
+
+// Under -race a pool drops objects at random, so it tries until it has kept one.
+func TestLeakFromAPoolInEachForm(*testing.T) {
+	var p sync.Pool
+	for ok := false; !ok; {
+		p.Put(&Pooled{refs: 1})
+		_, ok = p.Get().(*Pooled) // want lost
+	}
+	for {
+		p.Put(&Pooled{refs: 1})
+		if v := p.Get(); v != nil {
+			v.(*Pooled).data = nil // want lost
+			return
+		}
+	}
 }
