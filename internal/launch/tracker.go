@@ -39,6 +39,9 @@ func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
 	if v := env["GOVERSION"]; version.IsValid(v) && version.Compare(v, "go"+minimumGo) < 0 {
 		return tracker{}, fmt.Errorf("this needs Go %s or later, but the go command here is %s", minimumGo, v)
 	}
+	if !filepath.IsAbs(env["GOCACHE"]) { // or the tracker would be unpacked among the user's files
+		return tracker{}, fmt.Errorf("this needs a build cache, but GOCACHE is %s", env["GOCACHE"])
+	}
 	dir, err := unpackTracker(filepath.Join(env["GOCACHE"], "refleak"))
 	if err != nil {
 		return tracker{}, fmt.Errorf("unpacking the tracker: %w", err)
