@@ -18,7 +18,7 @@ type clause struct {
 	verb string
 	args []string
 	when string // onSuccess, always or ""
-	flag string // with when "if" or "unless": a bool parameter
+	flag string // with when "if" or "unless": a bool parameter, or an interface that may be nil
 }
 
 const (
@@ -140,10 +140,14 @@ func (f *Func) bindResults(sig *types.Signature, c clause) error {
 	}
 	if c.flag != "" {
 		flag, err := selectVars(sig.Params(), []string{c.flag}, "parameter")
-		if err != nil || !typekind.IsBool(sig.Params().At(flag[0]).Type()) {
+		switch {
+		case err == nil && typekind.IsBool(sig.Params().At(flag[0]).Type()):
+			f.Switch = &Switch{Param: flag[0], Owned: c.when == "if"}
+		case err == nil && c.when == "if" && types.IsInterface(sig.Params().At(flag[0]).Type()):
+			f.Switch = &Switch{Param: flag[0], Owned: true, Optional: true}
+		default:
 			return fmt.Errorf("it has no bool parameter %s", c.flag)
 		}
-		f.Switch = &Switch{Param: flag[0], Owned: c.when == "if"}
 	}
 	indices, err := selectVars(sig.Results(), c.args, "result")
 	for _, i := range indices {

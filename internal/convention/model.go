@@ -105,7 +105,7 @@ type Func struct {
 	Once bool
 	// Fill means that the receiver must be released afterwards, even if it was a zero value.
 	Fill bool
-	// Switch, if set, is a bool parameter on which the owned results depend.
+	// Switch, if set, is a parameter on which the owned results depend.
 	Switch *Switch
 	// Copy means that the first result holds the elements of the first argument.
 	Copy     bool
@@ -121,6 +121,8 @@ func (f Func) Directed() bool { return f.Origin == directiveOrigin }
 type Switch struct {
 	Param int
 	Owned bool // the value
+	// Optional means that the parameter is an interface, and that with nil for it the results count nothing.
+	Optional bool
 }
 
 // Param returns the rule for the i'th parameter, not counting the receiver.

@@ -45,10 +45,15 @@ func Declaration(f Frame) string {
 	return f.Function
 }
 
-// ShortFunction drops the folders of a function's import path.
+// ShortFunction drops the folders of a function's import path, but for the one before a
+// major version, which alone would not say which package is meant.
 func ShortFunction(function string) string {
 	pkg, _ := splitFunction(function)
-	return function[strings.LastIndexByte(pkg, '/')+1:]
+	last := strings.LastIndexByte(pkg, '/')
+	if number, versioned := strings.CutPrefix(pkg[last+1:], "v"); versioned && last > 0 && number != "" && strings.Trim(number, "0123456789") == "" {
+		last = strings.LastIndexByte(pkg[:last], '/')
+	}
+	return function[last+1:]
 }
 
 // splitFunction splits a name such as example.com/pool.(*Pool[...]).Get after

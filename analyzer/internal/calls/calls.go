@@ -120,6 +120,9 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 		callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(0), Flags: summary.Escapes})
 	}
 	callee.Summary = r.overrule(callee.Summary, rule, sig)
+	if rule.Result(0).Mode == convention.Owned && naming.Constructor(fn.Name()) {
+		unshare(callee.Summary)
+	}
 	return callee
 }
 

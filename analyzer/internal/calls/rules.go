@@ -19,7 +19,7 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	if rule.NoReturn {
 		return new(summary.Summary)
 	}
-	if rule.Switch != nil {
+	if rule.Switch != nil && !rule.Switch.Optional {
 		return r.switched(s, rule, sig)
 	}
 	params := rule.Params
@@ -66,6 +66,17 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	return out
 }
 
+// unshare says that nobody else holds the first result, so that it dies with its release.
+func unshare(s *summary.Summary) {
+	for _, o := range s.Outcomes {
+		for i, b := range o.Bindings {
+			if b.Path == summary.Result(0) && b.Kind == summary.Owned {
+				o.Bindings[i].Flags &^= summary.Shared
+			}
+		}
+	}
+}
+
 // givesNothing reports whether, in an outcome of the body, a result that is declared as owned
 // is nil, and more than an error can tell the caller so: a "done" flag, say.
 func givesNothing(o *summary.Outcome, rule convention.Func) bool {
@@ -79,7 +90,7 @@ func givesNothing(o *summary.Outcome, rule convention.Func) bool {
 
 // switched is overrule for a rule whose results are owned or borrowed as a bool argument says.
 func (r *Resolver) switched(s *summary.Summary, rule convention.Func, sig *types.Signature) *summary.Summary {
-	flag := summary.Param(len(paramTypes(sig)) - sig.Params().Len() + rule.Switch.Param)
+	flag := switchPath(rule, sig)
 	owning, lending := rule, rule
 	owning.Switch, lending.Switch, lending.Results = nil, nil, slices.Clone(rule.Results)
 	for i, result := range rule.Results {
@@ -95,6 +106,10 @@ func (r *Resolver) switched(s *summary.Summary, rule convention.Func, sig *types
 		}
 	}
 	return out
+}
+
+func switchPath(rule convention.Func, sig *types.Signature) summary.Path {
+	return summary.Param(len(paramTypes(sig)) - sig.Params().Len() + rule.Switch.Param)
 }
 
 // Verdict returns the range of an error or bool result when a call succeeds, or fails.
@@ -143,6 +158,8 @@ func (r *Resolver) declare(base summary.Outcome, params []convention.ParamRule, 
 			owned := r.ownResult(path, sig.Results().At(i).Type())
 			if len(owned) == 1 && len(params) == 1 && params[0].Mode == convention.Retain && !r.prog.Holds(sig.Params()) {
 				owned[0].Of = summary.Param(0) // it boxes any value, and owns only as much as that has
+			} else if len(owned) == 1 && rule.Switch != nil {
+				owned[0].Of = switchPath(rule, sig)
 			}
 			o.Bindings = append(o.Bindings, owned...)
 		case result.Mode == convention.Unknown && r.prog.Shape(sig.Results().At(i).Type()).Counted != nil:

@@ -2,6 +2,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 
@@ -66,7 +67,7 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 	case finding.ReturnReleased:
 		say(UseAfterRelease, "the caller gets a reference that has already been %s", v.released)
 	case finding.LoanOutlives:
-		say(Borrowed, "the result of %s is only lent, but is kept after %s is released%s", src.callee(f.Pos), src.receiver(f.Pos), v.advice)
+		say(Borrowed, "the result of %s is only lent, but is kept after %s is released%s", src.callee(f.Pos), src.receiver(f.Pos), cmp.Or(v.advice, ": copy it"))
 	case finding.LoanGathered:
 		say(Borrowed, "the result of %s is only lent, but is kept after %s moves on%s", src.callee(f.Pos), src.receiver(f.Pos), v.advice)
 	case finding.Overwrite:

@@ -107,3 +107,14 @@ func SkipsAssertion(branch *ssa.If) bool {
 	_, panics := test.Succs[0].Instrs[len(test.Succs[0].Instrs)-1].(*ssa.Panic)
 	return panics
 }
+
+// NextCall returns the first call after instr in its block, or nil.
+func NextCall(instr ssa.Instruction) ssa.CallInstruction {
+	instrs := instr.Block().Instrs
+	for _, later := range instrs[slices.Index(instrs, instr)+1:] {
+		if call, ok := later.(ssa.CallInstruction); ok {
+			return call
+		}
+	}
+	return nil
+}

@@ -17,7 +17,7 @@ var (
 	advancing  = wordSet("next read")
 	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
-	making     = wordSet("new make create")
+	making     = wordSet("new make create copy")
 	failing    = wordSet("error errorf false falsef")
 	affirming  = wordSet("true truef assert")
 	panicking  = wordSet("panics panicsf")

@@ -247,7 +247,7 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 func (x *exporter) bindForeign(b summary.Binding, v, addr *sym) {
 	st, r, path := x.st, x.st.refs[v], b.Path
 	x.checkDangling(path, v, addr)
-	if x.hidden == 0 && path.InResult() {
+	if x.hidden == 0 && path.InResult() && v.counted != nil {
 		x.checkLoanReturned(v)
 	}
 	b.Flags, b.Yields = summary.Escapes, v.yields

@@ -158,6 +158,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.checkCallbacks(call)
 	w.visitWith(st, call)
 	w.passBoxed(st, call)
+	w.offer(st, call)
 	w.destroy(st, call)
 	if refuted(call) {
 		return next

@@ -185,6 +185,7 @@ func storePath(addr *sym, added *int) summary.Path {
 func (x *exporter) bindResult(i int, v *sym) {
 	t := x.fn.Signature.Results().At(i).Type()
 	if !x.Program.Shape(t).Carries {
+		x.checkLoanReturned(v)
 		x.emit(summary.Binding{Path: summary.Result(i), Range: x.resultRange(v, t)})
 		return
 	}

@@ -22,6 +22,7 @@ type faults struct {
 	found     map[faultKey]*finding.Finding
 	settled   map[ssa.Instruction]bool // the acquisitions that some path released or handed on
 	usedSince map[ssa.Instruction]bool // those whose value was then passed to a call
+	offered   map[ssa.Instruction]bool // those whose value went straight to unknown code
 	enclosed  map[ssa.Instruction]bool // those whose value a func then captured, for other code to call
 	piles     map[*sym]ref             // the values whose deferred releases pile up on some path
 	cleared   map[*ssa.Store]*sym      // what each store to a scratch copy of a struct wiped
@@ -39,6 +40,7 @@ func newFaults() faults {
 		found:     map[faultKey]*finding.Finding{},
 		settled:   map[ssa.Instruction]bool{},
 		usedSince: map[ssa.Instruction]bool{},
+		offered:   map[ssa.Instruction]bool{},
 		enclosed:  map[ssa.Instruction]bool{},
 		piles:     map[*sym]ref{},
 		cleared:   map[*ssa.Store]*sym{},
@@ -156,7 +158,8 @@ func firstPos(b *ssa.BasicBlock) token.Pos {
 
 // completeLeak adds what only all paths together show about a leak, and reports whether it stands.
 func (w *walker) completeLeak(f *finding.Finding) bool {
-	if w.expectsPanic(f.Leak.Site) || f.Leak.Lenient && (w.settled[f.Leak.Site] || w.skipped) {
+	given := w.offered[f.Leak.Site] && !w.settled[f.Leak.Site]
+	if given || w.expectsPanic(f.Leak.Site) || f.Leak.Lenient && (w.settled[f.Leak.Site] || w.skipped) {
 		return false
 	}
 	f.Leak.Settled, f.Leak.Complete = w.settled[f.Leak.Site], !w.skipped

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/typekind"
@@ -68,6 +69,19 @@ func (w *walker) passBoxed(st *state, call *invocation) {
 		}
 		if v := w.eval(st, boxed); v.kind == local && v.holds && v.counted == nil && w.Calls.MethodsTake(boxed.X.Type(), boxed.Type()) {
 			w.handOver(st, v, handover{})
+		}
+	}
+}
+
+// offer notes the references that were taken just to be passed to a call of unknown code, as in
+// "b.Ref(); holder.Adopt(b)". Unless some path releases them, they were gifts.
+func (w *walker) offer(st *state, call *invocation) {
+	if !call.callee.Guessed || !call.instr.Common().IsInvoke() && call.fn == nil {
+		return
+	}
+	for i, arg := range call.args {
+		if sites := st.refs[arg].sites; sites != nil && sites.top.raised && (i > 0 || call.fn != nil) && flow.NextCall(sites.top.site) == call.instr {
+			w.offered[sites.top.site] = true
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 // isLoan reports whether v is a loan that the path has not acquired or lost sight of.
 func isLoan(st *state, v *sym) bool {
 	r := st.refs[v]
-	return r.has(lent) && !r.taken.IsValid() && !r.has(escaped|inexact) && r.count == 0 && v.counted != nil && v.holder != nil && v.site != nil
+	return r.has(lent) && !r.taken.IsValid() && !r.has(escaped|inexact) && r.count == 0 && v.holder != nil && v.site != nil
 }
 
 // checkLoanReturned reports a loan that the caller gets although the function releases its lender.
@@ -34,7 +34,7 @@ func (x *exporter) checkLoanReturned(v *sym) {
 // checkLoansGathered reports a loop that collects what a reader lends, and then moves the reader on.
 func (w *walker) checkLoansGathered(st *state, run *loopRun) {
 	for v := range st.refs {
-		if isLoan(st, v) && v.born >= run.started && v.holder.root.born < run.started && w.advances(run, v) && w.gathered(st, v) {
+		if isLoan(st, v) && v.counted != nil && v.born >= run.started && v.holder.root.born < run.started && w.advances(run, v) && w.gathered(st, v) {
 			w.report(finding.LoanGathered, v.site.Pos(), v)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // The values that the bindings of a callee's outcome describe are made here, in the caller.
@@ -79,7 +80,7 @@ func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 		_, original = w.resolve(st, call, b.Of)
 		if isHandle := b.Flags&summary.Handle != 0; isHandle && w.isNil(st, original) {
 			return w.zero
-		} else if !isHandle && (original.kind == untracked || original == w.zero || call.isDeclared() && w.isPlainBox(original)) {
+		} else if !isHandle && (original.kind == untracked || original == w.zero || call.callee.Rule.Param(0).Mode == convention.Retain && w.isPlainBox(original)) {
 			b.Kind = summary.Inert
 		}
 	}

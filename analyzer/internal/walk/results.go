@@ -37,6 +37,7 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	})
 	switch {
 	case results.Len() > 1 && !naming.ErrorCaster(call.callee.ID) || typekind.IsError(t) || call.fn != nil:
+	case b.Flags&summary.Lent != 0 && !w.Program.Holds(t): // lent memory, which must keep its site
 	case typekind.IsBool(t) && tested >= 0 && !call.instr.Common().IsInvoke():
 		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, slices.Concat(call.args[tested:], call.args[:tested])...)
 	case len(call.args) > 0 && results.Len() == 1 && w.calledAgain(call):

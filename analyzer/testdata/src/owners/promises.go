@@ -64,3 +64,19 @@ func (*counting) drain(b *buffer) { b.free() }
 func (*keeping) drain(b *buffer)  { b.free() }
 
 func (f *forgetful) drain(b *buffer) { f.total += b.size() } // want `other implementations of drain.drain take it over`
+
+type holder interface{ adopt(*buffer) error }
+
+func give(h holder, b *buffer) error {
+	b.ref()
+	return h.adopt(b)
+}
+
+func lendAndForget(h holder, b *buffer) error {
+	b.ref() // want `not released on every path`
+	if err := h.adopt(b); err != nil {
+		return err
+	}
+	b.free()
+	return nil
+}
