@@ -127,7 +127,7 @@ func (t *tracking) report(session *launch.Session) (failed bool, err error) {
 	case len(result.Missing) > 0 && (err == nil || untracked):
 		return false, fmt.Errorf("no report from %s: it crashed, timed out or was killed, so it was not checked", report.Printable(strings.Join(result.Missing, ", ")))
 	case untracked && len(result.Instrumented) == 0:
-		return false, fmt.Errorf("%w: nothing that ran uses refcnt or sharedptr, and no hand-written count was found (see -track)", err)
+		return false, fmt.Errorf("%w: nothing that ran uses refcnt or sharedptr, and no hand-written count was found (see -track, and refleak explain)", err)
 	}
 	return failed, err
 }

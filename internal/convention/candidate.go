@@ -75,7 +75,7 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 	case !c.releases():
 		return false
 	case c.drains():
-		return c.pairedByName() && in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched
+		return c.pairedByName() && (c.cleanup == cleanupRemarks || in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched)
 	case !c.acquires():
 		_, directed := in.directives[named.Obj()]
 		// A cache may raise the count of the entry that it returns, under its own lock.
@@ -110,7 +110,7 @@ func withoutEchoes(counts []*candidate) (kept []*candidate) {
 func (c *candidate) releaser() string { return (&Type{Methods: c.methods}).Method(Release) }
 
 // drains reports whether any clean-up is left to other code, which waits for zero or looks for it.
-func (c *candidate) drains() bool { return c.cleanup == cleanupNone }
+func (c *candidate) drains() bool { return c.cleanup <= cleanupRemarks }
 
 func (c *candidate) waitGroup() bool {
 	return len(c.path) > 0 && isWaitGroup(c.path[len(c.path)-1].Type())

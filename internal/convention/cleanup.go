@@ -17,6 +17,7 @@ type cleanup uint8
 
 const (
 	cleanupNone    cleanup = iota
+	cleanupRemarks         // only prints or logs that it has
 	cleanupSignals         // wakes someone or tells the caller, as a wait group would too
 	cleanupActs            // changes state or calls something
 	cleanupFrees           // gives a resource back
@@ -239,6 +240,9 @@ func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
 			switch n := n.(type) {
 			case *ast.CallExpr:
 				if isIncidental(n) {
+					if p == whenZero && printingName.MatchString(calleeName(n)) {
+						z.note(p, cleanupRemarks)
+					}
 					return false
 				}
 				z.note(p, z.gradeCall(n))

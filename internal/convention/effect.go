@@ -165,7 +165,7 @@ func (m *methodScan) combine(moves []move) effect {
 		e.op = Release
 		for _, mv := range moves {
 			atZero, belowZero := m.cleanupAfter(mv)
-			e.below = e.below || atZero == cleanupNone && belowZero != cleanupNone
+			e.below = e.below || atZero <= cleanupRemarks && belowZero != cleanupNone
 			e.cleanup = max(e.cleanup, mv.cleanup, atZero, belowZero)
 		}
 	case len(moves) == 1 && e.op == Init && m.takesOnly(isPlain) && sig.Results().Len() == 0:

@@ -19,6 +19,7 @@ type inference struct {
 	methods    map[*types.Func]*ast.FuncDecl // those with a body and a named receiver
 	effects    map[*types.Func][]effect
 	settled    map[*types.Named]*Type
+	alike      map[*types.Named]bool     // those with a count that is named as references are
 	uses       map[*types.Var]counterUse // nil until first needed
 
 	concreteDone bool // only interfaces are left
@@ -30,6 +31,7 @@ func (s *Set) inferTypes(directives map[*types.TypeName]typeDirective) {
 		directives: directives,
 		methods:    make(map[*types.Func]*ast.FuncDecl),
 		effects:    make(map[*types.Func][]effect),
+		alike:      make(map[*types.Named]bool),
 		settled:    make(map[*types.Named]*Type),
 	}
 	for _, f := range s.pkg.Files {
@@ -86,13 +88,17 @@ func (in *inference) typeOf(t types.Type) *Type {
 	} else {
 		typ = in.inferConcrete(named)
 	}
-	if d, ok := in.directives[named.Obj()]; ok {
+	d, directed := in.directives[named.Obj()]
+	if directed {
 		var err error
 		if typ, err = applyClauses(named, typ, d.clauses, directiveOrigin); err != nil {
 			in.problem(d.pos, categoryDirective, directivePrefix+"counted: "+named.Obj().Name(), err)
 		}
 	}
-	typ, _ = in.declare(named, typ)
+	typ, declared := in.declare(named, typ)
+	if typ == nil && in.alike[named] && !directed && !declared {
+		in.undecided = append(in.undecided, named.Obj().Name())
+	}
 	in.settled[named] = typ
 	if typ != nil {
 		in.known[keyOf(named)] = typ
@@ -108,6 +114,7 @@ func (in *inference) inferConcrete(named *types.Named) *Type {
 	}
 	var counts []*candidate
 	for _, c := range in.candidates(named, st) {
+		in.alike[named] = in.alike[named] || c.inner == nil && c.pairedByName()
 		if in.isCount(named, c) {
 			counts = append(counts, c)
 		}

@@ -22,6 +22,7 @@ var (
 	otherCountName = words(`(?i)depth|level|nest|indent|pending|inflight|outstanding|remaining|running|tasks|jobs|workers`)
 	freeingName    = words(`(?i)close|free|^put|unmap|release|destroy|dispose|delete|remove|recycle|clean|final|dealloc|unref|decr?ref|teardown|shutdown|evict`)
 	wakingName     = words(`^(Broadcast|Signal|Done|close|(?i:notify|wake).*)$`)
+	printingName   = words(`^(?i:print|log|debug|trace)`)
 	incidentalName = words(`^(R?(Lock|Unlock)|panic|len|cap|Load.*|Err(orf)?|Sprint.*|(?i:assert|trace|log|debug|print|fatal|warn).*)$`)
 )
 

@@ -24,11 +24,12 @@ type typeKey struct{ pkg, name string }
 // A Set answers questions about the types and functions that one package can see.
 // It memoises, so it is not safe for concurrent use.
 type Set struct {
-	pkg      Package
-	table    *Table
-	known    map[typeKey]*Type    // settled by this package or by one that it depends on
-	directed map[*types.Func]Func // declared by directives, here or in a dependency
-	problems []analysis.Diagnostic
+	pkg       Package
+	table     *Table
+	known     map[typeKey]*Type    // settled by this package or by one that it depends on
+	directed  map[*types.Func]Func // declared by directives, here or in a dependency
+	problems  []analysis.Diagnostic
+	undecided []string
 
 	rules    map[*types.Package]packageRules
 	types    map[types.Type]*Type
@@ -217,6 +218,9 @@ func (s *Set) sorted() []*Type {
 func (s *Set) Declared() []*Type {
 	return slices.DeleteFunc(s.sorted(), func(t *Type) bool { return t.Partial || t.Package != s.pkg.Types.Path() })
 }
+
+// Undecided names the package's types that look counted, though neither their methods nor a rule settle it.
+func (s *Set) Undecided() []string { return s.undecided }
 
 // Exported returns the types that matter to the package's importers: those, here or in its
 // dependencies, whose count they can change.

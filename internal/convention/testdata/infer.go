@@ -422,3 +422,22 @@ func (l *Linked) unlink() {
 		l.Release()
 	}
 }
+
+type Toy struct{ refs int } // counted: acquire Retain; release Release; fresh; lasting  # inferred; counts in refs
+
+func NewToy() *Toy     { return &Toy{refs: 1} }
+func (t *Toy) Retain() { t.refs++ }
+func (t *Toy) Release() {
+	if t.refs--; t.refs == 0 {
+		println("freed")
+	}
+}
+
+type Visitors struct{ inside int }
+
+func (v *Visitors) Acquire() { v.inside++ }
+func (v *Visitors) Release() {
+	if v.inside--; v.inside == 0 {
+		println("idle")
+	}
+}
