@@ -36,7 +36,7 @@ type handleShard struct {
 	head  *page
 	spare *page
 	taken int64
-	_     [96]byte // keeps neighbours out of this cache line
+	_     [88]byte // keeps neighbours out of this cache line
 }
 
 // One shard per processor, so that goroutines seldom meet.

@@ -70,15 +70,15 @@ func Taken() int64 {
 	goruntime.HideSync()
 	for i := range handleShards {
 		s := &handleShards[i]
-		s.mu.Lock()
+		s.enter()
 		n += s.taken
-		s.mu.Unlock()
+		s.leave()
 	}
 	for i := range countShards {
 		s := &countShards[i]
-		s.mu.Lock()
+		s.enter()
 		n += s.taken
-		s.mu.Unlock()
+		s.leave()
 	}
 	goruntime.ShowSync()
 	return n
