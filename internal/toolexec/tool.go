@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 // A tool is one call of the compiler, the linker or the like.
@@ -32,13 +31,6 @@ func (t tool) run() (int, error) {
 		return exit.ExitCode(), nil
 	}
 	return 0, err
-}
-
-// become is run in this very process, where the system allows it.
-func (t tool) become() (int, error) {
-	cmd := t.command()
-	_ = syscall.Exec(cmd.Path, cmd.Args, cmd.Env) // it returns only if it cannot
-	return t.run()
 }
 
 // option returns the argument that follows name, or "".
