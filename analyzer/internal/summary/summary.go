@@ -75,6 +75,7 @@ const (
 	Lent                        // declared as borrowed: the caller must not release it
 	Cached                      // on some paths the result is a value that memory goes on holding, with no acquire
 	Starts                      // the value is given its first reference
+	Hook                        // a stored func without parameters, which may release the value that stores it
 )
 
 // A Binding is the value that a result, or a place in memory, has on return.
@@ -241,6 +242,8 @@ func (o *Outcome) Without(hidden func(Path) bool) Outcome {
 		case b.Kind == Owned:
 			b.Of = ""
 			bindings = append(bindings, b)
+		case b.Kind == Same && hidden(b.Of):
+			bindings = append(bindings, Binding{Path: b.Path, Range: b.Range, Flags: Cached})
 		case b.Of != "" && hidden(b.Of):
 			bindings = append(bindings, Binding{Path: b.Path, Range: b.Range})
 		default:

@@ -65,9 +65,7 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	if r.count != 0 && x.st.inherits(v, inexact) {
 		e.Flags |= summary.Inexact
 	}
-	if v.handle {
-		e.Flags |= summary.Handle
-	}
+	e.Flags |= when(v.handle, summary.Handle) | when(v.hook, summary.Hook)
 	switch {
 	case r.has(escaped) && r.count > 0: // stored first, and acquired after
 		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
@@ -95,7 +93,7 @@ func (x *exporter) addEffect(v *sym, r ref) {
 }
 
 // concernsCaller reports whether a caller could hold a reference on v, whose count has not
-// changed. Of the insides of a counted object, only its own references are of interest.
+// changed. Of the insides of a counted object, only its own references and hooks are of interest.
 func concernsCaller(v *sym, r ref) bool {
 	counted := 0
 	for s := v.parent; s != nil; s = s.parent {
@@ -104,7 +102,7 @@ func concernsCaller(v *sym, r ref) bool {
 	if !r.has(escaped | started) {
 		return counted == 0 && v.holds
 	}
-	return counted == 0 || counted == 1 && v.holds
+	return counted == 0 || counted == 1 && (v.holds || v.hook)
 }
 
 // shorten returns v, or the value on the way to it beyond which paths are not told apart:

@@ -146,8 +146,9 @@ func (w *walker) handOverUnowned(st *state, v *sym, to handover) {
 		if r.count == 0 && (to.channel != "" || w.askInnermost(evidence.FieldIsFilled, to.fields)) {
 			w.deposit(st, v)
 		}
-		if wrapper := v.root.counted; wrapper != nil && wrapper.Method(convention.Acquire) == "" && v.isFieldOfRoot() {
-			w.handOverOwner(st, v) // a wrapper that cannot be shared has only the reference in it
+		// A wrapper that cannot be shared has only the reference in it.
+		if wrapper := v.root.counted; v.hook || wrapper != nil && wrapper.Method(convention.Acquire) == "" && v.isFieldOfRoot() {
+			w.handOverOwner(st, v)
 		}
 	}
 	w.handOverLender(st, v)

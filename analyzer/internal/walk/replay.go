@@ -162,6 +162,7 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 			leaf.handle = true
 		}
 	}
+	v.hook = v.hook || e.Flags&summary.Hook != 0 && v.kind == content
 	if e.Flags&summary.Shared != 0 {
 		w.share(st, v)
 		st.flag(v, when(e.Delta < 0, moved))
