@@ -14,7 +14,7 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 	inCycles := map[report.Frame]report.Frame{}
 	guilty := c.guiltyStacks(sites)
 	guiltyFrame := func(stack []report.Frame) ([]report.Frame, int) {
-		g, known := guilty[keyOf(stack)]
+		g, known := guilty[report.StackKey(stack)]
 		if known {
 			stack = g.stack
 		}
@@ -50,8 +50,6 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 	}
 	return report.Group(moved)
 }
-
-func keyOf(stack []report.Frame) string { return string(report.AppendStack(nil, stack)) }
 
 // chooseRelease returns the index of the first frame outside the release methods.
 func chooseRelease(stack []report.Frame) int {

@@ -22,11 +22,11 @@ func (c *Chooser) guiltyStacks(sites []report.Site) map[string]increment {
 			if len(t.History) == 0 || s.Verdict == report.Overreleased {
 				continue
 			}
-			birth, key := t.History[0].Stack, keyOf(t.Stack)
-			if key == keyOf(birth) || s.Verdict != report.Indirect && c.isBorrowed(t) {
+			birth, key := t.History[0].Stack, report.StackKey(t.Stack)
+			if key == report.StackKey(birth) || s.Verdict != report.Indirect && c.isBorrowed(t) {
 				guilty[key] = increment{birth, true}
 			}
-			if key == keyOf(birth) && s.Verdict != report.Indirect {
+			if key == report.StackKey(birth) && s.Verdict != report.Indirect {
 				if stack := c.forgottenResult(t); stack != nil {
 					guilty[key] = increment{stack, false}
 				}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/internal/syntax"
 	"github.com/refleak/refleak/internal/typekind"
 )
 
@@ -151,15 +152,10 @@ func (z *zeroSearch) test(cond ast.Expr) polarity {
 			return z.compare(cond.Op, cond.Y)
 		}
 		if z.isCount(cond.Y) {
-			return z.compare(mirrored[cond.Op], cond.X)
+			return z.compare(syntax.Mirror(cond.Op), cond.X)
 		}
 	}
 	return unrelated
-}
-
-// mirrored gives the comparison that says the same once its operands change places.
-var mirrored = map[token.Token]token.Token{
-	token.EQL: token.EQL, token.NEQ: token.NEQ, token.LSS: token.GTR, token.GTR: token.LSS, token.LEQ: token.GEQ, token.GEQ: token.LEQ,
 }
 
 // compare classifies "count op limit". The last reference shows as 1 before the count is lowered,

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // This file rewrites the statements and calls that change a count:
@@ -99,7 +101,7 @@ func (r *rewriter) receiver(method *ast.SelectorExpr, selection *types.Selection
 	var suffix string
 	var c *counter
 	for _, index := range embedded {
-		field := behind(t).Underlying().(*types.Struct).Field(index)
+		field := typekind.Deref(t).Underlying().(*types.Struct).Field(index)
 		suffix, t, c = suffix+"."+field.Name(), field.Type(), r.counters.fields[field.Origin()]
 	}
 	m := mention{c, "nil"}

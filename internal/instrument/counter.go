@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A counter is a field that holds a reference count or points to one, or an
@@ -65,8 +66,8 @@ func (cs *counters) counterOf(name *types.TypeName, t *convention.Type) (c *coun
 	if field == nil || field.Pkg() != name.Pkg() || isRefcnt(field.Type()) {
 		return nil, "" // it has none, or is tracked where it is declared
 	}
-	integer := integerIn(behind(field.Type()))
-	own, isNamed := types.Unalias(behind(field.Type())).(*types.Named)
+	integer := integerIn(typekind.Deref(field.Type()))
+	own, isNamed := types.Unalias(typekind.Deref(field.Type())).(*types.Named)
 	switch {
 	case integer == nil && releases(field.Type(), t.Method(convention.Release), 0):
 		return nil, "" // a counted type of another package
@@ -138,7 +139,7 @@ func releases(t types.Type, method string, depth int) bool {
 	if depth == 0 {
 		return false
 	}
-	switch t := behind(t).Underlying().(type) {
+	switch t := typekind.Deref(t).Underlying().(type) {
 	case *types.Struct:
 		for field := range t.Fields() {
 			if releases(field.Type(), method, depth-1) {
@@ -154,7 +155,7 @@ func releases(t types.Type, method string, depth int) bool {
 }
 
 func isRefcnt(t types.Type) bool {
-	named, ok := types.Unalias(behind(t)).(*types.Named)
+	named, ok := types.Unalias(typekind.Deref(t)).(*types.Named)
 	return ok && named.Obj().Pkg() != nil && strings.HasPrefix(named.Obj().Pkg().Path(), "github.com/refleak/refleak/")
 }
 

@@ -3,6 +3,8 @@ package instrument
 import (
 	"go/ast"
 	"go/token"
+
+	"github.com/refleak/refleak/internal/syntax"
 )
 
 // noteEnding learns, from what a release method compares the count with once
@@ -30,10 +32,6 @@ func (r *rewriter) noteEnding(body *ast.BlockStmt, c *counter, change ast.Node) 
 	c.firstIsOptional = c.firstIsOptional || orBelow && !withZero && !below && !c.fresh
 }
 
-var mirrored = map[token.Token]token.Token{
-	token.EQL: token.EQL, token.NEQ: token.NEQ, token.LSS: token.GTR, token.GTR: token.LSS, token.LEQ: token.GEQ, token.GEQ: token.LEQ,
-}
-
 // comparisons returns those in body that have a constant, with that on the right. A case of a switch is one too.
 func (r *rewriter) comparisons(body *ast.BlockStmt) (tests []ast.BinaryExpr) {
 	add := func(x ast.Expr, op token.Token, y ast.Expr) {
@@ -42,9 +40,9 @@ func (r *rewriter) comparisons(body *ast.BlockStmt) (tests []ast.BinaryExpr) {
 		}
 	}
 	for n := range ast.Preorder(body) {
-		if test, ok := n.(*ast.BinaryExpr); ok && mirrored[test.Op] != token.ILLEGAL {
+		if test, ok := n.(*ast.BinaryExpr); ok && syntax.Mirror(test.Op) != token.ILLEGAL {
 			add(test.X, test.Op, test.Y)
-			add(test.Y, mirrored[test.Op], test.X)
+			add(test.Y, syntax.Mirror(test.Op), test.X)
 		} else if s, ok := n.(*ast.SwitchStmt); ok && s.Tag != nil {
 			for _, clause := range s.Body.List {
 				for _, value := range clause.(*ast.CaseClause).List {

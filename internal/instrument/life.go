@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // This file rewrites the places where a count begins with no operation on it,
@@ -66,7 +68,7 @@ func (r *rewriter) literal(e *ast.CompositeLit, stack []ast.Node) {
 			unseen = !r.isBuiltin(parent, "new")
 		}
 	case *ast.CompositeLit:
-		unseen = !isStruct(r.valueType(parent))
+		unseen = !typekind.IsStruct(r.valueType(parent))
 	case *ast.AssignStmt:
 		i := slices.Index(parent.Rhs, ast.Expr(e))
 		unseen = i >= 0 && !r.hasAddress(parent.Lhs[i])

@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // A mention is an expression that stands for a counter, or for its address.
@@ -79,7 +81,7 @@ func (r *rewriter) object(field *ast.SelectorExpr) string {
 		if pointee(t) != nil {
 			object = text
 		}
-		s, ok := behind(t).Underlying().(*types.Struct)
+		s, ok := typekind.Deref(t).Underlying().(*types.Struct)
 		if !ok {
 			return "nil"
 		}

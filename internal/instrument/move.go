@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // This file rewrites the places from which a struct is copied for good. Where
@@ -33,7 +35,7 @@ func (r *rewriter) isFresh(e ast.Expr) bool {
 		return r.isFresh(e.X)
 	case *ast.CallExpr:
 		callee := typeutil.Callee(r.pkg.Info, e)
-		return callee != nil && (isStruct(r.typeOf(e)) || constructorName.MatchString(callee.Name()))
+		return callee != nil && (typekind.IsStruct(r.typeOf(e)) || constructorName.MatchString(callee.Name()))
 	}
 	return false
 }
@@ -41,7 +43,7 @@ func (r *rewriter) isFresh(e ast.Expr) bool {
 // noteFresh remembers the local variables that start out fresh. One without a value does.
 func (r *rewriter) noteFresh(name ast.Expr, values []ast.Expr, i int) {
 	if name, ok := name.(*ast.Ident); ok && r.pkg.Info.Defs[name] != nil {
-		r.fresh[r.pkg.Info.Defs[name]] = len(values) == 0 && isStruct(r.typeOf(name)) ||
+		r.fresh[r.pkg.Info.Defs[name]] = len(values) == 0 && typekind.IsStruct(r.typeOf(name)) ||
 			len(values) > 0 && r.isFresh(values[min(i, len(values)-1)])
 	}
 }

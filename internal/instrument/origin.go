@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/refleak/refleak/internal/typekind"
 )
 
 // An origin is how a count gets into a struct value. It is the name of the probe's function for that.
@@ -23,7 +25,7 @@ func (r *rewriter) from(o origin, e ast.Expr) []place {
 // valueType is typeOf, except that it looks through the & that a literal may leave out.
 func (r *rewriter) valueType(e ast.Expr) types.Type {
 	if _, ok := e.(*ast.CompositeLit); ok {
-		return behind(r.typeOf(e))
+		return typekind.Deref(r.typeOf(e))
 	}
 	return r.typeOf(e)
 }

@@ -110,23 +110,10 @@ func (r *rewriter) repeatable(e ast.Expr) bool {
 	return pure
 }
 
-func isStruct(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Struct)
-	return ok
-}
-
 // pointee returns what t points to, or nil.
 func pointee(t types.Type) types.Type {
 	if p, ok := t.Underlying().(*types.Pointer); ok {
 		return p.Elem()
 	}
 	return nil
-}
-
-// behind returns what t points to, or else t.
-func behind(t types.Type) types.Type {
-	if elem := pointee(t); elem != nil {
-		return elem
-	}
-	return t
 }

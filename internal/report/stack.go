@@ -27,6 +27,9 @@ func ByStack(traces []Trace) []Trace {
 	return stacks
 }
 
+// StackKey returns the bytes of AppendStack as a map key.
+func StackKey(stack []Frame) string { return string(AppendStack(nil, stack)) }
+
 // AppendStack appends to key bytes that are equal for the same calls in any build.
 func AppendStack(key []byte, stack []Frame) []byte {
 	for _, f := range stack {

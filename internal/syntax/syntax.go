@@ -1,7 +1,10 @@
 // Package syntax answers questions about Go syntax trees that go/ast leaves to its users.
 package syntax
 
-import "go/ast"
+import (
+	"go/ast"
+	"go/token"
+)
 
 // Statements returns the statements that a block or a clause lists, or nil for any other node.
 func Statements(n ast.Node) []ast.Stmt {
@@ -14,4 +17,12 @@ func Statements(n ast.Node) []ast.Stmt {
 		return n.Body
 	}
 	return nil
+}
+
+// Mirror returns the comparison that says the same as op once its operands change places,
+// or token.ILLEGAL if op is no comparison.
+func Mirror(op token.Token) token.Token { return mirrored[op] }
+
+var mirrored = map[token.Token]token.Token{
+	token.EQL: token.EQL, token.NEQ: token.NEQ, token.LSS: token.GTR, token.GTR: token.LSS, token.LEQ: token.GEQ, token.GEQ: token.LEQ,
 }

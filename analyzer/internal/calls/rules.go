@@ -234,7 +234,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		return
 	}
 	t := sig.Results().At(last).Type()
-	if !typekind.IsError(t) && !typekind.IsBool(t) {
+	if !typekind.IsVerdict(t) {
 		if summary.Interchangeable(outcomes) {
 			c.Outcomes = []summary.Outcome{c.Joined}
 		}

@@ -90,7 +90,7 @@ func (ts *Types) addFields(shape *Shape, t types.Type) {
 			continue
 		}
 		carries := ts.Shape(field.Type()).Carries
-		if carries || typekind.IsBool(field.Type()) || typekind.IsError(field.Type()) {
+		if carries || typekind.IsVerdict(field.Type()) {
 			shape.Fields = append(shape.Fields, Field{ts.Step(t, i), field.Type()})
 		}
 		shape.Carries = shape.Carries || carries

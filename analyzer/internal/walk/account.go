@@ -163,6 +163,11 @@ func (w *walker) share(st *state, v *sym) {
 	})
 }
 
+// forgetAll stops answering for v and for all that it holds.
+func (w *walker) forgetAll(st *state, v *sym) {
+	w.reach(st, v, func(held, _ *sym) { w.forget(st, held) })
+}
+
 // forget stops answering for v.
 func (w *walker) forget(st *state, v *sym) {
 	if v.kind == constant {

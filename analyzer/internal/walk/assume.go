@@ -128,7 +128,7 @@ func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
 	case op == token.TYPE && !c.empty:
 		w.vanishClones(st, x)
 		if c.holds {
-			w.reach(st, x, func(v, _ *sym) { w.forget(st, v) })
+			w.forgetAll(st, x)
 		}
 	}
 	if w.decide(st, c) == (summary.Range{}) {

@@ -59,7 +59,7 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 		case keep != nil && e.Delta == -1 && e.Flags&summary.Escapes == 0:
 			keep(v)
 		case e.Delta > 0 || e.Flags&summary.Starts != 0:
-			w.reach(st, v, func(v, _ *sym) { w.forget(st, v) })
+			w.forgetAll(st, v)
 		case e.Flags&(summary.Sometimes|summary.Escapes) == summary.Sometimes:
 			w.entrust(st, v, call, w.instr.Pos())
 		case e.Flags&(summary.Opens|summary.Escapes) == summary.Opens && e.Delta == 0:

@@ -68,7 +68,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 			// An error that comes with a reference, as io.EOF may, is no failure to the caller that tests for it.
 			results[last] = w.typed(w.fresh(opaque, ret, "sentinel"), t)
 		}
-		x.exit.failed = (typekind.IsError(t) || typekind.IsBool(t)) && w.rangeOf(st, results[last]).Disjoint(calls.Verdict(t, true))
+		x.exit.failed = typekind.IsVerdict(t) && w.rangeOf(st, results[last]).Disjoint(calls.Verdict(t, true))
 		for _, v := range results[:last] {
 			// "return wrap(v), err" wraps nothing when err is set.
 			if verdict := results[last]; x.exit.failed && verdict.kind == opaque && v.id > verdict.id && v.site != verdict.site && !v.handle && st.refs[v].count > 0 {
@@ -204,7 +204,7 @@ func (x *exporter) bindResult(i int, v *sym) {
 // resultRange returns what is worth knowing about a plain result.
 func (x *exporter) resultRange(v *sym, t types.Type) summary.Range {
 	r := x.rangeOf(x.st, v)
-	if typekind.IsBool(t) || typekind.IsError(t) || typekind.IsInteger(t) || typekind.IsPointer(t) || typekind.IsString(t) || r == summary.Zero {
+	if typekind.IsVerdict(t) || typekind.IsInteger(t) || typekind.IsPointer(t) || typekind.IsString(t) || r == summary.Zero {
 		return r
 	}
 	return summary.Range{}

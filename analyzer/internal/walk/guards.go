@@ -18,7 +18,7 @@ import (
 
 // guard notes that results own nothing if verdict, of type t, turns out to mean failure.
 func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
-	if !typekind.IsBool(t) && !typekind.IsError(t) {
+	if !typekind.IsVerdict(t) {
 		return
 	}
 	verdict.failure = calls.Verdict(t, false)
@@ -78,7 +78,7 @@ func (w *walker) guardVariables(st *state, call *invocation, bound map[summary.P
 // as a function does that wraps an error, or that packs a value and its error into a struct.
 func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Type) {
 	shape := w.Program.Shape(t)
-	if !shape.Struct && !typekind.IsBool(t) && !typekind.IsError(t) {
+	if !shape.Struct && !typekind.IsVerdict(t) {
 		return
 	}
 	given := w.untested(st, call.args)
@@ -86,7 +86,7 @@ func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Ty
 		return
 	}
 	pass := func(verdict *sym, t types.Type) {
-		if (typekind.IsBool(t) || typekind.IsError(t)) && calls.Verdict(t, false) == given[0].failure && verdict.root.site == w.instr {
+		if typekind.IsVerdict(t) && calls.Verdict(t, false) == given[0].failure && verdict.root.site == w.instr {
 			verdict.guarded, verdict.failure = slices.Concat(verdict.guarded, given[0].guarded), given[0].failure
 			if call.callee.Guessed {
 				delete(st.facts, verdict) // whatever its name, it may answer nil for nil

@@ -66,7 +66,7 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	case convention.Init:
 		w.start(st, recv, taken)
 	case convention.Keep, convention.Adjust:
-		w.reach(st, recv, func(v, _ *sym) { w.forget(st, v) })
+		w.forgetAll(st, recv)
 	case convention.IsNil:
 		result = w.compare(token.EQL, recv, w.zero)
 	case convention.IsSet:

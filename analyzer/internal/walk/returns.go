@@ -18,7 +18,7 @@ import (
 // or if it is all that the function is for.
 func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
 	for verdict, t := range w.returnedVerdicts(st, ret) {
-		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !typekind.IsBool(t) && !typekind.IsError(t) {
+		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !typekind.IsVerdict(t) {
 			continue
 		}
 		no, yes := w.fork(st), w.fork(st)
