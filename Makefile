@@ -2,8 +2,7 @@ GO ?= go
 REFLEAK_BIN := bin/refleak
 
 # The packages that are linked into users' programs, and so differ under the tag.
-RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... \
-	$(addprefix ./internal/,goruntime live monitor verdict)
+RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... ./internal/rt/...
 
 .PHONY: demo test test-root test-examples test-libraries bench install $(REFLEAK_BIN)
 
@@ -25,7 +24,7 @@ test: test-root test-examples test-libraries
 test-root:
 	$(GO) test ./...
 	$(GO) test -tags refleak $(RUNTIME)
-	$(GO) test -tags refleak,purego -short ./internal/goruntime ./tracker
+	$(GO) test -tags refleak,purego -short ./internal/rt/goruntime ./tracker
 	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then set -x; \
 		$(GO) test -race -short ./refcnt ./sharedptr && $(GO) test -race -short -tags refleak $(RUNTIME); \
 	else echo 'SKIPPED the tests under -race: they need a C compiler'; test -z "$$CI"; fi

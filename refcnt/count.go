@@ -13,7 +13,7 @@ package refcnt
 import (
 	"sync"
 
-	"github.com/refleak/refleak/internal/counter"
+	"github.com/refleak/refleak/internal/rt/counter"
 )
 
 // A Count is an atomic reference count of one word. The zero Count is dead:

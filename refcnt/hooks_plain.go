@@ -2,7 +2,7 @@
 
 package refcnt
 
-import "github.com/refleak/refleak/internal/counter"
+import "github.com/refleak/refleak/internal/rt/counter"
 
 func (c *Count) inc()                              { c.word.Inc() }
 func (c *Count) starting(any)                      {}

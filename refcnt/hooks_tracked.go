@@ -5,8 +5,8 @@ package refcnt
 import (
 	"unsafe"
 
-	"github.com/refleak/refleak/internal/counter"
-	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/rt/counter"
+	"github.com/refleak/refleak/internal/rt/live"
 	_ "github.com/refleak/refleak/tracker" // the tag alone starts the periodic check
 )
 

@@ -1,6 +1,6 @@
 package sharedptr
 
-import "github.com/refleak/refleak/internal/counter"
+import "github.com/refleak/refleak/internal/rt/counter"
 
 // A payload is what an object's references share.
 type payload[T any] struct {

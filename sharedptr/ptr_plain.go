@@ -2,7 +2,7 @@
 
 package sharedptr
 
-import "github.com/refleak/refleak/internal/counter"
+import "github.com/refleak/refleak/internal/rt/counter"
 
 // A Ptr is one reference to a shared value. The zero Ptr is nil. Any number of
 // goroutines may call Get and Value on a Ptr, until one of them puts it.

@@ -5,7 +5,7 @@ package sharedptr
 import (
 	"unsafe"
 
-	"github.com/refleak/refleak/internal/live"
+	"github.com/refleak/refleak/internal/rt/live"
 	_ "github.com/refleak/refleak/tracker" // the tag alone starts the periodic check
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"

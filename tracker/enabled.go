@@ -9,10 +9,10 @@ import (
 	"os"
 	"sync"
 
-	"github.com/refleak/refleak/internal/monitor"
-	"github.com/refleak/refleak/internal/settings"
-	"github.com/refleak/refleak/internal/snapshot"
-	"github.com/refleak/refleak/internal/verdict"
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/settings"
+	"github.com/refleak/refleak/internal/rt/verdict"
+	"github.com/refleak/refleak/tracker/internal/monitor"
 )
 
 // Enabled reports whether the program was built with -tags refleak.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"go.uber.org/goleak"
 
-	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
 )

@@ -3,8 +3,8 @@
 package tracker
 
 import (
-	"github.com/refleak/refleak/internal/handoff"
-	"github.com/refleak/refleak/internal/verdict"
+	"github.com/refleak/refleak/internal/rt/handoff"
+	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
 func init() {

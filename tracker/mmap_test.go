@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/internal/testenv/isolate"
 )
 
 func TestACountInMappedMemoryIsNeverLost(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refleak/refleak/internal/goruntime"
-	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"

@@ -14,7 +14,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // The parts of a report.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/isolate"
-	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
 )

@@ -19,8 +19,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/refleak/refleak/bench/internal/table"
-	"github.com/refleak/refleak/internal/report/reporttest"
-	"github.com/refleak/refleak/internal/snapshot"
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/testenv/reporttest"
 )
 
 const peer = "go tool pprof -top"

@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/refleak/refleak/internal/diff"
-	"github.com/refleak/refleak/internal/load"
-	"github.com/refleak/refleak/internal/output"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/diff"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/load"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
 )
 
 const diffHelp = `

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/walkthrough"
+	"github.com/refleak/refleak/internal/testenv/walkthrough"
 )
 
 func init() { scriptCommands["doccode"] = scriptDocCode }

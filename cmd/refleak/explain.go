@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/vet"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/report"
-	"github.com/refleak/refleak/internal/vet"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const explainAbout = `Explain prints what vet believes about the packages: which types count references,

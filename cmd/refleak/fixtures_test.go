@@ -16,9 +16,9 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/refleak/refleak/internal/report"
-	"github.com/refleak/refleak/internal/report/reporttest"
-	"github.com/refleak/refleak/internal/snapshot"
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/testenv/reporttest"
 )
 
 func init() {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // The modules in testdata do not import refleak. Their tests named Correct leak

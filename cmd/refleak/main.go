@@ -9,8 +9,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/refleak/refleak/internal/toolexec"
-	"github.com/refleak/refleak/internal/vet"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
+	"github.com/refleak/refleak/cmd/refleak/internal/vet"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/refleak/refleak/internal/load"
-	"github.com/refleak/refleak/internal/output"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/load"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
 )
 
 const reportHelp = `

@@ -8,11 +8,11 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/refleak/refleak/internal/gocmd"
-	"github.com/refleak/refleak/internal/launch"
-	"github.com/refleak/refleak/internal/outcome"
-	"github.com/refleak/refleak/internal/output"
-	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/launch"
+	"github.com/refleak/refleak/cmd/refleak/internal/outcome"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const aboutTracking = `

@@ -11,12 +11,12 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/refleak/refleak/analyzer"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
+	"github.com/refleak/refleak/cmd/refleak/internal/vet"
 	"github.com/refleak/refleak/internal/atomicfile"
-	"github.com/refleak/refleak/internal/baseline"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/gocmd"
-	"github.com/refleak/refleak/internal/report"
-	"github.com/refleak/refleak/internal/vet"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const vetAbout = `Vet reads the packages (by default, the one in the current folder) and their tests,

@@ -8,10 +8,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/refleak/refleak/internal/load"
-	"github.com/refleak/refleak/internal/output"
-	"github.com/refleak/refleak/internal/report"
-	"github.com/refleak/refleak/internal/watch"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/load"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/watch"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const watchHelp = `

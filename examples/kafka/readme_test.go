@@ -3,7 +3,7 @@ package kafka_test
 import (
 	"testing"
 
-	"github.com/refleak/refleak/internal/walkthrough"
+	"github.com/refleak/refleak/internal/testenv/walkthrough"
 )
 
 func TestWalkThrough(t *testing.T) { walkthrough.Replay(t) }

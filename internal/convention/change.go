@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A step is how a statement moves an integer.

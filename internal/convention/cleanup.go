@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/refleak/refleak/internal/syntax"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A cleanup grades what a method does once a count has reached zero.

@@ -6,7 +6,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // An effect is what a method does to one count that its receiver leads to.

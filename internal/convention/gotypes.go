@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // namedOf returns the declared type behind t, seeing through aliases, one pointer and instantiation.

@@ -7,7 +7,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 const inferredOrigin = "inferred"

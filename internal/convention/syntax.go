@@ -7,7 +7,7 @@ import (
 	"go/types"
 	"iter"
 
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // selectorPath splits an expression such as &x.a.b or (*int32)(x) into its root and its fields.

@@ -30,10 +30,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/refleak/refleak/internal/htmlreport"
-	"github.com/refleak/refleak/internal/metrics"
-	"github.com/refleak/refleak/internal/report"
-	"github.com/refleak/refleak/internal/snapshot"
+	"github.com/refleak/refleak/internal/format/htmlreport"
+	"github.com/refleak/refleak/internal/format/metrics"
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/tracker"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/report/reporttest"
-	"github.com/refleak/refleak/internal/snapshot"
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/testenv/reporttest"
 	"github.com/refleak/refleak/tracker"
 )
 

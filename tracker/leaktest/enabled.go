@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/refleak/refleak/internal/handoff"
-	"github.com/refleak/refleak/internal/live"
-	"github.com/refleak/refleak/internal/verdict"
+	"github.com/refleak/refleak/internal/rt/handoff"
+	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/verdict"
 	"github.com/refleak/refleak/tracker"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refleak/refleak/internal/isolate"
+	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/syntax"
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // fixes returns the edit that mends a leak, if one certainly does: a deferred release of a

@@ -8,7 +8,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // Destroys reports whether fn is named for ending a value's life, and is what a release method calls on its own receiver.

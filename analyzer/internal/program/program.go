@@ -14,7 +14,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A Program is the part of one package that handles references.

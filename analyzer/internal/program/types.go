@@ -4,7 +4,7 @@ import (
 	"go/types"
 
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A Shape is what the engine needs to know about a type.

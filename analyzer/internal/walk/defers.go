@@ -10,7 +10,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // postpone executes a defer statement.

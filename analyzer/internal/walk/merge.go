@@ -7,7 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/summary"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // Paths that hold the same references the same way are kept apart for what else they know,

@@ -10,7 +10,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // splitByVerdict returns a path for each value of a bool or an error that is returned untested,

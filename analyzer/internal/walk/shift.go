@@ -7,7 +7,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // noteShift records a store like q.items = q.items[1:], which leaves the field the same sym.

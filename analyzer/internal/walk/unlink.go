@@ -7,7 +7,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
-	"github.com/refleak/refleak/internal/typekind"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // An intrusive list shows nothing in its own code: Remove only mends links. Whether the list

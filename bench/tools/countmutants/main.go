@@ -18,7 +18,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 var (

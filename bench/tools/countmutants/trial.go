@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/refleak/refleak/internal/report"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // The tests are compiled once, from an overlay in which every call has a

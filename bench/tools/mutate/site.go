@@ -8,7 +8,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/syntax"
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // A site is a statement that does nothing but release: "x.Release()" or "defer x.Release()".

@@ -1,0 +1,94 @@
+package launch
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// instrument adds the flags that send the packages in scope through the rewriter.
+func (s *Session) instrument(scope Scope, self executable, t tracker) error {
+	chosen, err := scope.choose(s.packages)
+	if err != nil {
+		return err
+	}
+	plan := toolexec.Plan{Probe: probePath, Archives: t.Archives, Ledger: s.ledger}
+	next, _ := s.given.Last("toolexec")
+	if plan.Next, err = gocmd.Split(next); err != nil {
+		return fmt.Errorf("-toolexec: %w", err)
+	}
+	key := sha256.New()
+	fmt.Fprintln(key, self.sum, t.BuildID)
+	if plan.Conventions, err = s.conventions(chosen, key); err != nil {
+		return err
+	}
+	wrapper, err := plan.Flag(self.path, s.dir)
+	marker := toolexec.Marker(fmt.Sprintf("%.12x", key.Sum(nil)))
+	s.added = append(s.added, wrapper)
+	s.added = append(s.added, s.given.Extend("gcflags", marker, s.packages, func(p *gocmd.Package) bool { return chosen[p.ImportPath] })...)
+	return err
+}
+
+// conventions checks the conventions files that apply, adds their content to
+// key, and returns those of each chosen package's own module.
+func (s *Session) conventions(chosen map[string]bool, key io.Writer) (map[string][]string, error) {
+	byDir, byPackage := map[string][]string{}, map[string][]string{}
+	load := func(dir string) ([]string, error) {
+		files, seen := byDir[dir]
+		if seen {
+			return files, nil
+		}
+		files = convention.Files(dir)
+		byDir[dir] = files
+		if len(files) == 0 {
+			return nil, nil
+		}
+		_, err := convention.Load(dir)
+		for _, name := range files {
+			data, _ := os.ReadFile(name) // Load has said why not
+			fmt.Fprintf(key, "%d %s", len(data), data)
+		}
+		return files, err
+	}
+	main, err := load(".")
+	for _, p := range s.packages {
+		if err == nil && chosen[p.ImportPath] {
+			var own []string
+			if p.Module != nil && p.Module.Dir != "" {
+				own, err = load(p.Module.Dir)
+			}
+			own = slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(main, name) })
+			byPackage[p.ImportPath] = slices.Concat(main, own)
+		}
+	}
+	return byPackage, err
+}
+
+type executable struct {
+	path string
+	sum  uint32
+}
+
+// identify sums up the running program, which has the rewriter in it. A
+// cryptographic hash would take a tenth of the time of a small test.
+func identify() (executable, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return executable{}, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return executable{}, err
+	}
+	sum := crc32.NewIEEE()
+	_, err = io.Copy(sum, file)
+	return executable{path, sum.Sum32()}, errors.Join(err, file.Close())
+}

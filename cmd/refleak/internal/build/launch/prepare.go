@@ -1,0 +1,85 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
+	"github.com/refleak/refleak/internal/rt/handoff"
+)
+
+// graphFlags are those that change which packages a build has.
+var graphFlags = []string{"asan", "mod", "modfile", "msan", "overlay", "race"}
+
+// Prepare plans the build of the invocation's packages, or of their tests.
+func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session, err error) {
+	// Listing takes longest, so it starts on the guess that no go.env file sets GOFLAGS.
+	guess := os.Getenv("GOFLAGS")
+	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests) })
+	identified := inBackground(identify)
+
+	s := &Session{invocation: invocation}
+	if s.env, err = gocmd.ReadEnv(); err != nil {
+		return nil, err
+	}
+	if s.env["GOFLAGS"] != guess {
+		listed = inBackground(func() ([]*gocmd.Package, error) { return list(invocation, s.env["GOFLAGS"], tests) })
+	}
+	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"]); err != nil {
+		return nil, err
+	}
+	flags := slices.Concat(s.given, s.added).Only(compileFlags...)
+	if _, ok := s.given.Last("coverpkg"); ok {
+		packages, _ := listed() // the error is dealt with below
+		flags = append(flags, standardCoverage(s.given, packages)...)
+	}
+	private, trackerErr := buildTracker(s.env, flags)
+	self, selfErr := identified()
+	s.packages, err = listed()
+	if err = cmp.Or(err, trackerErr, selfErr); err != nil {
+		return nil, err
+	}
+
+	if s.dir, err = os.MkdirTemp("", "refleak-"); err != nil {
+		return nil, err
+	}
+	if s.dir, err = filepath.Abs(s.dir); err == nil {
+		s.mailbox, s.ledger = handoff.Mailbox(s.dir), toolexec.Ledger(filepath.Join(s.dir, "ledger"))
+		err = s.instrument(scope, self, private)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// inBackground starts f, and returns a function that waits for its results.
+func inBackground[T any](f func() (T, error)) func() (T, error) {
+	f = sync.OnceValues(f)
+	go f() //nolint:errcheck // the caller gets the error
+	return f
+}
+
+// flagsOf returns the user's flags, those of GOFLAGS first, and the ones that every build adds.
+func flagsOf(invocation *gocmd.Invocation, goflags string) (given, added gocmd.Flags, err error) {
+	given, err = gocmd.ParseGOFLAGS(goflags)
+	given = append(given, invocation.Flags...)
+	// A profile would make the program's standard library differ from the tracker's.
+	return given, gocmd.Flags{given.Tags("refleak", handoff.Tag), {Name: "pgo", Value: "off"}}, err
+}
+
+func list(invocation *gocmd.Invocation, goflags string, tests bool) ([]*gocmd.Package, error) {
+	given, added, err := flagsOf(invocation, goflags)
+	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat(gocmd.ListArgs(), given.Only(graphFlags...).Args(), added.Args(), []string{fmt.Sprint("-test=", tests)})
+	return gocmd.List(exec.Command("go", append(args, invocation.Packages...)...))
+}

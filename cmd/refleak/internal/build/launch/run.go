@@ -1,0 +1,74 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+)
+
+// errBuild means that the go command has already said what does not compile.
+var errBuild = errors.New("the build failed")
+
+// Run builds the main package, runs it, and returns its exit status.
+func (s *Session) Run() (int, error) {
+	main, err := s.mainPackage()
+	if err != nil {
+		return 0, err
+	}
+	program := filepath.Join(s.dir, "exe", filepath.Base(main.Dir)+s.env["GOEXE"])
+	flags := append(s.invocation.Flags.Without("exec"), gocmd.Flag{Name: "o", Value: program})
+	if _, set := s.given.Last("buildvcs"); !set {
+		flags = append(flags, gocmd.Flag{Name: "buildvcs", Value: "false"}) // as go run has it
+	}
+	build := s.goCommand("build", flags, s.invocation.Packages...)
+	build.Stdout, build.Stderr = os.Stdout, os.Stderr
+	if status, err := s.supervise(build); err != nil {
+		return 0, err
+	} else if status != 0 {
+		return 0, errBuild
+	}
+
+	runner, _ := s.given.Last("exec")
+	line, err := gocmd.Split(runner)
+	if err != nil {
+		return 0, fmt.Errorf("-exec: %w", err)
+	}
+	line = slices.Concat(line, []string{program}, s.invocation.Rest)
+	return s.attach(exec.Command(line[0], line[1:]...), true)
+}
+
+func (s *Session) mainPackage() (*gocmd.Package, error) {
+	named := slices.DeleteFunc(slices.Clone(s.packages), func(p *gocmd.Package) bool { return p.DepOnly })
+	switch {
+	case len(named) != 1:
+		return nil, fmt.Errorf("%s matches %d packages, but only one can run", strings.Join(s.invocation.Packages, " "), len(named))
+	case named[0].Name != "main":
+		return nil, fmt.Errorf("package %s is not a main package", named[0].ImportPath)
+	}
+	return named[0], nil
+}
+
+// Test runs go test and returns its exit status, with an error if that stands for a failed build.
+func (s *Session) Test() (int, error) {
+	flags := s.invocation.Flags
+	if _, set := s.given.Last("count"); !set {
+		// A cached pass runs nothing, and so reports nothing. Any -count rules it out.
+		flags = append(slices.Clip(flags), gocmd.Flag{Name: "count", Value: "1"})
+	}
+	status, err := s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), false)
+	if err != nil || status != 1 {
+		return status, err
+	}
+	linked, failed := s.ledger.Read()
+	// The go command runs some steps without the wrapper, such as the C compiler.
+	if failed || slices.ContainsFunc(s.packages, func(p *gocmd.Package) bool { return p.IsTestMain() && !linked[p.ImportPath] }) {
+		return status, errBuild
+	}
+	return status, nil
+}

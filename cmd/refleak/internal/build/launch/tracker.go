@@ -1,0 +1,90 @@
+package launch
+
+import (
+	"fmt"
+	"go/version"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+)
+
+const (
+	ownModule = "github.com/refleak/refleak"
+	// privateModule is the path of the tracker that instrumented code reports
+	// to. Being a copy, it fits whichever version of refleak the program
+	// imports, and shows nothing new to a test that asks tracker what is live.
+	privateModule = "refleak.invalid/private"
+	probePath     = privateModule + "/internal/rt/probe"
+
+	minimumGo = "1.26"
+)
+
+// compileFlags are those that change how the standard library is compiled. The
+// private tracker must be built against the same one as the program.
+var compileFlags = strings.Fields("asan asmflags buildmode gcflags installsuffix linkshared msan pgo race tags toolexec trimpath")
+
+// A tracker is the compiled form of the private tracker.
+type tracker struct {
+	// Archives has package probe and its dependencies, by import path.
+	Archives map[string]string
+	// BuildID is that of package probe.
+	BuildID string
+}
+
+// buildTracker compiles the private tracker, unless a recent run has.
+func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
+	if v := env["GOVERSION"]; version.IsValid(v) && version.Compare(v, "go"+minimumGo) < 0 {
+		return tracker{}, fmt.Errorf("this needs Go %s or later, but the go command here is %s", minimumGo, v)
+	}
+	if !filepath.IsAbs(env["GOCACHE"]) { // or the tracker would be unpacked among the user's files
+		return tracker{}, fmt.Errorf("this needs a build cache, but GOCACHE is %s", env["GOCACHE"])
+	}
+	dir, err := unpackTracker(filepath.Join(env["GOCACHE"], "refleak"))
+	if err != nil {
+		return tracker{}, fmt.Errorf("unpacking the tracker: %w", err)
+	}
+	memo := memoFor(dir, env, flags)
+	if t, ok := memo.recall(); ok {
+		return t, nil
+	}
+	args := slices.Concat(gocmd.ListArgs(), flags.Args(), []string{"-export", probePath})
+	// The user's module may have chosen a toolchain that this one would not.
+	cmd := exec.Command(filepath.Join(env["GOROOT"], "bin", "go"), args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN=local", "GOWORK=off", "GO111MODULE=on", "GOFLAGS=-mod=readonly")
+	packages, err := gocmd.List(cmd)
+	if err != nil {
+		return tracker{}, fmt.Errorf("building the tracker: %w", err)
+	}
+	t := tracker{Archives: map[string]string{}, BuildID: packages[len(packages)-1].BuildID}
+	for _, p := range packages {
+		if p.Export != "" {
+			t.Archives[p.ImportPath] = p.Export
+		}
+	}
+	memo.keep(t)
+	return t, nil
+}
+
+// standardCoverage returns the flags that cover the same standard packages as -coverpkg does, and nothing else.
+func standardCoverage(given gocmd.Flags, packages []*gocmd.Package) gocmd.Flags {
+	patterns, _ := given.Last("coverpkg")
+	// What only the generated test main imports is never covered.
+	used := gocmd.Imported(packages, func(p *gocmd.Package) bool { return !p.DepOnly && !p.IsTestMain() })
+	var covered []string
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		matches := gocmd.Matcher(pattern)
+		for _, p := range packages {
+			if p.Standard && used[p.ImportPath] && matches(p) {
+				covered = append(covered, p.ImportPath)
+			}
+		}
+	}
+	if covered == nil {
+		return nil
+	}
+	return append(given.Only("covermode"), gocmd.Flag{Name: "coverpkg", Value: strings.Join(covered, ",")})
+}

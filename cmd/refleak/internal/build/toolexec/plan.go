@@ -1,0 +1,63 @@
+// Package toolexec stands between the go command and its tools. It instruments
+// the packages that carry a marker among their compiler flags, and links in a
+// private copy of the tracker.
+//
+// The marker does two jobs: it reaches packages wherever they lie, in the module
+// cache too, and since the go command hashes compiler flags, it keeps instrumented
+// packages apart from ordinary ones in the build cache.
+package toolexec
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+)
+
+const (
+	// Command is the hidden refleak command that calls Main.
+	Command = "toolexec"
+
+	markerPrefix = "-refleak="
+)
+
+// Marker returns the compiler flag that asks for instrumenting. The key must
+// change whenever the same source would be compiled to something else.
+func Marker(key string) string { return markerPrefix + key }
+
+// A Plan is what the wrapper needs to know beside a tool's arguments.
+type Plan struct {
+	// Probe is the import path of the private copy of package probe.
+	Probe string
+	// Archives has the compiled form of that package and its dependencies, by import path.
+	Archives map[string]string
+	// Conventions has the conventions files of each marked package, by import path.
+	Conventions map[string][]string
+	// Next is the user's own -toolexec program, if any, with its arguments.
+	Next   []string
+	Ledger Ledger
+}
+
+// Flag stores the plan in dir, and returns the flag that makes the go command
+// run its tools through the refleak executable at self.
+func (p Plan) Flag(self, dir string) (gocmd.Flag, error) {
+	data, err := json.Marshal(p)
+	if err != nil {
+		return gocmd.Flag{}, err
+	}
+	name := filepath.Join(dir, "plan.json")
+	return gocmd.Flag{Name: "toolexec", Value: gocmd.Quote(self) + " " + Command + " " + gocmd.Quote(name)}, os.WriteFile(name, data, 0o600)
+}
+
+func readPlan(name string) (plan Plan, err error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return plan, err
+	}
+	if err := json.Unmarshal(data, &plan); err != nil {
+		return plan, fmt.Errorf("%s: %w", name, err)
+	}
+	return plan, nil
+}

@@ -1,0 +1,30 @@
+package outcome
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// testFunction matches a test, a closure in one, and a test that is a method of a suite.
+var testFunction = regexp.MustCompile(`^(?:.*/)?[^./]+\.(?:[^.]+\.)??((?:Test|Benchmark|Fuzz|Example)(?:[^\p{Ll}.][^.]*)?)(?:\.|-range|$)`)
+
+// attribute fills in the package of each trace, and the test if its stack shows one.
+func attribute(r *report.Report) {
+	for _, s := range r.Sites {
+		for i := range s.Traces {
+			t := &s.Traces[i]
+			t.Package = r.Program
+			for _, f := range slices.Backward(t.Stack) {
+				if t.Test != "" {
+					break
+				}
+				if name := testFunction.FindStringSubmatch(f.Function); name != nil && name[1] != "TestMain" && strings.HasSuffix(f.File, "_test.go") {
+					t.Test = name[1]
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,120 @@
+// Package output is the last step of the commands: their shared flags, and the
+// way from a report to a terminal or a file, and to an exit status.
+package output
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"slices"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
+	"github.com/refleak/refleak/internal/format/htmlreport"
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// Options are the user's choices. The zero value writes all of a report as text.
+type Options struct {
+	Filter
+	Destination
+	full          bool
+	failOn        []report.Verdict // nil for every finding
+	baseline      *baseline.Baseline
+	writeBaseline string
+	timeline      htmlreport.Timeline
+}
+
+// Register adds the options to flags. A bad value, or a baseline that does not
+// load, fails the parse, before any long work is done.
+func (o *Options) Register(flags *flag.FlagSet) {
+	o.Filter.Register(flags)
+	o.Destination.Register(flags, "report", "json", "html", "sarif", "pprof")
+	flags.BoolVar(&o.full, "full", false, "show every site in detail, with whole stacks")
+	flags.Func("fail-on", "exit 1 only for these `verdicts`, or for none, or for any live reference (default: every finding)", o.setFailOn)
+	flags.Func("baseline", "leave out the known leaks listed in `file`", func(name string) (err error) {
+		o.baseline, err = baseline.Load(name)
+		return err
+	})
+	flags.StringVar(&o.writeBaseline, "write-baseline", "", "record the findings in `file` as known leaks")
+}
+
+func (o *Options) setFailOn(list string) (err error) {
+	switch list {
+	case "none":
+		o.failOn = []report.Verdict{}
+	case "any":
+		o.failOn = report.Verdicts()
+	default:
+		o.failOn, err = parseVerdicts(list)
+	}
+	return err
+}
+
+// Observe takes note of one of the snapshots behind the report, for the HTML
+// page's growth over time.
+func (o *Options) Observe(r report.Report) {
+	if o.Format() == "html" {
+		o.timeline.Add(o.Apply(r))
+	}
+}
+
+// Emit writes r, to the -o file or else to w, and reports whether it should
+// fail the command.
+func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
+	if err := CheckTracked(r); err != nil {
+		return false, err
+	}
+	known := o.baseline
+	if o.writeBaseline != "" {
+		if known, err = record(o.writeBaseline, r); err != nil {
+			return false, err
+		}
+	}
+	if known != nil {
+		r = known.Apply(r)
+	}
+	r = o.Apply(r)
+	if err := o.Write(w, func(w io.Writer) error { return o.render(w, r) }); err != nil {
+		return false, err
+	}
+	if failed = o.fails(r); failed {
+		o.Mention(func() string { return report.Headline(r, report.Fold(r)) })
+	}
+	return failed, nil
+}
+
+func record(name string, r report.Report) (*baseline.Baseline, error) {
+	if err := baseline.Update(name, baseline.Runtime, baseline.Leaks(r)); err != nil {
+		return nil, err
+	}
+	return baseline.Load(name)
+}
+
+func (o *Options) fails(r report.Report) bool {
+	if o.failOn == nil {
+		return len(r.Findings()) > 0
+	}
+	return slices.ContainsFunc(r.Sites, func(s report.Site) bool { return slices.Contains(o.failOn, s.Verdict) })
+}
+
+func (o *Options) render(w io.Writer, r report.Report) error {
+	switch o.Format() {
+	case "json":
+		if r.Sites == nil {
+			r.Sites = []report.Site{}
+		}
+		return WriteJSON(w, r)
+	case "html":
+		return htmlreport.Write(w, r, &o.timeline)
+	case "sarif":
+		return sarif.FromReport(r).Write(w)
+	case "pprof":
+		if IsTerminal(w) {
+			return errors.New("a pprof profile is binary; name a file with -o")
+		}
+		return snapshot.Write(w, r)
+	}
+	return report.Text{Color: Color(w), Full: o.full}.Write(w, r)
+}

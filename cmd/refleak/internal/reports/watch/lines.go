@@ -1,0 +1,51 @@
+package watch
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// Lines is the view for a pipe or a log: for each poll a plain line that sums
+// it up, and one for each site that changed.
+func Lines(w io.Writer) View { return &lines{out: bufio.NewWriter(w)} }
+
+type lines struct {
+	out   *bufio.Writer
+	notes []string
+}
+
+func (l *lines) show(s *state) error {
+	say := func(text string) { fmt.Fprintln(l.out, s.polled.Format(time.TimeOnly), text) }
+	if s.err != nil {
+		say("waiting for the service: " + s.err.Error())
+		return l.out.Flush()
+	}
+	if s.restarted {
+		say("the service restarted")
+	}
+	say(s.headline())
+	for _, r := range s.rows {
+		if !r.changed {
+			continue
+		}
+		count := report.Number(r.Count)
+		if n := len(r.trend); n > 1 {
+			count += " (" + report.Signed(r.Count-r.trend[n-2]) + ")"
+		}
+		say(fmt.Sprintf("  %s: %s × %s", r.Breakdown(), count, r.Total))
+	}
+	for _, note := range s.report.Notes {
+		if !slices.Contains(l.notes, note) {
+			say("  note: " + report.Printable(note))
+		}
+	}
+	l.notes = s.report.Notes
+	return l.out.Flush()
+}
+
+func (*lines) close(*state) {}

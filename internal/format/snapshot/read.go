@@ -1,0 +1,186 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+var (
+	// ErrForeign is wrapped by the error for something that is no snapshot at all.
+	ErrForeign = errors.New("not a refleak snapshot")
+	// ErrTooLarge is the error for a snapshot beyond MaxSize.
+	ErrTooLarge = fmt.Errorf("the snapshot is too large: it unpacks to more than the limit of %s", report.Size(MaxSize))
+)
+
+// Read reads the report that Write wrote.
+func Read(r io.Reader) (report.Report, error) {
+	data, err := unpack(r)
+	if err != nil {
+		return report.Report{}, err
+	}
+	p, err := profile.ParseUncompressed(data)
+	if err == nil {
+		err = p.CheckValid()
+	}
+	if err != nil {
+		return report.Report{}, fmt.Errorf("%w: no valid pprof profile (%w)", ErrForeign, err)
+	}
+	result, err := readHeader(p)
+	if err != nil {
+		return report.Report{}, err
+	}
+	sites, err := readSites(p)
+	if err != nil {
+		return report.Report{}, fmt.Errorf("the snapshot is damaged: %w", err)
+	}
+	result.Sites = report.Group(sites)
+	return result, nil
+}
+
+// readHeader adds up the headers, of which there are several if pprof merged the profile.
+func readHeader(p *profile.Profile) (report.Report, error) {
+	var r report.Report
+	found := false
+	for _, comment := range p.Comments {
+		text, ok := strings.CutPrefix(comment, headerPrefix)
+		if !ok {
+			r.Notes = append(r.Notes, comment)
+			continue
+		}
+		var h header
+		err := json.Unmarshal([]byte(text), &h)
+		switch {
+		case h.Version > version:
+			return r, fmt.Errorf("the snapshot has format version %d, newer than this refleak reads (%d); upgrade refleak", h.Version, version)
+		case err != nil || h.Version < 1 || h.Tracked < 0:
+			return r, errors.New("the snapshot is damaged: bad header")
+		case found:
+			r.Process, r.Final = "", r.Final && h.Final
+		default:
+			r.Program, r.Process, r.Final, found = h.Program, h.Process, h.Final, true
+		}
+		r.Merged = append(r.Merged, h.Merged...)
+		r.Tracked += h.Tracked
+	}
+	var types []string
+	for _, t := range p.SampleType {
+		types = append(types, t.Type)
+	}
+	if !found || !slices.Equal(types, []string{countType, bytesType, leakedType}) {
+		return r, fmt.Errorf("%w: a pprof profile of %.80q", ErrForeign, strings.Join(types, ", "))
+	}
+	if p.TimeNanos != 0 {
+		r.Time = time.Unix(0, p.TimeNanos)
+	}
+	return r, nil
+}
+
+// readSites returns a site for each trace.
+func readSites(p *profile.Profile) ([]report.Site, error) {
+	sites := make([]report.Site, 0, len(p.Sample))
+	budget := maxFrames
+	for _, sample := range p.Sample {
+		if budget -= len(sample.Location); budget < 0 {
+			return nil, fmt.Errorf("more than %s frames", report.Number(maxFrames))
+		}
+		stack := make([]report.Frame, len(sample.Location))
+		for i, l := range sample.Location {
+			if len(l.Line) != 1 {
+				return nil, errors.New("a location is not one line")
+			}
+			line := l.Line[0]
+			stack[i] = report.Frame{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)}
+		}
+		if part := number(sample, partLabel); part != 0 {
+			if len(sites) == 0 {
+				return nil, errors.New("a stack belongs to no sample")
+			}
+			attach(&sites[len(sites)-1], part, stack, number(sample, deltaLabel))
+			continue
+		}
+		site, err := readSite(sample, stack)
+		if err != nil {
+			return nil, err
+		}
+		sites = append(sites, site)
+	}
+	return sites, nil
+}
+
+func readSite(sample *profile.Sample, stack []report.Frame) (report.Site, error) {
+	s := report.Site{
+		Likely:  number(sample, likelyLabel) != 0,
+		Overdue: number(sample, overdueLabel) != 0,
+		Traces: []report.Trace{{
+			Stack:   stack,
+			Count:   sample.Value[0],
+			Bytes:   sample.Value[1],
+			Age:     time.Duration(number(sample, ageLabel)),
+			Dropped: number(sample, droppedLabel),
+		}},
+	}
+	t := &s.Traces[0]
+	label := func(key, value string) {
+		if t.Labels == nil {
+			t.Labels = map[string]string{}
+		}
+		t.Labels[key] = value
+	}
+	for key, values := range sample.Label {
+		switch key {
+		case typeLabel:
+			s.Type = values[0]
+		case verdictLabel:
+			s.Verdict = report.Verdict(values[0])
+		case packageLabel:
+			t.Package = values[0]
+		case testLabel:
+			t.Test = values[0]
+		case emptyLabel:
+			for _, key := range values {
+				label(key, "")
+			}
+		default:
+			label(strings.TrimPrefix(key, escapedLabel), values[0])
+		}
+	}
+	switch {
+	case len(stack) == 0:
+		return s, errors.New("a sample has no stack")
+	case t.Count < 0 || t.Bytes < 0:
+		return s, errors.New("a sample is negative")
+	case !slices.Contains(report.Verdicts(), s.Verdict):
+		return s, fmt.Errorf("unknown verdict %.40q", s.Verdict)
+	}
+	s.Frame = stack[0]
+	return s, nil
+}
+
+func attach(s *report.Site, part int64, stack []report.Frame, delta int64) {
+	switch t := &s.Traces[0]; {
+	case part == innerPart:
+		t.Inner = stack
+	case part == rootPart && len(stack) > 0:
+		s.Root = &stack[0]
+	case part == cyclePart:
+		s.Cycle = stack
+	case part == changePart:
+		t.History = append(t.History, report.Change{Delta: delta, Stack: stack})
+	}
+}
+
+func number(s *profile.Sample, key string) int64 {
+	if values := s.NumLabel[key]; len(values) > 0 {
+		return values[0]
+	}
+	return 0
+}

@@ -1,0 +1,145 @@
+package snapshot_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/google/pprof/profile"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/testenv/reporttest"
+)
+
+func encode(t testing.TB, r report.Report) *bytes.Buffer {
+	var b bytes.Buffer
+	require.NoError(t, snapshot.Write(&b, r))
+	return &b
+}
+
+func pack(t testing.TB, data []byte) *bytes.Buffer {
+	var b bytes.Buffer
+	w, err := gzip.NewWriterLevel(&b, gzip.BestSpeed)
+	require.NoError(t, err)
+	_, err = w.Write(data)
+	require.NoError(t, errors.Join(err, w.Close()))
+	return &b
+}
+
+func TestRoundTrip(t *testing.T) {
+	overdue := reporttest.Site(report.Held, 1, "f", 1)
+	overdue.Overdue = true
+	merged := reporttest.Of(overdue)
+	merged.Process, merged.Merged = "", []string{"a", "b"}
+	for _, want := range []report.Report{
+		reporttest.Everything(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, {Sites: []report.Site{}},
+	} {
+		got, err := snapshot.Read(encode(t, want))
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+// The sample must never be rewritten: it stands for the files that users have.
+func TestVersion1Opens(t *testing.T) {
+	f, err := os.Open("testdata/v1.pb.gz")
+	require.NoError(t, err)
+	defer f.Close()
+	got, err := snapshot.Read(f)
+	require.NoError(t, err)
+	assert.Equal(t, reporttest.Everything(), got)
+}
+
+func TestShapeForProfileServers(t *testing.T) {
+	p, err := profile.Parse(encode(t, reporttest.Everything()))
+	require.NoError(t, err)
+	assert.Equal(t, "references", p.PeriodType.Type)
+	assert.Equal(t, "leaked_references", p.DefaultSampleType)
+	var live, leaked int64
+	for _, s := range p.Sample {
+		live, leaked = live+s.Value[0], leaked+s.Value[2]
+	}
+	assert.Equal(t, [2]int64{61, 53}, [2]int64{live, leaked})
+
+	p, err = profile.Parse(encode(t, reporttest.Of(reporttest.Site(report.Held, 1, "f", 1))))
+	require.NoError(t, err)
+	assert.Equal(t, "references", p.DefaultSampleType)
+	assert.Equal(t, map[string][]string{"refleak_type": {"*main.Buffer"}, "refleak_verdict": {"held"}}, p.Sample[0].Label)
+}
+
+func TestReadsWhatPprofMerged(t *testing.T) {
+	var profiles []*profile.Profile
+	for _, process := range []string{"a", "b"} {
+		r := reporttest.Everything()
+		r.Process = process
+		p, err := profile.Parse(encode(t, r))
+		require.NoError(t, err)
+		profiles = append(profiles, p)
+	}
+	p, err := profile.Merge(profiles)
+	require.NoError(t, err)
+	var b bytes.Buffer
+	require.NoError(t, p.Write(&b))
+	got, err := snapshot.Read(&b)
+	require.NoError(t, err)
+	assert.Equal(t, 2*reporttest.Everything().Count(), got.Count())
+	assert.EqualValues(t, 2000, got.Tracked)
+}
+
+func TestEveryTruncationIsAnError(t *testing.T) {
+	whole := encode(t, reporttest.Everything()).Bytes()
+	for n := 2; n < len(whole); n++ {
+		_, err := snapshot.Read(bytes.NewReader(whole[:n]))
+		require.ErrorContains(t, err, "truncated", "%d bytes", n)
+	}
+}
+
+func TestTooManyRecords(t *testing.T) {
+	const emptySample = "\x12\x00"
+	_, err := snapshot.Read(pack(t, bytes.Repeat([]byte(emptySample), 9<<20)))
+	assert.ErrorContains(t, err, "limit of 8,388,608 records")
+}
+
+type fullDisk struct{ room int }
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	if d.room -= len(p); d.room < 0 {
+		return 0, io.ErrShortWrite
+	}
+	return len(p), nil
+}
+
+func TestWriteReportsAFailureInTheLastBytes(t *testing.T) {
+	r := reporttest.Everything()
+	assert.ErrorIs(t, snapshot.Write(&fullDisk{encode(t, r).Len() - 1}, r), io.ErrShortWrite)
+}
+
+// FuzzRead mutates the unpacked profile too, since gzip's checksum stops nearly
+// all mutations of the packed one.
+func FuzzRead(f *testing.F) {
+	packed := encode(f, reporttest.Everything())
+	f.Add(packed.Bytes())
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed.Bytes()))
+	require.NoError(f, err)
+	data, err := io.ReadAll(unpacked)
+	require.NoError(f, err)
+	f.Add(data)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, input := range []io.Reader{bytes.NewReader(data), pack(t, data)} {
+			r, err := snapshot.Read(input)
+			if err != nil {
+				continue
+			}
+			assert.NotContains(t, r.String(), "\x1b")
+			again, err := snapshot.Read(encode(t, r))
+			require.NoError(t, err)
+			assert.Equal(t, r.Count(), again.Count())
+		}
+	})
+}

@@ -1,0 +1,170 @@
+// Package callstack records call stacks as small numbers, cheaply, and turns
+// them into names only when a report needs them.
+package callstack
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/refleak/refleak/internal/rt/goruntime"
+)
+
+// An ID stands for one call stack. Zero stands for none.
+type ID uint32
+
+const (
+	// ownFrames is room for the frames between the user's call and Of.
+	ownFrames = 6
+
+	// Recursion can make any number of distinct stacks. Once they fill
+	// maxCalls, new ones keep only their innermost frames, of which the
+	// program's size allows only so many.
+	maxCalls     = 8 << 20
+	shallowDepth = ownFrames + 2
+
+	bucketBits = 18
+	guessBits  = 12
+	idBits     = 24
+	pageSize   = 1 << 10
+)
+
+// A stack is known by its 64-bit hash alone: among a million stacks, the odds
+// of any collision are one in thirty million.
+type stack struct {
+	hash     uint64
+	id, next ID
+	calls    []goruntime.Call
+	// depth is the one asked for. At a greater one, calls would match any stack that starts with them.
+	depth int
+}
+
+var (
+	depth     atomic.Int32
+	shortened atomic.Bool
+	// buckets holds IDs, which the collector need not scan. It is a global, not an
+	// allocation, so that the race detector has no write to hold against unordered readers.
+	buckets [1 << bucketBits]atomic.Uint32
+	// guesses has, by hint, a stack that is likely to come again.
+	guesses [1 << guessBits]atomic.Pointer[stack]
+
+	mu       sync.Mutex
+	pages    [1 << idBits / pageSize]*[pageSize]stack
+	lastID   ID
+	recorded int
+)
+
+// SetDepth sets how many of the user's frames later stacks keep.
+func SetDepth(frames int) { depth.Store(int32(frames)) }
+
+// Depth returns how many calls it takes to give all of a stack that a report shows.
+//
+//go:norace
+func Depth() int {
+	goruntime.HideSync()
+	frames := depth.Load()
+	goruntime.ShowSync()
+	return int(frames) + ownFrames
+}
+
+// Shortened reports whether some stacks were cut short to bound memory.
+func Shortened() bool { return shortened.Load() }
+
+// Current returns the ID of the calling goroutine's stack. It is Of for
+// ordinary code, which can spare the time for one more frame.
+//
+//go:norace
+//go:noinline
+func Current() ID {
+	goruntime.HideSync()
+	id := Of(goruntime.CurrentStack(goruntime.UpTo(Depth())))
+	goruntime.ShowSync()
+	return id
+}
+
+// Of returns the ID of the calling goroutine's stack. The caller has hidden
+// its synchronization from the race detector.
+//
+//go:norace
+func Of(current goruntime.Stack) ID {
+	guess := &guesses[current.Hint()*0x9e3779b97f4a7c15>>(64-guessBits)]
+	if s := guess.Load(); s != nil && s.depth == current.Depth() && current.Is(s.calls) {
+		return s.id
+	}
+	return missed(current, guess)
+}
+
+//go:norace
+func missed(current goruntime.Stack, guess *atomic.Pointer[stack]) ID {
+	s := intern(current)
+	// Stacks that share a hint must not fight over it with every call.
+	if guess.Load() == nil || rand.Uint32()%64 == 0 {
+		guess.Store(s)
+	}
+	return s.id
+}
+
+//go:norace
+func intern(current goruntime.Stack) *stack {
+	for asked := current.Depth(); ; current = current.Cut(shallowDepth) {
+		hash, n := current.Hash()
+		hash += uint64(asked)
+		if s := find(hash); s != nil {
+			return s
+		}
+		if n <= shallowDepth || !shortened.Load() {
+			calls := make([]goruntime.Call, n)
+			current.Record(calls)
+			return insert(stack{hash: hash, calls: calls, depth: asked})
+		}
+	}
+}
+
+//go:norace
+func (id ID) stack() *stack { return &pages[id/pageSize][id%pageSize] }
+
+//go:norace
+func bucketOf(hash uint64) *atomic.Uint32 { return &buckets[hash%uint64(len(buckets))] }
+
+//go:norace
+func find(hash uint64) *stack {
+	for id := ID(bucketOf(hash).Load()); id != 0; id = id.stack().next {
+		if s := id.stack(); s.hash == hash {
+			return s
+		}
+	}
+	return nil
+}
+
+//go:norace
+func insert(s stack) *stack {
+	mu.Lock()
+	defer mu.Unlock()
+	if known := find(s.hash); known != nil {
+		return known
+	}
+	lastID++
+	if page := &pages[lastID/pageSize]; *page == nil {
+		*page = new([pageSize]stack)
+	}
+	s.id, s.next = lastID, ID(bucketOf(s.hash).Load())
+	*s.id.stack() = s
+	if recorded += len(s.calls); recorded > maxCalls {
+		shortened.Store(true)
+	}
+	bucketOf(s.hash).Store(uint32(s.id))
+	return s.id.stack()
+}
+
+// addresses returns a copy of the stack's return addresses with a zero after
+// them, without which runtime.CallersFrames drops the last one's inlined callers.
+//
+//go:norace
+func (id ID) addresses() []uintptr {
+	s := id.stack()
+	pcs := make([]uintptr, len(s.calls)+1)
+	for i := range s.calls {
+		pcs[i] = s.calls[i].PC
+	}
+	return pcs
+}

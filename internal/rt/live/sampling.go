@@ -1,0 +1,48 @@
+package live
+
+import (
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/refleak/refleak/internal/rt/goruntime"
+)
+
+var (
+	sampleRate atomic.Uint32
+	trackAll   atomic.Int32
+	skipped    atomic.Uint32
+)
+
+// SetSampleRate tracks one in rate of the objects made from now on, each with
+// all of its references.
+func SetSampleRate(rate int) { sampleRate.Store(uint32(rate)) }
+
+// TrackAll suspends sampling until resume is called.
+func TrackAll() (resume func()) {
+	trackAll.Add(1)
+	return func() { trackAll.Add(-1) }
+}
+
+// Skipped returns the sample rate at which an object was last passed over, or
+// zero if none ever was.
+func Skipped() int { return int(skipped.Load()) }
+
+//go:norace
+func trackingAll() bool {
+	goruntime.HideSync()
+	all := trackAll.Load() > 0
+	goruntime.ShowSync()
+	return all
+}
+
+//go:norace
+func sampled() bool {
+	rate := sampleRate.Load()
+	if rate <= 1 || trackAll.Load() > 0 || rand.Uint32N(rate) == 0 {
+		return true
+	}
+	if skipped.Load() != rate {
+		skipped.Store(rate)
+	}
+	return false
+}

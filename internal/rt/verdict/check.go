@@ -1,0 +1,117 @@
+package verdict
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/rt/heapgraph"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// holders gives, by address, the roots that hold members that are still
+// reachable. It is good for one report: the program may yet put them.
+type holders map[uintptr][]*root
+
+// check settles the references that have died, and folds the reachable ones
+// that suspect picks.
+func check(suspect func(*reference) bool) holders {
+	c := takeCensus()
+	state.excused = map[Test]bool{}
+	if len(c.members) == 0 {
+		clear(state.remnants)
+		return nil
+	}
+	state.truncated = c.graph.Truncated
+	survivors := c.collect()
+	owned := c.ownedByKept()
+	c.restore(owned)
+
+	suspects := make([]bool, len(c.status))
+	for i := range c.members {
+		if m := &c.members[i]; c.graph.Linked && c.status[i] == alive && !m.Kept {
+			refs, inside := referencesOf(m, nil), int64(len(owned[heapgraph.Node(i)]))
+			for j := 0; inside > 0 && j < len(refs); j++ {
+				state.excused[refs[j].test()] = true
+			}
+			refs = dropOldest(refs, inside)
+			suspects[i] = slices.ContainsFunc(refs, func(r reference) bool { return suspect(&r) })
+		}
+	}
+	f := c.newFolding(func(n heapgraph.Node) bool { return c.status[n] == dead || suspects[n] })
+	f.under(c.where(func(n heapgraph.Node) bool { return c.status[n] == dropped || c.status[n] == dead && !c.isMember(n) }))
+	f.resolve(c.where(func(n heapgraph.Node) bool { return c.status[n] == dead && c.isMember(n) }))
+	f.resolve(c.where(func(n heapgraph.Node) bool { return suspects[n] }))
+
+	c.keepRemnants(survivors)
+	return f.settle()
+}
+
+// ownedByKept returns the members that kept ones lead to, with an entry for each pointer.
+func (c *census) ownedByKept() map[heapgraph.Node][]*root {
+	f := c.newFolding(func(heapgraph.Node) bool { return true })
+	f.under(c.where(func(n heapgraph.Node) bool { return c.isMember(n) && c.members[n].Kept }))
+	return f.holders
+}
+
+// restore hands the living back to the list, and takes the dead out of it.
+func (c *census) restore(owned map[heapgraph.Node][]*root) {
+	for i := range c.members {
+		m := &c.members[i]
+		if c.status[i] == alive && !m.Restore(int64(len(owned[heapgraph.Node(i)]))) {
+			// A handle may die at any moment until it is restored. A dead count must
+			// wait for its finalizer, and so for the next check.
+			if c.status[i] = gone; m.History == nil && m.Dead() {
+				c.status[i] = dead
+			}
+		}
+		if (c.status[i] == dropped || c.status[i] == dead) && !m.Remove() {
+			c.status[i] = gone
+		}
+		if c.status[i] == dropped {
+			c.droppedAt[m.Handle.Stack] = true
+		}
+	}
+}
+
+func (c *census) keepRemnants(survivors map[heapgraph.Node]remnant) {
+	keep := func(r remnant, root func() *root) {
+		if p := r.contents.Value(); p != nil {
+			if contents := reflect.NewAt(r.typ, unsafe.Pointer(p)).Interface(); state.remnants[contents] == nil {
+				state.remnants[contents] = root()
+			}
+		}
+	}
+	for _, r := range c.remnants {
+		keep(r, func() *root { return r.root })
+	}
+	for n, r := range survivors {
+		keep(r, func() *root { return c.rootAt(n) })
+	}
+}
+
+// settle records the dead, and returns the holders of the living.
+func (f *folding) settle() holders {
+	living := holders{}
+	for i := range f.members {
+		n, m := heapgraph.Node(i), &f.members[i]
+		switch f.status[n] {
+		case alive:
+			if roots := f.holders[n]; roots != nil {
+				living[m.Address()] = roots
+			}
+		case dropped, dead:
+			apportion(referencesOf(m, f.holders[n]), f.holders[n], func(ref *reference, holder *root) {
+				fate := fate{verdict: report.Lost, holder: holder, cycle: f.cycles[n]}
+				if holder != nil {
+					fate.verdict = report.Indirect
+				} else if fate.cycle != nil {
+					fate.verdict = report.Cycle
+				}
+				state.settled.add(ref, fate, 0)
+				state.fresh.add(ref, fate, 0)
+			})
+		}
+	}
+	return living
+}

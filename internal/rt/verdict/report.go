@@ -1,0 +1,115 @@
+package verdict
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+var ignoreRule atomic.Pointer[regexp.Regexp]
+
+// SetIgnore leaves out of reports the references whose type, or any function
+// of whose stack, matches rule, along with what they hold. Nil ignores nothing.
+func SetIgnore(rule *regexp.Regexp) { ignoreRule.Store(rule) }
+
+func ignoring() bool { return ignoreRule.Load() != nil }
+
+func isIgnored(stack callstack.ID, typ string) bool {
+	rule := ignoreRule.Load()
+	return rule != nil && stack != 0 && (rule.MatchString(typ) ||
+		slices.ContainsFunc(stack.Frames(), func(f report.Frame) bool { return rule.MatchString(f.Function) }))
+}
+
+// build reports the settled references and those in the list.
+func build(scope Scope, holders holders) report.Report {
+	now := goruntime.Nanotime()
+	var reachable *tally
+	untilSteady(func() bool {
+		reachable = newTally()
+		eachLive(holders, func(ref *reference, holder *root) {
+			f := fate{verdict: report.Held}
+			if holder != nil {
+				f = fate{verdict: report.Indirect, holder: holder}
+			}
+			reachable.add(ref, f, now)
+		})
+		return slices.ContainsFunc(reachable.all(), func(g *group) bool { return scope.has(g.test) })
+	})
+	return assemble(slices.Concat(state.settled.all(), reachable.all()), scope, now)
+}
+
+func assemble(groups []*group, scope Scope, now int64) report.Report {
+	r := report.Report{Time: time.Now(), Program: program(), Process: report.ThisProcess(), Tracked: live.Taken()}
+	sites := make([]report.Site, 0, len(groups))
+	var ignored int64
+	for _, g := range groups {
+		switch {
+		case !scope.has(g.test):
+		case isIgnored(g.stack, g.typ) || isIgnored(g.root.stack, g.root.typ):
+			ignored += g.count
+		default:
+			site := g.site(now)
+			state.trends.apply(&site)
+			sites = append(sites, site)
+		}
+	}
+	r.Sites = report.Group(sites)
+
+	if rate := live.Skipped(); rate > 0 && scope == nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("sampling: only 1 object in %d was tracked", rate))
+	}
+	if ignored > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("the ignore rule %s left out %d of the live references", ignoreRule.Load(), ignored))
+	}
+	if callstack.Shortened() {
+		r.Notes = append(r.Notes, "there were too many distinct call stacks, so later ones were cut short")
+	}
+	if state.truncated {
+		r.Notes = append(r.Notes, "the tracked objects lead to too much memory to search, so some children may not be folded under their roots")
+	}
+	return r
+}
+
+func (g *group) site(now int64) report.Site {
+	trace := report.Trace{
+		Stack: slices.Clone(g.stack.Frames()), Count: g.count, Bytes: g.bytes, Age: time.Duration(max(0, now-g.born)),
+		Labels: maps.Clone(g.labelMap), Test: g.test.name,
+	}
+	if g.history != nil {
+		trace.History, trace.Dropped = g.history.Describe(), g.history.Dropped
+	}
+	if g.root.counted {
+		trace.RootStack = slices.Clone(g.root.stack.Frames())
+	}
+	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Verdict: g.verdict, Likely: g.history != nil, Traces: []report.Trace{trace}}
+	if g.verdict == report.Indirect {
+		site.Root = new(g.root.stack.Site())
+	}
+	if g.verdict == report.Cycle {
+		site.Cycle = []report.Frame{site.Frame}
+		for _, stack := range g.cycle {
+			if f := stack.Site(); !slices.Contains(site.Cycle, f) {
+				site.Cycle = append(site.Cycle, f)
+			}
+		}
+	}
+	return site
+}
+
+var program = sync.OnceValue(func() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return strings.TrimSuffix(info.Path, ".test")
+	}
+	return ""
+})

@@ -1,0 +1,111 @@
+package verdict
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// A tally adds up references that a report cannot tell apart.
+type tally struct {
+	total     int64
+	groups    map[groupKey]*group
+	order     []*group // includes emptied ones; see all
+	labelSets map[callstack.ID]*labelSets
+
+	// Neighbours in the list are mostly alike, so the last answer is kept.
+	last       *group
+	lastLabels *goruntime.Labels
+}
+
+// A fate is a verdict with its particulars.
+type fate struct {
+	verdict report.Verdict
+	holder  *root          // of an indirect reference
+	cycle   []callstack.ID // the stacks that form a cycle
+}
+
+type groupKey struct {
+	stack   callstack.ID
+	typ     string
+	verdict report.Verdict
+	root    root
+	test    Test
+	labels  string
+	ageBits int
+}
+
+type group struct {
+	groupKey
+	count, bytes int64
+	born         int64 // of the oldest
+	labelMap     map[string]string
+	cycle        []callstack.ID
+	history      *live.History
+}
+
+func newTally() *tally {
+	return &tally{groups: map[groupKey]*group{}, labelSets: map[callstack.ID]*labelSets{}}
+}
+
+// add counts ref. References are kept apart by their age at now, in powers of
+// two; with now zero they are not, so that the tally stays bounded over time.
+func (t *tally) add(ref *reference, f fate, now int64) {
+	ageBits := bits.Len64(uint64(max(0, now-ref.born) / int64(100*time.Millisecond)))
+	var holder root
+	test := ref.test()
+	if f.holder != nil {
+		// The test that leaked a root answers for what it holds.
+		holder, test = *f.holder, f.holder.test
+		holder.parent, holder.sharing = 0, false
+	}
+	g := t.last
+	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
+		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder || g.test != test {
+		g = t.find(groupKey{stack: ref.stack, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits}, ref, f.cycle)
+		t.last, t.lastLabels = g, ref.labels
+	}
+	t.total += ref.count
+	g.absorb(ref.count, ref.bytes, ref.born)
+}
+
+func (g *group) absorb(count, bytes, born int64) {
+	g.count += count
+	g.bytes += bytes
+	g.born = min(g.born, born)
+}
+
+// all returns the groups, in the order in which they were made.
+func (t *tally) all() []*group {
+	t.order = slices.DeleteFunc(t.order, func(g *group) bool { return g.count == 0 })
+	return t.order
+}
+
+func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group {
+	if ref.labels != nil {
+		key.labels = fingerprint(ref.labels)
+	}
+	if key.labels != "" && !t.admit(key, ref.born) {
+		key.labels = ""
+	}
+	g := t.groups[key]
+	if g == nil {
+		g = t.insert(&group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history})
+		if key.labels != "" {
+			g.labelMap = labelMap(ref.labels)
+			sets := t.labelSets[key.stack].groups
+			sets[key.labels] = append(sets[key.labels], g)
+		}
+	}
+	return g
+}
+
+func (t *tally) insert(g *group) *group {
+	t.groups[g.groupKey], t.order = g, append(t.order, g)
+	return g
+}
