@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
+
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // A candidate is one count, with the methods that change it.
@@ -24,7 +26,7 @@ func (c *candidate) releases() bool { return c.releaser() != "" }
 
 // forwards reports whether the count belongs to another object.
 func (c *candidate) forwards() bool {
-	return c.inner != nil && (c.path.indirect() || c.inner.Handle)
+	return c.inner != nil && (c.path.indirect() || c.inner.IsHandle())
 }
 
 func (in *inference) candidates(named *types.Named, st *types.Struct) []*candidate {
@@ -71,7 +73,7 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 		// A type that can only release a field owns it, which is not the same as being counted.
 		first := in.typeOf(c.path[0].Type())
 		isField := first != nil && !first.Partial && (c.path[0].Embedded() || isBareCount(c.path[0].Type(), first))
-		return !c.inner.Handle && c.releases() && (c.acquires() || isField)
+		return !c.inner.IsHandle() && c.releases() && (c.acquires() || isField)
 	case !c.releases():
 		return false
 	case c.drains():
@@ -80,9 +82,9 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 		_, directed := in.directives[named.Obj()]
 		// A cache may raise the count of the entry that it returns, under its own lock.
 		return directed || c.namedForReferences() && c.namedForCounting() && !c.path.indirect() && in.useOf(c.path)&counterRaised != 0
-	case c.namedForReferences(), referenceName.MatchString(named.Obj().Name()):
+	case c.namedForReferences(), naming.ForReferences(named.Obj().Name()):
 		return true
-	case slices.ContainsFunc(c.path.names(), otherCountName.MatchString):
+	case slices.ContainsFunc(c.path.names(), naming.ForOtherCount):
 		return false
 	}
 	return c.cleanup == cleanupFrees || in.useOf(c.path)&counterStarted != 0 && (c.cleanup == cleanupActs || c.namedForCounting())
@@ -119,15 +121,15 @@ func (c *candidate) waitGroup() bool {
 // pairedByName reports whether the methods' names say both that they count references and which way.
 func (c *candidate) pairedByName() bool {
 	return c.namedForCounting() && slices.ContainsFunc(c.methods, func(m Method) bool {
-		return m.Op.acquires() && acquireName.MatchString(m.Name) && referenceName.MatchString(m.Name)
+		return m.Op.acquires() && naming.Raises(m.Name) && naming.ForReferences(m.Name)
 	})
 }
 
 func (c *candidate) namedForReferences() bool {
-	return slices.ContainsFunc(c.path.names(), referenceName.MatchString) ||
-		slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op != Adjust && referenceName.MatchString(m.Name) })
+	return slices.ContainsFunc(c.path.names(), naming.ForReferences) ||
+		slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op != Adjust && naming.ForReferences(m.Name) })
 }
 
 func (c *candidate) namedForCounting() bool {
-	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && releaseName.MatchString(m.Name) })
+	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && naming.Lowers(m.Name) })
 }

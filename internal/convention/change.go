@@ -3,155 +3,158 @@ package convention
 import (
 	"cmp"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
-	"math"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// A step is how a statement moves an integer.
-type step uint8
+// A Verb is a way to read or change an integer.
+type Verb uint8
 
 const (
-	stepNone step = iota
-	stepUp
-	stepDown
-	stepOne   // sets it to one
-	stepOther // adds an amount other than one
+	NoVerb Verb = iota
+	Read
+	Inc
+	Dec
+	Add
+	Sub
+	Store
+	Swap
+	CompareAndSwap
+	Combine // any other arithmetic, such as |= or atomic.And
 )
 
-// A change is a statement or call that moves the integer at target.
-type change struct {
-	node   ast.Node
-	target ast.Expr
-	step   step
+// verbs has the functions of sync/atomic without their types' names, the methods of its
+// integers and of the libraries that imitate them, and those of a sync.WaitGroup.
+var verbs = map[string]Verb{
+	"Load": Read, "Inc": Inc, "Dec": Dec, "Done": Dec, "Add": Add, "Sub": Sub, "Store": Store, "Swap": Swap,
+	"CompareAndSwap": CompareAndSwap, "CAS": CompareAndSwap, "And": Combine, "Or": Combine,
 }
 
-// changeOf recognises ++, --, += and -=, a store of one, their atomic forms, and a wait group's Add and Done.
-// Scope is the function that n lies in.
-func changeOf(info *types.Info, scope, n ast.Node) (change, bool) {
-	c := change{node: n}
+// arity returns the number of operands that the verb takes beside the integer.
+func (v Verb) arity() int {
+	switch v {
+	case Read, Inc, Dec:
+		return 0
+	case CompareAndSwap:
+		return 2
+	}
+	return 1
+}
+
+// verbNamed reads a name such as Add, RacyStore or AddInt32. The last sort is that of a function.
+func verbNamed(name string) (verb Verb, isFunction bool) {
+	name = strings.TrimPrefix(name, "Racy")
+	if at := max(strings.Index(name, "Int"), strings.Index(name, "Uint")); at > 0 {
+		return verbs[name[:at]], true
+	}
+	return verbs[name], false
+}
+
+// VerbOf returns what fn does to the integer that is its receiver, or else its first argument.
+func VerbOf(fn *types.Func) Verb {
+	if fn == nil || fn.Pkg() == nil {
+		return NoVerb
+	}
+	verb, isFunction := verbNamed(fn.Name())
+	if verb == NoVerb {
+		return NoVerb
+	}
+	named := receiverOf(fn)
+	if named == nil && isFunction && fn.Pkg().Path() == "sync/atomic" ||
+		named != nil && !isFunction && fn.Signature().Params().Len() == verb.arity() && (isAtomicInteger(named) || isWaitGroup(named)) {
+		return verb
+	}
+	return NoVerb
+}
+
+// A Change is what one statement or call does to one integer:
+//
+//	b.refs--                     Dec
+//	b.refs, b.data = 1, data     Store, with the operand 1
+//	atomic.AddInt32(&b.refs, n)  Add, with the target &b.refs
+//	b.refs.CompareAndSwap(1, 0)  CompareAndSwap
+type Change struct {
+	Node ast.Node
+	Call *ast.CallExpr // Node, if that is a call
+	// Target is the integer or its address. For a promoted method it is the struct that embeds the integer.
+	Target ast.Expr
+	Verb   Verb
+	// Operands is empty for a Store of one of a call's several results.
+	Operands []ast.Expr
+}
+
+// MayRaise reports whether the change is one that can add references.
+func (c Change) MayRaise() bool { return c.Verb != Dec && c.Verb != Sub }
+
+// Changes returns what n itself does to integers. It is the one place that
+// knows the forms of a change: inference, the rewriter and blame all ask here.
+// Where info lacks a type, since an import was not loaded, it goes by names.
+func Changes(info *types.Info, n ast.Node) []Change {
+	var changes []Change
 	switch n := n.(type) {
 	case *ast.IncDecStmt:
-		c.target, c.step = n.X, stepUp
-		if n.Tok == token.DEC {
-			c.step = stepDown
-		}
+		changes = []Change{{Node: n, Target: n.X, Verb: map[token.Token]Verb{token.INC: Inc, token.DEC: Dec}[n.Tok]}}
 	case *ast.AssignStmt:
-		if len(n.Lhs) != 1 || len(n.Rhs) != 1 {
-			break
-		}
-		c.target = n.Lhs[0]
-		switch n.Tok {
-		case token.ADD_ASSIGN:
-			c.step = stepBy(info, n.Rhs[0])
-		case token.SUB_ASSIGN:
-			c.step = stepBy(info, n.Rhs[0]).reversed()
-		case token.ASSIGN:
-			c.step = stepTo(info, c.target, n.Rhs[0])
+		for i := 0; i < len(n.Lhs) && n.Tok != token.DEFINE; i++ {
+			c := Change{Node: n, Target: n.Lhs[i], Verb: cmp.Or(assignmentVerbs[n.Tok], Combine)}
+			if len(n.Lhs) == len(n.Rhs) {
+				c.Operands = n.Rhs[i : i+1]
+			}
+			changes = append(changes, c)
 		}
 	case *ast.CallExpr:
-		c.target, c.step = atomicChange(info, scope, n)
-		return c, c.step != stepNone
-	}
-	return c, c.step != stepNone && info.TypeOf(c.target) != nil && typekind.IsInteger(info.TypeOf(c.target))
-}
-
-func (s step) reversed() step {
-	switch s {
-	case stepUp:
-		return stepDown
-	case stepDown:
-		return stepUp
-	}
-	return s
-}
-
-// stepBy classifies an amount to add. Unsigned atomics subtract one by adding all ones.
-func stepBy(info *types.Info, amount ast.Expr) step {
-	switch {
-	case isConstant(info, amount, 1):
-		return stepUp
-	case isConstant(info, amount, -1), isConstant(info, amount, math.MaxUint32):
-		return stepDown
-	}
-	if v := info.Types[amount].Value; v != nil && v.Kind() == constant.Int && constant.Compare(v, token.EQL, constant.MakeUint64(math.MaxUint64)) {
-		return stepDown
-	}
-	return stepOther
-}
-
-// stepTo classifies the replacement of old by next: a constant one, or old plus something.
-func stepTo(info *types.Info, old, next ast.Expr) step {
-	if isConstant(info, next, 1) {
-		return stepOne
-	}
-	sum, ok := ast.Unparen(next).(*ast.BinaryExpr)
-	if !ok || sum.Op != token.ADD && sum.Op != token.SUB || old != nil && types.ExprString(sum.X) != types.ExprString(old) {
-		return stepNone
-	}
-	if sum.Op == token.SUB {
-		return stepBy(info, sum.Y).reversed()
-	}
-	return stepBy(info, sum.Y)
-}
-
-// atomicVerbs start the names of the functions and methods that change an atomic integer.
-var atomicVerbs = []string{"Add", "Sub", "Inc", "Dec", "Done", "Store", "Racy", "CompareAndSwap", "CAS"}
-
-func isAtomicVerb(name string) bool {
-	return slices.ContainsFunc(atomicVerbs, func(verb string) bool { return strings.HasPrefix(name, verb) })
-}
-
-func atomicChange(info *types.Info, scope ast.Node, call *ast.CallExpr) (ast.Expr, step) {
-	sel, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || !isAtomicVerb(sel.Sel.Name) {
-		return nil, stepNone
-	}
-	fn := typeutil.StaticCallee(info, call)
-	if fn == nil || fn.Pkg() == nil {
-		return nil, stepNone
-	}
-	target, args, verb := sel.X, call.Args, strings.TrimPrefix(fn.Name(), "Racy")
-	if named := receiverOf(fn); named == nil && fn.Pkg().Path() == "sync/atomic" && len(args) > 0 {
-		target, args = args[0], args[1:]
-		verb = verb[:max(strings.Index(verb, "Int"), strings.Index(verb, "Uint"), 0)]
-	} else if named == nil || !isAtomicInteger(named) && !isWaitGroup(named) {
-		return nil, stepNone
-	}
-	switch {
-	case verb == "Inc" && len(args) == 0:
-		return target, stepUp
-	case (verb == "Dec" || verb == "Done") && len(args) == 0:
-		return target, stepDown
-	case verb == "Add" && len(args) == 1:
-		return target, stepBy(info, args[0])
-	case verb == "Sub" && len(args) == 1:
-		return target, stepBy(info, args[0]).reversed()
-	case verb == "Store" && len(args) == 1:
-		return target, stepTo(info, nil, args[0])
-	case (verb == "CompareAndSwap" || verb == "CAS") && len(args) == 2:
-		next := args[1]
-		if id, ok := next.(*ast.Ident); ok {
-			next = cmp.Or(definition(info, scope, info.Uses[id]), next)
-		}
-		if s := stepTo(info, args[0], next); s != stepOne {
-			return target, s
+		if c := callOnInteger(info, n); c.Verb > Read {
+			return []Change{c}
 		}
 	}
-	return nil, stepNone
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		t := info.TypeOf(c.Target)
+		return t == nil || !typekind.IsInteger(t)
+	})
+}
+
+var assignmentVerbs = map[token.Token]Verb{token.ASSIGN: Store, token.ADD_ASSIGN: Add, token.SUB_ASSIGN: Sub}
+
+// Loaded returns the integer, or its address, that e reads with a call such as Load. It returns nil for any other e.
+func Loaded(info *types.Info, e ast.Expr) ast.Expr {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
+		if c := callOnInteger(info, call); c.Verb == Read {
+			return c.Target
+		}
+	}
+	return nil
+}
+
+func callOnInteger(info *types.Info, call *ast.CallExpr) Change {
+	verb, isFunction := verbNamed(syntax.CalleeName(call))
+	if verb == NoVerb {
+		return Change{}
+	}
+	if callee := typeutil.Callee(info, call); callee != nil {
+		fn, _ := callee.(*types.Func)
+		verb = VerbOf(fn)
+	}
+	method, isSelector := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	switch {
+	case len(call.Args) == verb.arity()+1: // a function, or a method expression
+		return Change{call, call, call.Args[0], verb, call.Args[1:]}
+	case len(call.Args) == verb.arity() && isSelector && !isFunction:
+		return Change{call, call, method.X, verb, call.Args}
+	}
+	return Change{}
 }
 
 // isAtomicInteger recognises sync/atomic's integers, and the libraries that imitate them, by shape.
 func isAtomicInteger(named *types.Named) bool {
 	load := methodOf(named, "Load")
-	return load != nil && methodOf(named, "Store") != nil && methodOf(named, "Add") != nil &&
+	return load != nil && !types.IsInterface(named) && methodOf(named, "Store") != nil && methodOf(named, "Add") != nil &&
 		load.Signature().Results().Len() == 1 && typekind.IsInteger(load.Signature().Results().At(0).Type())
 }
 
@@ -182,7 +185,8 @@ func mayLower(body *ast.BlockStmt) (found bool) {
 			_, arithmetic := n.Rhs[0].(*ast.BinaryExpr)
 			found = found || !isIdent(n.Lhs[0]) && (n.Tok == token.SUB_ASSIGN || n.Tok == token.ADD_ASSIGN || arithmetic)
 		case *ast.SelectorExpr:
-			found = found || isAtomicVerb(n.Sel.Name)
+			verb, _ := verbNamed(n.Sel.Name)
+			found = found || verb > Read
 		}
 		return !found
 	})

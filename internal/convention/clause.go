@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/internal/convention/typekind"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // A clause is one statement about a type or function, such as "consume buf on-success".
@@ -26,10 +27,11 @@ const (
 	always        = "always"
 	receiverWord  = "receiver"
 	uncountedWord = "uncounted"
+	handleWord    = "handle"
 )
 
 var (
-	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{uncountedWord})
+	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{handleWord, uncountedWord})
 	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], new(Func).flags().words())
 )
 
@@ -195,6 +197,9 @@ func bindType(t *Type, named *types.Named, clauses []clause) error {
 	var errs []error
 	for _, c := range clauses {
 		t.flags().set(c.verb)
+		if c.verb == handleWord {
+			t.Kind = resource.Handle
+		}
 		for _, name := range c.args {
 			if methodOf(named, name) == nil {
 				errs = append(errs, fmt.Errorf("it has no method %s", name))

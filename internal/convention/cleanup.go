@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -236,7 +237,7 @@ func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
 			switch n := n.(type) {
 			case *ast.CallExpr:
 				if isIncidental(n) {
-					if p == whenZero && printingName.MatchString(calleeName(n)) {
+					if p == whenZero && naming.Prints(syntax.CalleeName(n)) {
 						z.note(p, cleanupRemarks)
 					}
 					return false
@@ -262,12 +263,12 @@ func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
 }
 
 func (z *zeroSearch) gradeCall(call *ast.CallExpr) cleanup {
-	switch name := calleeName(call); {
+	switch name := syntax.CalleeName(call); {
 	case z.pkg.Info.Types[call.Fun].IsType(), call == z.lowered.node, name == "New":
 		return cleanupNone
-	case wakingName.MatchString(name):
+	case naming.Wakes(name):
 		return cleanupSignals
-	case freeingName.MatchString(name):
+	case naming.Frees(name):
 		return cleanupFrees
 	}
 	return cleanupActs

@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -97,11 +99,12 @@ func (in *inference) effectsThrough(path fieldPath, fn *types.Func) []effect {
 
 func (m *methodScan) run() []effect {
 	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
-		if c, ok := changeOf(m.pkg.Info, m.decl.Body, n); ok {
-			if path, ok := m.pathTo(c.target); ok {
-				m.moves = append(m.moves, move{effect{path: path, op: stepOps[c.step]}, n})
+		for c, step := range steps(m.pkg.Info, m.decl.Body, n) {
+			if path, ok := m.pathTo(c.Target); ok {
+				m.moves = append(m.moves, move{effect{path: path, op: stepOps[step]}, n})
 			}
-		} else if call, ok := n.(*ast.CallExpr); ok {
+		}
+		if call, ok := n.(*ast.CallExpr); ok && Changes(m.pkg.Info, n) == nil {
 			m.scanCall(call)
 		}
 		return true
@@ -154,7 +157,7 @@ func (m *methodScan) combine(moves []move) effect {
 	direct := slices.ContainsFunc(moves, m.isDirect)
 	sig := m.fn.Signature()
 	switch {
-	case (raises && lowers || has(Adjust)) && canFail(sig) && sig.Params().Len() == 0 && acquireName.MatchString(m.fn.Name()):
+	case (raises && lowers || has(Adjust)) && canFail(sig) && sig.Params().Len() == 0 && naming.Raises(m.fn.Name()):
 		e.op = TryAcquire // raises the count speculatively, and backs out
 	case raises && !lowers && !has(Adjust) && m.onlyAcquires(moves):
 		e.op = Acquire
@@ -180,7 +183,7 @@ func (m *methodScan) combine(moves []move) effect {
 
 // isDirect reports whether the move changes the integer itself, not through another method.
 func (m *methodScan) isDirect(mv move) bool {
-	if _, ok := changeOf(m.pkg.Info, m.decl.Body, mv.node); ok {
+	if len(Changes(m.pkg.Info, mv.node)) > 0 {
 		return true
 	}
 	call := mv.node.(*ast.CallExpr)
@@ -195,7 +198,7 @@ func (m *methodScan) onlyAcquires(moves []move) bool {
 			return false
 		}
 	}
-	if acquireName.MatchString(m.fn.Name()) {
+	if naming.Raises(m.fn.Name()) {
 		return m.takesOnly(func(t types.Type) bool { return isPlain(t) && !typekind.IsInteger(t) }) && !m.contains(handsOn)
 	}
 	return m.fn.Signature().Params().Len() == 0 && m.isBrief(moves)
@@ -236,7 +239,7 @@ func (m *methodScan) onlyReleases(moves []move) bool {
 			return false
 		}
 	}
-	if releaseName.MatchString(m.fn.Name()) {
+	if naming.Lowers(m.fn.Name()) {
 		return true
 	}
 	if !m.takesOnly(func(t types.Type) bool { return typekind.IsFunc(t) || isContext(t) }) {
@@ -314,7 +317,7 @@ func handsOn(n ast.Node) bool {
 	case *ast.UnaryExpr:
 		return n.Op == token.ARROW
 	case *ast.CallExpr:
-		return calleeName(n) == "Wait"
+		return syntax.CalleeName(n) == "Wait"
 	}
 	return false
 }

@@ -77,6 +77,9 @@ func (t *Type) String() string {
 			clauses = append(clauses, clause)
 		}
 	}
+	if t.IsHandle() {
+		clauses = append(clauses, handleWord)
+	}
 	clauses = append(clauses, t.flags().clauses()...)
 	comment := t.Origin
 	if len(t.Counter) > 0 {

@@ -9,7 +9,7 @@ type flag struct {
 type flags []flag
 
 func (t *Type) flags() flags {
-	return flags{{"fresh", &t.Fresh}, {"handle", &t.Handle}, {"lasting", &t.Lasting}, {"no-fix", &t.NoFix}, {"untracked", &t.Untracked}}
+	return flags{{"fresh", &t.Fresh}, {"lasting", &t.Lasting}, {"no-fix", &t.NoFix}, {"untracked", &t.Untracked}}
 }
 
 func (f *Func) flags() flags {

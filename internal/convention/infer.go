@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -141,7 +142,7 @@ func (in *inference) inferConcrete(named *types.Named) *Type {
 // it leaves the clean-up to its holder, by reporting the last release or by calling back.
 func isBareCount(t types.Type, typ *Type) bool {
 	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || typ.Handle || typ.Partial || types.IsInterface(named) {
+	if !ok || typ.IsHandle() || typ.Partial || types.IsInterface(named) {
 		return false
 	}
 	release := methodOf(named, typ.Method(Release))
@@ -222,7 +223,7 @@ func unusual(m Method) (rank int) {
 	if !ast.IsExported(m.Name) {
 		rank += 2
 	}
-	if !releaseName.MatchString(m.Name) && !acquireName.MatchString(m.Name) {
+	if !naming.Lowers(m.Name) && !naming.Raises(m.Name) {
 		rank++
 	}
 	return rank*100 + len(m.Name)

@@ -20,7 +20,7 @@ func (s *Set) inferInterface(t types.Type) *Type {
 	}
 	for _, named := range s.visibleTypes() {
 		impl := s.known[keyOf(named)]
-		if impl.Partial || impl.Handle || !slices.ContainsFunc(impl.Methods, func(m Method) bool { return m.Op == Release && hasMethod(iface, m.Name) }) {
+		if impl.Partial || impl.IsHandle() || !slices.ContainsFunc(impl.Methods, func(m Method) bool { return m.Op == Release && hasMethod(iface, m.Name) }) {
 			continue
 		}
 		typ := interfaceLike(t, impl)

@@ -6,6 +6,8 @@
 // answers questions about one package and everything it imports.
 package convention
 
+import "github.com/refleak/refleak/internal/rt/resource"
+
 // An Op is what a method does to its receiver's count.
 type Op uint8
 
@@ -152,6 +154,7 @@ type Method struct {
 type Type struct {
 	Package string // import path
 	Name    string
+	Kind    resource.Kind
 	Methods []Method // promoted ones too; the usual release method comes before other releases
 	// Counter is the path of field names from the struct to its count: an integer, an
 	// atomic integer or a refcnt count. It is nil for interfaces, for wrappers that only
@@ -164,9 +167,6 @@ type Type struct {
 	Started bool
 	// ZeroIsOne means that the count is one less than the number of references: the last release takes it to -1.
 	ZeroIsOne bool
-	// Handle means that each reference is a value of its own, as with sharedptr.Ptr, so a
-	// value is dead once released. Otherwise one value may hold several references.
-	Handle bool
 	// Lasting means that a value stays usable without references: something else closes it, once they are gone.
 	Lasting bool
 	NoFix   bool   // the last release has an outside effect: never offer to add one
@@ -177,6 +177,10 @@ type Type struct {
 	// the methods to the counted types that embed it. [Set.Type] never returns one.
 	Partial bool
 }
+
+// IsHandle reports whether each reference is a value of its own, as with sharedptr.Ptr, so that
+// a value is dead once released. Otherwise one value may hold several references.
+func (t *Type) IsHandle() bool { return t.Kind == resource.Handle }
 
 // Op returns what the named method does.
 func (t *Type) Op(method string) Op {

@@ -1,10 +1,12 @@
 package convention
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"strings"
+
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // A counterUse says what the package as a whole does with an integer field.
@@ -65,11 +67,11 @@ func (s survey) visit(n ast.Node) bool {
 			s.allocated[s.info.ObjectOf(name)] = true
 		}
 	}
-	if c, ok := changeOf(s.info, s.decl, n); ok {
-		if root, _ := selectorPath(s.info, c.target); c.step == stepOne || c.step == stepUp && s.allocated[root] {
-			s.note(c.target, counterStarted)
-		} else if c.step == stepUp {
-			s.note(c.target, counterRaised)
+	for c, step := range steps(s.info, s.decl, n) {
+		if root, _ := selectorPath(s.info, c.Target); step == stepOne || step == stepUp && s.allocated[root] {
+			s.note(c.Target, counterStarted)
+		} else if step == stepUp {
+			s.note(c.Target, counterRaised)
 		}
 	}
 	return true
@@ -112,17 +114,7 @@ func (s survey) loaded(e ast.Expr) ast.Expr {
 	if id, ok := e.(*ast.Ident); ok {
 		e = definition(s.info, s.decl, s.info.Uses[id])
 	}
-	call, ok := e.(*ast.CallExpr)
-	if !ok || !strings.HasPrefix(calleeName(call), "Load") {
-		return e
-	}
-	if fun, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {
-		return fun.X
-	}
-	if len(call.Args) == 1 {
-		return call.Args[0]
-	}
-	return e
+	return cmp.Or(Loaded(s.info, e), e)
 }
 
 func isAllocation(e ast.Expr) bool {
@@ -132,7 +124,7 @@ func isAllocation(e ast.Expr) bool {
 	case *ast.CompositeLit:
 		return true
 	case *ast.CallExpr:
-		return calleeName(e) == "new"
+		return syntax.CalleeName(e) == "new"
 	}
 	return false
 }

@@ -7,6 +7,8 @@ import (
 	"go/types"
 	"iter"
 
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -72,15 +74,8 @@ func assignments(n ast.Node) iter.Seq2[*ast.Ident, ast.Expr] {
 	}
 }
 
-func calleeName(call *ast.CallExpr) string {
-	switch fun := ast.Unparen(call.Fun).(type) {
-	case *ast.Ident:
-		return fun.Name
-	case *ast.SelectorExpr:
-		return fun.Sel.Name
-	}
-	return ""
-}
+// isIncidental reports whether a call locks, logs or asserts.
+func isIncidental(call *ast.CallExpr) bool { return naming.Incidental(syntax.CalleeName(call)) }
 
 func isConstant(info *types.Info, e ast.Expr, want int64) bool {
 	v := info.Types[e].Value
@@ -110,7 +105,7 @@ func panics(stmts []ast.Stmt) bool {
 		return false
 	}
 	call, ok := stmt.X.(*ast.CallExpr)
-	return ok && calleeName(call) == "panic"
+	return ok && syntax.CalleeName(call) == "panic"
 }
 
 // fails reports whether stmts end in a panic, or return an error or false.

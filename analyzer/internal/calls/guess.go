@@ -4,8 +4,8 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -50,7 +50,7 @@ func (r *Resolver) lentByDefault(t types.Type) bool {
 		t = typekind.Elem(t)
 	}
 	counted := r.prog.Shape(t).Counted
-	return counted != nil && !counted.Handle
+	return counted != nil && !counted.IsHandle()
 }
 
 // cannotRelease reports whether t is an interface with a purpose, such as io.Writer, that
@@ -132,7 +132,7 @@ func (r *Resolver) disputedHandles(bodies []*summary.Summary, sig *types.Signatu
 			return len(body.Outcomes) == 0 || slices.ContainsFunc(body.Outcomes, func(o summary.Outcome) bool { return o.Effect(path).Takes() || o.Aliases(path) })
 		}
 		borrows := func(body *summary.Summary) bool { return !keeps(body) }
-		if counted := r.prog.Shape(t).Counted; counted != nil && counted.Handle && slices.ContainsFunc(bodies, keeps) && slices.ContainsFunc(bodies, borrows) {
+		if counted := r.prog.Shape(t).Counted; counted != nil && counted.IsHandle() && slices.ContainsFunc(bodies, keeps) && slices.ContainsFunc(bodies, borrows) {
 			disputed = append(disputed, path)
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -194,7 +194,7 @@ func (r *Resolver) ownResult(path summary.Path, t types.Type) []summary.Binding 
 func (r *Resolver) own(path summary.Path, t types.Type, depth int) (inside []summary.Binding) {
 	shape := r.prog.Shape(t)
 	switch {
-	case shape.Counted != nil && shape.Counted.Handle:
+	case shape.Counted != nil && shape.Counted.IsHandle():
 		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Handle}}
 	case shape.Counted != nil:
 		return []summary.Binding{{Path: path, Kind: summary.Owned, Flags: summary.Shared}}

@@ -21,7 +21,7 @@ import (
 // reference that no path releases, or else a release before each return that drops it.
 func (src source) fixes(f finding.Finding) []analysis.SuggestedFix {
 	leak := f.Leak
-	if f.Type == nil || f.Type.NoFix || !leak.Complete || leak.Acquired || leak.Inside != "" || leak.Value == nil || leak.MayBeNil && !f.Type.Handle {
+	if f.Type == nil || f.Type.NoFix || !leak.Complete || leak.Acquired || leak.Inside != "" || leak.Value == nil || leak.MayBeNil && !f.Type.IsHandle() {
 		return nil
 	}
 	target, assignment := src.target(f)
@@ -31,7 +31,7 @@ func (src source) fixes(f finding.Finding) []analysis.SuggestedFix {
 	}
 	variable, ok := src.pass.TypesInfo.Defs[name].(*types.Var)
 	method := f.Type.Method(convention.Release)
-	if !ok || !hasPlainMethod(variable, method) || src.reassigned(f.Func.Syntax(), variable) || outlives(leak.Value, f.Type.Handle) {
+	if !ok || !hasPlainMethod(variable, method) || src.reassigned(f.Func.Syntax(), variable) || outlives(leak.Value, f.Type.IsHandle()) {
 		return nil
 	}
 	release := name.Name + "." + method + "()"
@@ -132,7 +132,7 @@ func (src source) whenHeld(assignment ast.Node, f finding.Finding) ast.Stmt {
 }
 
 func (src source) afterTest(stmt ast.Stmt, list []ast.Stmt, f finding.Finding) ast.Stmt {
-	if f.Type.Handle {
+	if f.Type.IsHandle() {
 		if _, single := f.Leak.Value.(*ssa.Call); single {
 			return stmt // a nil handle may be put
 		}

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/naming"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // NilGuard recognises "if x != nil { x.M(); x = nil }" at the end of b, where the guarded

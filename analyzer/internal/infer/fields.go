@@ -8,10 +8,10 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -177,7 +177,7 @@ func (e *engine) destroyFuncs() map[*types.Named][]*ssa.Function {
 			if !ok {
 				continue
 			}
-			if counted := e.Program.Shape(call.Type()).Counted; counted == nil || !counted.Handle {
+			if counted := e.Program.Shape(call.Type()).Counted; counted == nil || !counted.IsHandle() {
 				continue
 			}
 			for _, arg := range call.Call.Args {

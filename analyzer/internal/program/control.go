@@ -9,7 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
-	"github.com/refleak/refleak/analyzer/internal/naming"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // soleUser returns the one instruction that uses the function literal fn, and the value that it uses.

@@ -75,7 +75,7 @@ func (ts *Types) counted(t types.Type) *convention.Type {
 	if counted == nil || typekind.IsCollection(t) {
 		return nil
 	}
-	if p, ok := t.Underlying().(*types.Pointer); ok && (counted.Handle || !typekind.IsStruct(p.Elem())) {
+	if p, ok := t.Underlying().(*types.Pointer); ok && (counted.IsHandle() || !typekind.IsStruct(p.Elem())) {
 		return nil // the address of a variable that holds a reference
 	}
 	return counted
@@ -165,7 +165,7 @@ func (ts *Types) Inlined(field *types.Var) bool {
 		return false
 	}
 	counted := ts.set.Type(field.Type())
-	if counted != nil && counted.Handle {
+	if counted != nil && counted.IsHandle() {
 		return false
 	}
 	return field.Embedded() || counted != nil && (ts.set.IsCounter(field) || isBareCounter(counted))

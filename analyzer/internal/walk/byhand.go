@@ -3,7 +3,6 @@ package walk
 import (
 	"go/token"
 	"go/types"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -49,10 +48,15 @@ func (w *walker) callOnCount(st *state, call *invocation) {
 	if len(args) < 2 || call.instr != w.instr {
 		return
 	}
-	switch owner, name := w.counterOwner(args[0]), call.callee.Name; {
+	var verb convention.Verb
+	if callee := call.instr.Common().StaticCallee(); callee != nil {
+		fn, _ := callee.Object().(*types.Func)
+		verb = convention.VerbOf(fn)
+	}
+	switch owner := w.counterOwner(args[0]); {
 	case owner == nil:
-	case strings.HasPrefix(name, "Add"), strings.Contains(name, "Store"):
-		w.changeCount(st, owner, strings.HasPrefix(name, "Add"), args[1])
+	case verb == convention.Add, verb == convention.Store:
+		w.changeCount(st, owner, verb == convention.Add, args[1])
 	case !w.speaksFor(w.operand(st, owner)):
 		w.forget(st, w.operand(st, owner))
 	}

@@ -79,7 +79,7 @@ func (w *walker) checkCallbacks(call *invocation) {
 			path, counted := summary.Param(i), w.Program.Shape(p.Type()).Counted
 			f := finding.Finding{Pos: p.Pos(), Type: counted, Name: p.Name(), Notes: []finding.Note{{Kind: finding.Supplied, Pos: call.pos(), Text: call.callee.Name}}}
 			switch effect := callback.Joined.Effect(path); {
-			case fn.Synthetic != "" || counted == nil || !counted.Handle || len(callback.Outcomes) == 0:
+			case fn.Synthetic != "" || counted == nil || !counted.IsHandle() || len(callback.Outcomes) == 0:
 			case gift.Lent.Has(i) && effect.Delta < 0 && effect.Flags&summary.Inexact == 0:
 				f.Kind = finding.CallbackReleases
 				w.add(f)

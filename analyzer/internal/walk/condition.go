@@ -7,9 +7,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 func (w *walker) branch(st *state, instr *ssa.If) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // What a function owes for its caller's references shows only in how its paths differ.

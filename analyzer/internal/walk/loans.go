@@ -7,8 +7,8 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/flow"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // A loan is a result that a rule declares as borrowed. It lives as long as its lender, the

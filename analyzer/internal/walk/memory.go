@@ -85,7 +85,7 @@ func (w *walker) load(st *state, addr *sym, t types.Type) *sym {
 		return copied
 	case typekind.IsArray(t):
 		return addr
-	case shape.Counted != nil && typekind.IsStruct(t) && (!shape.Counted.Handle || st.cells[addr] == nil && w.written(st, addr)):
+	case shape.Counted != nil && typekind.IsStruct(t) && (!shape.Counted.IsHandle() || st.cells[addr] == nil && w.written(st, addr)):
 		return w.identity(st, addr)
 	}
 	return w.typed(w.read(st, addr, shape.Holds), t)
@@ -143,7 +143,7 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 			w.addElements(st, addr, value, typekind.Elem(t))
 		}
 		w.soil(st, addr)
-	case shape.Counted != nil && typekind.IsStruct(t) && !shape.Counted.Handle && addr.kind != part && addr.kind != local:
+	case shape.Counted != nil && typekind.IsStruct(t) && !shape.Counted.IsHandle() && addr.kind != part && addr.kind != local:
 		w.handOver(st, value, handover{}) // it takes the place of a struct that others know
 		if r := st.refs[addr]; r.count < 0 {
 			st.refs[addr] = ref{flags: r.flags | inexact} // and makes up for the release of that one

@@ -8,9 +8,9 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/flow"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 

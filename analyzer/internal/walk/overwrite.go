@@ -9,9 +9,9 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -149,7 +149,7 @@ func (x *exporter) leavesElementsToCaller(field string) bool {
 func (x *exporter) givenElement(collection types.Type) bool {
 	element := typekind.Elem(collection)
 	shape := x.Program.Shape(element)
-	return (shape.Struct || shape.Counted != nil && !shape.Counted.Handle) && slices.ContainsFunc(x.fn.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
+	return (shape.Struct || shape.Counted != nil && !shape.Counted.IsHandle()) && slices.ContainsFunc(x.fn.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
 }
 
 // releasesNeighbour reports whether the function is in the business of letting go of the

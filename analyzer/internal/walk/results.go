@@ -8,9 +8,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
-	"github.com/refleak/refleak/analyzer/internal/naming"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 

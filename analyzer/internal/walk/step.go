@@ -209,7 +209,7 @@ func (w *walker) typed(s *sym, t types.Type) *sym {
 		leaf.holds, leaf.hook = leaf.holds || shape.Holds, leaf.hook || shape.Hook && leaf.kind == content
 		leaf.scalar = !leaf.holds && !shape.Carries && leaf.kind != local
 		if leaf.counted == nil && shape.Counted != nil && leaf.kind != part {
-			leaf.counted, leaf.typ, leaf.handle = shape.Counted, t, leaf.handle || shape.Counted.Handle
+			leaf.counted, leaf.typ, leaf.handle = shape.Counted, t, leaf.handle || shape.Counted.IsHandle()
 		}
 	}
 	return s

@@ -26,3 +26,21 @@ func Mirror(op token.Token) token.Token { return mirrored[op] }
 var mirrored = map[token.Token]token.Token{
 	token.EQL: token.EQL, token.NEQ: token.NEQ, token.LSS: token.GTR, token.GTR: token.LSS, token.LEQ: token.GEQ, token.GEQ: token.LEQ,
 }
+
+// CalleeName returns the last name in what call calls, as Get for pool.Get[T](), or "".
+func CalleeName(call *ast.CallExpr) string {
+	for fun := call.Fun; ; {
+		switch e := ast.Unparen(fun).(type) {
+		case *ast.Ident:
+			return e.Name
+		case *ast.SelectorExpr:
+			return e.Sel.Name
+		case *ast.IndexExpr:
+			fun = e.X
+		case *ast.IndexListExpr:
+			fun = e.X
+		default:
+			return ""
+		}
+	}
+}

@@ -25,7 +25,10 @@ type Report struct {
 	// Tracked counts the references recorded since the start, put or not. At
 	// zero, an empty report proves nothing.
 	Tracked int64 `json:"tracked"`
-	// Notes say what the report left out, and why: sampling, ignore rules, limits.
+	// Unchecked says what should have been checked and was not, why, and what
+	// would mend or accept that. A report with any is never an all-clear.
+	Unchecked []string `json:"unchecked,omitempty"`
+	// Notes say what the user chose to leave out (sampling, ignore rules, a baseline), and what else bears on the report.
 	Notes []string `json:"notes,omitempty"`
 	// Sites has one entry per line, type, verdict and root, worst first.
 	Sites []Site `json:"sites"`

@@ -23,6 +23,8 @@ func Headline(r Report, entries []Entry) string {
 	switch {
 	case findings > 0:
 		return Plural(findings, "finding") + in + " (" + live + ")"
+	case len(r.Unchecked) > 0:
+		return "not everything was checked" + in + " (" + live + ")"
 	case len(entries) > 0 && !r.Final:
 		return "no findings so far" + in + " (" + live + ")"
 	case len(entries) > 0:

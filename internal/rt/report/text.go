@@ -45,8 +45,11 @@ func (t Text) Write(w io.Writer, r Report) error {
 	p.entries(findings, detailedFindings)
 	p.entries(others, detailedOthers)
 	p.fixtures(fixtures)
-	if len(r.Notes) > 0 && len(entries) > 0 {
+	if len(r.Unchecked)+len(r.Notes) > 0 && len(entries) > 0 {
 		p.line()
+	}
+	for _, what := range r.Unchecked {
+		p.line(p.Paint(Red, "not checked: "), Printable(what))
 	}
 	for _, note := range r.Notes {
 		p.line(p.Paint(Yellow, "note: "), Printable(note))

@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // A flow follows one reference through the function in which it came into being.
@@ -144,7 +146,7 @@ func (fl *flow) carries(e ast.Expr) bool {
 	case *ast.CompositeLit:
 		return slices.ContainsFunc(e.Elts, fl.carries) && (!fl.isCounted(e) || fl.embedsHolder(e))
 	case *ast.CallExpr:
-		if calleeName(e) == "append" || fl.info.Types[e.Fun].IsType() {
+		if syntax.CalleeName(e) == "append" || fl.info.Types[e.Fun].IsType() {
 			return slices.ContainsFunc(e.Args, fl.carries)
 		}
 	}

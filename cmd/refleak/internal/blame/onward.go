@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // onward returns the route by which the function passes the reference to its caller.
@@ -58,7 +60,7 @@ func (fl *flow) outParameter(from route) int {
 func (fl *flow) isHiddenResult() bool {
 	decl, ok := fl.function.(*ast.FuncDecl)
 	return ok && decl.Type.Results != nil && strings.HasPrefix(strings.ToLower(decl.Name.Name), "new") &&
-		!fl.isStored() && !fl.inParent() && !fl.releases(decl.Body, mayRelease)
+		!fl.isStored() && !fl.inParent() && !fl.releases(decl.Body, naming.Destructor)
 }
 
 // isStored reports whether the reference is put in a field of the receiver, or in a global.

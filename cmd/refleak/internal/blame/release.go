@@ -3,27 +3,22 @@ package blame
 import (
 	"go/ast"
 	"go/types"
-	"regexp"
 	"slices"
 
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
-var (
-	surelyReleases = regexp.MustCompile(`(?i)release|unref|decr?ref|free|^dec$`)
-	mayRelease     = regexp.MustCompile(surelyReleases.String() + `|close|^put$|^done$`)
-)
-
 // releases reports whether n applies something with such a name to the reference.
-func (fl *flow) releases(n ast.Node, releaseName *regexp.Regexp) bool {
+func (fl *flow) releases(n ast.Node, isRelease func(name string) bool) bool {
 	for n := range ast.Preorder(n) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
-			if releaseName.MatchString(n.Sel.Name) && fl.carries(n.X) {
+			if isRelease(n.Sel.Name) && fl.carries(n.X) {
 				return true
 			}
 		case *ast.CallExpr:
-			if releaseName.MatchString(calleeName(n)) && slices.ContainsFunc(n.Args, fl.carries) {
+			if isRelease(syntax.CalleeName(n)) && slices.ContainsFunc(n.Args, fl.carries) {
 				return true
 			}
 		}
@@ -54,7 +49,7 @@ func (fl *flow) settles() bool {
 	for i, s := range after {
 		switch s.(type) {
 		case *ast.DeferStmt, *ast.ExprStmt:
-			if fl.releases(s, surelyReleases) {
+			if fl.releases(s, naming.Lowers) {
 				return !fl.drops(after[:i])
 			}
 		}
@@ -93,7 +88,7 @@ func (fl *flow) drops(list []ast.Stmt) bool {
 		case *ast.ReturnStmt:
 			return len(s.Results) > 0 && !slices.ContainsFunc(s.Results, fl.carries)
 		case *ast.DeferStmt, *ast.ExprStmt:
-			if fl.releases(s, mayRelease) {
+			if fl.releases(s, naming.Destructor) {
 				return false
 			}
 		default:

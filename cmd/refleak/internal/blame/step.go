@@ -3,9 +3,10 @@ package blame
 import (
 	"go/ast"
 	"go/token"
-	"regexp"
 	"slices"
-	"strings"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // A route is how a function passes a reference to its caller.
@@ -39,8 +40,6 @@ type step struct {
 	end     token.Pos
 }
 
-var counterMethod = regexp.MustCompile(`^(Racy)?(Add|Inc|TryInc|Init|Store|Swap|CompareAndSwap|CAS)`)
-
 // find locates the step on a line that called callee, which passed the reference on by from.
 func (f *file) find(line int, callee string, from route) (best step, found bool) {
 	bestScore := 0
@@ -71,21 +70,15 @@ func (f *file) find(line int, callee string, from route) (best step, found bool)
 
 // change scores n as the thing on the line that raised a count.
 func (f *file) change(n ast.Node, line int) (step, int) {
+	for _, c := range convention.Changes(f.info, n) {
+		if c.MayRaise() && (c.Verb != convention.Store || n == c.Call) {
+			return step{subject: c.Target}, 3
+		}
+	}
 	switch n := n.(type) {
-	case *ast.IncDecStmt:
-		return step{subject: n.X}, 3
 	case *ast.CallExpr:
-		method, isMethod := n.Fun.(*ast.SelectorExpr)
-		switch {
-		case calleeName(n) == "new":
+		if syntax.CalleeName(n) == "new" {
 			return step{value: n}, 2
-		case !isMethod || !counterMethod.MatchString(method.Sel.Name):
-		case strings.Contains(method.Sel.Name, "int") || strings.Contains(method.Sel.Name, "Int"):
-			if len(n.Args) > 0 {
-				return step{subject: n.Args[0]}, 3
-			}
-		default:
-			return step{subject: method.X}, 3
 		}
 	case *ast.UnaryExpr:
 		if _, ok := n.X.(*ast.CompositeLit); ok && f.line(n.Pos()) == line {
@@ -116,7 +109,7 @@ func (f *file) call(n ast.Node, line int, callee string, from route) (step, int)
 	score := 2
 	if tv := f.info.Types[call.Fun]; tv.IsBuiltin() || tv.IsType() {
 		return step{}, 0
-	} else if calleeName(call) == callee {
+	} else if syntax.CalleeName(call) == callee {
 		score = 3
 	}
 	if from.kind == viaResult {

@@ -5,23 +5,6 @@ import (
 	"go/token"
 )
 
-func calleeName(call *ast.CallExpr) string {
-	for fun := call.Fun; ; {
-		switch e := ast.Unparen(fun).(type) {
-		case *ast.Ident:
-			return e.Name
-		case *ast.SelectorExpr:
-			return e.Sel.Name
-		case *ast.IndexExpr:
-			fun = e.X
-		case *ast.IndexListExpr:
-			fun = e.X
-		default:
-			return ""
-		}
-	}
-}
-
 func bodyOf(n ast.Node) *ast.BlockStmt {
 	switch n := n.(type) {
 	case *ast.FuncDecl:

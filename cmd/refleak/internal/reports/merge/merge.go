@@ -60,12 +60,18 @@ func (m *Sum) addHead(r report.Report) {
 	m.head.Final = m.head.Final && r.Final
 	m.head.Tracked += r.Tracked
 	m.programs[r.Program] = true
-	for _, note := range r.Notes {
+	m.head.Unchecked = m.appendNew(m.head.Unchecked, r.Unchecked)
+	m.head.Notes = m.appendNew(m.head.Notes, r.Notes)
+}
+
+func (m *Sum) appendNew(list, notes []string) []string {
+	for _, note := range notes {
 		if !m.notes[note] {
 			m.notes[note] = true
-			m.head.Notes = append(m.head.Notes, note)
+			list = append(list, note)
 		}
 	}
+	return list
 }
 
 func (m *Sum) addTrace(site int, t *report.Trace) {

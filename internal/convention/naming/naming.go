@@ -1,5 +1,5 @@
-// Package naming reads what a function is for from its name. Names never make a type counted:
-// they only settle what a body leaves open.
+// Package naming reads what a function or a field is for from its name, for vet, the
+// rewriter and blame alike. Names never make a type counted: they only settle what a body leaves open.
 package naming
 
 import (
@@ -9,13 +9,11 @@ import (
 )
 
 var (
-	closing    = wordSet("close release destroy free dispose put unref cleanup clean shutdown stop finalize drop discard done")
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
 	removing   = wordSet("remove unlink erase")
 	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
 	popping    = wordSet("pop dequeue")
 	advancing  = wordSet("next read")
-	releasing  = wordSet("release free unref decref")
 	preparing  = wordSet("init reset new make setup")
 	making     = wordSet("new make create copy")
 	failing    = wordSet("error errorf false falsef")
@@ -36,9 +34,13 @@ func wordSet(words string) map[string]bool {
 }
 
 func hasWord(name string, set map[string]bool) bool {
+	return anyWord(name, func(word string) bool { return set[strings.ToLower(word)] })
+}
+
+func anyWord(name string, matches func(word string) bool) bool {
 	for name != "" {
 		w := firstWord(name)
-		if set[strings.ToLower(w)] {
+		if matches(w) {
 			return true
 		}
 		name = name[len(w):]
@@ -51,9 +53,6 @@ func firstWord(name string) string {
 	rest := strings.TrimLeftFunc(strings.TrimLeftFunc(name, unicode.IsUpper), unicode.IsLower)
 	return name[:min(max(len(name)-len(rest), 1), len(name))]
 }
-
-// Closer reports whether a method of this name is likely to end its receiver's life.
-func Closer(name string) bool { return closing[strings.ToLower(name)] || name == "DecRef" }
 
 // Acquirer reports whether a function of this name is likely to take a reference for its caller.
 func Acquirer(name string) bool { return hasWord(name, acquiring) }
@@ -78,13 +77,6 @@ func Pop(name string) bool { return hasWord(name, popping) }
 
 // Advance reports whether a method of this name moves a reader on to its next value.
 func Advance(name string) bool { return advancing[strings.ToLower(name)] }
-
-// Releaser reports whether a method of this name promises to give up its receiver's
-// references, or those in the field, which Close does not.
-func Releaser(name, field string) bool {
-	name = strings.ToLower(name)
-	return releasing[name] || releasing[strings.TrimSuffix(name, strings.ToLower(field))]
-}
 
 // Initializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.
 func Initializer(name string) bool { return hasWord(name, preparing) }
@@ -112,9 +104,6 @@ func FailureAssertion(name string) bool {
 
 // TruthAssertion reports whether a function of this name is likely to assert that its argument is true.
 func TruthAssertion(name string) bool { return hasWord(name, affirming) }
-
-// Destructor reports whether any word of the name is one for ending a value's life.
-func Destructor(name string) bool { return hasWord(name, closing) || Closer(name) }
 
 // PanicAssertion reports whether a function of this name is likely to assert that the func that it is given panics.
 func PanicAssertion(name string) bool { return hasWord(name, panicking) && !hasWord(name, negating) }

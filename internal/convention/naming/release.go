@@ -1,0 +1,71 @@
+package naming
+
+import "strings"
+
+// A sense is one thing that a word for giving something up may mean.
+type sense uint8
+
+const (
+	lowers   sense = 1 << iota // a method of this name lowers its receiver's count
+	frees                      // a call of this name gives a resource back
+	closes                     // a method of this name ends its receiver's life
+	promises                   // it gives up every reference that its receiver holds, which Close need not
+)
+
+// releaseWords is the one list of names that give something up.
+var releaseWords = map[string]sense{
+	"release": lowers | frees | closes | promises, "free": lowers | frees | closes | promises,
+	"unref": lowers | frees | closes | promises, "decref": lowers | frees | closes | promises,
+
+	"put": lowers | frees | closes, "drop": lowers | closes, "decrref": lowers | frees,
+	"dec": lowers, "decr": lowers, "deref": lowers, "decrementref": lowers, "unpin": lowers, "unuse": lowers,
+
+	"close": frees | closes, "destroy": frees | closes, "dispose": frees | closes, "shutdown": frees | closes,
+	"clean": frees | closes, "cleanup": frees | closes, "finalize": frees | closes,
+
+	"unmap": frees, "delete": frees, "remove": frees, "recycle": frees, "final": frees, "dealloc": frees, "teardown": frees, "evict": frees,
+	"stop": closes, "discard": closes, "done": closes,
+}
+
+func means(word string, s sense) bool { return releaseWords[strings.ToLower(word)]&s != 0 }
+
+// Lowers reports whether a method is named for lowering a count: Release, decRefLocked, dropReference, blockUnref.
+func Lowers(name string) bool {
+	name = strings.TrimSuffix(name, "Locked")
+	if strings.HasSuffix(name, "Unref") || strings.HasSuffix(name, "DecRef") {
+		return true
+	}
+	name = strings.ReplaceAll(strings.ToLower(name), "_ref", "ref")
+	for _, noun := range []string{"", "s", "erence", "count", "cnt"} {
+		if verb, ok := strings.CutSuffix(name, "ref"+noun); ok {
+			return means(verb, lowers) || means(verb+"ref", lowers)
+		}
+	}
+	return means(name, lowers)
+}
+
+// Frees reports whether a call is named for giving a resource back: Close, munmap, onFree, putBuffer.
+func Frees(name string) bool {
+	name = strings.ToLower(name)
+	for word, senses := range releaseWords {
+		// So short a word is part of too many others, such as output.
+		if at := strings.Index(name, word); senses&frees != 0 && (at == 0 || at > 0 && len(word) > len("put")) {
+			return true
+		}
+	}
+	return false
+}
+
+// Closer reports whether a method of this name is likely to end its receiver's life: Close, Stop.
+func Closer(name string) bool { return means(name, closes) }
+
+// Destructor reports whether any word of the name is one for ending a value's life: closeAll.
+func Destructor(name string) bool {
+	return Closer(name) || anyWord(name, func(word string) bool { return means(word, closes) })
+}
+
+// Releaser reports whether a method of this name promises to give up its receiver's
+// references, as Release does, or those in the field, as releaseKeys does for keys.
+func Releaser(name, field string) bool {
+	return means(name, promises) || means(strings.TrimSuffix(strings.ToLower(name), strings.ToLower(field)), promises)
+}
