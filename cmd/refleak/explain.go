@@ -18,6 +18,7 @@ Use it to understand a surprising finding, or a surprising silence.`
 
 var explainSections = []struct{ category, title string }{
 	{convention.CategoryType, "Counted types"},
+	{convention.CategoryPassedOver, "Fields that look like counts, and were passed over"},
 	{convention.CategoryRule, "Declared rules"},
 	{"summary", "Inferred from function bodies"},
 }

@@ -163,12 +163,12 @@ func isWaitGroup(t types.Type) bool {
 	return named != nil && keyOf(named) == typeKey{"sync", "WaitGroup"}
 }
 
-// MayCount reports, from syntax alone, whether a method in files may lower a count.
+// MayCount reports, from syntax alone, whether a function in files may lower a count.
 // If not, the files declare no counter of their own.
 func MayCount(files []*ast.File) bool {
 	for _, f := range files {
 		for _, decl := range f.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && fn.Body != nil && mayLower(fn.Body) {
+			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && (fn.Recv != nil && mayLower(fn.Body) || mayLowerReferences(fn.Body)) {
 				return true
 			}
 		}

@@ -27,11 +27,12 @@ const (
 	always        = "always"
 	receiverWord  = "receiver"
 	uncountedWord = "uncounted"
+	countWord     = "count"
 	handleWord    = "handle"
 )
 
 var (
-	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{handleWord, uncountedWord})
+	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{countWord, handleWord, uncountedWord})
 	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], new(Func).flags().words())
 )
 
@@ -72,6 +73,11 @@ func (c clause) result() Result { return Result(max(0, slices.Index(resultWords[
 func (c clause) validate() error {
 	positional := c.param() != ParamUndeclared || c.result() != ResultUndeclared
 	switch {
+	case c.verb == countWord:
+		if len(c.args) != 1 || c.when != "" || slices.ContainsFunc(strings.Split(c.args[0], "."), func(s string) bool { return !token.IsIdentifier(s) }) {
+			return fmt.Errorf("%s needs one field, such as refs or header.refs", countWord)
+		}
+		return nil
 	case c.when != "" && !positional:
 		return fmt.Errorf("%s cannot be followed by %s", c.verb, c.when)
 	case c.op() != NoOp && len(c.args) == 0:
@@ -200,6 +206,10 @@ func bindType(t *Type, named *types.Named, clauses []clause) error {
 		if c.verb == handleWord {
 			t.Kind = resource.Handle
 		}
+		if c.verb == countWord {
+			errs = append(errs, t.bindCounter(named, c.args[0]))
+			continue
+		}
 		for _, name := range c.args {
 			if methodOf(named, name) == nil {
 				errs = append(errs, fmt.Errorf("it has no method %s", name))
@@ -216,4 +226,22 @@ func bindType(t *Type, named *types.Named, clauses []clause) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// bindCounter makes the field that path leads to, such as header.refs, the type's count.
+func (t *Type) bindCounter(named *types.Named, path string) error {
+	var fields fieldPath
+	var holder types.Type = named
+	for name := range strings.SplitSeq(path, ".") {
+		field, index, _ := types.LookupFieldOrMethod(holder, true, named.Obj().Pkg(), name)
+		if _, ok := field.(*types.Var); !ok {
+			return fmt.Errorf("it has no field %s", path)
+		}
+		fields, holder = append(fields, fieldsAt(holder, index)...), field.Type()
+	}
+	if numberIn(deref(holder)) == nil && !isWaitGroup(holder) {
+		return fmt.Errorf("its field %s is a %s, and no integer", path, holder)
+	}
+	t.Counter = fields.names()
+	return nil
 }

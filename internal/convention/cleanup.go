@@ -162,23 +162,18 @@ func (z *zeroSearch) test(cond ast.Expr) polarity {
 // compare classifies "count op limit". The last reference shows as 1 before the count is lowered,
 // and as -1 afterwards where zero stands for one reference.
 func (z *zeroSearch) compare(op token.Token, limit ast.Expr) polarity {
-	is := func(n int64) bool { return isConstant(z.pkg.Info, limit, n) }
-	switch op {
-	case token.NEQ:
-		return -z.compare(token.EQL, limit)
-	case token.GTR:
-		return -z.compare(token.LEQ, limit)
-	case token.GEQ:
-		return -z.compare(token.LSS, limit)
-	case token.EQL, token.LEQ, token.LSS:
-		if is(-1) || is(0) && op == token.LSS {
-			return belowZero
-		}
-		if is(0) || is(1) {
-			return whenZero
-		}
+	t, negated := thresholdOf(z.pkg.Info, op, limit)
+	p := whenZero
+	switch t {
+	case noThreshold:
+		return unrelated
+	case isNegative:
+		p = belowZero
 	}
-	return unrelated
+	if negated {
+		return -p
+	}
+	return p
 }
 
 func (z *zeroSearch) searchBlock(stmts []ast.Stmt) {

@@ -15,8 +15,9 @@ import (
 
 // The categories of [Explainer]'s diagnostics.
 const (
-	CategoryType = "type"
-	CategoryRule = "rule"
+	CategoryType       = "type"
+	CategoryRule       = "rule"
+	CategoryPassedOver = "passed-over"
 )
 
 // Explainer reports each counted type and each declared rule that a package declares or uses,
@@ -30,9 +31,6 @@ var Explainer = &analysis.Analyzer{
 
 func explain(pass *analysis.Pass) (any, error) {
 	set := pass.ResultOf[Analyzer].(*Set).fork() // the analyzer runs at the same time
-	if !set.InUse() {
-		return nil, nil
-	}
 	said := make(map[string]bool)
 	say := func(pos token.Pos, category, text string) {
 		if !said[text] {
@@ -42,6 +40,17 @@ func explain(pass *analysis.Pass) (any, error) {
 	}
 	for _, t := range set.Declared() {
 		say(pass.Pkg.Scope().Lookup(t.Name).Pos(), CategoryType, t.String())
+	}
+	for _, named := range declaredTypes(pass.Pkg) {
+		if t := set.inference.movedByOwner(named); t != nil {
+			say(named.Obj().Pos(), CategoryType, spellMoved(t))
+		}
+	}
+	for _, p := range set.inference.passedOver() {
+		say(p.field.Pos(), CategoryPassedOver, p.owner.Obj().Name()+"."+p.field.Name()+": "+p.reason+"; "+p.mend())
+	}
+	if !set.InUse() {
+		return nil, nil
 	}
 	for _, f := range pass.Files {
 		for n := range ast.Preorder(f) {

@@ -23,11 +23,13 @@ type inference struct {
 	alike      map[*types.Named]bool     // those with a count that is named as references are
 	uses       map[*types.Var]counterUse // nil until first needed
 
+	index *index // likewise
+
 	concreteDone bool // only interfaces are left
 }
 
 func (s *Set) inferTypes(directives map[*types.TypeName]typeDirective) {
-	in := inference{
+	in := &inference{
 		Set:        s,
 		directives: directives,
 		methods:    make(map[*types.Func]*ast.FuncDecl),
@@ -35,6 +37,7 @@ func (s *Set) inferTypes(directives map[*types.TypeName]typeDirective) {
 		alike:      make(map[*types.Named]bool),
 		settled:    make(map[*types.Named]*Type),
 	}
+	s.inference = in
 	for _, f := range s.pkg.Files {
 		for _, decl := range f.Decls {
 			fn, ok := decl.(*ast.FuncDecl)
@@ -97,8 +100,8 @@ func (in *inference) typeOf(t types.Type) *Type {
 		}
 	}
 	typ, declared := in.declare(named, typ)
-	if typ == nil && in.alike[named] && !directed && !declared {
-		in.undecided = append(in.undecided, named.Obj().Name())
+	if typ != nil && (directed || declared) && !types.IsInterface(named) {
+		in.findCounter(named, typ)
 	}
 	in.settled[named] = typ
 	if typ != nil {

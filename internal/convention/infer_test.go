@@ -27,9 +27,6 @@ func TestInference(t *testing.T) {
 	}
 	semaphore := set.pkg.Types.Scope().Lookup("Semaphore").Type().Underlying().(*types.Struct)
 	assert.False(t, set.IsCounter(semaphore.Field(1)))
-	assert.Contains(t, set.Undecided(), "NoCleanup")
-	assert.NotContains(t, set.Undecided(), "Semaphore")
-	assert.NotContains(t, set.Undecided(), "Toy")
 	assert.True(t, set.InUse())
 	assert.True(t, MayCount(set.pkg.Files))
 }

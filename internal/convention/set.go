@@ -29,7 +29,7 @@ type Set struct {
 	known     map[typeKey]*Type    // settled by this package or by one that it depends on
 	directed  map[*types.Func]Func // declared by directives, here or in a dependency
 	problems  []analysis.Diagnostic
-	undecided []string
+	inference *inference // what found the package's own types
 
 	rules    map[*types.Package]packageRules
 	types    map[types.Type]*Type
@@ -49,7 +49,14 @@ func (t *Table) Infer(pkg Package, imported []*Type) *Set {
 }
 
 // fork returns a Set with the same answers and memos of its own, for use while s is in use.
-func (s *Set) fork() *Set { return newSet(s.pkg, s.table, s.known, s.directed) }
+func (s *Set) fork() *Set {
+	forked := newSet(s.pkg, s.table, s.known, s.directed)
+	forked.inference = &inference{
+		Set: forked, directives: s.inference.directives, methods: s.inference.methods, settled: s.inference.settled,
+		alike: s.inference.alike, effects: maps.Clone(s.inference.effects), concreteDone: true,
+	}
+	return forked
+}
 
 func newSet(pkg Package, table *Table, known map[typeKey]*Type, directed map[*types.Func]Func) *Set {
 	return &Set{
@@ -108,12 +115,16 @@ func (s *Set) resolve(t types.Type) *Type {
 
 // declare applies the table's rule for named, if there is one, on top of what was inferred.
 func (s *Set) declare(named *types.Named, inferred *Type) (typ *Type, declared bool) {
-	r := findRule(s.rulesOf(named.Obj().Pkg()).types, named.Obj().Name(), func(r *rule) bool { return r.fitsType(named) })
+	r := s.ruleFor(named)
 	if r == nil || r.file.builtin && inferred != nil && inferred.Origin == directiveOrigin {
 		return inferred, false
 	}
 	typ, _ = applyClauses(named, inferred, r.clauses, r.origin()) // checkRules reports the mistakes
 	return typ, true
+}
+
+func (s *Set) ruleFor(named *types.Named) *rule {
+	return findRule(s.rulesOf(named.Obj().Pkg()).types, named.Obj().Name(), func(r *rule) bool { return r.fitsType(named) })
 }
 
 // applyClauses returns inferred, which may be nil, as amended by clauses.
@@ -128,6 +139,9 @@ func applyClauses(named *types.Named, inferred *Type, clauses []clause, origin s
 	typ.Origin = origin
 	err := bindType(typ, named, clauses)
 	if typ.Method(Release) == "" {
+		if slices.ContainsFunc(clauses, func(c clause) bool { return c.verb == countWord }) {
+			return inferred, err // other functions move it
+		}
 		return inferred, cmp.Or(err, errNoRelease)
 	}
 	typ.Partial = false
@@ -186,6 +200,20 @@ func (s *Set) visibleTypes() []*types.Named {
 	if s.visible != nil || len(s.known) == 0 {
 		return s.visible
 	}
+	packages := s.packages()
+	s.visible = []*types.Named{}
+	for _, typ := range s.sorted() {
+		if pkg := packages[typ.Package]; pkg != nil {
+			if obj, ok := pkg.Scope().Lookup(typ.Name).(*types.TypeName); ok && namedOf(obj.Type()) != nil {
+				s.visible = append(s.visible, namedOf(obj.Type()))
+			}
+		}
+	}
+	return s.visible
+}
+
+// packages returns the package and those that the type checker has loaded for it, by import path.
+func (s *Set) packages() map[string]*types.Package {
 	packages := make(map[string]*types.Package)
 	var visit func(*types.Package)
 	visit = func(pkg *types.Package) {
@@ -197,15 +225,7 @@ func (s *Set) visibleTypes() []*types.Named {
 		}
 	}
 	visit(s.pkg.Types)
-	s.visible = []*types.Named{}
-	for _, typ := range s.sorted() {
-		if pkg := packages[typ.Package]; pkg != nil {
-			if obj, ok := pkg.Scope().Lookup(typ.Name).(*types.TypeName); ok && namedOf(obj.Type()) != nil {
-				s.visible = append(s.visible, namedOf(obj.Type()))
-			}
-		}
-	}
-	return s.visible
+	return packages
 }
 
 func (s *Set) sorted() []*Type {
@@ -218,9 +238,6 @@ func (s *Set) sorted() []*Type {
 func (s *Set) Declared() []*Type {
 	return slices.DeleteFunc(s.sorted(), func(t *Type) bool { return t.Partial || t.Package != s.pkg.Types.Path() })
 }
-
-// Undecided names the package's types that look counted, though neither their methods nor a rule settle it.
-func (s *Set) Undecided() []string { return s.undecided }
 
 // Exported returns the types that matter to the package's importers: those, here or in its
 // dependencies, whose count they can change.

@@ -4,6 +4,10 @@ package syntax
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
+	"iter"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // Statements returns the statements that a block or a clause lists, or nil for any other node.
@@ -43,4 +47,49 @@ func CalleeName(call *ast.CallExpr) string {
 			return ""
 		}
 	}
+}
+
+// Comparisons yields those in n that have a constant, with that on the right. A case of a switch is one too.
+func Comparisons(info *types.Info, n ast.Node) iter.Seq[ast.BinaryExpr] {
+	return func(yield func(ast.BinaryExpr) bool) {
+		offer := func(x ast.Expr, op token.Token, y ast.Expr) bool {
+			return info.Types[y].Value == nil || yield(ast.BinaryExpr{X: x, Op: op, Y: y})
+		}
+		for n := range ast.Preorder(n) {
+			switch n := n.(type) {
+			case *ast.BinaryExpr:
+				if mirror := Mirror(n.Op); mirror != token.ILLEGAL && (!offer(n.X, n.Op, n.Y) || !offer(n.Y, mirror, n.X)) {
+					return
+				}
+			case *ast.SwitchStmt:
+				for _, clause := range n.Body.List {
+					for _, value := range clause.(*ast.CaseClause).List {
+						if n.Tag != nil && !offer(n.Tag, token.EQL, value) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+// Place returns the variable, field or element that e is or points to. It looks
+// through parentheses, &, * and conversions between pointers, as in (*int32)(&b.refs).
+func Place(info *types.Info, e ast.Expr) ast.Expr {
+	switch inner := e.(type) {
+	case *ast.ParenExpr:
+		return Place(info, inner.X)
+	case *ast.StarExpr:
+		return Place(info, inner.X)
+	case *ast.UnaryExpr:
+		if inner.Op == token.AND {
+			return Place(info, inner.X)
+		}
+	case *ast.CallExpr:
+		if fun := info.Types[inner.Fun]; fun.IsType() && (typekind.IsPointer(fun.Type) || fun.Type == types.Typ[types.UnsafePointer]) {
+			return Place(info, inner.Args[0])
+		}
+	}
+	return e
 }

@@ -45,8 +45,8 @@ func Rewrite(pkg convention.Package, sources map[string][]byte, conventions *con
 	result := Result{Files: map[string][]byte{}}
 	counters := findCounters(pkg.Types, conventions.Declared(), &result)
 	result.counters = counters.all
-	for _, name := range conventions.Undecided() {
-		result.Gaps = append(result.Gaps, name+" looks counted, but its methods leave that open, so it is not tracked: declare it in a conventions file")
+	for _, gap := range conventions.Counters(nil, types.SizesFor("gc", "amd64")).Gaps {
+		result.Gaps = append(result.Gaps, gap.Type+" "+gap.Why)
 	}
 	readers := findReaders(pkg, counters)
 	for _, file := range pkg.Files {

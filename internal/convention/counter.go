@@ -1,0 +1,246 @@
+package convention
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
+	"github.com/refleak/refleak/internal/rt/resource"
+)
+
+// A Counter is the field, or the integer type, that holds the counts of one or
+// more types, with all that it takes to follow them at run time. Only its
+// exported fields reach other packages.
+type Counter struct {
+	resource.Field
+	// Package, Owner and Path lead to it from a type's name. Path is empty for an integer type.
+	Package, Owner string
+	Path           []string
+	// Marks are the constants that stand for a flag or a sentinel in it, and not for references.
+	Marks []int64
+
+	field    *types.Var      // or nil
+	named    *types.TypeName // of an integer type whose methods change the count with no field in sight
+	fresh    bool            // as Type.Fresh
+	releases map[*types.Func]bool
+	takers   map[*types.Func]bool
+}
+
+// IsRelease reports whether fn is a function of this package that gives one of c's references up.
+func (c *Counter) IsRelease(fn *types.Func) bool { return fn != nil && c.releases[fn.Origin()] }
+
+// IsTaker reports whether fn may return an object that it takes off a free list.
+func (c *Counter) IsTaker(fn *types.Func) bool { return c.takers[fn] }
+
+// A Gap is a count that exists, or seems to, and that cannot be followed at run time.
+type Gap struct {
+	Type string
+	// Why continues a sentence that starts with the type's name, and ends with the way to mend or accept it.
+	Why string
+}
+
+// Counters are those that one package can see.
+type Counters struct {
+	// All has the imported ones first.
+	All []*Counter
+	// Types names the package's types that they count for, and Gaps those that they cannot.
+	Types []string
+	Gaps  []Gap
+
+	in      *inference
+	sizes   types.Sizes
+	byField map[*types.Var]*Counter
+	byType  map[*types.TypeName]*Counter
+}
+
+// Counters finds the counters that the package declares. Imported holds those of its dependencies.
+func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
+	cs := &Counters{in: s.inference, sizes: sizes, byField: map[*types.Var]*Counter{}, byType: map[*types.TypeName]*Counter{}}
+	packages := s.packages()
+	for _, c := range imported {
+		if pkg := packages[c.Package]; pkg != nil {
+			if owner, ok := pkg.Scope().Lookup(c.Owner).(*types.TypeName); ok {
+				cs.enter(c, owner)
+			}
+		}
+	}
+	own := len(cs.All)
+	for _, t := range s.Declared() {
+		cs.declare(t)
+	}
+	for _, named := range declaredTypes(s.pkg.Types) {
+		if t := s.inference.movedByOwner(named); t != nil {
+			cs.declare(t)
+		}
+	}
+	for _, c := range cs.All[own:] {
+		cs.study(c)
+	}
+	for _, f := range s.inference.passedOver() {
+		if f.doubtful {
+			cs.Gaps = append(cs.Gaps, Gap{f.owner.Obj().Name(), "looks counted, but " + f.reason + "; " + f.mend()})
+		}
+	}
+	return cs
+}
+
+// enter finds c's field or type from its owner.
+func (cs *Counters) enter(c *Counter, owner *types.TypeName) {
+	cs.All = append(cs.All, c)
+	if path := fieldsNamed(owner.Type(), c.Path); len(path) > 0 {
+		c.field = path[len(path)-1]
+		cs.byField[c.field] = c
+	} else {
+		c.named = owner
+		cs.byType[owner] = c
+	}
+}
+
+// declare finds or makes the counter of one of the package's types.
+func (cs *Counters) declare(t *Type) {
+	owner, ok := cs.in.pkg.Types.Scope().Lookup(t.Name).(*types.TypeName)
+	if !ok || t.Untracked || t.IsHandle() {
+		return
+	}
+	c, why := cs.counterFor(owner, t)
+	if why != "" {
+		cs.Gaps = append(cs.Gaps, Gap{t.Name, why + `; "type ` + t.Name + `: untracked" in refleak.conventions accepts that`})
+	}
+	if c == nil {
+		return
+	}
+	cs.Types = append(cs.Types, t.Name)
+	if c.Package != t.Package {
+		return
+	}
+	c.fresh, c.Started = c.fresh || t.Fresh, c.Started || t.Started
+	for _, m := range t.Methods {
+		if fn := methodOf(namedOf(owner.Type()), m.Name); fn != nil && m.Op == Release {
+			c.releases[fn.Origin()] = true
+		}
+	}
+}
+
+func (cs *Counters) counterFor(owner *types.TypeName, t *Type) (c *Counter, why string) {
+	path := fieldsNamed(owner.Type(), t.Counter)
+	if len(path) == 0 {
+		if typekind.IsInteger(owner.Type()) && cs.in.lowersItself(namedOf(owner.Type()), t) {
+			return cs.add(owner, nil, t), ""
+		}
+		if hidesCount(owner.Type(), t) {
+			return nil, `can be acquired and released, but no field of it was found to hold the count; the clause "count FIELD" names one`
+		}
+		return nil, ""
+	}
+	field := path[len(path)-1]
+	held := namedOf(field.Type())
+	switch c := cs.OfField(field); {
+	case c != nil:
+		return c, ""
+	case isRefcnt(field.Type()), field.Pkg() != owner.Pkg():
+		return nil, "" // it is tracked where it is declared, or was left out there
+	case held != nil && isWaitGroup(held):
+	case numberIn(deref(field.Type())) == nil && hasRelease(field.Type(), t.Method(Release), 0):
+		return nil, "" // a counted type of another package
+	case numberIn(deref(field.Type())) == nil:
+		return nil, "keeps its count in a " + field.Type().String() + ", which cannot be followed"
+	case held != nil && held.Obj().Pkg() == owner.Pkg() && held.NumMethods() > 0 && !isAtomicInteger(held):
+		return cs.add(held.Obj(), nil, t), ""
+	}
+	return cs.add(owner, path, t), ""
+}
+
+func (cs *Counters) add(owner *types.TypeName, path fieldPath, t *Type) *Counter {
+	if c := cs.byType[owner]; c != nil && path == nil {
+		return c
+	}
+	c := &Counter{Package: t.Package, Owner: owner.Name(), Path: path.names(), releases: map[*types.Func]bool{}}
+	c.Name = strings.Join(append([]string{c.Package, c.Owner}, c.Path...), ".")
+	c.Type, c.ZeroIsOne = "*"+owner.Pkg().Name()+"."+t.Name, t.ZeroIsOne
+	cs.enter(c, owner)
+	c.measure(cs.sizes, owner.Type(), path)
+	return c
+}
+
+// OfField returns the counter that the field is or points to, or nil.
+func (cs *Counters) OfField(field *types.Var) *Counter {
+	if c := cs.byField[field.Origin()]; c != nil {
+		return c
+	}
+	return cs.OfType(deref(field.Type()))
+}
+
+// OfType returns the counter that values of t are, or nil.
+func (cs *Counters) OfType(t types.Type) *Counter {
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		return cs.byType[named.Origin().Obj()]
+	}
+	return nil
+}
+
+// At returns the counter that e itself is or points to, or nil: a field, or a variable that points to a counter's type.
+func (cs *Counters) At(e ast.Expr) *Counter {
+	switch info := cs.in.pkg.Info; e := e.(type) {
+	case *ast.SelectorExpr:
+		if s := info.Selections[e]; s != nil && s.Kind() == types.FieldVal {
+			return cs.OfField(s.Obj().(*types.Var))
+		}
+	case *ast.Ident:
+		if v, ok := info.Uses[e].(*types.Var); ok && !v.IsField() && typekind.IsPointer(v.Type()) {
+			return cs.OfType(deref(v.Type()))
+		}
+	}
+	return nil
+}
+
+// Of returns the counter that a change is made to, or nil. Embedded has the fields
+// between the change's target and the counter, which a promoted method leaves out.
+func (cs *Counters) Of(change Change) (c *Counter, embedded []*types.Var) {
+	if change.Call != nil {
+		method, _ := ast.Unparen(change.Call.Fun).(*ast.SelectorExpr)
+		if s := cs.in.pkg.Info.Selections[method]; s != nil && s.Kind() == types.MethodVal {
+			embedded = embeddedPath(s)
+		}
+	}
+	for i, field := range slices.Backward(embedded) {
+		if c := cs.OfField(field); c != nil {
+			return c, embedded[:i+1]
+		}
+	}
+	return cs.At(syntax.Place(cs.in.pkg.Info, change.Target)), nil
+}
+
+// hidesCount tells a type with a count that was not found from one that needs
+// none: an interface, a slice, or a wrapper around something else that is released.
+func hidesCount(t types.Type, counted *Type) bool {
+	s, ok := t.Underlying().(*types.Struct)
+	return ok && counted.Method(Acquire) != "" && s.NumFields() > 0 && !hasRelease(s, counted.Method(Release), 3)
+}
+
+// hasRelease reports whether t, or something up to depth steps inside it, has the method.
+func hasRelease(t types.Type, method string, depth int) bool {
+	if obj, _, _ := types.LookupFieldOrMethod(t, true, nil, method); obj != nil || isRefcnt(t) {
+		return true
+	}
+	if depth == 0 {
+		return false
+	}
+	switch t := typekind.Deref(t).Underlying().(type) {
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return hasRelease(f.Type(), method, depth-1) })
+	case *types.Interface:
+		return true
+	case interface{ Elem() types.Type }:
+		return hasRelease(t.Elem(), method, depth-1)
+	}
+	return false
+}
+
+// isRefcnt reports whether t is one of refleak's own types, which tell the tracker themselves.
+func isRefcnt(t types.Type) bool {
+	named := namedOf(t)
+	return named != nil && slices.Contains([]string{"refcnt", "sharedptr"}, strings.TrimPrefix(named.Obj().Pkg().Path(), "github.com/refleak/refleak/"))
+}

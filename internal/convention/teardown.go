@@ -1,0 +1,141 @@
+package convention
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/syntax"
+)
+
+// A teardown is what a release method, with the methods of its receiver that it calls, gives back.
+type teardown struct {
+	// fields are those of the receiver that it closes, passes on or clears.
+	fields []*types.Var
+	// givesMore is set if it may give back something that no field shows: the object itself, or a share of a global.
+	givesMore bool
+	// handsItselfOn is set if the receiver goes anywhere but into a sync.Pool, such as onto a free list.
+	handsItselfOn bool
+}
+
+// Holdings returns the fields of t that its last release gives back, by index. While all of those
+// are empty, dropping the object loses nothing. It returns false if there is no such telling.
+func (s *Set) Holdings(t types.Type) (indices []int, ok bool) {
+	named, counted := namedOf(t), s.Type(t)
+	if named == nil || counted == nil {
+		return nil, false
+	}
+	release := methodOf(named, counted.Method(Release))
+	if release == nil || receiverOf(release) != named || s.inference.scanOf(release) == nil {
+		return nil, false
+	}
+	td := s.inference.teardownOf(release)
+	for i, field := range fieldsOf(named) {
+		if slices.Contains(td.fields, field) && !slices.Contains(counted.Counter[:min(1, len(counted.Counter))], field.Name()) {
+			indices = append(indices, i)
+		}
+	}
+	return indices, !td.givesMore
+}
+
+func (in *inference) teardownOf(release *types.Func) (td teardown) {
+	td.read(in.scanOf(release), map[*types.Func]bool{})
+	return td
+}
+
+func (td *teardown) read(m *methodScan, seen map[*types.Func]bool) {
+	if m == nil || seen[m.fn] {
+		return
+	}
+	seen[m.fn] = true
+	info := m.pkg.Info
+	ast.PreorderStack(m.decl.Body, nil, func(n ast.Node, stack []ast.Node) bool {
+		for _, c := range Changes(info, n) { // one to a total that others share, such as b.allocator.inUse--
+			root, path := selectorPath(info, c.Target)
+			td.givesMore = td.givesMore || root == nil || root.Parent() == m.pkg.Types.Scope() || len(path) > 1 && path[:len(path)-1].indirect()
+		}
+		switch n := n.(type) {
+		case *ast.Ident:
+			if info.Uses[n] == m.recv {
+				td.noteReceiver(info, stack[len(stack)-1])
+			}
+		case *ast.RangeStmt:
+			td.noteFields(m, n.X)
+		case *ast.SendStmt:
+			td.givesMore = true
+		case *ast.AssignStmt:
+			for _, e := range n.Rhs {
+				td.noteFields(m, e)
+			}
+			for _, target := range n.Lhs {
+				name, isName := target.(*ast.Ident)
+				isLocal := isName && (info.Uses[name] == nil || info.Uses[name].Parent() != m.pkg.Types.Scope())
+				td.givesMore = !td.noteFields(m, target) && !isLocal || td.givesMore
+			}
+		case *ast.CallExpr:
+			td.readCall(m, n, seen)
+			return syntax.CalleeName(n) != "panic"
+		}
+		return true
+	})
+}
+
+// noteReceiver deals with a mention of the receiver, whose parent node is given.
+func (td *teardown) noteReceiver(info *types.Info, parent ast.Node) {
+	switch parent := parent.(type) {
+	case *ast.SelectorExpr, *ast.BinaryExpr:
+	case *ast.StarExpr:
+		td.givesMore = true
+	case *ast.CallExpr:
+		if !isIncidental(parent) {
+			callee := typeutil.StaticCallee(info, parent)
+			td.givesMore, td.handsItselfOn = true, td.handsItselfOn || callee == nil || callee.FullName() != "(*sync.Pool).Put"
+		}
+	default:
+		td.givesMore, td.handsItselfOn = true, true
+	}
+}
+
+// readCall takes a call's arguments for what it gives back, as in b.allocator.Free(b.data), or else its receiver.
+func (td *teardown) readCall(m *methodScan, call *ast.CallExpr, seen map[*types.Func]bool) {
+	name := syntax.CalleeName(call)
+	switch helper := m.helper(call); {
+	case helper != nil:
+		td.read(helper, seen)
+	case m.pkg.Info.Types[call.Fun].IsType(), naming.Incidental(name) && !naming.Prints(name), len(Changes(m.pkg.Info, call)) > 0:
+	default:
+		found := false
+		for _, arg := range call.Args {
+			found = td.noteFields(m, arg) || found
+		}
+		if !found && !td.noteFields(m, call.Fun) {
+			method, isMethod := call.Fun.(*ast.SelectorExpr)
+			root, _ := selectorPath(m.pkg.Info, call.Fun)
+			if isMethod {
+				root, _ = selectorPath(m.pkg.Info, method.X)
+			}
+			// A local variable has what it got from a field.
+			td.givesMore = td.givesMore || root == nil || root.Pos() < m.decl.Body.Pos() || root.Pos() > m.decl.End()
+		}
+	}
+}
+
+// noteFields adds the receiver's fields that e mentions, and reports whether there are any.
+func (td *teardown) noteFields(m *methodScan, e ast.Expr) (found bool) {
+	for n := range ast.Preorder(e) {
+		if field, ok := n.(*ast.SelectorExpr); ok {
+			root, path := selectorPath(m.pkg.Info, field)
+			if s := m.pkg.Info.Selections[field]; s != nil && s.Kind() == types.MethodVal && len(s.Index()) > 1 {
+				root, path = selectorPath(m.pkg.Info, field.X)
+				path = append(path, embeddedPath(s)...)
+			}
+			if root == m.recv && len(path) > 0 {
+				td.fields, found = append(td.fields, path[0]), true
+			}
+		}
+	}
+	return found
+}

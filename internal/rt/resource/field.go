@@ -1,0 +1,60 @@
+package resource
+
+import "unsafe"
+
+// A Field is a struct field, or an integer type, that holds a project's own
+// counts. The conventions work it out, and the rewriter declares it as a
+// variable in each package that changes it.
+type Field struct {
+	// Name is the same in every package, as in example.com/pool.Buffer.refs.
+	Name string
+	// Type names what it counts for, where the object is out of sight.
+	Type string
+	// Size is that of the number in bytes. It is zero for a wait group, whose number cannot be read.
+	Size uint8
+	// Offset is where the number lies in the field, which may be a struct with a lock in it.
+	Offset uint32
+	// Before and After are the bytes around the number that move with it when its struct is copied.
+	Before, After uint32
+
+	// ZeroIsOne says that the value zero stands for one reference.
+	ZeroIsOne bool
+	// EndsAtOne says that the release that leaves one reference frees the object.
+	EndsAtOne bool
+	// FirstIsOptional says that an object starts at zero, and that its only owner may release it from there.
+	FirstIsOptional bool
+	// Started says that a constructor takes the first reference, so an acquire never should.
+	Started bool
+	// Recycles says that the last release puts the object on a free list with its count above zero.
+	Recycles bool
+	// HasTaker says that the functions that take an object off a free list are known, and tell the tracker.
+	HasTaker bool
+	// Releases has the functions that give a reference up, as stacks spell them, with spaces between.
+	Releases string
+
+	// State is the tracker's.
+	State unsafe.Pointer `json:"-"`
+}
+
+// Step returns the references that adding raw adds. The upper half of a 64-bit
+// count never holds references, and some programs have another use for it.
+//
+//go:norace
+func (f *Field) Step(raw uint64) int64 {
+	unused := (64 - 8*min(f.Size, 4)) % 64
+	return int64(raw<<unused) >> unused
+}
+
+// References returns how many references the value raw stands for.
+//
+//go:norace
+func (f *Field) References(raw uint64) int64 {
+	if f.ZeroIsOne {
+		raw++
+	}
+	n := f.Step(raw)
+	if n < -1 && f.Size < 4 && f.Size > 0 { // a small unsigned count in its upper half
+		n += 1 << (8 * f.Size)
+	}
+	return n
+}
