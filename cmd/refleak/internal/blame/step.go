@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
@@ -79,6 +80,9 @@ func (f *file) change(n ast.Node, line int) (step, int) {
 	case *ast.CallExpr:
 		if syntax.CalleeName(n) == "new" {
 			return step{value: n}, 2
+		}
+		if method, ok := n.Fun.(*ast.SelectorExpr); ok && (naming.Raises(method.Sel.Name) || method.Sel.Name == "Init") {
+			return step{subject: method.X}, 3 // one of refcnt's, whose frames are left out
 		}
 	case *ast.UnaryExpr:
 		if _, ok := n.X.(*ast.CompositeLit); ok && f.line(n.Pos()) == line {
