@@ -2,6 +2,7 @@ package analyzer_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -40,8 +41,8 @@ func TestPrograms(t *testing.T) {
 	sources := cases(t)
 	for name, source := range maps.Clone(sources) {
 		if strings.HasPrefix(name, "good_") {
-			for i, mutant := range withoutEachPut(t, source) {
-				sources[fmt.Sprintf("mutant_%s_%d", name, i)] = mutant
+			for line, mutant := range withoutEachPut(t, source) {
+				sources[fmt.Sprintf("mutant_%s_line_%d", strings.TrimPrefix(name, "good_"), line)] = mutant
 			}
 		}
 	}
@@ -63,26 +64,29 @@ func TestPrograms(t *testing.T) {
 		})
 	})
 	t.Run("faulty programs are reported", func(t *testing.T) {
+		var got strings.Builder
 		each("bad_", func(name string) {
 			assert.True(t, faulty[name], "%s is not faulty", name)
 			assert.Equal(t, beyondReach[name] == "", len(found[name]) > 0, "%s: %v", name, found[name])
+			for _, f := range found[name] {
+				fmt.Fprintf(&got, "%s:%d: [%s] %s\n", name, f.line, f.category, lineOf(sources[name], f.line))
+			}
 		})
+		assertPinned(t, "testdata/findings.txt", got.String())
 	})
 	t.Run("removed Puts are noticed", func(t *testing.T) {
-		leaking, reported := 0, 0
+		var missed strings.Builder
+		leaking := 0
 		each("mutant_", func(name string) {
 			if !faulty[name] {
 				return
 			}
-			leaking++
-			if len(found[name]) > 0 {
-				reported++
-			} else {
-				t.Logf("not reported: %s, without %s", name, removedPut.FindString(sources[name]))
+			if leaking++; len(found[name]) == 0 {
+				fmt.Fprintf(&missed, "%s: %s\n", name, removedPut.FindStringSubmatch(sources[name])[1])
 			}
 		})
-		t.Logf("reported %d of %d", reported, leaking)
-		assert.GreaterOrEqual(t, float64(reported), 0.9*float64(leaking))
+		t.Logf("reported %d of %d", leaking-strings.Count(missed.String(), "\n"), leaking)
+		assertPinned(t, "testdata/missed.txt", missed.String())
 	})
 	t.Run("fixes mend", func(t *testing.T) {
 		fixed := map[string]string{}
@@ -98,6 +102,20 @@ func TestPrograms(t *testing.T) {
 		}
 	})
 }
+
+var update = flag.Bool("update", false, "rewrite the pinned findings in testdata")
+
+func assertPinned(t *testing.T, file, got string) {
+	t.Helper()
+	if *update {
+		require.NoError(t, os.WriteFile(file, []byte(got), 0o666))
+	}
+	want, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Equal(t, strings.ReplaceAll(string(want), "\r\n", "\n"), got, "if the change is for the better, run the test with -update")
+}
+
+func lineOf(source string, n int) string { return strings.TrimSpace(strings.Split(source, "\n")[n-1]) }
 
 // cases returns the programs in the module's testdata, by names that start with their label.
 func cases(t *testing.T) map[string]string {
@@ -140,11 +158,12 @@ func pairs(t *testing.T) map[string]string {
 	return sources
 }
 
-var removedPut = regexp.MustCompile(`_ = .* /\* .Put.*\*/`)
+var removedPut = regexp.MustCompile(`_ = (.*) /\* .Put \*/`)
 
-// withoutEachPut returns a copy of source for each statement that calls Put, in which that
-// statement only evaluates the receiver.
-func withoutEachPut(t *testing.T, source string) (mutants []string) {
+// withoutEachPut returns a copy of source for each statement that calls Put, by its line, in which
+// that statement only evaluates the receiver.
+func withoutEachPut(t *testing.T, source string) map[int]string {
+	mutants := map[int]string{}
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "", source, 0)
 	require.NoError(t, err)
@@ -162,8 +181,7 @@ func withoutEachPut(t *testing.T, source string) (mutants []string) {
 		}
 		if method, ok := call.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Put" {
 			receiver := source[offset(method.X.Pos()):offset(method.X.End())]
-			mutants = append(mutants, fmt.Sprintf("%s_ = %s /* .Put, line %d */%s",
-				source[:offset(node.Pos())], receiver, fset.Position(node.Pos()).Line, source[offset(node.End()):]))
+			mutants[fset.Position(node.Pos()).Line] = fmt.Sprintf("%s_ = %s /* .Put */%s", source[:offset(node.Pos())], receiver, source[offset(node.End()):])
 		}
 	}
 	return mutants

@@ -54,9 +54,9 @@ func (w *workspace) env() []string {
 
 // A finding is a diagnostic with its place and its fix worked out.
 type finding struct {
-	line  int
-	text  string
-	edits []edit
+	line           int
+	category, text string
+	edits          []edit
 }
 
 type edit struct {
@@ -73,7 +73,7 @@ func (w *workspace) vet(t *testing.T) map[string][]finding {
 			t.Logf("%s took %v", action.Package, action.Duration)
 		}
 		for _, d := range action.Diagnostics {
-			f := finding{line: action.Package.Fset.Position(d.Pos).Line, text: d.Category + ": " + d.Message}
+			f := finding{line: action.Package.Fset.Position(d.Pos).Line, category: d.Category, text: d.Message}
 			for _, fix := range d.SuggestedFixes {
 				for _, e := range fix.TextEdits {
 					f.edits = append(f.edits, edit{action.Package.Fset.Position(e.Pos).Offset, string(e.NewText)})
