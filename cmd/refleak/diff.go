@@ -9,6 +9,8 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/diff"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/load"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
+	"github.com/refleak/refleak/internal/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const diffHelp = `
@@ -42,19 +44,15 @@ func runDiff(args []string) (int, error) {
 	if err != nil {
 		return exitTrouble, err
 	}
-	if err := output.CheckTracked(after); err != nil {
-		return exitTrouble, err
-	}
 	changes := diff.Compare(filter.Apply(before), filter.Apply(after))
 	err = destination.Write(os.Stdout, func(w io.Writer) error {
 		if destination.IsText() {
 			return changes.WriteText(w, output.Color(w))
 		}
-		return output.WriteJSON(w, changes)
+		return jsonreport.Encode(w, changes)
 	})
-	grew := err == nil && len(changes.Grown) > 0
-	if grew {
+	if err == nil && changes.Answer != report.Clean {
 		destination.Mention(changes.Headline)
 	}
-	return statusOf(grew), err
+	return int(changes.Answer), err
 }

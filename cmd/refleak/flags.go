@@ -47,10 +47,3 @@ func parseMixed(flags *flag.FlagSet, args []string) ([]string, error) {
 	}
 	return operands, nil
 }
-
-func statusOf(failed bool) int {
-	if failed {
-		return exitFindings
-	}
-	return exitClean
-}

@@ -40,8 +40,8 @@ func runReport(args []string) (int, error) {
 	if err != nil {
 		return exitTrouble, err
 	}
-	failed, err := options.Emit(os.Stdout, r)
-	return statusOf(failed), err
+	answer, err := options.Emit(os.Stdout, r)
+	return int(answer), err
 }
 
 // collectSeldom is for a command that is about to read reports, nearly all of

@@ -34,16 +34,16 @@ keeps its own exit status.
 	}
 	session, err := launch.Prepare(invocation, t.scope, false)
 	if err != nil {
-		return 0, err
+		return 0, t.output.CouldNotRun(err)
 	}
 	defer session.Close()
 	status, err := session.Run()
 	if err != nil {
-		return 0, err
+		return 0, t.output.CouldNotRun(err)
 	}
-	failed, err := t.report(session)
+	answer, err := t.report(session)
 	if status == 0 {
-		return statusOf(failed), err
+		return int(answer), err
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "refleak run:", err)
@@ -64,15 +64,15 @@ behind. It takes every flag of go test, and needs no TestMain.
 	}
 	session, err := launch.Prepare(invocation, t.scope, true)
 	if err != nil {
-		return 0, err
+		return 0, t.output.CouldNotRun(err)
 	}
 	defer session.Close()
 	status, trouble := session.Test()
-	failed, err := t.report(session)
+	answer, err := t.report(session)
 	if trouble != nil {
 		return 0, trouble
 	}
-	return max(status, statusOf(failed)), err
+	return max(status, int(answer)), err
 }
 
 func helpIfAsked(flags *flag.FlagSet, err error) error {
@@ -103,12 +103,12 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 	flags.BoolVar(&t.fixtures, "fixtures", false, "also report what instrumented code took during package init and still holds")
 }
 
-// report writes the session's report, and says whether it should fail the command.
-func (t *tracking) report(session *launch.Session) (failed bool, err error) {
+// report writes the session's report, and returns its answer.
+func (t *tracking) report(session *launch.Session) (report.Answer, error) {
 	debug.SetGCPercent(400) // nearly all that is read from here on stays in use
 	messages, err := session.Messages()
 	if err != nil {
-		return false, err
+		return report.NotChecked, t.output.CouldNotRun(err)
 	}
 	result := outcome.Gather(messages, outcome.Options{Fixtures: t.fixtures, Dirs: session.TrimmedDirs()})
 	if lines := result.Tracking(); len(lines) > 0 {
@@ -121,13 +121,8 @@ func (t *tracking) report(session *launch.Session) (failed bool, err error) {
 	if !t.output.IsText() {
 		w = os.Stdout
 	}
-	failed, err = t.output.Emit(w, result.Report)
-	untracked := errors.Is(err, output.ErrNothingTracked)
-	switch {
-	case len(result.Missing) > 0 && (err == nil || untracked):
-		return false, fmt.Errorf("no report from %s: it crashed, timed out or was killed, so it was not checked", report.Printable(strings.Join(result.Missing, ", ")))
-	case untracked && len(result.Instrumented) == 0:
-		return false, fmt.Errorf("%w: nothing that ran uses refcnt or sharedptr, and no hand-written count was found (see -track, and refleak explain)", err)
+	if len(result.Missing) > 0 {
+		result.Report.Unchecked = append(result.Report.Unchecked, "no report from "+strings.Join(result.Missing, ", ")+": it crashed, timed out or was killed")
 	}
-	return failed, err
+	return t.output.Emit(w, result.Report)
 }

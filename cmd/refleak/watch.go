@@ -54,8 +54,5 @@ func runWatch(args []string) (int, error) {
 			return filter.Apply(r), err
 		},
 	}.Run(ctx)
-	if err == nil {
-		err = output.CheckTracked(last)
-	}
-	return statusOf(len(last.Findings()) > 0), err
+	return int(report.AnswerOf(last)), err
 }

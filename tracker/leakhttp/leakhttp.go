@@ -22,7 +22,6 @@
 package leakhttp
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -31,6 +30,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/internal/format/htmlreport"
+	"github.com/refleak/refleak/internal/format/jsonreport"
 	"github.com/refleak/refleak/internal/format/metrics"
 	"github.com/refleak/refleak/internal/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
@@ -69,7 +69,7 @@ func (h *handler) format(name string) (f format, ok bool) {
 	case "html":
 		return format{"text/html; charset=utf-8", func(w io.Writer, r report.Report) error { return htmlreport.Write(w, r, nil) }}, true
 	case "json":
-		return format{"application/json", func(w io.Writer, r report.Report) error { return json.NewEncoder(w).Encode(r) }}, true
+		return format{"application/json", jsonreport.Write}, true
 	case "metrics":
 		return format{metrics.ContentType, h.exporter.Write}, true
 	}

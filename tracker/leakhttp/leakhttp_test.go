@@ -27,7 +27,7 @@ func TestFormats(t *testing.T) {
 	for _, c := range []struct{ target, accept, contentType, body string }{
 		{"/debug/refleak/text", "", "text/plain", "lost: 4 × *main.Buffer at main.go:12"},
 		{"/debug/refleak?debug=1", "text/html", "text/plain", "main.go:12"},
-		{"/anywhere?format=json&gc=0", "", "application/json", `"verdict":"lost"`},
+		{"/anywhere?format=json&gc=0", "", "application/json", `"verdict": "lost"`},
 		{"/debug/refleak/html", "", "text/html", "<!doctype html>"},
 		{"/debug/refleak/", "text/html,*/*", "text/html", "<!doctype html>"},
 		{"/debug/refleak/metrics", "", "version=0.0.4", `refleak_live_references{type="*main.Buffer",verdict="lost"} 4`},

@@ -23,6 +23,7 @@ type page struct {
 	Tracked   int64            `json:"tracked"`
 	Processes int              `json:"processes"`
 	Notes     []string         `json:"notes,omitempty"`
+	Unchecked []string         `json:"unchecked,omitempty"`
 	Verdicts  []report.Verdict `json:"verdicts"`
 	Strings   []string         `json:"strings"`
 	// Frames holds function, short function, path and line.
@@ -87,6 +88,9 @@ func newPage(r report.Report, timeline *Timeline) *page {
 	}
 	for _, note := range r.Notes {
 		p.Notes = append(p.Notes, report.Printable(note))
+	}
+	for _, what := range report.Unchecked(r) {
+		p.Unchecked = append(p.Unchecked, report.Printable(what))
 	}
 	for _, e := range entries {
 		s := p.site(e.Site)

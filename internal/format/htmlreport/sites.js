@@ -79,8 +79,9 @@ function select(site) {
 
 function showHeader() {
   const findings = data.sites.filter(site => site.finding).length;
-  const clean = !everySite.length && data.tracked > 0 && !data.notes;
+  const clean = !everySite.length && data.tracked > 0 && !data.notes && !data.unchecked;
   byId('title').textContent = findings ? plural(findings, 'finding') : clean ? 'No leaks' :
+    data.unchecked && data.tracked ? 'Not everything was checked' :
     everySite.length ? (data.final ? 'No findings among the sites shown' : 'No findings so far') :
     data.tracked ? 'No findings, but some references were left out' : 'Nothing was tracked, so nothing was checked';
   byId('title').classList.toggle('clean', clean);
@@ -88,7 +89,7 @@ function showHeader() {
     data.program, data.processes > 1 && `${number(data.processes)} processes`, data.final ? 'at exit' : 'while running',
     data.time && new Date(data.time).toLocaleString('en', {dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23'}),
   ].filter(Boolean).join(' · ');
-  const live = everySite.filter(site => data.verdicts[site.verdict] !== 'overreleased');
+  const live = everySite.filter(site => !['overreleased', 'use-after-release'].includes(data.verdicts[site.verdict]));
   const totals = {
     'In findings': number(sum(live.filter(site => (site.parent ?? site).finding), site => site.count)),
     'Live': number(sum(live, site => site.count)),
@@ -97,6 +98,7 @@ function showHeader() {
     'Oldest': live.length ? age(largest(live, site => site.age)) : '–',
   };
   byId('totals').append(...Object.entries(totals).map(([name, value]) => el('div', {}, el('dt', {}, name), el('dd', {}, value))));
+  for (const what of data.unchecked ?? []) byId('notes').append(el('li', {}, el('b', {}, 'Not checked: '), what));
   for (const note of data.notes ?? []) byId('notes').append(el('li', {}, el('b', {}, 'Note: '), note));
   byId('theme').onclick = () => {
     const style = document.documentElement.style;

@@ -52,12 +52,14 @@ func (e *Exporter) Write(w io.Writer, r report.Report) error {
 	writeEnabled(out, 1)
 	describe(out, "refleak_tracked_total", "counter", "References recorded since the start, released or not.")
 	fmt.Fprintln(out, "refleak_tracked_total", r.Tracked)
+	describe(out, "refleak_unchecked", "gauge", "Things that should have been checked and were not. The text report lists them.")
+	fmt.Fprintln(out, "refleak_unchecked", len(report.Unchecked(r)))
 	// Zeros are written too: an alert on an increase needs the series to exist before it.
 	gauge := func(name, help string, values map[series]int64) {
 		describe(out, name, "gauge", help)
 		for _, typ := range types {
 			for _, verdict := range report.Verdicts() {
-				if verdict != report.Overreleased { // no live reference
+				if verdict.IsLive() {
 					fmt.Fprintf(out, "%s{type=\"%s\",verdict=\"%s\"} %d\n", name, escape.Replace(typ), verdict, values[series{typ, verdict}])
 				}
 			}
@@ -66,6 +68,16 @@ func (e *Exporter) Write(w io.Writer, r report.Report) error {
 	gauge("refleak_live_references", "References taken and not released.", counts)
 	gauge("refleak_live_bytes", "Size of the values that live references refer to, where known.", bytes)
 	gauge("refleak_oldest_reference_age_seconds", "Age of the oldest live reference.", ages)
+	describe(out, "refleak_misuses_total", "counter", "Releases too many, and uses after the last release.")
+	for _, verdict := range report.Verdicts() {
+		if !verdict.IsLive() {
+			var n int64
+			for _, typ := range types {
+				n += counts[series{typ, verdict}]
+			}
+			fmt.Fprintf(out, "refleak_misuses_total{verdict=\"%s\"} %d\n", verdict, n)
+		}
+	}
 	return out.Flush()
 }
 

@@ -18,6 +18,10 @@ const (
 // pprof hides the comments that start with '#'; the others are the notes.
 const headerPrefix = "#refleak "
 
+// uncheckedPrefix starts a comment that repeats a line of the header's
+// Unchecked, so that pprof shows it.
+const uncheckedPrefix = "not checked: "
+
 type header struct {
 	Version int      `json:"version"`
 	Program string   `json:"program,omitempty"`
@@ -25,6 +29,8 @@ type header struct {
 	Merged  []string `json:"merged,omitempty"`
 	Final   bool     `json:"final"`
 	Tracked int64    `json:"tracked"`
+
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 const (

@@ -50,10 +50,13 @@ func Read(r io.Reader) (report.Report, error) {
 func readHeader(p *profile.Profile) (report.Report, error) {
 	var r report.Report
 	found := false
+	repeated := map[string]bool{}
 	for _, comment := range p.Comments {
 		text, ok := strings.CutPrefix(comment, headerPrefix)
 		if !ok {
-			r.Notes = append(r.Notes, comment)
+			if !repeated[comment] {
+				r.Notes = append(r.Notes, comment)
+			}
 			continue
 		}
 		var h header
@@ -70,6 +73,11 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 		}
 		r.Merged = append(r.Merged, h.Merged...)
 		r.Tracked += h.Tracked
+		for _, what := range h.Unchecked {
+			if !repeated[uncheckedPrefix+what] {
+				r.Unchecked, repeated[uncheckedPrefix+what] = append(r.Unchecked, what), true
+			}
+		}
 	}
 	var types []string
 	for _, t := range p.SampleType {

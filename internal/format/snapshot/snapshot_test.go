@@ -37,6 +37,7 @@ func TestRoundTrip(t *testing.T) {
 	overdue.Overdue = true
 	merged := reporttest.Of(overdue)
 	merged.Process, merged.Merged = "", []string{"a", "b"}
+	merged.Unchecked, merged.Notes = []string{"package a: it crashed"}, []string{"not checked: only a note"}
 	for _, want := range []report.Report{
 		reporttest.Everything(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, {Sites: []report.Site{}},
 	} {

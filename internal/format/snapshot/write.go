@@ -14,9 +14,16 @@ import (
 
 // Write writes r to w as a gzipped pprof profile.
 func Write(w io.Writer, r report.Report) error {
-	head, err := json.Marshal(header{version, r.Program, r.Process, r.Merged, r.Final, r.Tracked})
+	head, err := json.Marshal(header{
+		Version: version, Program: r.Program, Process: r.Process, Merged: r.Merged, Final: r.Final, Tracked: r.Tracked,
+		Unchecked: r.Unchecked,
+	})
 	if err != nil {
 		return err
+	}
+	comments := []string{headerPrefix + string(head)}
+	for _, what := range r.Unchecked {
+		comments = append(comments, uncheckedPrefix+what)
 	}
 	b := builder{
 		Profile: &profile.Profile{
@@ -26,7 +33,7 @@ func Write(w io.Writer, r report.Report) error {
 			DefaultSampleType: countType,
 			PeriodType:        &profile.ValueType{Type: countType, Unit: "count"},
 			Period:            1,
-			Comments:          append([]string{headerPrefix + string(head)}, r.Notes...),
+			Comments:          append(comments, r.Notes...),
 			// The flags tell pprof and profile servers not to look for a binary.
 			Mapping: []*profile.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
 		},

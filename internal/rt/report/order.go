@@ -36,5 +36,5 @@ func (s *Site) rank() int {
 // isFixture reports whether s was made during initialization and may well be
 // meant to last. A handle that was lost there is a plain bug.
 func (s *Site) isFixture() bool {
-	return s.Init && s.Verdict != Indirect && s.Verdict != Overreleased && (s.Verdict == Held || s.Likely)
+	return s.Init && s.Verdict != Indirect && s.Verdict.IsLive() && (s.Verdict == Held || s.Likely)
 }

@@ -94,7 +94,7 @@ type Change struct {
 func (r Report) Count() int64 {
 	var n int64
 	for _, s := range r.Sites {
-		if s.Verdict != Overreleased {
+		if s.Verdict.IsLive() {
 			n += s.Count
 		}
 	}

@@ -23,14 +23,14 @@ func Headline(r Report, entries []Entry) string {
 	switch {
 	case findings > 0:
 		return Plural(findings, "finding") + in + " (" + live + ")"
+	case r.Tracked == 0 && len(entries) == 0:
+		return "nothing was tracked" + in + ", so nothing was checked"
 	case len(r.Unchecked) > 0:
 		return "not everything was checked" + in + " (" + live + ")"
 	case len(entries) > 0 && !r.Final:
 		return "no findings so far" + in + " (" + live + ")"
 	case len(entries) > 0:
 		return live + in
-	case r.Tracked == 0:
-		return "nothing was tracked" + in + ", so nothing was checked"
 	case len(r.Notes) > 0:
 		return "no findings" + in + " (" + Plural(r.Tracked, "reference") + " tracked), but see what was left out:"
 	}
@@ -44,6 +44,8 @@ func (e Entry) Advice() string {
 		return ""
 	case e.Verdict == Overreleased:
 		return "the count was already zero; remove one of the releases, or take the reference that it gives up"
+	case e.Verdict == UseAfterRelease:
+		return "a count was raised after its last release; take the reference while another is still held"
 	case e.Verdict == Cycle:
 		return "these objects hold only each other; make one link weak, or release it before dropping them"
 	case e.Verdict == Growing:

@@ -24,7 +24,7 @@ func (c *Chooser) Apply(sites []report.Site) []report.Site {
 		for _, t := range s.Traces {
 			one, whole := s, slices.Concat(t.Inner, t.Stack)
 			at := len(t.Inner)
-			if s.Verdict == report.Overreleased {
+			if !s.Verdict.IsLive() {
 				at = chooseRelease(whole)
 			} else if s.Likely {
 				whole, at = guiltyFrame(whole)

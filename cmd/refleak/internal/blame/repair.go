@@ -19,7 +19,7 @@ func (c *Chooser) guiltyStacks(sites []report.Site) map[string]increment {
 	guilty := map[string]increment{}
 	for _, s := range sites {
 		for _, t := range s.Traces {
-			if len(t.History) == 0 || s.Verdict == report.Overreleased {
+			if len(t.History) == 0 || !s.Verdict.IsLive() {
 				continue
 			}
 			birth, key := t.History[0].Stack, report.StackKey(t.Stack)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
+	"github.com/refleak/refleak/internal/format/jsonreport"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -52,7 +53,7 @@ func (p Place) Position() string {
 
 // WriteJSON writes one object, with the number of packages and the list of findings.
 func (r *Result) WriteJSON(w io.Writer) error {
-	return output.WriteJSON(w, struct {
+	return jsonreport.Encode(w, struct {
 		Packages int       `json:"packages"`
 		Findings []Finding `json:"findings"`
 	}{len(r.Packages), append([]Finding{}, r.Findings...)})

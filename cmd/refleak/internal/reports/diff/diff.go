@@ -11,11 +11,14 @@ import (
 
 // Changes is how one report differs from an earlier one.
 type Changes struct {
-	Old    Summary  `json:"old"`
-	New    Summary  `json:"new"`
-	Notes  []string `json:"notes,omitempty"`
-	Grown  []Change `json:"sites"`
-	Shrunk []Change `json:"shrunk"`
+	Answer report.Answer `json:"answer"`
+	Old    Summary       `json:"old"`
+	New    Summary       `json:"new"`
+	// Unchecked is that of both reports: a line that either missed may have grown unseen.
+	Unchecked []string `json:"unchecked,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+	Grown     []Change `json:"sites"`
+	Shrunk    []Change `json:"shrunk"`
 
 	sources *report.Sources
 }
@@ -39,12 +42,13 @@ type Change struct {
 // Compare returns the changes from before to after, the largest first.
 func Compare(before, after report.Report) Changes {
 	c := Changes{
-		Old:     Summary{before.Time, before.Count()},
-		New:     Summary{after.Time, after.Count()},
-		Notes:   notes(before, after),
-		Grown:   []Change{},
-		Shrunk:  []Change{},
-		sources: report.NewSources(after),
+		Old:       Summary{before.Time, before.Count()},
+		New:       Summary{after.Time, after.Count()},
+		Notes:     notes(before, after),
+		Unchecked: ofBoth(before.Unchecked, report.Unchecked(after)),
+		Grown:     []Change{},
+		Shrunk:    []Change{},
+		sources:   report.NewSources(after),
 	}
 	old, now := report.Totals(before), report.Totals(after)
 	if before.Process == "" || before.Process != after.Process {
@@ -67,6 +71,7 @@ func Compare(before, after report.Report) Changes {
 		return cmp.Or(cmp.Compare(b.NewlyLeaked, a.NewlyLeaked), cmp.Compare(b.Delta, a.Delta))
 	})
 	slices.SortStableFunc(c.Shrunk, func(a, b Change) int { return cmp.Compare(a.Delta, b.Delta) })
+	c.Answer = report.Decide(len(c.Grown) > 0, c.Unchecked)
 	return c
 }
 
@@ -105,13 +110,18 @@ func followMoves(old, now []report.Total) {
 	}
 }
 
-func notes(before, after report.Report) []string {
-	notes := slices.Clone(after.Notes)
-	for _, note := range before.Notes {
-		if !slices.Contains(after.Notes, note) {
-			notes = append(notes, "in OLD, "+note)
+func ofBoth(before, after []string) []string {
+	lines := slices.Clone(after)
+	for _, line := range before {
+		if !slices.Contains(after, line) {
+			lines = append(lines, "in OLD, "+line)
 		}
 	}
+	return lines
+}
+
+func notes(before, after report.Report) []string {
+	notes := ofBoth(before.Notes, after.Notes)
 	if after.Time.Before(before.Time) {
 		notes = append(notes, "NEW was taken before OLD")
 	}

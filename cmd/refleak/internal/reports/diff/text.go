@@ -16,6 +16,9 @@ func (c Changes) Headline() string {
 	if len(c.Grown) > 0 {
 		grew = report.Plural(len(c.Grown), "site") + " grew"
 	}
+	if c.Answer == report.NotChecked {
+		grew = "not everything was checked; of the rest, nothing grew"
+	}
 	if elapsed := c.New.Time.Sub(c.Old.Time); elapsed > 0 && !c.Old.Time.IsZero() {
 		grew += " in " + report.Age(elapsed)
 	}
@@ -41,6 +44,9 @@ func (c Changes) WriteText(w io.Writer, color bool) error {
 		if hidden := len(c.Shrunk) - shownShrunk; hidden > 0 {
 			fmt.Fprintf(out, "  ... %s\n", report.Plural(hidden, "more site"))
 		}
+	}
+	for _, what := range c.Unchecked {
+		fmt.Fprintf(out, "%s%s\n", paint(report.Red, "not checked: "), report.Printable(what))
 	}
 	for _, note := range c.Notes {
 		fmt.Fprintf(out, "%s%s\n", paint(report.Yellow, "note: "), report.Printable(note))

@@ -2,7 +2,6 @@ package output
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -87,10 +86,3 @@ func (d *Destination) Mention(headline func() string) {
 }
 
 func (d *Destination) isFile() bool { return d.file != "" && d.file != "-" }
-
-// WriteJSON writes value as indented JSON.
-func WriteJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}

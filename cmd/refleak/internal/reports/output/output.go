@@ -5,12 +5,16 @@ package output
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"io"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
 	"github.com/refleak/refleak/internal/format/htmlreport"
+	"github.com/refleak/refleak/internal/format/jsonreport"
 	"github.com/refleak/refleak/internal/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -60,16 +64,16 @@ func (o *Options) Observe(r report.Report) {
 	}
 }
 
-// Emit writes r, to the -o file or else to w, and reports whether it should
-// fail the command.
-func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
-	if err := CheckTracked(r); err != nil {
-		return false, err
-	}
+// Emit writes r, to the -o file or else to w, and returns the answer, which is
+// the command's exit status.
+func (o *Options) Emit(w io.Writer, r report.Report) (answer report.Answer, err error) {
+	r.Unchecked = report.Unchecked(r)
 	known := o.baseline
-	if o.writeBaseline != "" {
+	// A baseline of a part would drop the known leaks of the rest.
+	refused := o.writeBaseline != "" && len(r.Unchecked) > 0
+	if o.writeBaseline != "" && !refused {
 		if known, err = record(o.writeBaseline, r); err != nil {
-			return false, err
+			return report.NotChecked, o.CouldNotRun(err)
 		}
 	}
 	if known != nil {
@@ -77,12 +81,26 @@ func (o *Options) Emit(w io.Writer, r report.Report) (failed bool, err error) {
 	}
 	r = o.Apply(r)
 	if err := o.Write(w, func(w io.Writer) error { return o.render(w, r) }); err != nil {
-		return false, err
+		return report.NotChecked, err
 	}
-	if failed = o.fails(r); failed {
+	if answer = report.Decide(o.fails(r) && !refused, r.Unchecked); answer != report.Clean {
 		o.Mention(func() string { return report.Headline(r, report.Fold(r)) })
 	}
-	return failed, nil
+	if refused {
+		fmt.Fprintf(os.Stderr, "refleak: the baseline %s was not written, since not everything was checked\n", o.writeBaseline)
+	}
+	return answer, nil
+}
+
+// CouldNotRun replaces the -o file, if there is one, with a report that says
+// so, lest an earlier report pass for this run's. It returns cause, joined
+// with any error in writing.
+func (o *Options) CouldNotRun(cause error) error {
+	if !o.isFile() {
+		return cause
+	}
+	r := report.Report{Time: time.Now(), Final: true, Unchecked: []string{"it could not run: " + cause.Error()}}
+	return errors.Join(cause, o.Write(nil, func(w io.Writer) error { return o.render(w, r) }))
 }
 
 func record(name string, r report.Report) (*baseline.Baseline, error) {
@@ -102,10 +120,7 @@ func (o *Options) fails(r report.Report) bool {
 func (o *Options) render(w io.Writer, r report.Report) error {
 	switch o.Format() {
 	case "json":
-		if r.Sites == nil {
-			r.Sites = []report.Site{}
-		}
-		return WriteJSON(w, r)
+		return jsonreport.Write(w, r)
 	case "html":
 		return htmlreport.Write(w, r, &o.timeline)
 	case "sarif":

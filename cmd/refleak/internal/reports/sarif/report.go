@@ -9,8 +9,9 @@ import (
 
 // FromReport returns the findings of r as a log.
 func FromReport(r report.Report) Log {
-	log := Log{Notes: r.Notes, Rules: []Rule{
+	log := Log{Notes: r.Notes, Unchecked: report.Unchecked(r), Rules: []Rule{
 		{string(report.Overreleased), "A count was released once too often.", Error},
+		{string(report.UseAfterRelease), report.UseAfterRelease.Meaning(), Error},
 		{string(report.Lost), "A reference was dropped without being released.", Error},
 		{string(report.Cycle), "Objects hold only each other, and can never be released.", Error},
 		{string(report.Growing), "Old references from one line keep piling up.", Warning},
@@ -48,6 +49,8 @@ func describe(e report.Entry) string {
 	switch {
 	case e.Verdict == report.Overreleased:
 		where = "released here"
+	case e.Verdict == report.UseAfterRelease:
+		where = "used here"
 	case e.Likely:
 		where = "likely taken here"
 	}

@@ -2,13 +2,14 @@
 package sarif
 
 import (
-	"encoding/json"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/refleak/refleak/internal/format/jsonreport"
 )
 
 // A Level is how serious a result is.
@@ -52,6 +53,8 @@ type Log struct {
 	Results []Result
 	// Notes say what the run left out.
 	Notes []string
+	// Unchecked says what should have been checked and was not. A run with any did not succeed.
+	Unchecked []string
 }
 
 // Write writes the log to w. Files in the current repository, or else below
@@ -64,11 +67,14 @@ func (l Log) Write(w io.Writer) error {
 	out := run{
 		Tool:        tool{driver{Name: "refleak"}},
 		Bases:       map[string]artifact{rootID: {URI: strings.TrimSuffix(fileURI(root), "/") + "/"}},
-		Invocations: []invocation{{Successful: true}},
+		Invocations: []invocation{{Successful: len(l.Unchecked) == 0}},
 		Results:     make([]result, 0, len(l.Results)),
 	}
 	for _, r := range l.Rules {
 		out.Tool.Driver.Rules = append(out.Tool.Driver.Rules, rule{r.ID, text(r.Summary), configuration{r.Level}})
+	}
+	for _, what := range l.Unchecked {
+		out.Invocations[0].Notifications = append(out.Invocations[0].Notifications, notification{Error, text("not checked: " + what)})
 	}
 	for _, note := range l.Notes {
 		out.Invocations[0].Notifications = append(out.Invocations[0].Notifications, notification{"note", text(note)})
@@ -80,9 +86,7 @@ func (l Log) Write(w io.Writer) error {
 		}
 		out.Results = append(out.Results, converted)
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(document{Schema: schemaURI, Version: "2.1.0", Runs: []run{out}})
+	return jsonreport.Encode(w, document{Schema: schemaURI, Version: "2.1.0", Runs: []run{out}})
 }
 
 func (r Result) convert(root string) result {

@@ -15,8 +15,8 @@ import (
 func Lines(w io.Writer) View { return &lines{out: bufio.NewWriter(w)} }
 
 type lines struct {
-	out   *bufio.Writer
-	notes []string
+	out     *bufio.Writer
+	remarks []string
 }
 
 func (l *lines) show(s *state) error {
@@ -39,12 +39,13 @@ func (l *lines) show(s *state) error {
 		}
 		say(fmt.Sprintf("  %s: %s × %s", r.Breakdown(), count, r.Total))
 	}
-	for _, note := range s.report.Notes {
-		if !slices.Contains(l.notes, note) {
-			say("  note: " + report.Printable(note))
+	remarks := s.remarks(report.Text{})
+	for _, remark := range remarks {
+		if !slices.Contains(l.remarks, remark) {
+			say("  " + remark)
 		}
 	}
-	l.notes = s.report.Notes
+	l.remarks = remarks
 	return l.out.Flush()
 }
 

@@ -65,9 +65,7 @@ func (v *screen) table(s *state, height int) []string {
 		status += v.Paint(report.Yellow, "  waiting for the service: ") + s.err.Error()
 	}
 	lines := []string{v.Paint(report.Bold, "refleak: "+s.headline()), status}
-	for _, note := range s.report.Notes {
-		lines = append(lines, v.Paint(report.Yellow, "note: ")+report.Printable(note))
-	}
+	lines = append(lines, s.remarks(v.Text)...)
 	shown := min(len(s.rows), max(height-len(lines)-3, 1))
 	width := len("VERDICT")
 	for _, r := range s.rows[:shown] {

@@ -126,6 +126,17 @@ func (r *row) advance(total report.Total) *row {
 	return r
 }
 
+// remarks returns what was not checked, and then the notes.
+func (s *state) remarks(text report.Text) (lines []string) {
+	for _, what := range report.Unchecked(s.report) {
+		lines = append(lines, text.Paint(report.Red, "not checked: ")+report.Printable(what))
+	}
+	for _, note := range s.report.Notes {
+		lines = append(lines, text.Paint(report.Yellow, "note: ")+report.Printable(note))
+	}
+	return lines
+}
+
 func (s *state) headline() string {
 	return report.Headline(s.report, report.Fold(s.report))
 }

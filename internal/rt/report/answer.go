@@ -1,0 +1,41 @@
+package report
+
+// An Answer is what a report comes to. Its value is the exit status of a command.
+type Answer int
+
+const (
+	// Clean means that everything was checked, and is in order.
+	Clean Answer = iota
+	// Findings means that something calls for a fix, whatever else was not checked.
+	Findings
+	// NotChecked means that nothing was found, but not everything was looked at.
+	NotChecked
+)
+
+func (a Answer) String() string { return [...]string{"clean", "findings", "not checked"}[a] }
+
+// MarshalText gives the answer its name in JSON.
+func (a Answer) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// Decide returns the answer of a check that found something or not, and left unchecked what is listed.
+func Decide(found bool, unchecked []string) Answer {
+	switch {
+	case found:
+		return Findings
+	case len(unchecked) > 0:
+		return NotChecked
+	}
+	return Clean
+}
+
+// AnswerOf returns the answer of r.
+func AnswerOf(r Report) Answer { return Decide(len(r.Findings()) > 0, Unchecked(r)) }
+
+// Unchecked returns r.Unchecked, or a line of its own if r tracked nothing and
+// does not say why: such a report proves nothing.
+func Unchecked(r Report) []string {
+	if r.Tracked == 0 && len(r.Sites)+len(r.Unchecked) == 0 {
+		return []string{"nothing was tracked: no code that ran took a reference that refleak knows of; refleak explain lists what it knows"}
+	}
+	return r.Unchecked
+}
