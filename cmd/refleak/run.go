@@ -41,7 +41,7 @@ keeps its own exit status.
 	if err != nil {
 		return 0, t.output.CouldNotRun(err)
 	}
-	answer, err := t.report(session)
+	answer, err := t.report(session, nil)
 	if status == 0 {
 		return int(answer), err
 	}
@@ -68,7 +68,7 @@ behind. It takes every flag of go test, and needs no TestMain.
 	}
 	defer session.Close()
 	status, trouble := session.Test()
-	answer, err := t.report(session)
+	answer, err := t.report(session, trouble)
 	if trouble != nil {
 		return 0, trouble
 	}
@@ -104,7 +104,7 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 }
 
 // report writes the session's report, and returns its answer.
-func (t *tracking) report(session *launch.Session) (report.Answer, error) {
+func (t *tracking) report(session *launch.Session, trouble error) (report.Answer, error) {
 	debug.SetGCPercent(400) // nearly all that is read from here on stays in use
 	messages, err := session.Messages()
 	if err != nil {
@@ -120,6 +120,9 @@ func (t *tracking) report(session *launch.Session) (report.Answer, error) {
 	w := os.Stderr
 	if !t.output.IsText() {
 		w = os.Stdout
+	}
+	if trouble != nil {
+		result.Report.Unchecked = append(result.Report.Unchecked, "not every test could run: "+trouble.Error())
 	}
 	if len(result.Missing) > 0 {
 		result.Report.Unchecked = append(result.Report.Unchecked, "no report from "+strings.Join(result.Missing, ", ")+": it crashed, timed out or was killed")

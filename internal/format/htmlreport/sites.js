@@ -83,7 +83,7 @@ function showHeader() {
   byId('title').textContent = findings ? plural(findings, 'finding') : clean ? 'No leaks' :
     data.unchecked && data.tracked ? 'Not everything was checked' :
     everySite.length ? (data.final ? 'No findings among the sites shown' : 'No findings so far') :
-    data.tracked ? 'No findings, but some references were left out' : 'Nothing was tracked, so nothing was checked';
+    data.tracked ? 'No findings, but some references were left out' : data.headline.replace(/^n/, 'N');
   byId('title').classList.toggle('clean', clean);
   byId('about').textContent = [
     data.program, data.processes > 1 && `${number(data.processes)} processes`, data.final ? 'at exit' : 'while running',

@@ -31,11 +31,13 @@ func Decide(found bool, unchecked []string) Answer {
 // AnswerOf returns the answer of r.
 func AnswerOf(r Report) Answer { return Decide(len(r.Findings()) > 0, Unchecked(r)) }
 
+const nothingTracked = "nothing was tracked: no code that ran took a reference that refleak knows of; refleak explain lists what it knows"
+
 // Unchecked returns r.Unchecked, or a line of its own if r tracked nothing and
 // does not say why: such a report proves nothing.
 func Unchecked(r Report) []string {
 	if r.Tracked == 0 && len(r.Sites)+len(r.Unchecked) == 0 {
-		return []string{"nothing was tracked: no code that ran took a reference that refleak knows of; refleak explain lists what it knows"}
+		return []string{nothingTracked}
 	}
 	return r.Unchecked
 }

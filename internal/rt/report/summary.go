@@ -1,5 +1,7 @@
 package report
 
+import "slices"
+
 // Headline sums up r, whose entries are given. It says "no leaks" only if
 // references were tracked, none is left, and nothing was left out.
 func Headline(r Report, entries []Entry) string {
@@ -23,8 +25,10 @@ func Headline(r Report, entries []Entry) string {
 	switch {
 	case findings > 0:
 		return Plural(findings, "finding") + in + " (" + live + ")"
-	case r.Tracked == 0 && len(entries) == 0:
+	case slices.Equal(Unchecked(r), []string{nothingTracked}):
 		return "nothing was tracked" + in + ", so nothing was checked"
+	case r.Tracked == 0 && len(entries) == 0:
+		return "nothing was checked" + in
 	case len(r.Unchecked) > 0:
 		return "not everything was checked" + in + " (" + live + ")"
 	case len(entries) > 0 && !r.Final:
