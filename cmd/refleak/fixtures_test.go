@@ -70,7 +70,7 @@ func scriptBadFiles(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(pprof.Lookup("goroutine").WriteTo(&foreign, 0))
 	p, err := profile.ParseData(good)
 	ts.Check(err)
-	p.Comments[0] = `#refleak {"version":2,"final":"changed"}`
+	p.Comments[0] = `#refleak {"version":99,"final":"changed"}`
 	ts.Check(p.Write(&newer))
 	zeros := gzip.NewWriter(&megabyte)
 	_, err = zeros.Write(make([]byte, 1<<20))

@@ -2,21 +2,16 @@
 // back without loss. docs/snapshots.md describes the format.
 package snapshot
 
-const (
-	// version is the format that Write writes, and the newest that Read reads.
-	version = 1
-	// MaxSize is the most that a snapshot may hold, packed or unpacked.
-	MaxSize = 256 << 20
-	// maxRecords bounds samples, locations, functions and strings together,
-	// which can take two bytes each in the file but over a hundred in memory.
-	maxRecords = 8 << 20
-	// maxFrames bounds the frames of all stacks, which take a byte or two each
-	// in the file but forty in memory.
-	maxFrames = 32 << 20
-)
+import "time"
+
+// version is the format that Write writes, and the newest that Read reads.
+const version = 2
 
 // pprof hides the comments that start with '#'; the others are the notes.
-const headerPrefix = "#refleak "
+const (
+	headerPrefix = "#refleak "
+	partsPrefix  = "#refleak-parts "
+)
 
 // uncheckedPrefix starts a comment that repeats a line of the header's
 // Unchecked, so that pprof shows it.
@@ -30,7 +25,9 @@ type header struct {
 	Final   bool     `json:"final"`
 	Tracked int64    `json:"tracked"`
 
-	Unchecked []string `json:"unchecked,omitempty"`
+	Unchecked []string  `json:"unchecked,omitempty"`
+	Started   time.Time `json:"started,omitzero"`
+	Checked   time.Time `json:"checked,omitzero"`
 }
 
 const (
@@ -59,15 +56,10 @@ const (
 	likelyLabel  = ownPrefix + "likely"
 	overdueLabel = ownPrefix + "overdue"
 	droppedLabel = ownPrefix + "dropped"
-	partLabel    = ownPrefix + "part"
-	deltaLabel   = ownPrefix + "delta"
-)
+	// partsLabel is the number of a list in the partTable.
+	partsLabel = ownPrefix + "parts"
 
-// A trace's other stacks follow its sample, as samples without value, which
-// pprof tools ignore. partLabel says what each is.
-const (
-	innerPart = 1 + iota
-	rootPart
-	cyclePart
-	changePart
+	// In version 1, each part followed its sample, as a sample without value.
+	partLabel  = ownPrefix + "part"
+	deltaLabel = ownPrefix + "delta"
 )

@@ -34,6 +34,9 @@ func Read(r io.Reader) (report.Report, error) {
 	if err != nil {
 		return report.Report{}, fmt.Errorf("%w: no valid pprof profile (%w)", ErrForeign, err)
 	}
+	if err := checkComments(p.Comments); err != nil {
+		return report.Report{}, err
+	}
 	result, err := readHeader(p)
 	if err != nil {
 		return report.Report{}, err
@@ -54,7 +57,7 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 	for _, comment := range p.Comments {
 		text, ok := strings.CutPrefix(comment, headerPrefix)
 		if !ok {
-			if !repeated[comment] {
+			if !repeated[comment] && !strings.HasPrefix(comment, partsPrefix) {
 				r.Notes = append(r.Notes, comment)
 			}
 			continue
@@ -68,8 +71,10 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 			return r, errors.New("the snapshot is damaged: bad header")
 		case found:
 			r.Process, r.Final = "", r.Final && h.Final
+			r.Started, r.Checked = time.Time{}, time.Time{}
 		default:
 			r.Program, r.Process, r.Final, found = h.Program, h.Process, h.Final, true
+			r.Started, r.Checked = h.Started, h.Checked
 		}
 		r.Merged = append(r.Merged, h.Merged...)
 		r.Tracked += h.Tracked
@@ -92,15 +97,29 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 	return r, nil
 }
 
+// readParts returns nil unless there is just one table. Where pprof merged
+// several, nothing says which of them a sample means.
+func readParts(comments []string) (table *partTable, err error) {
+	tables := slices.DeleteFunc(slices.Clone(comments), func(c string) bool { return !strings.HasPrefix(c, partsPrefix) })
+	if len(tables) == 1 {
+		err = json.Unmarshal([]byte(tables[0][len(partsPrefix):]), &table)
+	}
+	return table, err
+}
+
 // readSites returns a site for each trace.
 func readSites(p *profile.Profile) ([]report.Site, error) {
 	sites := make([]report.Site, 0, len(p.Sample))
-	budget := maxFrames
+	parts, err := readParts(p.Comments)
+	if err != nil {
+		return nil, err
+	}
+	var budget frameBudget
 	for _, sample := range p.Sample {
-		if budget -= len(sample.Location); budget < 0 {
-			return nil, fmt.Errorf("more than %s frames", report.Number(maxFrames))
+		stack, err := budget.take(len(sample.Location))
+		if err != nil {
+			return nil, err
 		}
-		stack := make([]report.Frame, len(sample.Location))
 		for i, l := range sample.Location {
 			if len(l.Line) != 1 {
 				return nil, errors.New("a location is not one line")
@@ -116,6 +135,9 @@ func readSites(p *profile.Profile) ([]report.Site, error) {
 			continue
 		}
 		site, err := readSite(sample, stack)
+		if n := number(sample, partsLabel); err == nil && n != 0 && parts != nil {
+			err = parts.restore(&site, n, &budget)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -171,19 +193,6 @@ func readSite(sample *profile.Sample, stack []report.Frame) (report.Site, error)
 	}
 	s.Frame = stack[0]
 	return s, nil
-}
-
-func attach(s *report.Site, part int64, stack []report.Frame, delta int64) {
-	switch t := &s.Traces[0]; {
-	case part == innerPart:
-		t.Inner = stack
-	case part == rootPart && len(stack) > 0:
-		s.Root = &stack[0]
-	case part == cyclePart:
-		s.Cycle = stack
-	case part == changePart:
-		t.History = append(t.History, report.Change{Delta: delta, Stack: stack})
-	}
 }
 
 func number(s *profile.Sample, key string) int64 {

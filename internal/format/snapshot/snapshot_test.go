@@ -3,10 +3,13 @@ package snapshot_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/pprof/profile"
 	"github.com/stretchr/testify/assert"
@@ -38,8 +41,11 @@ func TestRoundTrip(t *testing.T) {
 	merged := reporttest.Of(overdue)
 	merged.Process, merged.Merged = "", []string{"a", "b"}
 	merged.Unchecked, merged.Notes = []string{"package a: it crashed"}, []string{"not checked: only a note"}
+	running := reporttest.Everything()
+	running.Final, running.Started, running.Checked = false, reporttest.Time.UTC().Add(-time.Hour), reporttest.Time.UTC()
+	running.Sites[0].Traces[0].RootStack = []report.Frame{reporttest.Frame("hold", 3), reporttest.Frame("main", 4)}
 	for _, want := range []report.Report{
-		reporttest.Everything(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, {Sites: []report.Site{}},
+		reporttest.Everything(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, running, {Sites: []report.Site{}},
 	} {
 		got, err := snapshot.Read(encode(t, want))
 		require.NoError(t, err)
@@ -101,10 +107,60 @@ func TestEveryTruncationIsAnError(t *testing.T) {
 	}
 }
 
-func TestTooManyRecords(t *testing.T) {
-	const emptySample = "\x12\x00"
-	_, err := snapshot.Read(pack(t, bytes.Repeat([]byte(emptySample), 9<<20)))
-	assert.ErrorContains(t, err, "limit of 8,388,608 records")
+// Pyroscope rejects a profile of more than 16,000 samples or 4 MiB, whatever their values.
+func TestHistoriesAddNoSamples(t *testing.T) {
+	r := reporttest.Large(2000, 1)
+	for i := range r.Sites {
+		for j := range 16 {
+			trace := &r.Sites[i].Traces[0]
+			trace.History = append(trace.History, report.Change{Delta: int64(j - i), Stack: r.Sites[(i+j)%len(r.Sites)].Traces[0].Stack})
+		}
+	}
+	p, err := profile.Parse(encode(t, r))
+	require.NoError(t, err)
+	assert.Len(t, p.Sample, 2000)
+	var unpacked bytes.Buffer
+	require.NoError(t, p.WriteUncompressed(&unpacked))
+	assert.Less(t, unpacked.Len(), 4<<20)
+}
+
+func TestBadPartsAreAnError(t *testing.T) {
+	const frames = `"frames":[{"function":"f"}]`
+	for table, want := range map[string]string{
+		`{`: "damaged", `{}`: "not there",
+		`{"lists":[[[1,0,0]]]}`:                                 "not there",
+		`{` + frames + `,"stacks":[[1]],"lists":[[[1,0,0]]]}`:   "not there",
+		`{"frames":[` + strings.Repeat("null,", 9<<20) + `{}]}`: "limit of 8,388,608 records",
+	} {
+		s := reporttest.Site(report.Indirect, 1, "f", 1)
+		s.Root = &s.Frame
+		p, err := profile.Parse(encode(t, reporttest.Of(s)))
+		require.NoError(t, err)
+		p.Comments[1] = "#refleak-parts " + table
+		var b bytes.Buffer
+		require.NoError(t, p.WriteUncompressed(&b))
+		_, err = snapshot.Read(pack(t, b.Bytes()))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestWhatIsSmallOnlyInTheFileIsRefused(t *testing.T) {
+	field := func(number byte, body string) string {
+		return string(binary.AppendUvarint([]byte{number<<3 | 2}, uint64(len(body)))) + body
+	}
+	emptyLabel := field(3, "")
+	for _, c := range []struct{ data, want string }{
+		{strings.Repeat(field(2, ""), 9<<20), "8,388,608 records"},
+		{field(2, strings.Repeat(emptyLabel, 5000)), "4,096 labels in one sample"},
+		{strings.Repeat(field(2, strings.Repeat(emptyLabel, 4096)), 4097), "16,777,216 labels"},
+		{field(2, field(1, strings.Repeat("\x01", 33<<20))), "33,554,432 frames"},
+		{field(2, field(2, strings.Repeat("\x01", 25<<20))), "8,388,608 records"},
+		{field(4, strings.Repeat(field(4, ""), 9<<20)), "8,388,608 records"},
+		{field(13, strings.Repeat("\x01", 9<<20)), "8,388,608 records"},
+	} {
+		_, err := snapshot.Read(pack(t, []byte(c.data)))
+		assert.ErrorContains(t, err, "limit of "+c.want)
+	}
 }
 
 type fullDisk struct{ room int }

@@ -16,7 +16,7 @@ import (
 func Write(w io.Writer, r report.Report) error {
 	head, err := json.Marshal(header{
 		Version: version, Program: r.Program, Process: r.Process, Merged: r.Merged, Final: r.Final, Tracked: r.Tracked,
-		Unchecked: r.Unchecked,
+		Unchecked: r.Unchecked, Started: r.Started, Checked: r.Checked,
 	})
 	if err != nil {
 		return err
@@ -39,6 +39,7 @@ func Write(w io.Writer, r report.Report) error {
 		},
 		functions: map[report.Frame]*profile.Function{},
 		locations: map[report.Frame]*profile.Location{},
+		parts:     newPartWriter(),
 	}
 	if !r.Time.IsZero() {
 		b.TimeNanos = r.Time.UnixNano()
@@ -48,6 +49,13 @@ func Write(w io.Writer, r report.Report) error {
 		for j := range s.Traces {
 			b.addTrace(s, &s.Traces[j], report.IsFinding(&r, s))
 		}
+	}
+	if len(b.parts.Lists) > 0 {
+		parts, err := json.Marshal(b.parts.partTable)
+		if err != nil {
+			return err
+		}
+		b.Comments = append(b.Comments, partsPrefix+string(parts))
 	}
 	// Profile.Write would drop the error of the last flush, a full disk's.
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
@@ -61,6 +69,7 @@ type builder struct {
 	*profile.Profile
 	functions map[report.Frame]*profile.Function
 	locations map[report.Frame]*profile.Location
+	parts     *partWriter
 }
 
 func (b *builder) addTrace(s *report.Site, t *report.Trace, leaked bool) {
@@ -82,18 +91,7 @@ func (b *builder) addTrace(s *report.Site, t *report.Trace, leaked bool) {
 	if s.Overdue {
 		setNumber(sample, overdueLabel, 1)
 	}
-	if len(t.Inner) > 0 {
-		b.addPart(innerPart, t.Inner)
-	}
-	if s.Root != nil {
-		b.addPart(rootPart, []report.Frame{*s.Root})
-	}
-	if len(s.Cycle) > 0 {
-		b.addPart(cyclePart, s.Cycle)
-	}
-	for _, c := range t.History {
-		setNumber(b.addPart(changePart, c.Stack), deltaLabel, c.Delta)
-	}
+	setNumber(sample, partsLabel, b.parts.add(s, t))
 }
 
 func stringLabels(s *report.Site, t *report.Trace) map[string][]string {
@@ -125,12 +123,6 @@ func setNumber(s *profile.Sample, key string, n int64) {
 	if n != 0 {
 		s.NumLabel[key] = []int64{n}
 	}
-}
-
-func (b *builder) addPart(part int64, stack []report.Frame) *profile.Sample {
-	sample := b.addSample(stack, 0, 0)
-	setNumber(sample, partLabel, part)
-	return sample
 }
 
 func (b *builder) addSample(stack []report.Frame, count, bytes int64) *profile.Sample {

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// NotKept stands for the value of a label that had too many to keep them all.
+const NotKept = "(not kept)"
+
 // Tests names the tests and packages that took s's references, most first.
 func Tests(s *Site) []string {
 	var tests tally
@@ -27,6 +30,7 @@ func Tests(s *Site) []string {
 // Labels lists s's labels as key=value, a list for each key, so that a key with
 // many values hides no other. The commonest value comes first, then the oldest.
 // One that several references have, but not all, is followed by their number.
+// A key whose rarer values were not kept is followed by a list that says so.
 func Labels(s *Site) [][]string {
 	byKey := map[string]tally{}
 	for _, t := range s.Traces {
@@ -39,12 +43,19 @@ func Labels(s *Site) [][]string {
 	var lists [][]string
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		labels := byKey[key].ranked()
+		rest := key + "=" + NotKept
+		labels = slices.DeleteFunc(labels, func(label string) bool { return label == rest })
 		for i, label := range labels {
 			if n := byKey[key][label].count; n > 1 && n < s.Count {
 				labels[i] += " (" + Number(n) + ")"
 			}
 		}
-		lists = append(lists, labels)
+		if len(labels) > 0 {
+			lists = append(lists, labels)
+		}
+		if n := byKey[key][rest].count; n > 0 {
+			lists = append(lists, []string{key + " has too many values to keep; those of " + Plural(n, "reference") + " are not listed"})
+		}
 	}
 	return lists
 }

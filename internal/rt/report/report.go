@@ -12,6 +12,10 @@ import (
 type Report struct {
 	// Time is when the report was made.
 	Time time.Time `json:"time"`
+	// Started is when the process started, and Checked when it last looked for
+	// lost references. Each is zero if that is unknown, or has not happened.
+	Started time.Time `json:"started,omitzero"`
+	Checked time.Time `json:"checked,omitzero"`
 	// Program is the import path of the main package, or of the package under test.
 	Program string `json:"program,omitempty"`
 	// Process tells apart the runs of a program, so that a merge counts only

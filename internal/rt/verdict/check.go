@@ -3,6 +3,7 @@ package verdict
 import (
 	"reflect"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/heapgraph"
@@ -16,6 +17,7 @@ type holders map[uintptr][]*root
 // check settles the references that have died, and folds the reachable ones
 // that suspect picks.
 func check(suspect func(*reference) bool) holders {
+	state.checked = time.Now()
 	c := takeCensus()
 	state.excused = map[Test]bool{}
 	if len(c.members) == 0 {

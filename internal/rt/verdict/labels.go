@@ -1,10 +1,11 @@
 package verdict
 
 import (
+	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // The pprof labels that mark a test's goroutines.
@@ -31,22 +32,54 @@ func userLabels(labels *goruntime.Labels) []goruntime.Label {
 	})
 }
 
-// fingerprint is equal for label sets with the same user labels.
-func fingerprint(labels *goruntime.Labels) string {
-	var b strings.Builder
+// A labelSet is a program's own labels in a form that can be compared: each
+// key and each value, after its length in four bytes.
+type labelSet string
+
+func labelSetOf(labels *goruntime.Labels) labelSet {
+	set := make([]byte, 0, 128)
 	for _, l := range userLabels(labels) {
-		b.WriteString(l.Key + "\x00" + l.Value + "\x00")
+		set = appendLabel(set, l.Key, l.Value)
 	}
-	return b.String()
+	return labelSet(set)
 }
 
-func labelMap(labels *goruntime.Labels) map[string]string {
-	user := userLabels(labels)
-	if len(user) == 0 {
+func appendLabel(set []byte, key, value string) []byte {
+	set = append(binary.BigEndian.AppendUint32(set, uint32(len(key))), key...)
+	return append(binary.BigEndian.AppendUint32(set, uint32(len(value))), value...)
+}
+
+func (s labelSet) all(yield func(goruntime.Label) bool) {
+	next := func() (text string) {
+		end := 4 + binary.BigEndian.Uint32([]byte(s[:4]))
+		text, s = string(s[4:end]), s[end:]
+		return text
+	}
+	for s != "" {
+		if !yield(goruntime.Label{Key: next(), Value: next()}) {
+			return
+		}
+	}
+}
+
+// replacing returns s with report.NotKept for each value that is rare.
+func (s labelSet) replacing(rare func(goruntime.Label) bool) labelSet {
+	set := make([]byte, 0, 128)
+	for l := range s.all {
+		if rare(l) {
+			l.Value = report.NotKept
+		}
+		set = appendLabel(set, l.Key, l.Value)
+	}
+	return labelSet(set)
+}
+
+func (s labelSet) toMap() map[string]string {
+	if s == "" {
 		return nil
 	}
-	m := make(map[string]string, len(user))
-	for _, l := range user {
+	m := map[string]string{}
+	for l := range s.all {
 		m[l.Key] = l.Value
 	}
 	return m

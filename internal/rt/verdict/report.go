@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -44,13 +43,14 @@ func build(scope Scope, holders holders) report.Report {
 			}
 			reachable.add(ref, f, now)
 		})
-		return slices.ContainsFunc(reachable.all(), func(g *group) bool { return scope.has(g.test) })
+		return slices.ContainsFunc(reachable.order, func(g *group) bool { return scope.has(g.test) })
 	})
 	return assemble(slices.Concat(state.settled.all(), reachable.all()), scope, now)
 }
 
 func assemble(groups []*group, scope Scope, now int64) report.Report {
 	r := report.Report{Time: time.Now(), Program: program(), Process: report.ThisProcess(), Tracked: live.Taken()}
+	r.Started, r.Checked = report.ThisStart(), state.checked
 	sites := make([]report.Site, 0, len(groups))
 	var ignored int64
 	for _, g := range groups {
@@ -84,7 +84,7 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 func (g *group) site(now int64) report.Site {
 	trace := report.Trace{
 		Stack: slices.Clone(g.stack.Frames()), Count: g.count, Bytes: g.bytes, Age: time.Duration(max(0, now-g.born)),
-		Labels: maps.Clone(g.labelMap), Test: g.test.name,
+		Labels: g.labels.toMap(), Test: g.test.name,
 	}
 	if g.history != nil {
 		trace.History, trace.Dropped = g.history.Describe(), g.history.Dropped

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -15,8 +14,8 @@ import (
 type tally struct {
 	total     int64
 	groups    map[groupKey]*group
-	order     []*group // includes emptied ones; see all
-	labelSets map[callstack.ID]*labelSets
+	order     []*group
+	compacted int // the groups that forgetRareLabels last left
 
 	// Neighbours in the list are mostly alike, so the last answer is kept.
 	last       *group
@@ -36,7 +35,7 @@ type groupKey struct {
 	verdict report.Verdict
 	root    root
 	test    Test
-	labels  string
+	labels  labelSet
 	ageBits int
 }
 
@@ -44,13 +43,12 @@ type group struct {
 	groupKey
 	count, bytes int64
 	born         int64 // of the oldest
-	labelMap     map[string]string
 	cycle        []callstack.ID
 	history      *live.History
 }
 
 func newTally() *tally {
-	return &tally{groups: map[groupKey]*group{}, labelSets: map[callstack.ID]*labelSets{}}
+	return &tally{groups: map[groupKey]*group{}}
 }
 
 // add counts ref. References are kept apart by their age at now, in powers of
@@ -80,32 +78,18 @@ func (g *group) absorb(count, bytes, born int64) {
 	g.born = min(g.born, born)
 }
 
-// all returns the groups, in the order in which they were made.
-func (t *tally) all() []*group {
-	t.order = slices.DeleteFunc(t.order, func(g *group) bool { return g.count == 0 })
-	return t.order
-}
+// all returns the groups, for a report.
+func (t *tally) all() []*group { return withoutRareLabels(t.order) }
 
 func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group {
 	if ref.labels != nil {
-		key.labels = fingerprint(ref.labels)
-	}
-	if key.labels != "" && !t.admit(key, ref.born) {
-		key.labels = ""
+		key.labels = labelSetOf(ref.labels)
+		t.forgetRareLabels()
 	}
 	g := t.groups[key]
 	if g == nil {
-		g = t.insert(&group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history})
-		if key.labels != "" {
-			g.labelMap = labelMap(ref.labels)
-			sets := t.labelSets[key.stack].groups
-			sets[key.labels] = append(sets[key.labels], g)
-		}
+		g = &group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history}
+		t.groups[key], t.order = g, append(t.order, g)
 	}
-	return g
-}
-
-func (t *tally) insert(g *group) *group {
-	t.groups[g.groupKey], t.order = g, append(t.order, g)
 	return g
 }

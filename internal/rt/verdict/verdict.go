@@ -5,6 +5,7 @@ package verdict
 
 import (
 	"sync"
+	"time"
 
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
@@ -22,6 +23,7 @@ var state = struct {
 	remnants  map[any]*root
 	trends    trends
 	truncated bool
+	checked   time.Time // when the last check began
 	// excused has the tests that took what was inside something kept at the last check.
 	excused map[Test]bool
 }{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}}

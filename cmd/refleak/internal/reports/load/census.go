@@ -45,3 +45,15 @@ func (c *census) admit(s *source, r report.Report) (bool, error) {
 	c.latest[s] = true
 	return true, nil
 }
+
+// bury leaves out the processes that have ended, and returns them. One whose
+// latest snapshot the user named, and not only its folder, stays.
+func (c *census) bury(ended []*life) (buried []*life) {
+	for _, l := range ended {
+		if s := c.processes[l.process].source; s.folder != "" {
+			delete(c.latest, s)
+			buried, c.overtaken = append(buried, l), true
+		}
+	}
+	return buried
+}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -42,6 +43,8 @@ func (l *Loader) expand(ctx context.Context, names []string) ([]*source, error) 
 			sources = append(sources, stream(name, func() ([]byte, error) { return readPipe(name) }))
 		}
 	}
+	// A file that is named, and also found in a folder, counts as named.
+	slices.SortStableFunc(sources, func(a, b *source) int { return cmp.Compare(min(len(a.folder), 1), min(len(b.folder), 1)) })
 	seen := map[string]bool{}
 	sources = slices.DeleteFunc(sources, func(s *source) bool {
 		repeated := seen[s.name]

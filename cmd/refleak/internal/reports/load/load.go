@@ -33,7 +33,7 @@ func (l *Loader) Register(flags *flag.FlagSet) {
 }
 
 // Merge returns the sum of the latest snapshot of each process in the named
-// sources. Only a few snapshots are in memory at a time.
+// sources, but for those of a folder that a restart has ended. Only a few snapshots are in memory at a time.
 func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, error) {
 	sources, err := l.expand(ctx, names)
 	if err != nil {
@@ -41,6 +41,7 @@ func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, err
 	}
 	var sum merge.Sum
 	var census census
+	lives := lives{}
 	used := map[string]bool{}
 	for s, loaded := range l.readAhead(sources) {
 		if errors.Is(loaded.err, errSkipped) {
@@ -53,6 +54,7 @@ func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, err
 		if l.Observe != nil {
 			l.Observe(loaded.report)
 		}
+		lives.see(s, loaded.report)
 		latest, err := census.admit(s, loaded.report)
 		if err != nil {
 			return report.Report{}, err
@@ -69,10 +71,15 @@ func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, err
 			return report.Report{}, named(s.folder, errNoSnapshots)
 		}
 	}
-	if census.overtaken {
-		return l.sum(slices.DeleteFunc(sources, func(s *source) bool { return !census.latest[s] }))
+	ended := census.bury(lives.replaced())
+	if !census.overtaken {
+		return sum.Report(), nil
 	}
-	return sum.Report(), nil
+	r, err := l.sum(slices.DeleteFunc(sources, func(s *source) bool { return !census.latest[s] }))
+	if len(ended) > 0 {
+		r.Notes = append(r.Notes, restartNote(ended))
+	}
+	return r, err
 }
 
 func (l *Loader) sum(sources []*source) (report.Report, error) {

@@ -2,6 +2,7 @@
 package merge
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 // The zero value is empty.
 type Sum struct {
 	head      report.Report
+	started   time.Time // of the last process added
 	processes map[string]bool
 	programs  map[string]bool
 	notes     map[string]bool
@@ -57,6 +59,11 @@ func (m *Sum) addHead(r report.Report) {
 	if r.Time.After(m.head.Time) {
 		m.head.Time = r.Time
 	}
+	// The verdicts are as old as the oldest, and those of a process that was never checked as old as itself.
+	if checked := cmp.Or(r.Checked, r.Started); !r.Final && !checked.IsZero() && (m.head.Checked.IsZero() || checked.Before(m.head.Checked)) {
+		m.head.Checked = checked
+	}
+	m.started = r.Started
 	m.head.Final = m.head.Final && r.Final
 	m.head.Tracked += r.Tracked
 	m.programs[r.Program] = true
@@ -112,6 +119,9 @@ func (m *Sum) Report() report.Report {
 	}
 	if r.Merged = slices.Sorted(maps.Keys(m.processes)); len(r.Merged) == 1 {
 		r.Process, r.Merged = r.Merged[0], nil
+		if r.Started = m.started; r.Checked.Equal(r.Started) {
+			r.Checked = time.Time{}
+		}
 	}
 	r.Sites = report.Group(m.sites)
 	if r.Final {

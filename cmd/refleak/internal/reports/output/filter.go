@@ -59,7 +59,15 @@ func (f *Filter) Apply(r report.Report) report.Report {
 	if f.typ == nil && f.verdicts == nil && f.age <= 0 && f.labels == nil {
 		return r
 	}
-	return report.Select(r, "the filters hide", f.keep)
+	shown := report.Select(r, "the filters hide", f.keep)
+	for _, label := range f.labels {
+		key, want, hasValue := strings.Cut(label, "=")
+		unknown := Filter{labels: []string{key + "=" + report.NotKept}}
+		if n := report.Select(r, "", unknown.keep).Count(); n > 0 && hasValue && want != report.NotKept {
+			shown.Notes = append(shown.Notes, fmt.Sprintf("%s has too many values to keep, so %s may have had %s", key, report.Plural(n, "hidden reference"), label))
+		}
+	}
+	return shown
 }
 
 func (f *Filter) keep(s *report.Site, t *report.Trace) int64 {

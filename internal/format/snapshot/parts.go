@@ -1,0 +1,140 @@
+package snapshot
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// What a stack is to its trace.
+const (
+	innerPart = 1 + iota
+	rootPart
+	cyclePart
+	changePart
+	rootStackPart
+)
+
+// A partTable holds the stacks that traces have beside their own. It is kept
+// out of the samples, since profile servers limit those and would count these.
+type partTable struct {
+	Frames []report.Frame `json:"frames"`
+	// Stacks are lists of indexes into Frames.
+	Stacks [][]int `json:"stacks"`
+	// Lists are what samples refer to, counting from 1.
+	Lists [][]part `json:"lists"`
+}
+
+// A part is its kind, an index into Stacks, and for a change its delta.
+type part [3]int64
+
+// A partWriter stores each frame, stack and list once.
+type partWriter struct {
+	partTable
+	frameAt         map[report.Frame]int
+	stackAt, listAt map[string]int
+}
+
+func newPartWriter() *partWriter {
+	return &partWriter{frameAt: map[report.Frame]int{}, stackAt: map[string]int{}, listAt: map[string]int{}}
+}
+
+func intern[K comparable, V any](index map[K]int, list *[]V, key K, value V) int {
+	at, ok := index[key]
+	if !ok {
+		at, index[key] = len(*list), len(*list)
+		*list = append(*list, value)
+	}
+	return at
+}
+
+// add returns the number of t's list, or zero if it has no parts.
+func (w *partWriter) add(s *report.Site, t *report.Trace) int64 {
+	var list []part
+	var key []byte
+	add := func(kind int64, stack []report.Frame, delta int64) {
+		if len(stack) > 0 || kind == changePart {
+			at := w.stack(stack)
+			list = append(list, part{kind, at, delta})
+			key = binary.AppendVarint(binary.AppendVarint(append(key, byte(kind)), at), delta)
+		}
+	}
+	add(innerPart, t.Inner, 0)
+	if s.Root != nil {
+		add(rootPart, []report.Frame{*s.Root}, 0)
+	}
+	add(rootStackPart, t.RootStack, 0)
+	add(cyclePart, s.Cycle, 0)
+	for _, c := range t.History {
+		add(changePart, c.Stack, c.Delta)
+	}
+	if list == nil {
+		return 0
+	}
+	return 1 + int64(intern(w.listAt, &w.Lists, string(key), list))
+}
+
+func (w *partWriter) stack(stack []report.Frame) int64 {
+	indexes := make([]int, len(stack))
+	var key []byte
+	for i, f := range stack {
+		indexes[i] = intern(w.frameAt, &w.Frames, f, f)
+		key = binary.AppendUvarint(key, uint64(indexes[i]))
+	}
+	return int64(intern(w.stackAt, &w.Stacks, string(key), indexes))
+}
+
+var errNoSuchPart = errors.New("a sample refers to a stack that is not there")
+
+// restore gives s, a site of one trace, the parts of list number n.
+func (t *partTable) restore(s *report.Site, n int64, budget *frameBudget) error {
+	if n < 1 || n > int64(len(t.Lists)) {
+		return errNoSuchPart
+	}
+	for _, p := range t.Lists[n-1] {
+		kind, at, delta := p[0], p[1], p[2]
+		if at < 0 || at >= int64(len(t.Stacks)) {
+			return errNoSuchPart
+		}
+		stack, err := budget.take(len(t.Stacks[at]))
+		if err != nil {
+			return err
+		}
+		for i, frame := range t.Stacks[at] {
+			if frame < 0 || frame >= len(t.Frames) {
+				return errNoSuchPart
+			}
+			stack[i] = t.Frames[frame]
+		}
+		attach(s, kind, stack, delta)
+	}
+	return nil
+}
+
+func attach(s *report.Site, kind int64, stack []report.Frame, delta int64) {
+	switch t := &s.Traces[0]; {
+	case kind == innerPart:
+		t.Inner = stack
+	case kind == rootPart && len(stack) > 0:
+		s.Root = &stack[0]
+	case kind == rootStackPart:
+		t.RootStack = stack
+	case kind == cyclePart:
+		s.Cycle = stack
+	case kind == changePart:
+		t.History = append(t.History, report.Change{Delta: delta, Stack: stack})
+	}
+}
+
+// A frameBudget counts the frames made so far.
+type frameBudget int
+
+// take returns a stack of n frames. An empty one costs a frame too.
+func (b *frameBudget) take(n int) ([]report.Frame, error) {
+	if *b += frameBudget(max(n, 1)); *b > maxFrames {
+		return nil, fmt.Errorf("more than %s frames", report.Number(maxFrames))
+	}
+	return make([]report.Frame, n), nil
+}
