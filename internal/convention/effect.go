@@ -161,7 +161,9 @@ func (m *methodScan) combine(moves []move) effect {
 		e.op = TryAcquire // raises the count speculatively, and backs out
 	case raises && !lowers && !has(Adjust) && m.onlyAcquires(moves):
 		e.op = Acquire
-		if canFail(sig) {
+		if m.returnsNewHandle(e.path) {
+			e.op = Clone
+		} else if canFail(sig) {
 			e.op = TryAcquire
 		}
 	case lowers && !raises && !has(Adjust) && m.onlyReleases(moves):
@@ -191,17 +193,69 @@ func (m *methodScan) isDirect(mv move) bool {
 }
 
 // onlyAcquires reports whether the new reference is the caller's: the method does not hand it
-// to a goroutine, a container or a result of another type.
+// to a goroutine, a container or a result of another type. One that is named for taking
+// a reference may also act on the first, or return what the receiver guards:
+//
+//	func (v *Version) incRef() { if v.refs++; v.refs == 1 { v.live <- true } }
+//	func (s *Shared) AddRef() File { s.refs++; return s.file }
 func (m *methodScan) onlyAcquires(moves []move) bool {
+	name, counter := m.fn.Name(), moves[0].path
+	explicit := naming.Raises(name) && (naming.ForReferences(name) || slices.ContainsFunc(counter.names(), naming.ForReferences))
 	for result := range m.fn.Signature().Results().Variables() {
-		if t := result.Type(); !isPlain(t) && !typekind.IsError(t) && !m.returnsReceiver(t, moves[0].path) {
+		t := result.Type()
+		if !isPlain(t) && !typekind.IsError(t) && !m.returnsReceiver(t, counter) && !m.returnsNewHandle(counter) && (!explicit || !m.returnsField()) {
 			return false
 		}
 	}
-	if naming.Raises(m.fn.Name()) {
-		return m.takesOnly(func(t types.Type) bool { return isPlain(t) && !typekind.IsInteger(t) }) && !m.contains(handsOn)
+	if !naming.Raises(name) {
+		return m.fn.Signature().Params().Len() == 0 && m.isBrief(moves)
 	}
-	return m.fn.Signature().Params().Len() == 0 && m.isBrief(moves)
+	takesLabels := m.takesOnly(func(t types.Type) bool { return isPlain(t) && !typekind.IsInteger(t) })
+	if explicit {
+		return takesLabels && !m.contains(m.sendsReceiver)
+	}
+	return takesLabels && !m.contains(handsOn)
+}
+
+// returnsField reports whether the first result is always nil, or a field of the receiver that counts nothing itself.
+func (m *methodScan) returnsField() bool {
+	return m.typeOf(m.fn.Signature().Results().At(0).Type()) == nil && m.alwaysReturns(func(e ast.Expr) bool {
+		path, ok := m.pathTo(e)
+		return ok && len(path) > 0 && !typekind.IsFunc(path[len(path)-1].Type())
+	})
+}
+
+// returnsNewHandle reports whether the method's one result is a new pointer to the receiver's count:
+//
+//	func (h *Handle) AddRef() *Handle { h.cell.refs++; return &Handle{h.cell} }
+func (m *methodScan) returnsNewHandle(counter fieldPath) bool {
+	results := m.fn.Signature().Results()
+	return results.Len() == 1 && namedOf(results.At(0).Type()) == receiverOf(m.fn) && counter.indirect() && m.alwaysReturns(func(e ast.Expr) bool {
+		address, ok := e.(*ast.UnaryExpr)
+		if !ok {
+			return false
+		}
+		lit, ok := address.X.(*ast.CompositeLit)
+		return ok && m.copies(lit, counter[0])
+	})
+}
+
+// alwaysReturns reports whether each first result is nil or satisfies fits.
+func (m *methodScan) alwaysReturns(fits func(ast.Expr) bool) bool {
+	return !m.contains(func(n ast.Node) bool {
+		ret, ok := n.(*ast.ReturnStmt)
+		return ok && (len(ret.Results) == 0 || !m.pkg.Info.Types[ret.Results[0]].IsNil() && !fits(ret.Results[0]))
+	})
+}
+
+// sendsReceiver reports whether n starts a goroutine, or sends the receiver to one. Either may be whom the reference is for.
+func (m *methodScan) sendsReceiver(n ast.Node) bool {
+	if send, ok := n.(*ast.SendStmt); ok {
+		path, ok := m.pathTo(send.Value)
+		return ok && len(path) == 0
+	}
+	_, starts := n.(*ast.GoStmt)
+	return starts
 }
 
 // returnsReceiver reports whether a result of type t is the receiver itself, as in "return b",
@@ -249,6 +303,9 @@ func (m *methodScan) onlyReleases(moves []move) bool {
 	for _, stmt := range m.decl.Body.List {
 		if encloses(stmt, moves[0].node) {
 			branch, ok := stmt.(*ast.IfStmt)
+			if ok && m.isDirect(moves[0]) && m.searchFor(moves[0]).sparesLast(branch) {
+				return true
+			}
 			return m.isBrief(moves) || m.isDirect(moves[0]) && (!ok || moves[0].node.End() <= branch.Body.Pos()) ||
 				ok && moves[0].node.End() <= branch.Body.Pos()
 		}
@@ -257,6 +314,14 @@ func (m *methodScan) onlyReleases(moves []move) bool {
 		}
 	}
 	return false
+}
+
+// sparesLast reports whether the branch lowers every reference but the last:
+//
+//	if t.refs > 1 { t.refs--; return }
+//	deleteTexture(t.id)
+func (z *zeroSearch) sparesLast(branch *ast.IfStmt) bool {
+	return z.test(branch.Cond) != unrelated && z.ending().mayStayAtOne()
 }
 
 // isBrief reports whether the method does nothing but the moves, under locks and checks.

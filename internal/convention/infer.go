@@ -23,7 +23,8 @@ type inference struct {
 	alike      map[*types.Named]bool     // those with a count that is named as references are
 	uses       map[*types.Var]counterUse // nil until first needed
 
-	index *index // likewise
+	index  *index                          // likewise
+	bodies map[types.Object]*ast.BlockStmt // likewise
 
 	concreteDone bool // only interfaces are left
 }
@@ -136,7 +137,7 @@ func (in *inference) inferConcrete(named *types.Named) *Type {
 		}
 	}
 	if len(counts) == 0 {
-		return in.holderOfCount(named, st)
+		return cmp.Or(in.holderOfCount(named, st), in.foreignCount(named))
 	}
 	return in.newType(named, counts[0])
 }

@@ -441,3 +441,80 @@ func (v *Visitors) Release() {
 		println("idle")
 	}
 }
+
+// An acquire may act on the first reference.
+type Announced struct { // counted: acquire incref; release release  # inferred; counts in refs
+	refs int
+	live chan bool
+}
+
+func (a *Announced) incref() {
+	if a.refs++; a.refs == 1 {
+		a.live <- true
+	}
+}
+
+func (a *Announced) release() {
+	if a.refs--; a.refs == 0 {
+		a.live <- false
+	}
+}
+
+// Or return what the count guards.
+type Guarding struct { // counted: acquire AddRef; release DecRef  # inferred; counts in refs
+	refs int
+	data []byte
+}
+
+func (g *Guarding) AddRef() []byte { g.refs++; return g.data }
+
+func (g *Guarding) DecRef() {
+	if g.refs--; g.refs == 0 {
+		g.data = nil
+	}
+}
+
+type Sparing struct { // counted: acquire Incref; release Dispose  # inferred; counts in refcount
+	refcount int
+	data     []byte
+}
+
+func (s *Sparing) Incref() { s.refcount++ }
+
+func (s *Sparing) Dispose() {
+	if s.refcount > 1 {
+		s.refcount--
+		return
+	}
+	s.data = nil
+}
+
+type rcCell struct {
+	refs    int
+	destroy func()
+}
+
+type Rc struct{ cell *rcCell } // counted: clone AddRef; release Release  # inferred; counts in cell.refs
+
+func (r *Rc) AddRef() *Rc { r.cell.refs++; return &Rc{r.cell} }
+
+func (r *Rc) Release() {
+	if r.cell.refs--; r.cell.refs == 0 {
+		r.cell.destroy()
+	}
+}
+
+// These two are what cgo makes of calls of C.
+func _Cfunc_object_ref(uintptr)
+func _Cfunc_object_unref(uintptr)
+
+type InC struct{ p uintptr } // counted: acquire Ref; release Unref  # inferred
+
+func (c InC) Ref()   { _Cfunc_object_ref(c.p) }
+func (c InC) Unref() { _Cfunc_object_unref(c.p) }
+
+// Names alone make no count.
+type OnlyNamed struct{ p uintptr }
+
+func (OnlyNamed) Ref()   {}
+func (OnlyNamed) Unref() {}
