@@ -31,6 +31,7 @@ func (conf *Conf) Set(key, value string) error {
 
 // OnDelivery has report called once for each message, from [Producer.Poll] or
 // [Producer.Flush]. Without it, failures are logged. report must not panic.
+// Under delivery.report.only.error, it is called only for failures.
 func (conf *Conf) OnDelivery(report func(Delivery)) { conf.onDelivery = report }
 
 func logFailure(d Delivery) {

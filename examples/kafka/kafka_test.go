@@ -106,6 +106,32 @@ func TestTenThousandMessagesAreDeliveredAndReadBack(t *testing.T) {
 	}
 }
 
+func TestKeyInsideAStructWithAPointer(t *testing.T) {
+	r := newRig(t)
+	r.connect(t)
+	event := &struct {
+		id   [2]byte
+		next *int
+	}{[2]byte{'i', 'd'}, new(int)}
+	require.NoError(t, r.topic.Produce(0, event.id[:], sharedptr.Ptr[kafka.Payload]{}))
+	require.NoError(t, r.producer.Flush(patience))
+	assert.Equal(t, []mock.Record{{Key: "id"}}, r.deliveries)
+}
+
+func TestReportingOnlyErrorsStillFreesEveryPayload(t *testing.T) {
+	r := newRig(t, "delivery.report.only.error", "true")
+	payload := kafka.NewPayload([]byte("value"))
+	defer payload.Put()
+	require.NoError(t, r.topic.Produce(0, nil, payload))
+	require.NoError(t, r.producer.Purge())
+	r.connect(t)
+	require.NoError(t, r.topic.Produce(0, nil, payload))
+	require.NoError(t, r.producer.Flush(patience))
+	assert.Zero(t, r.producer.InFlight())
+	assert.Empty(t, r.deliveries)
+	assert.Equal(t, []error{kafka.ErrPurged}, r.failures)
+}
+
 func TestBrokerDown(t *testing.T) {
 	for name, test := range map[string]struct {
 		settings []string

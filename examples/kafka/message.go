@@ -60,6 +60,9 @@ func kafkaDelivered(producer *C.rd_kafka_t, report *C.rd_kafka_message_t, opaque
 	defer m.land()
 
 	topic := m.topic.Value()
+	if report.err == C.RD_KAFKA_RESP_ERR_NO_ERROR && topic.client.Value().onlyFailures {
+		return
+	}
 	d := Delivery{
 		Topic:     topic.name,
 		Partition: int32(report.partition),

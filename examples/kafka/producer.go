@@ -1,12 +1,21 @@
 package kafka
 
 /*
+#include <string.h>
 #include <librdkafka/rdkafka.h>
 
 extern void kafkaDelivered(rd_kafka_t *, rd_kafka_message_t *, void *);
 
-static void report_deliveries(rd_kafka_conf_t *conf) {
+// Only its report frees a message, so every one must be reported. This returns
+// whether the user asked to hear of failures alone.
+static int report_deliveries(rd_kafka_conf_t *conf) {
+	const char *key = "delivery.report.only.error";
+	char value[8] = "", why[64];
+	size_t size = sizeof value;
+	rd_kafka_conf_get(conf, key, value, &size);
+	rd_kafka_conf_set(conf, key, "false", why, sizeof why);
 	rd_kafka_conf_set_dr_msg_cb(conf, (void (*)(rd_kafka_t *, const rd_kafka_message_t *, void *))kafkaDelivered);
+	return strcmp(value, "true") == 0;
 }
 */
 import "C"
@@ -33,22 +42,23 @@ type Producer struct {
 // messages hold it too: the Producer's end means that nobody is left to poll
 // for them, and the client's that they are all done.
 type client struct {
-	c          *C.rd_kafka_t
-	onDelivery func(Delivery)
-	inFlight   atomic.Int64
+	c            *C.rd_kafka_t
+	onDelivery   func(Delivery)
+	onlyFailures bool
+	inFlight     atomic.Int64
 }
 
 // NewProducer returns a producer with a copy of conf.
 func NewProducer(conf *Conf) (sharedptr.Ptr[*Producer], error) {
 	own := C.rd_kafka_conf_dup(conf.c)
-	C.report_deliveries(own)
+	onlyFailures := C.report_deliveries(own) != 0
 	var why reason
 	c := C.rd_kafka_new(C.RD_KAFKA_PRODUCER, own, &why[0], C.size_t(len(why)))
 	if c == nil {
 		C.rd_kafka_conf_destroy(own) // rd_kafka_new takes it over only on success
 		return sharedptr.Ptr[*Producer]{}, fmt.Errorf("kafka: new producer: %s", &why)
 	}
-	p := &Producer{client: sharedptr.New(&client{c: c, onDelivery: conf.onDelivery}, (*client).destroy)}
+	p := &Producer{client: sharedptr.New(&client{c: c, onDelivery: conf.onDelivery, onlyFailures: onlyFailures}, (*client).destroy)}
 	producer := sharedptr.New(p, (*Producer).destroy)
 	p.self = producer.Weak()
 	return producer, nil

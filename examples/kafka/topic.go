@@ -13,7 +13,7 @@ static rd_kafka_topic_t *new_topic(rd_kafka_t *client, const char *name, rd_kafk
 }
 
 static rd_kafka_resp_err_t produce(rd_kafka_topic_t *topic, int32_t partition, void *payload, size_t size,
-		const void *key, size_t key_size, uintptr_t message) {
+		const char *key, size_t key_size, uintptr_t message) {
 	if (rd_kafka_produce(topic, partition, 0, payload, size, key, key_size, (void *)message) != 0)
 		return rd_kafka_last_error();
 	return RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -93,8 +93,9 @@ func (t *Topic) Produce(partition int32, key []byte, payload sharedptr.Ptr[Paylo
 	m := &message{topic: t.handle.Get(), payload: payload.Get()}
 	h.client.Value().inFlight.Add(1)
 	id := cgo.NewHandle(m)
-	code := C.produce(h.c, C.int32_t(partition), value.data, C.size_t(value.size),
-		unsafe.Pointer(unsafe.SliceData(key)), C.size_t(len(key)), C.uintptr_t(id))
+	// As an unsafe.Pointer, a key that is part of a struct would have cgo check that whole struct for Go pointers.
+	cKey := (*C.char)(unsafe.Pointer(unsafe.SliceData(key)))
+	code := C.produce(h.c, C.int32_t(partition), value.data, C.size_t(value.size), cKey, C.size_t(len(key)), C.uintptr_t(id))
 	if err := errorOf(code); err != nil {
 		id.Delete()
 		m.land()
