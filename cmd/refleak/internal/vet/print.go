@@ -64,7 +64,7 @@ func (r *Result) WriteSARIF(w io.Writer) error {
 	var log sarif.Log
 	for _, f := range r.Findings {
 		if !slices.ContainsFunc(log.Rules, func(rule sarif.Rule) bool { return rule.ID == f.Category }) {
-			log.Rules = append(log.Rules, sarif.Rule{ID: f.Category, Summary: "Reference counting: " + f.Category, Level: sarif.Error})
+			log.Rules = append(log.Rules, ruleOf(f.Category))
 		}
 		result := sarif.Result{Rule: f.Category, Place: f.sarif()}
 		result.Function = f.Function

@@ -7,16 +7,33 @@ import (
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
+// shownStacks is how many of a site's stacks, the largest, become code flows.
+const shownStacks = 4
+
+func runtimeRules() []Rule {
+	rules := []Rule{
+		{ID: string(report.Overreleased), Level: Error, Summary: "A resource is released twice",
+			Help: "Remove one of the releases, or take the reference that it gives up."},
+		{ID: string(report.UseAfterRelease), Level: Error, Summary: "A resource is used after its release",
+			Help: "Release it after its last use, or take another reference for the later user."},
+		{ID: string(report.Lost), Level: Error, Summary: "A reference is never released",
+			Help: "The line shown took the reference. Release it on every path from there, best with defer, or hand it to an owner that does."},
+		{ID: string(report.Cycle), Level: Error, Summary: "Objects hold only each other",
+			Help: "Make one link weak, or release it before the objects are dropped."},
+		{ID: string(report.Growing), Level: Warning, Summary: "References keep piling up",
+			Help: "Evict and release the old references, or bound what holds them."},
+		{ID: string(report.Held), Level: Warning, Summary: "A reference is still held at the end",
+			Help: "Release it when its owner closes. If it is meant to last, call Keep or put it in a baseline."},
+	}
+	for i, r := range rules {
+		rules[i].Description = report.Verdict(r.ID).Meaning()
+	}
+	return rules
+}
+
 // FromReport returns the findings of r as a log.
 func FromReport(r report.Report) Log {
-	log := Log{Notes: r.Notes, Unchecked: report.Unchecked(r), Rules: []Rule{
-		{string(report.Overreleased), "A count was released once too often.", Error},
-		{string(report.UseAfterRelease), report.UseAfterRelease.Meaning(), Error},
-		{string(report.Lost), "A reference was dropped without being released.", Error},
-		{string(report.Cycle), "Objects hold only each other, and can never be released.", Error},
-		{string(report.Growing), "Old references from one line keep piling up.", Warning},
-		{string(report.Held), "A reference was still held at exit, or at the end of a test.", Warning},
-	}}
+	log := Log{Notes: r.Notes, Unchecked: report.Unchecked(r), Rules: runtimeRules()}
 	sources := report.NewSources(r)
 	place := func(f report.Frame, message string) Place {
 		return Place{File: sources.Path(f), Line: f.Line, Function: f.Function, Message: report.Printable(message)}
@@ -34,9 +51,14 @@ func FromReport(r report.Report) Log {
 		for _, s := range e.Children {
 			result.Related = append(result.Related, place(s.Frame, "holds "+references(s)+" taken here"))
 		}
-		if len(e.Traces) > 0 {
-			for _, f := range e.Traces[0].Stack {
-				result.Stack = append(result.Stack, place(f, ""))
+		stacks := report.ByStack(e.Traces)
+		for _, t := range stacks[:min(len(stacks), shownStacks)] {
+			var calls []Place
+			for _, f := range report.OwnFrames(t.Stack) {
+				calls = append(calls, place(f, report.ShortFunction(f.Function)))
+			}
+			if calls != nil {
+				result.Stacks = append(result.Stacks, calls)
 			}
 		}
 		log.Results = append(log.Results, result)

@@ -2,14 +2,21 @@
 package sarif
 
 import (
+	"cmp"
+	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/refleak/refleak/internal/format/jsonreport"
+)
+
+const (
+	// maxRelated keeps a result well within the 1,000 locations above which GitHub rejects the whole file.
+	maxRelated = 100
+	// maxLinks is how many related places a message links to. GitHub shows no others.
+	maxLinks = 8
 )
 
 // A Level is how serious a result is.
@@ -24,27 +31,31 @@ const (
 
 // A Rule is a kind of result.
 type Rule struct {
-	ID      string
-	Summary string
-	Level   Level
+	ID string
+	// Summary is a title, Description says what is wrong, and Help what to do about it.
+	Summary, Description, Help string
+	Level                      Level
 }
 
-// A Place is a line of a file, with what there is to say about it. Column,
-// Function and Message may be left out.
+// A Place is a part of a file, with what there is to say about it. All but File
+// and Line may be left out. Columns count bytes from 1, as in package token.
 type Place struct {
-	File         string
-	Line, Column int
-	Function     string
-	Message      string
+	File               string
+	Line, Column       int
+	EndLine, EndColumn int
+	Function           string
+	Message            string
 }
 
 // A Result is one finding. Its Place holds its message.
 type Result struct {
 	Rule string
 	Place
+	// Related are the other places that matter. Without Stacks, they are the
+	// steps that lead to or from the finding, in order.
 	Related []Place
-	// Stack is the call stack, innermost first.
-	Stack []Place
+	// Stacks are the calls that led here, each innermost first.
+	Stacks [][]Place
 }
 
 // A Log is the outcome of one run.
@@ -60,18 +71,20 @@ type Log struct {
 // Write writes the log to w. Files in the current repository, or else below
 // the current folder, get paths relative to it, as code scanning expects.
 func (l Log) Write(w io.Writer) error {
-	root, err := sourceRoot()
+	c, err := newCheckout()
 	if err != nil {
 		return err
 	}
+	root := artifact{URI: strings.TrimSuffix(fileURI(c.root), "/") + "/"}
 	out := run{
-		Tool:        tool{driver{Name: "refleak"}},
-		Bases:       map[string]artifact{rootID: {URI: strings.TrimSuffix(fileURI(root), "/") + "/"}},
-		Invocations: []invocation{{Successful: len(l.Unchecked) == 0}},
+		Tool:        tool{driver{Name: "refleak", Version: version(), Rules: []rule{}}},
+		Bases:       map[string]artifact{rootID: root},
+		Invocations: []invocation{{Successful: len(l.Unchecked) == 0, Folder: root}},
+		ColumnKind:  "unicodeCodePoints",
 		Results:     make([]result, 0, len(l.Results)),
 	}
 	for _, r := range l.Rules {
-		out.Tool.Driver.Rules = append(out.Tool.Driver.Rules, rule{r.ID, text(r.Summary), configuration{r.Level}})
+		out.Tool.Driver.Rules = append(out.Tool.Driver.Rules, r.convert())
 	}
 	for _, what := range l.Unchecked {
 		out.Invocations[0].Notifications = append(out.Invocations[0].Notifications, notification{Error, text("not checked: " + what)})
@@ -80,7 +93,7 @@ func (l Log) Write(w io.Writer) error {
 		out.Invocations[0].Notifications = append(out.Invocations[0].Notifications, notification{"note", text(note)})
 	}
 	for _, r := range l.Results {
-		converted := r.convert(root)
+		converted := r.convert(c)
 		if i := slices.IndexFunc(l.Rules, func(rule Rule) bool { return rule.ID == r.Rule }); i >= 0 {
 			converted.Level = l.Rules[i].Level
 		}
@@ -89,61 +102,81 @@ func (l Log) Write(w io.Writer) error {
 	return jsonreport.Encode(w, document{Schema: schemaURI, Version: "2.1.0", Runs: []run{out}})
 }
 
-func (r Result) convert(root string) result {
-	primary := r.location(root)
+// version is that of the module, which is also the main one under go tool.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return ""
+}
+
+// convert leaves none of the texts empty, since GitHub requires them all.
+func (r Rule) convert() rule {
+	description := cmp.Or(r.Description, r.Summary)
+	return rule{
+		ID: r.ID, Name: r.ID, Summary: text(r.Summary), Description: text(description),
+		Help:          text(strings.TrimSpace(description + "\n\n" + r.Help)),
+		Configuration: configuration{r.Level},
+		Properties:    properties{Tags: []string{"reliability"}, Severity: r.Level},
+	}
+}
+
+func (r Result) convert(c *checkout) result {
+	primary := c.location(r.Place)
 	primary.Message = message{}
-	out := result{RuleID: r.Rule, Message: text(r.Message), Locations: []location{primary}}
+	out := result{
+		RuleID: r.Rule, Message: text(r.Message), Locations: []location{primary},
+		Fingerprints: fingerprints{c.fingerprint(r.Place)},
+	}
+	r.Related = r.Related[:min(len(r.Related), maxRelated)]
 	for i, p := range r.Related {
-		related := p.location(root)
+		related := c.location(p)
 		related.ID = i + 1 // the schema wants them all different
 		out.Related = append(out.Related, related)
-	}
-	if len(r.Stack) > 0 {
-		var s stack
-		for _, p := range r.Stack {
-			s.Frames = append(s.Frames, frame{p.location(root)})
+		if i < maxLinks && p.Message != "" {
+			out.Message.Text += fmt.Sprintf("\n[%s](%d)", escapeInLink.Replace(p.Message), related.ID)
 		}
-		out.Stacks = []stack{s}
+	}
+	for _, calls := range r.Stacks {
+		out.Stacks = append(out.Stacks, stack{steps(c, calls)})
+	}
+	for _, places := range r.flows() {
+		out.Flows = append(out.Flows, codeFlow{[]threadFlow{{steps(c, places)}}})
 	}
 	return out
 }
 
-func (p Place) location(root string) location {
-	l := location{Message: text(p.Message)}
-	if p.Function != "" {
-		l.Logical = []logical{{Name: p.Function, Kind: "function"}}
+// flows returns the paths that a reader can step through, each in the order of events.
+func (r Result) flows() (flows [][]Place) {
+	for _, calls := range r.Stacks {
+		calls = slices.Clone(calls)
+		slices.Reverse(calls)
+		flows = append(flows, calls)
 	}
-	if p.File == "" {
-		return l
+	if flows != nil || len(r.Related) == 0 {
+		return flows
 	}
-	if p.Line > 0 {
-		l.Physical.Region = region{Line: p.Line, Column: max(p.Column, 0)}
+	// A leak comes before the return that drops it, and a second release after the first.
+	at := slices.IndexFunc(r.Related, func(p Place) bool { return p.File == r.File && p.Line > r.Line })
+	if at < 0 {
+		at = len(r.Related)
 	}
-	name, err := filepath.Abs(p.File)
-	if rel, relErr := filepath.Rel(root, name); err == nil && relErr == nil && filepath.IsLocal(rel) {
-		l.Physical.Artifact = artifact{URI: (&url.URL{Path: filepath.ToSlash(rel)}).String(), Base: rootID}
-	} else {
-		l.Physical.Artifact = artifact{URI: fileURI(name)}
-	}
-	return l
+	return [][]Place{slices.Insert(slices.Clone(r.Related), at, r.Place)}
 }
 
-func fileURI(name string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(name), "/")}).String()
-}
-
-func sourceRoot() (string, error) {
-	wd, err := os.Getwd()
-	for dir := wd; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir, nil
-		}
+func steps(c *checkout, places []Place) (steps []step) {
+	for _, p := range places {
+		p.Message = cmp.Or(p.Message, p.Function)
+		steps = append(steps, step{c.location(p)})
 	}
-	return wd, err
+	return steps
 }
 
-// Viewers read [text](target) in a message as a link. Other brackets, as in
-// []byte, are plain text.
-var unlink = strings.NewReplacer("](", `\](`)
+// In a message, {0} is a placeholder and [text](target) a link. Other brackets,
+// as in []byte, are plain text, except inside a link.
+var (
+	escape       = strings.NewReplacer("{", "{{", "}", "}}", "](", `\](`)
+	escapeInLink = strings.NewReplacer("{", "{{", "}", "}}", "[", `\[`, "]", `\]`, `\`, `\\`)
+)
 
-func text(s string) message { return message{unlink.Replace(s)} }
+func text(s string) message { return message{escape.Replace(s)} }

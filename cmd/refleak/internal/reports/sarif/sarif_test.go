@@ -75,3 +75,48 @@ func TestOneResultForEachFinding(t *testing.T) {
 	}
 	assert.Equal(t, []string{"overreleased", "lost", "cycle", "growing", "held", "held"}, rules)
 }
+
+const source = "package p\r\n\r\nfunc f() {\r\n\tgröße := take() \r\n\treturn\r\n}\r\n"
+
+// resultIn returns the result of a leak at the call of take, in a file that has the lines before above source's function.
+func resultIn(t *testing.T, before string) *gosarif.Result {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("p.go", []byte(strings.Replace(source, "func", before+"func", 1)), 0o666))
+	line := 4 + strings.Count(before, "\n")
+	log, err := gosarif.FromBytes(encode(t, sarif.Log{Results: []sarif.Result{{
+		Rule:    "leak",
+		Place:   sarif.Place{File: "p.go", Line: line, Column: len("\tgröße := ") + 1, Message: "T{0} leaks"},
+		Related: []sarif.Place{{File: "p.go", Line: line + 1, Message: "drops []T{}"}},
+	}}}))
+	require.NoError(t, err)
+	return log.Runs[0].Results[0]
+}
+
+func TestWhatCodeScanningShows(t *testing.T) {
+	region := func(l *gosarif.Location) []int {
+		r := l.PhysicalLocation.Region
+		return []int{*r.StartLine, *r.StartColumn, *r.EndLine, *r.EndColumn}
+	}
+	result := resultIn(t, "")
+	assert.Equal(t, []int{4, 11, 4, 17}, region(result.Locations[0]))
+	assert.Equal(t, "T{{0}} leaks\n[drops \\[\\]T{{}}](1)", *result.Message.Text)
+	steps := result.CodeFlows[0].ThreadFlows[0].Locations
+	require.Len(t, steps, 2)
+	assert.Equal(t, []int{5, 2, 5, 8}, region(steps[1].Location))
+	assert.NotEmpty(t, result.PartialFingerprints["primaryLocationLineHash"])
+	assert.Equal(t, result.PartialFingerprints, resultIn(t, "var moved int\n\n").PartialFingerprints)
+}
+
+func TestRulesAndFlowsOfAReport(t *testing.T) {
+	log, err := gosarif.FromBytes(encode(t, sarif.FromReport(reporttest.Everything())))
+	require.NoError(t, err)
+	for _, rule := range log.Runs[0].Tool.Driver.Rules {
+		assert.Greater(t, len(*rule.Help.Text), len(*rule.FullDescription.Text), *rule.ID)
+		assert.NotEqual(t, *rule.ShortDescription.Text, *rule.FullDescription.Text)
+	}
+	var calls []string
+	for _, step := range log.Runs[0].Results[1].CodeFlows[1].ThreadFlows[0].Locations {
+		calls = append(calls, *step.Location.Message.Text)
+	}
+	assert.Equal(t, []string{"main.main", "main.retry", "main.process"}, calls)
+}

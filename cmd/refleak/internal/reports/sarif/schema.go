@@ -18,25 +18,36 @@ type (
 		Tool        tool                `json:"tool"`
 		Bases       map[string]artifact `json:"originalUriBaseIds"`
 		Invocations []invocation        `json:"invocations"`
+		ColumnKind  string              `json:"columnKind"`
 		Results     []result            `json:"results"`
 	}
 	tool struct {
 		Driver driver `json:"driver"`
 	}
 	driver struct {
-		Name  string `json:"name"`
-		Rules []rule `json:"rules,omitempty"`
+		Name    string `json:"name"`
+		Version string `json:"version,omitempty"`
+		Rules   []rule `json:"rules"`
 	}
 	rule struct {
 		ID            string        `json:"id"`
-		Description   message       `json:"shortDescription,omitzero"`
+		Name          string        `json:"name"`
+		Summary       message       `json:"shortDescription,omitzero"`
+		Description   message       `json:"fullDescription,omitzero"`
+		Help          message       `json:"help,omitzero"`
 		Configuration configuration `json:"defaultConfiguration,omitzero"`
+		Properties    properties    `json:"properties"`
+	}
+	properties struct {
+		Tags     []string `json:"tags"`
+		Severity Level    `json:"problem.severity,omitempty"`
 	}
 	configuration struct {
 		Level Level `json:"level"`
 	}
 	invocation struct {
 		Successful    bool           `json:"executionSuccessful"`
+		Folder        artifact       `json:"workingDirectory"`
 		Notifications []notification `json:"toolExecutionNotifications,omitempty"`
 	}
 	notification struct {
@@ -44,12 +55,23 @@ type (
 		Message message `json:"message"`
 	}
 	result struct {
-		RuleID    string     `json:"ruleId"`
-		Level     Level      `json:"level,omitempty"`
-		Message   message    `json:"message"`
-		Locations []location `json:"locations"`
-		Related   []location `json:"relatedLocations,omitempty"`
-		Stacks    []stack    `json:"stacks,omitempty"`
+		RuleID       string       `json:"ruleId"`
+		Level        Level        `json:"level,omitempty"`
+		Message      message      `json:"message"`
+		Locations    []location   `json:"locations"`
+		Fingerprints fingerprints `json:"partialFingerprints"`
+		Related      []location   `json:"relatedLocations,omitempty"`
+		Stacks       []stack      `json:"stacks,omitempty"`
+		Flows        []codeFlow   `json:"codeFlows,omitempty"`
+	}
+	fingerprints struct {
+		Line string `json:"primaryLocationLineHash"`
+	}
+	codeFlow struct {
+		Threads []threadFlow `json:"threadFlows"`
+	}
+	threadFlow struct {
+		Steps []step `json:"locations"`
 	}
 	message struct {
 		Text string `json:"text"`
@@ -69,17 +91,19 @@ type (
 		Base string `json:"uriBaseId,omitempty"`
 	}
 	region struct {
-		Line   int `json:"startLine"`
-		Column int `json:"startColumn,omitempty"`
+		Line      int `json:"startLine"`
+		Column    int `json:"startColumn"`
+		EndLine   int `json:"endLine"`
+		EndColumn int `json:"endColumn,omitempty"`
 	}
 	logical struct {
 		Name string `json:"fullyQualifiedName"`
 		Kind string `json:"kind"`
 	}
 	stack struct {
-		Frames []frame `json:"frames"`
+		Frames []step `json:"frames"`
 	}
-	frame struct {
+	step struct {
 		Location location `json:"location"`
 	}
 )
