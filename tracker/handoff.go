@@ -2,11 +2,6 @@
 
 package tracker
 
-import (
-	"github.com/refleak/refleak/internal/rt/handoff"
-	"github.com/refleak/refleak/internal/rt/verdict"
-)
+import "github.com/refleak/refleak/internal/rt/handoff"
 
-func init() {
-	handoff.AtExit(func() handoff.Message { return handoff.Message{Report: new(verdict.Final(nil))} })
-}
+func init() { handoff.Start(false) }

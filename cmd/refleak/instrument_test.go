@@ -59,14 +59,7 @@ func TestExistingCounts(t *testing.T) {
 			for _, e := range report.Fold(r) {
 				assert.True(t, e.Finding, "%s is not folded under its root", e.Place())
 			}
-			if c.module == "handwritten" {
-				notes := strings.Join(r.Notes, "\n")
-				assert.Contains(t, notes, "takes the address of the count of Hidden")
-				assert.Contains(t, notes, "in a value with no address, the count of Listed")
-				assert.Contains(t, notes, "*handwritten.Slot seems to move in memory")
-				assert.NotContains(t, notes, "*handwritten.Marked seems to move in memory")
-				assert.Contains(t, notes, "*handwritten.Listed seems to be reused")
-			}
+			assert.Empty(t, r.Unchecked)
 		})
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 const aboutTracking = `
 It tracks the references of refcnt and sharedptr, and the hand-written counts
-of the main module and of the libraries that it imports directly. No file is
+of the main module and of the libraries that it uses. No file is
 changed. The text report goes to standard error.`
 
 func runRun(args []string) (int, error) {
@@ -72,6 +72,9 @@ behind. It takes every flag of go test, and needs no TestMain.
 	if trouble != nil {
 		return 0, trouble
 	}
+	if status == exitFindings && !t.killed { // a test that fails, or crashes, says more than what was not checked
+		return status, err
+	}
 	return max(status, int(answer)), err
 }
 
@@ -84,9 +87,11 @@ func helpIfAsked(flags *flag.FlagSet, err error) error {
 
 // tracking holds the flags that run and test share.
 type tracking struct {
-	output   output.Options
-	scope    launch.Scope
-	fixtures bool
+	output  output.Options
+	scope   launch.Scope
+	options outcome.Options
+	// killed is set if a program ended with no report at all.
+	killed bool
 }
 
 func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
@@ -99,8 +104,9 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 		flags.Var(f.Value, f.Name, strings.ReplaceAll(f.Usage, "-o's", "-"+fileFlag+"'s"))
 	})
 	flags.Func("C", "change to `dir` first", os.Chdir)
-	flags.Var(&t.scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default (main,direct)")
-	flags.BoolVar(&t.fixtures, "fixtures", false, "also report what instrumented code took during package init and still holds")
+	flags.Var(&t.scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default")
+	flags.BoolVar(&t.options.Fixtures, "fixtures", false, "also report what package init or a sync.Once took, and is still held")
+	flags.BoolVar(&t.options.Children, "children", true, "check the processes that a tracked program starts from its own binary")
 }
 
 // report writes the session's report, and returns its answer.
@@ -110,7 +116,9 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	if err != nil {
 		return report.NotChecked, t.output.CouldNotRun(err)
 	}
-	result := outcome.Gather(messages, outcome.Options{Fixtures: t.fixtures, Dirs: session.TrimmedDirs()})
+	t.options.Dirs, t.options.Nearness = session.TrimmedDirs(), session.Nearness
+	result := outcome.Gather(session.Programs(), messages, t.options)
+	t.killed = result.Killed
 	if lines := result.Tracking(); len(lines) > 0 {
 		fmt.Fprintln(os.Stderr, "refleak: tracked the counts in")
 		for _, line := range lines {
@@ -123,9 +131,6 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	}
 	if trouble != nil {
 		result.Report.Unchecked = append(result.Report.Unchecked, "not every test could run: "+trouble.Error())
-	}
-	if len(result.Missing) > 0 {
-		result.Report.Unchecked = append(result.Report.Unchecked, "no report from "+strings.Join(result.Missing, ", ")+": it crashed, timed out or was killed")
 	}
 	return t.output.Emit(w, result.Report)
 }

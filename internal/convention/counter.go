@@ -35,6 +35,9 @@ func (c *Counter) IsRelease(fn *types.Func) bool { return fn != nil && c.release
 // IsTaker reports whether fn may return an object that it takes off a free list.
 func (c *Counter) IsTaker(fn *types.Func) bool { return c.takers[fn] }
 
+// HasOwnType reports whether the counter is an integer type, so that any pointer to it says what it is.
+func (c *Counter) HasOwnType() bool { return c.named != nil }
+
 // A Gap is a count that exists, or seems to, and that cannot be followed at run time.
 type Gap struct {
 	Type string
@@ -181,23 +184,22 @@ func (cs *Counters) OfType(t types.Type) *Counter {
 	return nil
 }
 
-// At returns the counter that e itself is or points to, or nil: a field, or a variable that points to a counter's type.
+// At returns the counter that e itself is or points to, or nil: a field, or anything that points to a counter's type.
 func (cs *Counters) At(e ast.Expr) *Counter {
-	switch info := cs.in.pkg.Info; e := e.(type) {
-	case *ast.SelectorExpr:
-		if s := info.Selections[e]; s != nil && s.Kind() == types.FieldVal {
+	info := cs.in.pkg.Info
+	if field, ok := e.(*ast.SelectorExpr); ok {
+		if s := info.Selections[field]; s != nil && s.Kind() == types.FieldVal {
 			return cs.OfField(s.Obj().(*types.Var))
 		}
-	case *ast.Ident:
-		if v, ok := info.Uses[e].(*types.Var); ok && !v.IsField() && typekind.IsPointer(v.Type()) {
-			return cs.OfType(deref(v.Type()))
-		}
+	}
+	if tv := info.Types[e]; len(cs.byType) > 0 && tv.IsValue() && typekind.IsPointer(tv.Type) {
+		return cs.OfType(deref(tv.Type))
 	}
 	return nil
 }
 
 // Of returns the counter that a change is made to, or nil. Embedded has the fields
-// between the change's target and the counter, which a promoted method leaves out.
+// between the change's target and the integer, which a promoted method leaves out.
 func (cs *Counters) Of(change Change) (c *Counter, embedded []*types.Var) {
 	if change.Call != nil {
 		method, _ := ast.Unparen(change.Call.Fun).(*ast.SelectorExpr)
@@ -205,12 +207,12 @@ func (cs *Counters) Of(change Change) (c *Counter, embedded []*types.Var) {
 			embedded = embeddedPath(s)
 		}
 	}
-	for i, field := range slices.Backward(embedded) {
+	for _, field := range slices.Backward(embedded) {
 		if c := cs.OfField(field); c != nil {
-			return c, embedded[:i+1]
+			return c, embedded
 		}
 	}
-	return cs.At(syntax.Place(cs.in.pkg.Info, change.Target)), nil
+	return cs.At(syntax.Place(cs.in.pkg.Info, change.Target)), embedded
 }
 
 // hidesCount tells a type with a count that was not found from one that needs

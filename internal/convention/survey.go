@@ -84,14 +84,9 @@ func (s survey) note(e ast.Expr, use counterUse) {
 }
 
 func (s survey) noteLiteral(lit *ast.CompositeLit) {
-	st, ok := deref(s.info.TypeOf(lit)).Underlying().(*types.Struct)
-	for i := 0; ok && i < len(lit.Elts); i++ {
-		field, value := st.Field(i), lit.Elts[i]
-		if keyed, ok := value.(*ast.KeyValueExpr); ok {
-			field, value = s.info.Uses[keyed.Key.(*ast.Ident)].(*types.Var), keyed.Value
-		}
+	for field, value := range syntax.Elements(s.info, lit) {
 		if isConstant(s.info, value, 1) {
-			s.uses[field.Origin()] |= counterStarted
+			s.uses[field] |= counterStarted
 		}
 	}
 }

@@ -7,5 +7,5 @@ import "embed"
 
 // Source has every package below this one, tests included.
 //
-//go:embed */*.go */*.s
+//go:embed */*.go */*.s */*/*.go
 var Source embed.FS

@@ -120,7 +120,7 @@ func TestLeakOfALastOwner(*testing.T) {
 	}()
 }
 
-// An object that ends untracked has not moved, and excuses no other.
+// Neither a flag nor a test that counts allocations makes an object excuse another.
 func TestLeakBesideUntrackedObjects(*testing.T) {
 	NewMarked() // want lost
 
@@ -154,8 +154,8 @@ func TestLeakFromAPoolInEachForm(*testing.T) {
 	}
 	for {
 		p.Put(&Pooled{refs: 1})
-		if v := p.Get(); v != nil {
-			v.(*Pooled).data = nil // want lost
+		if v := p.Get(); v != nil { // want lost
+			v.(*Pooled).data = nil
 			return
 		}
 	}

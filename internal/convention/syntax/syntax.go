@@ -93,3 +93,26 @@ func Place(info *types.Info, e ast.Expr) ast.Expr {
 	}
 	return e
 }
+
+// Elements yields the fields that a struct's literal sets, with their values. From Go 1.27 on, a key may be a promoted field.
+func Elements(info *types.Info, literal *ast.CompositeLit) iter.Seq2[*types.Var, ast.Expr] {
+	return func(yield func(*types.Var, ast.Expr) bool) {
+		t := info.TypeOf(literal)
+		if t == nil {
+			return
+		}
+		s, ok := typekind.Deref(t).Underlying().(*types.Struct)
+		for i := 0; ok && i < len(literal.Elts); i++ {
+			var field *types.Var
+			value := literal.Elts[i]
+			if keyed, isKeyed := value.(*ast.KeyValueExpr); isKeyed {
+				key, _ := keyed.Key.(*ast.Ident)
+				field, _ = info.Uses[key].(*types.Var)
+				value = keyed.Value
+			} else if i < s.NumFields() {
+				field = s.Field(i)
+			}
+			ok = field == nil || yield(field.Origin(), value)
+		}
+	}
+}

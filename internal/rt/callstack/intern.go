@@ -13,7 +13,13 @@ import (
 // An ID stands for one call stack. Zero stands for none.
 type ID uint32
 
+// MaxID is above the ID of every stack of this process.
+const MaxID = 1 << idBits
+
 const (
+	// DefaultDepth is how many of the user's frames a stack keeps, until SetDepth.
+	DefaultDepth = 64
+
 	// ownFrames is room for the frames between the user's call and Of.
 	ownFrames = 6
 
@@ -64,6 +70,9 @@ func Depth() int {
 	goruntime.HideSync()
 	frames := depth.Load()
 	goruntime.ShowSync()
+	if frames == 0 { // a package may count before the settings are read
+		frames = DefaultDepth
+	}
 	return int(frames) + ownFrames
 }
 
@@ -149,6 +158,9 @@ func insert(s stack) *stack {
 	}
 	s.id, s.next = lastID, ID(bucketOf(s.hash).Load())
 	*s.id.stack() = s
+	if nameEarly {
+		s.name()
+	}
 	if recorded += len(s.calls); recorded > maxCalls {
 		shortened.Store(true)
 	}

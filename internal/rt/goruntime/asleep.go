@@ -50,7 +50,7 @@ func isAsleep(stack []uintptr) (asleep bool) {
 		switch name := runtime.FuncForPC(pc - 1).Name(); {
 		case name == "time.Sleep", name == "internal/poll.runtime_pollWait":
 			return false
-		case strings.HasSuffix(name, "/goruntime.(*interceptor).receive"):
+		case strings.HasSuffix(name, "/goruntime/signals.receive"):
 			return true // it is ours, and ends when the program is deadlocked
 		case i == 0:
 			asleep = name == "runtime.gopark" || name == "runtime.coroswitch"

@@ -22,27 +22,3 @@ func Processor() int {
 	procUnpin()
 	return id
 }
-
-// Labels is a goroutine's set of pprof labels, sorted by key. It never changes.
-type Labels struct{ List []Label }
-
-// A Label is one pprof label.
-type Label struct{ Key, Value string }
-
-// CurrentLabels returns the calling goroutine's labels, or nil.
-//
-//go:linkname CurrentLabels runtime/pprof.runtime_getProfLabel
-func CurrentLabels() *Labels
-
-// SetLabels replaces the calling goroutine's labels. Goroutines that it starts inherit them.
-//
-//go:linkname SetLabels runtime/pprof.runtime_setProfLabel
-func SetLabels(*Labels)
-
-// All returns the labels; a nil set has none.
-func (l *Labels) All() []Label {
-	if l == nil {
-		return nil
-	}
-	return l.List
-}

@@ -85,6 +85,9 @@ func bitAt(bitmap, i uintptr) bool {
 	return *(*uint8)(unsafe.Add(nil, bitmap+i/8))>>(i%8)&1 != 0
 }
 
+// KnowsSpans reports whether Room and LoadPointer can tell anything of the heap.
+func KnowsSpans() bool { return spanLayout() != nil }
+
 // spanLayout returns nil if the runtime has changed too much.
 var spanLayout = sync.OnceValue(func() *layout {
 	const small, medium, large = 3, 44, 1 << 12

@@ -1,8 +1,8 @@
 package handoff
 
 import (
+	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,9 +12,11 @@ const (
 	// Tag is the build tag that turns the hand-off on.
 	Tag = "refleak_handoff"
 
-	dirVariable     = "REFLEAK_HANDOFF"
-	ownerVariable   = "REFLEAK_HANDOFF_PID"
-	signalsVariable = "REFLEAK_HANDOFF_SIGNALS"
+	// LinkedMailbox ends the name of the variable that the linker sets to the mailbox.
+	LinkedMailbox = "/internal/rt/handoff.linkedMailbox"
+
+	dirVariable   = "REFLEAK_HANDOFF"
+	ownerVariable = "REFLEAK_HANDOFF_PID"
 
 	messagePattern = "*.message"
 	// signalsFile grows by a byte for each SIGINT or SIGTERM that reaches the program.
@@ -24,10 +26,9 @@ const (
 // A Mailbox is the folder in which messages arrive.
 type Mailbox string
 
-// Environ returns the variables that make a program use the mailbox. With
-// signals, it also reports when SIGINT or SIGTERM ends it.
-func (m Mailbox) Environ(signals bool) []string {
-	return []string{dirVariable + "=" + string(m), ownerVariable + "=", fmt.Sprint(signalsVariable, "=", signals)}
+// Environ returns the variables that make a program use the mailbox.
+func (m Mailbox) Environ() []string {
+	return []string{dirVariable + "=" + string(m), ownerVariable + "="}
 }
 
 // Awaited reports whether the refleak command will get this process's last report, and print it.
@@ -49,12 +50,22 @@ func (m Mailbox) Messages() ([]Message, error) {
 			return nil, err
 		}
 		var message Message
-		if err := json.Unmarshal(data, &message); err != nil {
-			return nil, fmt.Errorf("a program's report was cut short: %w", err)
+		// A part that was cut short adds nothing, which leaves the message of a program that was killed.
+		for parts := json.NewDecoder(bytes.NewReader(data)); parts.Decode(&message) == nil; {
 		}
-		messages = append(messages, message)
+		if message.Program != "" {
+			messages = append(messages, message)
+		}
 	}
 	return messages, nil
+}
+
+// NoteSignal says that SIGINT or SIGTERM has reached the program.
+func (m Mailbox) NoteSignal() {
+	if file, err := os.OpenFile(filepath.Join(string(m), signalsFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = file.WriteString(".") // failing that, the command sends the signal again
+		_ = file.Close()
+	}
 }
 
 // Signals returns how many times SIGINT or SIGTERM has reached the program.

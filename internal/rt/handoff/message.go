@@ -2,27 +2,65 @@
 // started it. The program's side is built only with the tag [Tag], which that
 // command sets.
 //
-// A program that both imports refleak and has instrumented counts holds two
-// copies of this package, and each sends its own message.
+// A program that imports refleak holds two copies of this package, its own and
+// the one for existing counts, and each sends its own message.
 package handoff
 
 import (
+	"slices"
+	"time"
+
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
-// A Message is what one tracker in one process has to say.
+// A Message is what one tracker in one process has to say. Its file is a series
+// of JSON objects, each of which adds some fields, so that it is good whenever the process ends.
 type Message struct {
 	// Program is the import path of the main package; a test's ends in ".test".
-	Program string
-	// Report is nil until the program exits in an orderly way.
-	Report *report.Report
-	// Instrumented lists the packages in the program that were rewritten, or should have been.
-	Instrumented []Package
+	Program string `json:",omitempty"`
+	// Existing says that the tracker is the one for existing counts.
+	Existing bool `json:",omitempty"`
+	// Child says that another tracked program started this one.
+	Child bool `json:",omitempty"`
+	// Used says that a reference has been taken, and Tested that a test has begun.
+	Used, Tested bool `json:",omitempty"`
+	// Allocations has the results of testing.AllocsPerRun, under RecordVariable.
+	Allocations map[string]float64 `json:",omitempty"`
+	// Report is set if the program exited, and Crash if it crashed. One that is killed has neither.
+	Report *report.Report `json:",omitempty"`
+	Crash  *Crash         `json:",omitempty"`
 }
 
-// A Package says what was instrumented in one package.
-type Package struct {
-	Path  string
-	Types []string
-	Gaps  []string
+// A Crash is the live list of a program that has crashed.
+type Crash struct {
+	Remains []live.Remains
+	// Omitted counts the entries that were left out, there being too many.
+	Omitted int64
+	Tracked int64
+	// Stacks has the frames of each stack that the remains mention.
+	Stacks map[callstack.ID][]report.Frame
+}
+
+// Report returns what the crash has left, with its stacks made those of this process.
+func (c *Crash) Report() report.Report {
+	restored := map[callstack.ID]callstack.ID{}
+	for id, frames := range c.Stacks {
+		restored[id] = callstack.Restore(frames)
+	}
+	remains := slices.Clone(c.Remains)
+	for i := range remains {
+		r := &remains[i]
+		r.Last.Stack, r.Changes = restored[r.Last.Stack], slices.Clone(r.Changes)
+		for j := range r.Changes {
+			r.Changes[j].Stack = restored[r.Changes[j].Stack]
+		}
+	}
+	r := report.Report{Time: time.Now(), Tracked: c.Tracked, Sites: verdict.AfterCrash(remains)}
+	if c.Omitted > 0 {
+		r.Notes = append(r.Notes, report.Plural(c.Omitted, "more object")+" had references at the crash")
+	}
+	return r
 }

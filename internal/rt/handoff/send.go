@@ -3,56 +3,88 @@
 package handoff
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
+	"sync/atomic"
 
+	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
-// AtExit sends the message that last makes when the program exits, if the
-// refleak command started it. It is for init functions.
-func AtExit(last func() Message) {
-	dir, owner, pid := os.Getenv(dirVariable), os.Getenv(ownerVariable), strconv.Itoa(os.Getpid())
-	// Child processes inherit the variables. They stay silent: tests kill their
-	// helper processes, or have them exit halfway, on purpose.
-	if dir == "" || owner != "" && owner != pid {
-		return
+// linkedMailbox is set by the linker, for a child process that is started with an environment of its own.
+var linkedMailbox string
+
+var (
+	// The file stays open, since the program may lose the right to open it.
+	file       *os.File
+	descriptor uintptr
+	tested     atomic.Bool
+)
+
+// Start arranges for the last report to be sent, if the refleak command is waiting for one.
+// It is for init functions, and returns the mailbox if that command itself started this process.
+func Start(existing bool) (direct Mailbox) {
+	dir := os.Getenv(dirVariable)
+	if dir != "" && os.Getenv(ownerVariable) == "" {
+		complain(os.Setenv(ownerVariable, strconv.Itoa(os.Getpid())))
 	}
-	if owner == "" {
-		complain(os.Setenv(ownerVariable, pid))
-		if os.Getenv(signalsVariable) == "true" {
-			exitOnSignals(dir)
+	if dir = cmp.Or(dir, linkedMailbox); dir == "" {
+		return ""
+	}
+	var err error
+	if file, err = os.CreateTemp(dir, messagePattern); err != nil {
+		if Awaited() { // a child may well outlive the command
+			complain(err)
 		}
+		return ""
 	}
-	file, err := os.CreateTemp(dir, messagePattern)
-	if err != nil {
-		complain(err)
-		return
-	}
-	complain(file.Close())
-	send := func(m Message) {
-		m.Program = program()
-		data, err := json.Marshal(m)
-		complain(errors.Join(err, os.WriteFile(file.Name(), data, 0o600)))
-	}
-	send(Message{}) // so that a crash is noticed
-	goruntime.AtExit(func() {
-		awaitStragglers()
-		m := last()
-		dropChildrensHistories(m.Report)
-		send(m)
+	descriptor = file.Fd()
+	child := !Awaited()
+	send(Message{Program: program(), Existing: existing, Child: child})
+	live.OnFirstUse(noteUse)
+	callstack.NameEarly()
+	goruntime.AtCrash(sendCrash)
+	goruntime.AtExit(func(succeeded bool) {
+		r := verdict.Last()
+		// Tests have their helper processes fail, or exit halfway, on purpose.
+		r.Final = !child || succeeded && !inTest()
+		dropChildrensHistories(&r)
+		send(Message{Report: &r})
 	})
+	if child {
+		return ""
+	}
+	return Mailbox(dir)
+}
+
+func send(m Message) { complain(json.NewEncoder(file).Encode(m)) }
+
+//go:norace
+func noteUse() { goruntime.Write(descriptor, `{"Used":true}`) }
+
+// NoteTest says that a test, an example or a benchmark has begun.
+//
+//go:norace
+func NoteTest() {
+	goruntime.HideSync()
+	if descriptor != 0 && !tested.Swap(true) {
+		goruntime.Write(descriptor, `{"Tested":true}`)
+	}
+	goruntime.ShowSync()
+}
+
+func inTest() bool {
+	return slices.ContainsFunc(callstack.Current().Frames(), func(f report.Frame) bool { return f.Function == "testing.tRunner" })
 }
 
 // dropChildrensHistories removes the bulk of a report, which nobody needs to
@@ -67,39 +99,11 @@ func dropChildrensHistories(r *report.Report) {
 	}
 }
 
-// awaitStragglers waits for as long as other goroutines keep giving references
-// up, as they do just after a server or a test has told them to stop.
-func awaitStragglers() {
-	const pause, rounds = 10 * time.Millisecond, 100
-	left := verdict.Live()
-	for i := 0; i < rounds && left > 0 && runtime.NumGoroutine() > 1; i++ {
-		time.Sleep(pause)
-		before := left
-		if left = verdict.Live(); left >= before {
-			return
-		}
-	}
-}
-
 func program() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Path != "" {
 		return info.Path
 	}
 	return strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-}
-
-// exitOnSignals turns a signal that would kill the program into an exit, which
-// reports. A program that handles the signal reports whenever it exits.
-func exitOnSignals(dir string) {
-	goruntime.InterceptSignals([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM}, func(sig syscall.Signal, handled bool) {
-		if file, err := os.OpenFile(filepath.Join(dir, signalsFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-			_, err = file.Write([]byte{byte(sig)})
-			complain(errors.Join(err, file.Close()))
-		}
-		if !handled {
-			os.Exit(128 + int(sig))
-		}
-	})
 }
 
 func complain(err error) {

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // The walk stops after this many objects or this many pointers, whichever
@@ -45,7 +46,7 @@ type builder struct {
 	shapes   shapes
 	members  []live.Member
 	handles  map[uintptr]Node // made on first use: most values hold no handle
-	counters []counterAt      // sorted by address
+	counters []counterAt      // sorted by address, and likewise
 	// holders are the words known to point at a counted object. One may be
 	// reached under two types, and still stands for one reference.
 	holders map[uintptr]bool
@@ -58,26 +59,30 @@ type builder struct {
 
 // Build walks from the contents of each member, and from each of extra.
 func Build(members []live.Member, extra []any) *Graph {
-	b := &builder{
-		graph: &Graph{opaque: map[Node]bool{}}, shapes: shapes{}, members: members,
-		holders: map[uintptr]bool{}, seen: map[regionKey]Node{},
-		nodes: Node(len(members) + len(extra)), steps: maxSteps + 16*len(members),
-	}
-	for i := range members {
-		if members[i].History != nil {
-			b.counters = append(b.counters, counterAt{members[i].Address(), Node(i)})
+	b := newBuilder(members, len(members)+len(extra))
+	if b.graph.Blind = len(members) > 0 && !layoutsHold(); !b.graph.Blind {
+		// Memory outside the heap may have been unmapped.
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		for i := range members {
+			b.enter(Node(i), members[i].Contents(), members[i].Kind)
+		}
+		for i, contents := range extra {
+			b.enter(Node(len(members)+i), contents, resource.Handle)
 		}
 	}
-	slices.SortFunc(b.counters, func(x, y counterAt) int { return cmp.Compare(x.address, y.address) })
+	return b.finish()
+}
 
-	// Memory outside the heap may have been unmapped.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	for i := range members {
-		b.enter(Node(i), members[i].Contents, members[i].History != nil)
+func newBuilder(members []live.Member, nodes int) *builder {
+	return &builder{
+		graph: &Graph{opaque: map[Node]bool{}}, shapes: shapes{}, members: members,
+		holders: map[uintptr]bool{}, seen: map[regionKey]Node{},
+		nodes: Node(nodes), steps: maxSteps + 16*len(members),
 	}
-	for i, contents := range extra {
-		b.enter(Node(len(members)+i), contents, false)
-	}
+}
+
+// finish walks on from all that has been entered.
+func (b *builder) finish() *Graph {
 	for i := 0; i < len(b.queue) && b.steps >= 0; i++ {
 		b.scanRegion(b.queue[i])
 	}
@@ -87,13 +92,13 @@ func Build(members []live.Member, extra []any) *Graph {
 
 // enter starts at a pointer to an object. A count is its object, whereas many
 // handles may share one.
-func (b *builder) enter(node Node, contents any, isCount bool) {
+func (b *builder) enter(node Node, contents any, kind resource.Kind) {
 	if contents == nil {
 		return
 	}
 	v := reflect.ValueOf(contents)
 	s := b.shapes.of(v.Type().Elem())
-	if isCount {
+	if kind == resource.Count {
 		b.scanAs(node, v.UnsafePointer(), s)
 	} else {
 		b.linkValue(node, v.UnsafePointer(), s)
@@ -175,9 +180,9 @@ func (b *builder) linkSlab(from Node, p unsafe.Pointer, s *shape, inside []count
 // linkHandle adds an edge if address is that of a live handle's token.
 func (b *builder) linkHandle(from Node, address uintptr) bool {
 	if b.handles == nil {
-		b.handles = make(map[uintptr]Node, len(b.members)-len(b.counters))
+		b.handles = map[uintptr]Node{}
 		for i := range b.members {
-			if b.members[i].History == nil {
+			if b.members[i].Kind == resource.Handle {
 				b.handles[b.members[i].Address()] = Node(i)
 			}
 		}
@@ -196,7 +201,7 @@ func (b *builder) linkUntyped(from Node, address uintptr) {
 	}
 	const farthestCount = 4096 // from the start of its object
 	if near := b.countersIn(address, farthestCount); len(near) > 0 {
-		if owner := b.members[near[0].node].Contents; owner != nil && reflect.ValueOf(owner).Pointer() == address {
+		if owner := b.members[near[0].node].Contents(); owner != nil && reflect.ValueOf(owner).Pointer() == address {
 			b.linkTracked(from, near[0].node)
 		}
 	}
@@ -214,6 +219,15 @@ func (b *builder) markOpaque(n Node) {
 }
 
 func (b *builder) countersIn(start, size uintptr) []counterAt {
+	if b.counters == nil {
+		b.counters = []counterAt{}
+		for i := range b.members {
+			if m := &b.members[i]; m.Kind == resource.Count && m.Address() != 0 {
+				b.counters = append(b.counters, counterAt{m.Address(), Node(i)})
+			}
+		}
+		slices.SortFunc(b.counters, func(x, y counterAt) int { return cmp.Compare(x.address, y.address) })
+	}
 	byAddress := func(c counterAt, a uintptr) int { return cmp.Compare(c.address, a) }
 	first, _ := slices.BinarySearchFunc(b.counters, start, byAddress)
 	// Counts do not overlap, so few can fit in a small object.

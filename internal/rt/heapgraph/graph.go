@@ -20,6 +20,8 @@ type Graph struct {
 	Linked bool
 	// Truncated is set if the walk hit its limit, and edges are missing.
 	Truncated bool
+	// Blind is set if this runtime lays its memory out in a way that the walk does not know. There are then no edges.
+	Blind bool
 
 	start  []int32 // of each node's edges in to, and one more for the end
 	to     []Node

@@ -28,3 +28,22 @@ func ring() {
 		go (*f)()
 	}
 }
+
+var onFirstUse atomic.Pointer[func()]
+
+// OnFirstUse runs f once, when the first reference is taken, or at once if one has been.
+// It runs inside a hook, so it must be go:norace.
+func OnFirstUse(f func()) {
+	if onFirstUse.Store(&f); Taken() > 0 {
+		firstUse()
+	}
+}
+
+//go:norace
+func firstUse() {
+	if onFirstUse.Load() != nil {
+		if f := onFirstUse.Swap(nil); f != nil {
+			(*f)()
+		}
+	}
+}

@@ -1,172 +1,249 @@
 package live
 
 import (
+	"math/bits"
+	"slices"
 	"unsafe"
 	"weak"
 
+	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
-// A Member is one handle or one count in a census. The list normally keeps it
-// alive. After Weaken only the program does, so a collection that frees it
-// proves that the program can never give it up. Every member that is weakened
-// must be restored or removed before the list is read again.
+// A Member is one resource in a census. The list normally keeps it alive. After
+// Weaken only the program does, so a collection that frees it proves that the
+// program can never give it up. Every member that is weakened must be restored
+// or removed before the list is read again.
 type Member struct {
-	// Contents points to the value, or to the object that holds the count; it
-	// is nil if that is unknown. It keeps the children alive until cleared.
-	Contents any
-	Kept     bool
-	// Handle describes a handle, and History a count; History is nil for a handle.
-	Handle  Handle
-	History *History
+	Kind  resource.Kind
+	Kept  bool
+	shard uint8 // of a count
+	life  uint32
 
-	ref   *Ref
-	token weak.Pointer[Ref]
-	page  *page
-	index uint32
-
-	life    uint32
-	record  *record
-	counter unsafe.Pointer
+	// A handle has the first of these, and a count the others. A census of
+	// millions of counts is the peak of the tracker's memory.
+	handle *handleMember
+	record *record
+	pin    unsafe.Pointer
+	class  *class
 }
 
-// Address returns that of the handle's token, or of the count.
-func (m *Member) Address() uintptr {
-	if m.History != nil {
-		return m.History.Address
-	}
-	return m.Handle.Address
+type handleMember struct {
+	Handle
+	contents any
+	ref      *Ref
+	token    weak.Pointer[Ref]
+	page     *page
+	index    uint32
 }
 
 // TakeCensus lists everything that is live, kept or not.
 func TakeCensus() []Member {
-	members := make([]Member, 0, Len())
+	var size int
+	eachPage(func(p *page) { size += bits.OnesCount64(p.used) }, func() {})
+	for i := range countShards {
+		countShards[i].read(func() { size += countShards[i].size })
+	}
+	members := make([]Member, 0, size+size/64)
 	var names typeNames
-	var batch []Member
-	flush := func() { members, batch = append(members, batch...), batch[:0] }
 	eachPage(func(p *page) {
+		batch := make([]handleMember, 0, bits.OnesCount64(p.used))
 		for i := range setBits(p.used) {
 			e := &p.entries[i]
-			batch = append(batch, Member{
-				Contents: e.ref.object.contents, Kept: p.kept&(1<<i) != 0,
-				Handle: e.describe(&names), ref: e.ref, token: e.weak, page: p, index: i,
+			batch = append(batch, handleMember{e.describe(&names), e.ref.object.contents, e.ref, e.weak, p, i})
+			members = append(members, Member{Kind: resource.Handle, Kept: p.kept&(1<<i) != 0, handle: &batch[len(batch)-1]})
+		}
+	}, func() { members = slices.Grow(members, len(page{}.entries)) })
+	eachRecord(func(r *record) {
+		if !r.is(stale) {
+			members = append(members, Member{
+				Kind: resource.Count, Kept: r.is(kept),
+				shard: shardIndex(r.address), life: r.life, record: r, pin: r.counter, class: r.class,
 			})
 		}
-	}, flush)
-	eachRecord(func(r *record) {
-		m := Member{Kept: r.kept, History: r.history(), life: r.life, record: r, counter: r.counter}
-		m.Contents = ownerOf(r.counter, r.owner, r.ownerOffset)
-		batch = append(batch, m)
-	}, flush)
+	}, func() {})
 	return members
+}
+
+// ID is that of the handle or the count.
+func (m *Member) ID() uintptr {
+	if m.Kind == resource.Handle {
+		return m.handle.Address
+	}
+	return uintptr(unsafe.Pointer(m.record))
+}
+
+// Address returns that of the handle's token, or of the count. It is good until Unpin.
+func (m *Member) Address() uintptr {
+	if m.Kind == resource.Handle {
+		return m.handle.Address
+	}
+	return uintptr(m.pin)
+}
+
+// Contents returns a pointer to the value, or to the object that holds the count, or nil if that is unknown.
+func (m *Member) Contents() any {
+	if m.Kind == resource.Handle {
+		return m.handle.contents
+	}
+	return m.class.object(m.pin)
+}
+
+// Unpin lets go of the contents, which until then keep the children alive.
+func (m *Member) Unpin() {
+	if m.pin = nil; m.Kind == resource.Handle {
+		m.handle.contents = nil
+	}
+}
+
+// Handle describes a member of that kind.
+func (m *Member) Handle() *Handle { return &m.handle.Handle }
+
+// History fills in h for a count, and returns it. One that has been given up has no changes.
+func (m *Member) History(h *History) *History {
+	*h = History{Type: m.class.name, Changes: h.Changes[:0]}
+	m.withRecord(func(_ *countShard, r *record) { r.describe(h) })
+	return h
+}
+
+// First returns the stack and the time of the first reference. They are zero for a count that has been given up.
+func (m *Member) First() (stack callstack.ID, born int64) {
+	if m.Kind == resource.Handle {
+		return m.handle.Stack, m.handle.Born
+	}
+	m.withRecord(func(_ *countShard, r *record) {
+		if len(r.changes) > 0 {
+			stack, born = r.changes[0].Stack, r.changes[0].Born
+		}
+	})
+	return stack, born
 }
 
 // Weaken makes the list let go of m, unless it is kept.
 func (m *Member) Weaken() {
-	ref, counter := m.ref, m.counter
-	m.ref, m.counter = nil, nil
-	if m.record == nil {
-		if m.token == (weak.Pointer[Ref]{}) {
-			m.token = weak.Make(ref)
-		}
-		m.page.shard.read(func() {
-			if e := &m.page.entries[m.index]; e.ref == ref {
-				if e.weak = m.token; m.page.kept&(1<<m.index) == 0 {
-					e.ref = nil
-				}
-			}
-		})
+	if m.Kind == resource.Handle {
+		m.handle.weaken()
 		return
 	}
 	// The collector knows nothing of a count in a global, mapped or C memory.
-	if !goruntime.InHeap(counter) {
+	if !goruntime.InHeap(m.pin) {
 		return
 	}
-	pointer := m.record.weakTo(counter)
+	var pointer weak.Pointer[byte]
+	m.withRecord(func(s *countShard, r *record) {
+		s.reconcile(r)
+		pointer = r.weak
+	})
+	if pointer.Value() != (*byte)(m.pin) {
+		pointer = weak.Make((*byte)(m.pin))
+	}
 	m.withRecord(func(_ *countShard, r *record) {
-		if r.weak = pointer; !r.kept {
+		if r.weak = pointer; !r.is(kept) {
 			r.counter = nil
 		}
 	})
 }
 
-func (r *record) weakTo(counter unsafe.Pointer) (pointer weak.Pointer[byte]) {
-	shardOf(r.address).read(func() { pointer = r.weak })
-	if pointer.Value() != (*byte)(counter) {
-		pointer = weak.Make((*byte)(counter))
+func (h *handleMember) weaken() {
+	ref := h.ref
+	if h.ref = nil; h.token == (weak.Pointer[Ref]{}) {
+		h.token = weak.Make(ref)
 	}
-	return pointer
+	h.page.shard.read(func() {
+		if e := &h.page.entries[h.index]; e.ref == ref {
+			if e.weak = h.token; h.page.kept&(1<<h.index) == 0 {
+				e.ref = nil
+			}
+		}
+	})
 }
 
 // Dead reports whether m has been collected without having been given up.
 func (m *Member) Dead() (dead bool) {
-	if m.record == nil {
-		if m.token.Value() == nil {
-			m.withEntry(func(*entry) { dead = true })
+	if m.Kind == resource.Handle {
+		if m.handle.token.Value() == nil {
+			m.handle.withEntry(func(*entry) { dead = true })
 		}
 		return dead
 	}
-	var pointer weak.Pointer[byte]
-	m.withRecord(func(_ *countShard, r *record) {
-		pointer, dead = r.weak, r.counter == nil
-		if r.orphaned {
-			// Whatever is at its address now, it is not this count.
-			pointer = weak.Pointer[byte]{}
-		}
-	})
-	return dead && pointer.Value() == nil
+	m.withRecord(func(_ *countShard, r *record) { dead = r.object() == nil })
+	return dead
 }
 
 // Restore makes the list keep m alive again, and notes how many of its
 // references belong to something kept. It returns false if m has been given
 // up, or collected; it must then be removed if it is Dead.
 func (m *Member) Restore(owned int64) (live bool) {
-	if m.record == nil {
-		if ref := m.token.Value(); ref != nil {
-			m.withEntry(func(e *entry) {
+	if h := m.handle; m.Kind == resource.Handle {
+		if ref := h.token.Value(); ref != nil {
+			h.withEntry(func(e *entry) {
 				e.ref, live = ref, true
-				m.page.owned = m.page.owned&^(1<<m.index) | uint64(min(owned, 1))<<m.index
+				h.page.owned = h.page.owned&^(1<<h.index) | uint64(min(owned, 1))<<h.index
 			})
 		}
 		return live
 	}
-	var pointer weak.Pointer[byte]
-	m.withRecord(func(_ *countShard, r *record) { pointer = r.weak })
-	counter := unsafe.Pointer(pointer.Value())
 	m.withRecord(func(_ *countShard, r *record) {
-		if r.counter == nil && !r.orphaned {
-			r.counter = counter
+		if owned != r.extra().owned {
+			r.more().owned = owned
 		}
-		r.owned, live, m.History = owned, r.counter != nil, r.history()
+		r.counter = r.object()
+		live = r.counter != nil
 	})
 	return live
 }
 
 // Remove takes a dead member out of the list. It returns false if m is a count
-// that a finalizer has brought to zero since.
+// that a finalizer has changed since. The count of an object that may have moved stays
+// in the list, for the copy to claim; see SetFate.
 func (m *Member) Remove() (removed bool) {
-	if m.record == nil {
-		m.withEntry(func(*entry) {
-			if m.page.free(m.index) {
-				m.page.shard.rearrange(m.page)
+	if h := m.handle; m.Kind == resource.Handle {
+		h.withEntry(func(*entry) {
+			if h.page.free(h.index) {
+				h.page.shard.rearrange(h.page)
 			}
 			removed = true
 		})
 		return removed
 	}
+	if f := m.class.field; f != nil && f.moves {
+		f.read(func() { removed = m.removeRecord() })
+		return removed
+	}
+	return m.removeRecord()
+}
+
+func (m *Member) removeRecord() (removed bool) {
 	m.withRecord(func(s *countShard, r *record) {
-		if removed = r.counter == nil; removed {
-			m.History = r.history()
+		switch removed = r.counter == nil; {
+		case !removed:
+		case !r.moves():
 			s.remove(r)
+		case r.is(optional):
+			s.retire(r)
+		default:
+			s.orphan(r)
+			r.state |= stale
 		}
 	})
 	return removed
 }
 
+// SetFate notes what a check has found of a count that Remove left in the list. It returns false for any other member.
+func (m *Member) SetFate(fate func() any) (stays bool) {
+	if m.Kind == resource.Count && m.class.field != nil && m.class.field.moves {
+		note := fate()
+		m.withRecord(func(_ *countShard, r *record) { r.more().fate = note })
+		return true
+	}
+	return false
+}
+
 // withEntry calls f under the lock, if a weakened handle has not been put.
-func (m *Member) withEntry(f func(*entry)) {
-	m.page.shard.read(func() {
-		if e := &m.page.entries[m.index]; e.weak == m.token {
+func (h *handleMember) withEntry(f func(*entry)) {
+	h.page.shard.read(func() {
+		if e := &h.page.entries[h.index]; e.weak == h.token {
 			f(e)
 		}
 	})
@@ -174,7 +251,7 @@ func (m *Member) withEntry(f func(*entry)) {
 
 // withRecord calls f under the lock, if the count has not reached zero.
 func (m *Member) withRecord(f func(*countShard, *record)) {
-	s := shardOf(m.record.address)
+	s := &countShards[m.shard]
 	s.read(func() {
 		if m.record.life == m.life && m.record.balance > 0 {
 			f(s, m.record)

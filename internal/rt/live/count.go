@@ -1,10 +1,8 @@
 package live
 
 import (
-	"reflect"
 	"runtime"
 	"unsafe"
-	"weak"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
@@ -18,9 +16,13 @@ import (
 //go:noinline
 func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	address := uintptr(counter)
-	name, ownerType, offset := describeOwner(address, owner)
 	goruntime.HideSync()
 	changing()
+	name, isName := owner.(string)
+	if isName {
+		owner = nil
+	}
+	class := classOf(nil, owner, counter)
 	var first Change
 	if sampled() {
 		first = change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), 1)
@@ -30,53 +32,27 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	r := s.find(address)
 	switch {
 	case r != nil && r.balance > 0:
-		// The object died or was overwritten with references outstanding. Outside
-		// the heap the collector proves nothing, so those stay merely held.
-		s.remove(r)
-		if r.orphaned, r.owner = true, nil; goruntime.InHeap(counter) {
-			r.counter = nil
-		}
-		s.insert(r)
+		s.orphan(r)
 		r = nil
 	case r != nil && first.Stack == 0:
 		s.remove(r)
 	}
 	if first.Stack == 0 {
-		s.passedOver = passedOver{address, ownerType, offset}
+		s.passedOver = passedOver{address, class}
 	} else {
 		if s.passedOver.address == address {
 			s.passedOver.address = 0
 		}
-		if r == nil {
-			r = &record{address: address}
-			s.insert(r)
+		r = s.vacant(r, address)
+		r.begin(class, counter, 0)
+		if isName || bytes != 0 {
+			r.more().name, r.rare.bytes = name, bytes
 		}
-		r.life++
-		r.counter, r.weak = counter, weak.Pointer[byte]{}
-		r.name, r.owner, r.ownerOffset, r.bytes = name, ownerType, offset, bytes
-		r.balance, r.dropped, r.first[0] = 1, 0, first
-		r.changes = r.first[:1]
-		s.taken++
+		r.note(first)
+		s.count(1)
 	}
 	s.leave()
 	goruntime.ShowSync()
-}
-
-//go:norace
-func describeOwner(counter uintptr, owner any) (name string, holder reflect.Type, offset uintptr) {
-	switch owner := owner.(type) {
-	case nil:
-		return "refcnt.Count", nil, 0
-	case string:
-		return owner, nil, 0
-	}
-	t := reflect.TypeOf(owner)
-	if t.Kind() == reflect.Pointer {
-		if offset := counter - reflect.ValueOf(owner).Pointer(); offset < t.Elem().Size() {
-			return t.String(), t, offset
-		}
-	}
-	return t.String(), nil, 0
 }
 
 // CountAdd records n more references. Call it after raising the count, and
@@ -91,22 +67,21 @@ func CountAdd(counter unsafe.Pointer, n int64) {
 		// The balance may be zero here, between a successful TryInc and its hook.
 		r.counter = counter
 		r.note(change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), n))
-		s.taken += n
+		s.count(n)
 	}
 	s.leave()
 	goruntime.ShowSync()
 }
 
 // CountDrop records that n references are about to be given up. It ignores a
-// release too many, which the history is there to explain, and reports
-// whether the count was tracked.
+// release too many, which the history is there to explain.
 //
 //go:norace
 //go:noinline
-func CountDrop(counter unsafe.Pointer, n int64) (tracked bool) {
+func CountDrop(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
-	if tracked = r != nil && n > 0 && r.balance >= n; tracked {
+	if r != nil && n > 0 && r.balance >= n {
 		stack := callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 		r.note(Change{Stack: stack, Delta: -n, Labels: goruntime.CurrentLabels()})
 		if r.balance == 0 {
@@ -116,7 +91,6 @@ func CountDrop(counter unsafe.Pointer, n int64) (tracked bool) {
 	s.leave()
 	goruntime.ShowSync()
 	runtime.KeepAlive(counter)
-	return tracked
 }
 
 // CountKeep says that the object is meant to last as long as the process.
@@ -126,7 +100,7 @@ func CountKeep(counter unsafe.Pointer) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && r.balance > 0 {
-		r.kept, r.counter = true, counter
+		r.state, r.counter = r.state|kept, counter
 	}
 	s.leave()
 	goruntime.ShowSync()
@@ -134,9 +108,8 @@ func CountKeep(counter unsafe.Pointer) {
 
 // A passedOver is the last count of a shard that sampling left out.
 type passedOver struct {
-	address     uintptr
-	owner       reflect.Type
-	ownerOffset uintptr
+	address uintptr
+	class   *class
 }
 
 // PassedOver returns the owner of a count that sampling has just left out, or
@@ -148,17 +121,10 @@ func PassedOver(counter unsafe.Pointer) (owner any) {
 	s := shardOf(uintptr(counter))
 	s.read(func() {
 		if p := s.passedOver; p.address == uintptr(counter) {
-			owner = ownerOf(counter, p.owner, p.ownerOffset)
+			owner = p.class.object(counter)
 		}
 	})
 	return owner
-}
-
-func ownerOf(counter unsafe.Pointer, owner reflect.Type, offset uintptr) any {
-	if counter == nil || owner == nil {
-		return nil
-	}
-	return reflect.NewAt(owner.Elem(), unsafe.Add(counter, -int(offset))).Interface()
 }
 
 // CountHistory returns the history of the count at counter, or nil if it is
@@ -167,7 +133,7 @@ func CountHistory(counter unsafe.Pointer) (h *History) {
 	s := shardOf(uintptr(counter))
 	s.read(func() {
 		if r := s.find(uintptr(counter)); r != nil {
-			h = r.history()
+			h = r.describe(new(History))
 		}
 	})
 	return h

@@ -1,5 +1,5 @@
 // Package live is the list of references that have been taken and not yet
-// given up: handles (sharedptr) in pages, and counts (refcnt) by address.
+// given up: handles (sharedptr) in pages, and counts (refcnt's, or a project's own) by address.
 //
 // It has two sides. The hooks run inside users' Get and Put: they touch no
 // timer or channel, and are invisible to the race detector, so every function

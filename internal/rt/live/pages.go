@@ -61,6 +61,7 @@ func (s *handleShard) claim() (*page, uint32) {
 
 //go:norace
 func (s *handleShard) grow() {
+	firstUse()
 	p := s.spare
 	if s.spare = nil; p == nil {
 		p = &page{shard: s}

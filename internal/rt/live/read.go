@@ -3,6 +3,7 @@ package live
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -37,21 +38,42 @@ func EachHandle(f func(*Handle)) {
 	})
 }
 
-// EachCount calls f for every count that is not kept, with the number of its
-// references that belong to something kept. No lock is held during the call.
+// EachCount calls f for every count that is not kept, with the number of its references that
+// belong to something kept. No lock is held during the call, and h is good only until it returns.
 func EachCount(f func(h *History, owned int64)) {
-	var histories []*History
-	var owned []int64
+	type count struct {
+		History
+		owned int64
+	}
+	var batch []count
 	eachRecord(func(r *record) {
 		if r.reported() > 0 {
-			histories, owned = append(histories, r.history()), append(owned, r.owned)
+			batch = slices.Grow(batch, 1)[:len(batch)+1]
+			c := &batch[len(batch)-1]
+			r.describe(&c.History)
+			c.owned = r.extra().owned
 		}
 	}, func() {
-		for i, h := range histories {
-			f(h, owned[i])
+		for i := range batch {
+			f(&batch[i].History, batch[i].owned)
 		}
-		histories, owned = histories[:0], owned[:0]
+		batch = batch[:0]
 	})
+}
+
+// HoldsObjects reports, quickly, whether the list keeps any counted object from the collector.
+func HoldsObjects() (holds bool) {
+	for i := 0; i < len(countShards) && !holds; i++ {
+		s := &countShards[i]
+		s.read(func() {
+			for _, r := range s.buckets {
+				for ; r != nil && !holds; r = r.next {
+					holds = r.counter != nil
+				}
+			}
+		})
+	}
+	return holds
 }
 
 // Len returns the number of references that EachHandle and EachCount would give.
@@ -84,13 +106,15 @@ func Taken() int64 {
 	return n
 }
 
+//go:norace
 func (p *page) reported() uint64 { return p.used &^ (p.kept | p.owned) }
 
+//go:norace
 func (r *record) reported() int64 {
-	if r.kept {
+	if r.is(kept) {
 		return 0
 	}
-	return max(0, r.balance-r.owned)
+	return max(0, r.owed()-r.extra().owned)
 }
 
 func (e *entry) describe(names *typeNames) Handle {

@@ -46,3 +46,17 @@ func sampled() bool {
 	}
 	return false
 }
+
+// sampledAt is sampled for a project's own count. Its every change asks, and must get the same answer without a look-up.
+//
+//go:norace
+func sampledAt(address uintptr) bool {
+	rate := sampleRate.Load()
+	if rate <= 1 || uint32(hashAddress(address)>>24)%rate == 0 {
+		return true
+	}
+	if skipped.Load() != rate {
+		skipped.Store(rate)
+	}
+	return false
+}

@@ -2,10 +2,12 @@ package live
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // maxChanges bounds the history of one count.
@@ -20,15 +22,38 @@ type Change struct {
 	Born   int64
 }
 
-// A History is a copy of one count's tally. The first change is its Init.
+// A History is a copy of what is known of one count.
 type History struct {
-	Address uintptr
-	Type    string
-	Bytes   int64
+	// ID tells the count from every other while it is live.
+	ID    uintptr
+	Type  string
+	Bytes int64
+	// Balance counts the references that are owed.
 	Balance int64
+	// Changes starts with the first reference, unless the count had that before it was seen.
 	Changes []Change
 	// Dropped counts the calls that are in Balance but not in Changes.
 	Dropped int64
+
+	// Field is that of a project's own count, and nil for a refcnt.Count.
+	Field *resource.Field
+	// Moves says that the object may have been copied to another address, and live on there.
+	Moves bool
+	// Unused says that nothing has changed the count since it was set, and
+	// Reborn that it was set where another life had just ended.
+	Unused, Reborn bool
+	// Fate is what was given to Member.Remove, for a count that stayed in the list.
+	Fate any
+}
+
+// Clone returns a copy that outlasts the call that h was lent for.
+func (h *History) Clone() *History {
+	if h == nil {
+		return nil
+	}
+	clone := *h
+	clone.Changes = slices.Clone(h.Changes)
+	return &clone
 }
 
 // Describe returns the changes with their stacks named.
@@ -42,53 +67,70 @@ func (h *History) Describe() []report.Change {
 
 type tally struct {
 	balance int64
-	dropped int64
 	changes []Change
-	first   [3]Change // backs changes for the usual short life
+	first   [1]Change // backs changes until there is a second
 }
 
+// note adds c to the tally. If it has no time, it gets one only as the first from its
+// stack: reading the clock would add a third to the cost of a change.
+//
 //go:norace
-func (t *tally) note(c Change) {
-	t.balance += c.Delta
-	// Parallel subtests share their stacks, and differ only in their labels.
-	byLabels := trackAll.Load() > 0
-	for i := range t.changes {
-		old := &t.changes[i]
-		if old.Stack == c.Stack && (old.Delta > 0) == (c.Delta > 0) && (old.Labels == c.Labels || !byLabels) {
+func (r *record) note(c Change) {
+	r.balance += c.Delta
+	for i := range r.changes {
+		// Parallel subtests share their stacks, and differ only in their labels.
+		if old := &r.changes[i]; old.Stack == c.Stack && (old.Delta > 0) == (c.Delta > 0) && (old.Labels == c.Labels || trackAll.Load() == 0) {
 			old.Delta += c.Delta
-			old.Labels, old.Born = c.Labels, c.Born
+			old.Labels, old.Born = c.Labels, max(old.Born, c.Born)
 			return
 		}
 	}
-	n := len(t.changes)
+	if c.Born == 0 && c.Delta > 0 {
+		c.Born = now()
+	}
+	n := len(r.changes)
 	if n == maxChanges {
 		// The last place goes to the latest increment: the newest is likelier to
 		// be outstanding than one from the middle of a long life.
-		t.dropped++
+		r.more().dropped++
 		if c.Delta > 0 {
-			t.changes[n-1] = c
+			r.changes[n-1] = c
 		}
 		return
 	}
-	if n == cap(t.changes) {
-		t.grow()
+	if n == cap(r.changes) {
+		r.changes = copyChanges(make([]Change, 0, min(maxChanges, 2*n)), r.changes)
 	}
-	t.changes = t.changes[:n+1]
-	t.changes[n] = c
+	r.changes = r.changes[:n+1]
+	r.changes[n] = c
 }
 
+// copyChanges is append(to[:0], from...), which would report to the race detector.
+//
 //go:norace
-func (t *tally) grow() {
-	grown := make([]Change, len(t.changes), min(maxChanges, 2*len(t.changes)+2))
-	for i := range grown { // copy would report to the race detector
-		grown[i] = t.changes[i]
+func copyChanges(to, from []Change) []Change {
+	if cap(to) < len(from) {
+		to = make([]Change, len(from))
 	}
-	t.changes = grown
+	to = to[:len(from)]
+	for i := 0; i < len(from); i++ { //nolint:intrange,staticcheck // as above
+		to[i] = from[i]
+	}
+	return to
 }
 
-func (r *record) history() *History {
-	return &History{
-		Address: r.address, Type: asWritten(r.name), Bytes: r.bytes,
-		Balance: r.balance, Changes: slices.Clone(r.changes), Dropped: r.dropped,
+// describe fills in h, and reuses its room for changes.
+//
+//go:norace
+func (r *record) describe(h *History) *History {
+	rare := r.extra()
+	*h = History{
+		ID: uintptr(unsafe.Pointer(r)), Type: asWritten(r.typeName()), Bytes: rare.bytes, Balance: r.owed(),
+		Changes: copyChanges(h.Changes, r.changes), Dropped: rare.dropped,
+		Moves: r.moves(), Unused: r.is(unused), Reborn: r.is(reborn), Fate: rare.fate,
 	}
+	if r.class.field != nil {
+		h.Field = r.class.field.Field
+	}
+	return h
 }

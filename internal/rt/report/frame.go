@@ -37,6 +37,15 @@ func IsInit(f Frame) bool {
 	return ok && (rest == "" || rest[0] == '.' && strings.Trim(rest[1:], "0123456789") == "")
 }
 
+// PackageOf returns the import path of the package of f's function.
+func PackageOf(f Frame) string {
+	pkg, _ := splitFunction(f.Function)
+	return strings.ReplaceAll(pkg, "%2e", ".")
+}
+
+// IsSetUp reports whether what is made under f is made once for the whole process, as by init or sync.Once.
+func IsSetUp(f Frame) bool { return IsInit(f) || f.Function == "sync.(*Once).doSlow" }
+
 // Declaration returns f's function or, for a closure, the function that it is written in.
 func Declaration(f Frame) string {
 	if i := strings.Index(f.Function, ".func"); i > strings.LastIndexByte(f.Function, '/') {

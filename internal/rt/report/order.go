@@ -34,7 +34,7 @@ func (s *Site) rank() int {
 }
 
 // isFixture reports whether s was made during initialization and may well be
-// meant to last. A handle that was lost there is a plain bug.
+// meant to last. What was lost there is a plain bug.
 func (s *Site) isFixture() bool {
-	return s.Init && s.Verdict != Indirect && s.Verdict.IsLive() && (s.Verdict == Held || s.Likely)
+	return s.Init && s.Verdict == Held
 }

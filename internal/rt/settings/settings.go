@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/refleak/refleak/internal/rt/callstack"
 )
 
 // MaxDepth is the most frames that a stack may be set to keep.
@@ -27,7 +29,7 @@ type Settings struct {
 
 // Default returns the settings that hold until changed.
 func Default() Settings {
-	return Settings{Interval: 10 * time.Second, Age: 30 * time.Second, Depth: 64, Sample: 1}
+	return Settings{Interval: 10 * time.Second, Age: 30 * time.Second, Depth: callstack.DefaultDepth, Sample: 1}
 }
 
 // An Error says which setting is wrong, and how.

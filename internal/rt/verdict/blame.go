@@ -12,6 +12,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // A Test is one run of one test. The zero Test stands for none.
@@ -65,7 +66,7 @@ var testRuns = struct {
 // test returns the test that answers for ref.
 func (ref *reference) test() Test {
 	t := ref.taker()
-	t.unsure = t != Test{} && ref.history != nil && mayBeHandedOver(ref.history, testOf(ref.labels))
+	t.unsure = t != Test{} && ref.kind == resource.Count && mayBeHandedOver(ref.history, testOf(ref.labels))
 	return t
 }
 
@@ -92,7 +93,7 @@ func mayBeHandedOver(h *live.History, t Test) bool {
 // erased them; then its stack does, if that leads back to a test function of
 // which just one run was going on.
 func (ref *reference) taker() Test {
-	if t := testOf(ref.labels); t != (Test{}) || testRuns.count.Load() == 0 || ref.history != nil && ref.history.Dropped > 0 {
+	if t := testOf(ref.labels); t != (Test{}) || testRuns.count.Load() == 0 || ref.kind == resource.Count && ref.history.Dropped > 0 {
 		return t
 	}
 	body := testBody(ref.stack)

@@ -6,17 +6,20 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/heapgraph"
+	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
-// holders gives, by address, the roots that hold members that are still
+// holders gives, by ID, the roots that hold members that are still
 // reachable. It is good for one report: the program may yet put them.
 type holders map[uintptr][]*root
 
 // check settles the references that have died, and folds the reachable ones
-// that suspect picks.
-func check(suspect func(*reference) bool) holders {
+// that suspect picks, if it is not nil. It waits for finalizers for as long as one ends within patience.
+func check(suspect func(*reference) bool, patience time.Duration) holders {
 	state.checked = time.Now()
 	c := takeCensus()
 	state.excused = map[Test]bool{}
@@ -24,15 +27,17 @@ func check(suspect func(*reference) bool) holders {
 		clear(state.remnants)
 		return nil
 	}
-	state.truncated = c.graph.Truncated
-	survivors := c.collect()
+	state.truncated, state.blind = c.graph.Truncated, c.graph.Blind
+	state.keeping = slices.ContainsFunc(c.members, func(m live.Member) bool { return m.Kept })
+	survivors := c.collect(patience)
 	owned := c.ownedByKept()
 	c.restore(owned)
+	c.excuse()
 
 	suspects := make([]bool, len(c.status))
 	for i := range c.members {
-		if m := &c.members[i]; c.graph.Linked && c.status[i] == alive && !m.Kept {
-			refs, inside := referencesOf(m, nil), int64(len(owned[heapgraph.Node(i)]))
+		if m := &c.members[i]; suspect != nil && c.graph.Linked && c.status[i] == alive && !m.Kept {
+			refs, inside := c.referencesOf(m, nil), int64(len(owned[heapgraph.Node(i)]))
 			for j := 0; inside > 0 && j < len(refs); j++ {
 				state.excused[refs[j].test()] = true
 			}
@@ -63,7 +68,7 @@ func (c *census) restore(owned map[heapgraph.Node][]*root) {
 		if c.status[i] == alive && !m.Restore(int64(len(owned[heapgraph.Node(i)]))) {
 			// A handle may die at any moment until it is restored. A dead count must
 			// wait for its finalizer, and so for the next check.
-			if c.status[i] = gone; m.History == nil && m.Dead() {
+			if c.status[i] = gone; m.Kind == resource.Handle && m.Dead() {
 				c.status[i] = dead
 			}
 		}
@@ -71,7 +76,7 @@ func (c *census) restore(owned map[heapgraph.Node][]*root) {
 			c.status[i] = gone
 		}
 		if c.status[i] == dropped {
-			c.droppedAt[m.Handle.Stack] = true
+			c.droppedAt[m.Handle().Stack] = true
 		}
 	}
 }
@@ -100,20 +105,44 @@ func (f *folding) settle() holders {
 		switch f.status[n] {
 		case alive:
 			if roots := f.holders[n]; roots != nil {
-				living[m.Address()] = roots
+				living[m.ID()] = roots
 			}
 		case dropped, dead:
-			apportion(referencesOf(m, f.holders[n]), f.holders[n], func(ref *reference, holder *root) {
-				fate := fate{verdict: report.Lost, holder: holder, cycle: f.cycles[n]}
-				if holder != nil {
-					fate.verdict = report.Indirect
-				} else if fate.cycle != nil {
-					fate.verdict = report.Cycle
-				}
-				state.settled.add(ref, fate, 0)
-				state.fresh.add(ref, fate, 0)
-			})
+			end := loss{holders: f.holders[n], cycle: f.cycles[n]}
+			if !m.SetFate(func() any { return new(end) }) {
+				end.apportion(f.referencesOf(m, end.holders), func(ref *reference, f fate) {
+					state.settled.add(ref, f, 0)
+					state.fresh.add(ref, f, 0)
+				})
+			}
 		}
 	}
 	return living
+}
+
+// A loss is what a check has found of a member that the collector has freed.
+type loss struct {
+	holders []*root
+	cycle   []callstack.ID
+	// excused is set if it is no leak.
+	excused bool
+}
+
+// apportion calls f with the fate of each share of the member's references.
+func (l *loss) apportion(refs []reference, f func(*reference, fate)) {
+	if l.excused {
+		return
+	}
+	apportion(refs, l.holders, func(ref *reference, holder *root) {
+		fate := fate{verdict: report.Lost, holder: holder, cycle: l.cycle}
+		switch {
+		case holder != nil:
+			fate.verdict = report.Indirect
+		case ref.kind == resource.Count && ref.history.Moves && isFixture(ref.stack):
+			fate.verdict = report.Held // it has been copied into a table, for all we know
+		case l.cycle != nil:
+			fate.verdict = report.Cycle
+		}
+		f(ref, fate)
+	})
 }

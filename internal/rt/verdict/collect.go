@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"time"
 	"weak"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/heapgraph"
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // maxRootRounds caps the collections spent on telling apart the children of
@@ -42,6 +42,9 @@ type census struct {
 	lastPin map[heapgraph.Node]heapgraph.Node
 	// droppedAt has the stacks of the dropped handles.
 	droppedAt map[callstack.ID]bool
+	// scratch is the and references are room for those of one member at a time.
+	scratch    live.History
+	references [1]reference
 }
 
 // A remnant is an object that has lost a reference, but was still in use then.
@@ -77,17 +80,17 @@ func takeCensus() *census {
 //     at a time, so that whatever dies next is known to be theirs.
 //
 // It returns the objects of the dropped handles that may live on.
-func (c *census) collect() (survivors map[heapgraph.Node]remnant) {
+func (c *census) collect(patience time.Duration) (survivors map[heapgraph.Node]remnant) {
 	var handles, counts bool
 	for i := range c.members {
 		m := &c.members[i]
-		handles, counts = handles || m.History == nil, counts || m.History != nil
+		handles, counts = handles || m.Kind == resource.Handle, counts || m.Kind == resource.Count
 		m.Weaken()
 	}
 	if handles {
 		runtime.GC()
 		c.mark(func(m *live.Member, _ heapgraph.Node) status {
-			if m.History != nil {
+			if m.Kind == resource.Count {
 				return alive
 			}
 			return dropped
@@ -102,7 +105,7 @@ func (c *census) collect() (survivors map[heapgraph.Node]remnant) {
 	c.release(slices.Concat(rounds...))
 	for _, roots := range slices.Insert(rounds, 0, nil) {
 		for _, n := range roots {
-			c.members[n].Contents = nil
+			c.members[n].Unpin()
 		}
 		runtime.GC()
 		c.mark(func(_ *live.Member, n heapgraph.Node) status {
@@ -117,7 +120,7 @@ func (c *census) collect() (survivors map[heapgraph.Node]remnant) {
 			c.status[len(c.members)+i] = dead
 		}
 	}
-	c.awaitFinalizers()
+	c.awaitFinalizers(patience)
 	return survivors
 }
 
@@ -134,7 +137,7 @@ func (c *census) droppedObjects() map[heapgraph.Node]remnant {
 	objects := map[heapgraph.Node]remnant{}
 	for i := range c.members {
 		if n := heapgraph.Node(i); c.status[n] == dropped && len(c.graph.Edges(n)) > 0 {
-			objects[n] = newRemnant(c.members[n].Contents, nil)
+			objects[n] = newRemnant(c.members[n].Contents(), nil)
 		}
 	}
 	return objects
@@ -148,7 +151,7 @@ func (c *census) release(except []heapgraph.Node) {
 	}
 	for i := range c.members {
 		if !pinned[i] {
-			c.members[i].Contents = nil
+			c.members[i].Unpin()
 		}
 	}
 	clear(state.remnants)
@@ -170,7 +173,7 @@ func (c *census) opaqueRoots() [][]heapgraph.Node {
 		if !opaque[n] {
 			continue
 		}
-		stack := c.members[n].Handle.Stack
+		stack := c.members[n].Handle().Stack
 		round, ok := roundOf[stack]
 		if !ok {
 			if len(rounds) == maxRootRounds {
@@ -185,39 +188,13 @@ func (c *census) opaqueRoots() [][]heapgraph.Node {
 
 // awaitFinalizers gives dead counts the benefit of the doubt. A weak pointer is
 // cleared before its object's finalizer runs, and that may yet release the count.
-func (c *census) awaitFinalizers() {
-	var counts []int
-	for i := range c.members {
-		if c.status[i] == dead && c.members[i].History != nil {
-			counts = append(counts, i)
+func (c *census) awaitFinalizers(patience time.Duration) {
+	isDeadCount := func(n heapgraph.Node) bool {
+		return c.isMember(n) && c.status[n] == dead && c.members[n].Kind == resource.Count
+	}
+	if counts := c.where(isDeadCount); len(counts) > 0 && !goruntime.AwaitCleanups(patience) {
+		for _, n := range counts {
+			c.status[n] = alive // undecided; the next check looks again
 		}
 	}
-	// Finalizers run a batch at a time, in no order within one. Only a marker
-	// queued after the first has run is sure to come after those already waiting.
-	for range 2 {
-		if len(counts) > 0 && !runMarkerFinalizer() {
-			for _, i := range counts {
-				c.status[i] = alive // undecided; the next check looks again
-			}
-			return
-		}
-	}
-}
-
-func runMarkerFinalizer() bool {
-	const patience, eagerness = time.Second, 10 * time.Millisecond
-	var ran atomic.Bool
-	runtime.SetFinalizer(new(*byte), func(**byte) { ran.Store(true) })
-	runtime.GC()
-	for start := goruntime.Nanotime(); !ran.Load(); {
-		switch waited := time.Duration(goruntime.Nanotime() - start); {
-		case waited > patience:
-			return false
-		case waited > eagerness:
-			time.Sleep(time.Millisecond)
-		default:
-			runtime.Gosched() // a sleep would move a synctest bubble's clock
-		}
-	}
-	return true
 }

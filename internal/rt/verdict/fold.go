@@ -7,6 +7,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/heapgraph"
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // A folding tells the leaks that are causes from those that follow from them.
@@ -36,11 +37,18 @@ func (c *census) newFolding(within func(heapgraph.Node) bool) *folding {
 
 func (c *census) isMember(n heapgraph.Node) bool { return int(n) < len(c.members) }
 
+func (c *census) isCount(n heapgraph.Node) bool {
+	return c.isMember(n) && c.members[n].Kind == resource.Count
+}
+
 func (c *census) rootAt(n heapgraph.Node) *root {
 	if !c.isMember(n) {
 		return c.remnants[int(n)-len(c.members)].root
 	}
-	return rootOf(&referencesOf(&c.members[n], nil)[0])
+	if refs := c.referencesOf(&c.members[n], nil); len(refs) > 0 {
+		return rootOf(&refs[0])
+	}
+	return &root{stack: callstack.Unknown()} // it has been given up meanwhile
 }
 
 // where returns the members and remnants that f picks.
@@ -71,8 +79,9 @@ func (f *folding) spread(from heapgraph.Node, r *root) {
 	for len(f.stack) > 0 {
 		n, r := f.stack[len(f.stack)-1].node, f.stack[len(f.stack)-1].root
 		f.stack = f.stack[:len(f.stack)-1]
-		if f.isMember(n) && f.members[n].History != nil {
-			r = r.via(f.members[n].History.Changes[0].Stack)
+		if f.isCount(n) {
+			first, _ := f.members[n].First()
+			r = r.via(first)
 		}
 		for _, to := range f.graph.Edges(n) {
 			if f.isMember(to) {
@@ -85,7 +94,7 @@ func (f *folding) spread(from heapgraph.Node, r *root) {
 			if !f.reached[to] {
 				f.reached[to] = true
 				f.stack = append(f.stack, visit{to, r})
-			} else if !f.isMember(to) && f.isMember(n) && f.members[n].History != nil {
+			} else if !f.isMember(to) && f.isCount(n) {
 				f.share(to, r)
 			}
 		}
@@ -101,7 +110,7 @@ func (f *folding) share(slice heapgraph.Node, r *root) {
 		sharer.sharing = true
 		for _, to := range edges {
 			isRoot := f.reached[to] && f.holders[to] == nil
-			if f.isMember(to) && f.members[to].History != nil && f.within(to) && !isRoot {
+			if f.isCount(to) && f.within(to) && !isRoot {
 				f.holders[to] = append(f.holders[to], sharer)
 			}
 		}
@@ -140,7 +149,7 @@ func (f *folding) resolve(candidates []heapgraph.Node) {
 // and so more likely was dropped by the program just then.
 func (f *folding) underLastPin(n heapgraph.Node) {
 	pin, ok := f.lastPin[n]
-	if !ok || f.droppedAt[f.members[n].Handle.Stack] {
+	if first, _ := f.members[n].First(); !ok || f.droppedAt[first] {
 		f.under([]heapgraph.Node{n})
 		return
 	}
@@ -164,10 +173,10 @@ func (f *folding) untie(knot, component []heapgraph.Node) {
 	var counts int
 	var surplus, unshared []heapgraph.Node
 	for _, n := range knot {
-		h := f.members[n].History
-		switch {
-		case h == nil:
+		if !f.isCount(n) {
 			continue
+		}
+		switch h := f.members[n].History(&f.scratch); {
 		case h.Balance > pointers[n]:
 			surplus = append(surplus, n)
 		case hasOnlyFirst(h):
@@ -199,8 +208,6 @@ func hasOnlyFirst(h *live.History) bool {
 }
 
 func (c *census) firstBorn(n heapgraph.Node) int64 {
-	if h := c.members[n].History; h != nil {
-		return h.Changes[0].Born
-	}
-	return c.members[n].Handle.Born
+	_, born := c.members[n].First()
+	return born
 }

@@ -25,7 +25,7 @@ func (ts *trends) look(age time.Duration) {
 		typ   string
 	}
 	byStack := map[stackKey]level{}
-	eachLive(nil, func(ref *reference, _ *root) {
+	eachLive(nil, func(ref *reference, _ fate) {
 		key := stackKey{ref.stack, ref.typ}
 		l := byStack[key]
 		if l.all += ref.count; now-ref.born >= int64(age) {
@@ -58,7 +58,8 @@ func (ts *trends) growing(ref *reference) bool {
 func (ts *trends) refold(holders holders) {
 	inside, roots := map[*trend]int64{}, map[*trend]report.Frame{}
 	if len(holders) > 0 {
-		eachLive(holders, func(ref *reference, holder *root) {
+		eachLive(holders, func(ref *reference, f fate) {
+			holder := f.holder
 			t := ts.sites[siteKey{ref.stack.Site(), ref.typ}]
 			if holder != nil && holder.stack.Site() != ref.stack.Site() {
 				inside[t] += ref.count

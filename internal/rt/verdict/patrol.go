@@ -22,14 +22,14 @@ func Look(age time.Duration) {
 func Patrol() report.Report {
 	state.Lock()
 	defer state.Unlock()
-	state.trends.refold(check(state.trends.growing))
+	state.trends.refold(check(state.trends.growing, finalizerPatience))
 
 	now := goruntime.Nanotime()
 	groups := state.fresh.all()
 	state.fresh = newTally()
 	if begun := state.trends.takeUnannounced(); len(begun) > 0 {
 		growing := newTally()
-		eachLive(nil, func(ref *reference, _ *root) {
+		eachLive(nil, func(ref *reference, _ fate) {
 			if begun[siteKey{ref.stack.Site(), ref.typ}] {
 				growing.add(ref, fate{verdict: report.Held}, now)
 			}

@@ -7,6 +7,8 @@ import (
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // A reference is one handle, or the unmatched increments that one call stack
@@ -18,18 +20,32 @@ type reference struct {
 	bytes   int64
 	born    int64
 	labels  *goruntime.Labels
-	history *live.History // nil for a handle
+	kind    resource.Kind
+	history *live.History // of a count
 }
 
 func handleReference(h *live.Handle) reference {
-	return reference{stack: h.Stack, typ: h.Type, count: 1, bytes: h.Bytes, born: h.Born, labels: h.Labels}
+	return reference{kind: resource.Handle, stack: h.Stack, typ: h.Type, count: 1, bytes: h.Bytes, born: h.Born, labels: h.Labels}
 }
 
-func referencesOf(m *live.Member, holders []*root) []reference {
-	if m.History != nil {
-		return unmatched(m.History, holders)
+// referencesOf returns those of m that are owed. They are good until the next call.
+func (c *census) referencesOf(m *live.Member, holders []*root) []reference {
+	if m.Kind == resource.Handle {
+		return append(c.references[:0], handleReference(m.Handle()))
 	}
-	return []reference{handleReference(&m.Handle)}
+	return owed(c.references[:0], m.History(&c.scratch), holders)
+}
+
+// owed returns the references that a count still has. It uses room where there is nothing to pair, as for most.
+func owed(room []reference, h *live.History, holders []*root) []reference {
+	switch {
+	case h.Balance == 0 || !slices.ContainsFunc(h.Changes, func(c live.Change) bool { return c.Delta > 0 }):
+		return nil
+	case len(h.Changes) > 1 || h.Dropped > 0:
+		return unmatched(h, holders)
+	}
+	c := h.Changes[0]
+	return append(room, reference{stack: c.Stack, typ: h.Type, count: h.Balance, bytes: h.Bytes, born: c.Born, labels: c.Labels, history: h})
 }
 
 // A root is a leaked reference that others fold under.
@@ -47,7 +63,7 @@ type root struct {
 }
 
 func rootOf(ref *reference) *root {
-	return &root{stack: ref.stack, typ: ref.typ, test: ref.test(), counted: ref.history != nil}
+	return &root{stack: ref.stack, typ: ref.typ, test: ref.test(), counted: ref.kind == resource.Count}
 }
 
 // via returns r for what the object that parent made points to.
@@ -87,8 +103,8 @@ func apportion(refs []reference, holders []*root, f func(ref *reference, holder 
 				continue
 			}
 			score := 0
-			if h := refs[i].history; h != nil {
-				score, _ = holder.claim(refs[i].stack, refs[i].stack == h.Changes[0].Stack)
+			if ref := &refs[i]; ref.kind == resource.Count {
+				score, _ = holder.claim(ref.stack, ref.stack == ref.history.Changes[0].Stack)
 			}
 			if score > bestScore {
 				best, bestScore = i, score
@@ -121,17 +137,24 @@ func dropOldest(refs []reference, n int64) []reference {
 }
 
 // eachLive calls f for every reference in the list that is not kept.
-func eachLive(holders holders, f func(ref *reference, holder *root)) {
-	var ref reference
-	live.EachHandle(func(h *live.Handle) {
-		ref = handleReference(h)
-		var holder *root
-		if roots := holders[h.Address]; roots != nil {
-			holder = roots[0]
+func eachLive(holders holders, f func(*reference, fate)) {
+	reachable := func(ref *reference, holder *root) {
+		if holder != nil {
+			f(ref, fate{verdict: report.Indirect, holder: holder})
+		} else {
+			f(ref, fate{verdict: report.Held})
 		}
-		f(&ref, holder)
+	}
+	room := make([]reference, 1)
+	live.EachHandle(func(h *live.Handle) {
+		room[0] = handleReference(h)
+		apportion(room, holders[h.Address], reachable)
 	})
 	live.EachCount(func(h *live.History, owned int64) {
-		apportion(dropOldest(unmatched(h, holders[h.Address]), owned), holders[h.Address], f)
+		if end, isStale := h.Fate.(*loss); isStale {
+			end.apportion(owed(room[:0], h, end.holders), f)
+		} else if !mayBeListed(h) {
+			apportion(dropOldest(owed(room[:0], h, holders[h.ID]), owned), holders[h.ID], reachable)
+		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 var ignoreRule atomic.Pointer[regexp.Regexp]
@@ -36,13 +37,7 @@ func build(scope Scope, holders holders) report.Report {
 	var reachable *tally
 	untilSteady(func() bool {
 		reachable = newTally()
-		eachLive(holders, func(ref *reference, holder *root) {
-			f := fate{verdict: report.Held}
-			if holder != nil {
-				f = fate{verdict: report.Indirect, holder: holder}
-			}
-			reachable.add(ref, f, now)
-		})
+		eachLive(holders, func(ref *reference, f fate) { reachable.add(ref, f, now) })
 		return slices.ContainsFunc(reachable.order, func(g *group) bool { return scope.has(g.test) })
 	})
 	return assemble(slices.Concat(state.settled.all(), reachable.all()), scope, now)
@@ -52,19 +47,21 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 	r := report.Report{Time: time.Now(), Program: program(), Process: report.ThisProcess(), Tracked: live.Taken()}
 	r.Started, r.Checked = report.ThisStart(), state.checked
 	sites := make([]report.Site, 0, len(groups))
-	var ignored int64
+	var ignored, unsure int64
 	for _, g := range groups {
 		switch {
 		case !scope.has(g.test):
 		case isIgnored(g.stack, g.typ) || isIgnored(g.root.stack, g.root.typ):
 			ignored += g.count
+		case state.blind && state.keeping && g.verdict == report.Held:
+			unsure += g.count
 		default:
 			site := g.site(now)
 			state.trends.apply(&site)
 			sites = append(sites, site)
 		}
 	}
-	r.Sites = report.Group(sites)
+	r.Sites = report.Group(append(sites, excessSites(live.Excesses())...))
 
 	if rate := live.Skipped(); rate > 0 && scope == nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("sampling: only 1 object in %d was tracked", rate))
@@ -74,6 +71,12 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 	}
 	if callstack.Shortened() {
 		r.Notes = append(r.Notes, "there were too many distinct call stacks, so later ones were cut short")
+	}
+	const blindness = "the heap of this build cannot be read, as under -asan or a newer Go than refleak knows"
+	if unsure > 0 {
+		r.Unchecked = append(r.Unchecked, report.Plural(unsure, "reference")+" may belong to something kept, since "+blindness)
+	} else if state.blind && len(sites) > 0 {
+		r.Notes = append(r.Notes, blindness+", so no finding is folded under another")
 	}
 	if state.truncated {
 		r.Notes = append(r.Notes, "the tracked objects lead to too much memory to search, so some children may not be folded under their roots")
@@ -92,7 +95,7 @@ func (g *group) site(now int64) report.Site {
 	if g.root.counted {
 		trace.RootStack = slices.Clone(g.root.stack.Frames())
 	}
-	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Verdict: g.verdict, Likely: g.history != nil, Traces: []report.Trace{trace}}
+	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Verdict: g.verdict, Likely: g.kind == resource.Count, Traces: []report.Trace{trace}}
 	if g.verdict == report.Indirect {
 		site.Root = new(g.root.stack.Site())
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // A tally adds up references that a report cannot tell apart.
@@ -31,6 +32,7 @@ type fate struct {
 
 type groupKey struct {
 	stack   callstack.ID
+	kind    resource.Kind
 	typ     string
 	verdict report.Verdict
 	root    root
@@ -65,7 +67,7 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 	g := t.last
 	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
 		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder || g.test != test {
-		g = t.find(groupKey{stack: ref.stack, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits}, ref, f.cycle)
+		g = t.find(groupKey{stack: ref.stack, kind: ref.kind, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits}, ref, f.cycle)
 		t.last, t.lastLabels = g, ref.labels
 	}
 	t.total += ref.count
@@ -88,7 +90,7 @@ func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group 
 	}
 	g := t.groups[key]
 	if g == nil {
-		g = &group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history}
+		g = &group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history.Clone()}
 		t.groups[key], t.order = g, append(t.order, g)
 	}
 	return g

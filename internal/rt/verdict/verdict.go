@@ -19,14 +19,20 @@ var state = struct {
 	// so a program that leaks for ever needs only so much memory.
 	settled *tally
 	// fresh holds those of them that no patrol has returned yet.
-	fresh     *tally
-	remnants  map[any]*root
-	trends    trends
-	truncated bool
-	checked   time.Time // when the last check began
+	fresh    *tally
+	remnants map[any]*root
+	trends   trends
+	// These are as of the last check: whether its heap graph was, and whether anything was kept.
+	truncated, blind, keeping bool
+	// exiting is set once only the last report is to come.
+	exiting bool
+	checked time.Time // when the last check began
 	// excused has the tests that took what was inside something kept at the last check.
 	excused map[Test]bool
 }{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}}
+
+// finalizerPatience is how long a check waits for the next of the program's finalizers to end.
+const finalizerPatience = time.Second
 
 // A Scope picks references by the test that took them. Nil picks all.
 type Scope func(Test) bool
@@ -73,7 +79,7 @@ func anyExcused(scope Scope) bool {
 func Final(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
-	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }))
+	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }, finalizerPatience))
 	r.Final = true
 	return r
 }

@@ -101,7 +101,7 @@ func (m *Monitor) wake() {
 		return
 	}
 	look := m.looks.due(now, max(interval, m.settings.Age), nil)
-	check := m.checks.due(now, interval, live.Len) || m.checks.swollen(now, interval, liveHeap)
+	check := m.checks.due(now, interval, live.Len) || m.checks.swollen(now, interval, goruntime.LiveHeap)
 	if quiet && m.nap.due(now, interval) {
 		m.nap.begin(m.rouse)
 		check = check || m.checks.rested(now) // it may be the last
@@ -142,7 +142,7 @@ func (m *Monitor) work(s settings.Settings, look, check bool) {
 
 func (m *Monitor) check(s settings.Settings) (news report.Report) {
 	cost := costOf(func() {
-		if news = verdict.Patrol(); news.Count() > 0 && liveHeap() > headroom/2 {
+		if news = verdict.Patrol(); news.Count() > 0 && goruntime.LiveHeap() > headroom/2 {
 			runtime.GC() // the lost values were still alive in the check's last collection
 		}
 		if s.Out != "" {
@@ -154,6 +154,6 @@ func (m *Monitor) check(s settings.Settings) (news report.Report) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.checks.record(goruntime.Nanotime(), cost, listed, news.Count() > 0)
-	m.checks.weigh(liveHeap())
+	m.checks.weigh(goruntime.LiveHeap())
 	return news
 }

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"runtime"
-	"runtime/metrics"
 	"time"
 
 	"github.com/refleak/refleak/internal/rt/goruntime"
@@ -52,13 +51,6 @@ func (p *pace) weigh(heap uint64) {
 // swollen reports whether the heap has grown enough for a check to come early.
 func (p *pace) swollen(now int64, interval time.Duration, heap func() uint64) bool {
 	return time.Duration(now-p.ended) >= interval/eagerness && heap() > 2*p.heap+headroom
-}
-
-// liveHeap returns the bytes that the last collection found reachable.
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
 }
 
 // costOf returns the CPU time that check took, or more. The process's own

@@ -8,7 +8,6 @@ package blame
 
 import (
 	"go/types"
-	"path"
 	"strings"
 
 	"github.com/refleak/refleak/internal/rt/report"
@@ -77,7 +76,7 @@ func (c *Chooser) examine(q query) *verdict {
 	if seen {
 		return v
 	}
-	if f := c.sources.file(q.frame.File, packageOf(q.frame)); f != nil {
+	if f := c.sources.file(q.frame.File, report.PackageOf(q.frame)); f != nil {
 		if s, ok := f.find(q.frame.Line, q.callee, q.from); ok {
 			fl := newFlow(f, s, q.from, c.isCounted)
 			v = &verdict{onward: fl.onward(q.callee, q.from), settles: fl.settles() || fl.expectsFailure(), inParent: fl.inParent()}
@@ -91,11 +90,4 @@ func (c *Chooser) examine(q query) *verdict {
 func lastName(function string) string {
 	function = strings.TrimSuffix(function, "[...]")
 	return function[strings.LastIndexByte(function, '.')+1:]
-}
-
-func packageOf(f report.Frame) string {
-	plain, _, _ := strings.Cut(f.Function, "[")
-	dir, base := path.Split(plain)
-	name, _, _ := strings.Cut(base, ".")
-	return strings.ReplaceAll(dir+name, "%2e", ".")
 }

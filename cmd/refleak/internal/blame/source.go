@@ -49,7 +49,7 @@ func (s *sources) expect(f report.Frame) {
 	s.lines[f.File][f.Line] = true
 	// A closure may bear the name of a function of another package, into which it was inlined.
 	if s.importPaths[f.File] == "" && report.Declaration(f) == f.Function {
-		s.importPaths[f.File] = packageOf(f)
+		s.importPaths[f.File] = report.PackageOf(f)
 	}
 }
 

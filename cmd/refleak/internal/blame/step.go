@@ -78,7 +78,7 @@ func (f *file) change(n ast.Node, line int) (step, int) {
 	}
 	switch n := n.(type) {
 	case *ast.CallExpr:
-		if syntax.CalleeName(n) == "new" {
+		if name := syntax.CalleeName(n); name == "new" || name == "Get" {
 			return step{value: n}, 2
 		}
 		if method, ok := n.Fun.(*ast.SelectorExpr); ok && (naming.Raises(method.Sel.Name) || method.Sel.Name == "Init") {
@@ -94,6 +94,10 @@ func (f *file) change(n ast.Node, line int) (step, int) {
 		}
 	case *ast.TypeAssertExpr:
 		return step{value: n}, 2
+	case *ast.ReturnStmt: // of what a free list had
+		if len(n.Results) > 0 && f.line(n.Pos()) == line {
+			return step{value: n.Results[0]}, 1
+		}
 	case *ast.AssignStmt:
 		if f.line(n.End()) == line {
 			return step{subject: n.Lhs[0]}, 1

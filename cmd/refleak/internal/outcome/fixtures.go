@@ -6,15 +6,14 @@ import (
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// dropFixtures removes the references that package initialization took, along
-// with what they hold, and returns their number. Being out of reach proves
-// nothing here: the fixture may have been copied, or appended to a table.
+// dropFixtures removes the references that package initialization or a sync.Once took and
+// that are still in reach, along with what they hold, and returns their number.
 func dropFixtures(r *report.Report) int64 {
-	isRoot := func(s *report.Site) bool { return s.Verdict == report.Held || s.Verdict == report.Lost }
+	isRoot := func(s *report.Site) bool { return s.Verdict == report.Held }
 	fixtures := map[string]bool{}
 	for _, s := range r.Sites {
 		for _, t := range s.Traces {
-			if isRoot(&s) && slices.ContainsFunc(t.Stack, report.IsInit) {
+			if isRoot(&s) && slices.ContainsFunc(t.Stack, report.IsSetUp) {
 				fixtures[report.StackKey(t.Stack)] = true
 			}
 		}

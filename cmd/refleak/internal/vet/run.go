@@ -49,6 +49,9 @@ type target struct {
 
 // Run analyses the job's packages, with their tests. It fails if any of them could not be analysed.
 func (j Job) Run() (*Result, error) {
+	if _, err := gocmd.ReadEnv(); err != nil { // the go command may be too old, or too new
+		return nil, err
+	}
 	mains, _ := mainModules()
 	for _, dir := range mains {
 		if _, err := convention.Load(dir); err != nil {

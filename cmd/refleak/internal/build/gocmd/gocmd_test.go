@@ -86,17 +86,18 @@ func TestExtendAddsToTheChosenAndKeepsTheRest(t *testing.T) {
 	chosen := func(p *Package) bool {
 		return p.Module == main && p.ImportPath != "m/left" || !p.DepOnly || p.ImportPath == "t"
 	}
+	mark := func(p *Package) string { return map[bool]string{true: "-mark"}[chosen(p)] }
 	assert.Equal(t, Flags{
 		{"gcflags", "./...=-mark"}, {"gcflags", "t/...=-mark"}, {"gcflags", "odd/...=-mark"}, {"gcflags", "./goroot/fmt="}, {"gcflags", "./left="},
 		{"gcflags", "./nested/x="}, {"gcflags", "command-line-arguments=-mark"},
-	}, Flags{}.Extend("gcflags", "-mark", all, chosen))
+	}, Flags{}.Extend("gcflags", all, mark))
 	for _, values := range [][]string{nil, {"-N"}, {"all=-N -l"}, {"all=-N", "m/...=-m", ""}, {"std=-l", "work=-B"}} {
 		var given Flags
 		for _, value := range values {
 			given = append(given, Flag{"gcflags", value})
 		}
 		before := given.perPackage("gcflags")
-		after := append(given, given.Extend("gcflags", "-mark", all, chosen)...).perPackage("gcflags")
+		after := append(given, given.Extend("gcflags", all, mark)...).perPackage("gcflags")
 		for _, p := range all {
 			want := before.argsFor(p)
 			if chosen(p) {

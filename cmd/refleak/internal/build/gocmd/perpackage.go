@@ -42,14 +42,13 @@ func (fs Flags) perPackage(name string) (rules perPackage) {
 	return rules
 }
 
-// Extend returns the flags that, placed after fs, add arg to what the
-// per-package flag name gives the chosen packages, and change nothing for the
-// rest of all. There is one flag a module and one for each exception, since
+// Extend returns the flags that, placed after fs, add what extra returns
+// for each of all to what the per-package flag name gives it. There is one flag a module and one for each exception, since
 // Windows allows only short command lines.
-func (fs Flags) Extend(name, arg string, all []*Package, chosen func(*Package) bool) (extended Flags) {
+func (fs Flags) Extend(name string, all []*Package, extra func(*Package) string) (extended Flags) {
 	given, rules := fs.perPackage(name), fs.perPackage(name)
 	want := func(p *Package) string {
-		if chosen(p) {
+		if arg := extra(p); arg != "" {
 			return strings.TrimSpace(given.argsFor(p) + " " + arg)
 		}
 		return given.argsFor(p)
@@ -71,7 +70,7 @@ func (fs Flags) Extend(name, arg string, all []*Package, chosen func(*Package) b
 	all = slices.DeleteFunc(slices.Clone(all), (*Package).IsTestOnly)
 	done := map[string]bool{}
 	for _, p := range all {
-		if p.Module != nil && chosen(p) && !done[p.Module.Path] && p.ImportPath != commandLineFiles {
+		if p.Module != nil && extra(p) != "" && !done[p.Module.Path] && p.ImportPath != commandLineFiles {
 			done[p.Module.Path] = true
 			// Module.Dir is not set for a vendored module.
 			root := strings.TrimSuffix(p.Dir, filepath.FromSlash(strings.TrimPrefix(p.ImportPath, p.Module.Path)))

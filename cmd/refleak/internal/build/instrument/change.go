@@ -1,193 +1,213 @@
 package instrument
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"go/types"
-	"math"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// This file rewrites the statements and calls that change a count:
+// This file rewrites the statements and calls that change a count. With h for
+// the hooks and f for the address of the variable that describes the counter:
 //
-//	x.refs.Add(n)                 _refleak.Atomic[int32](&_refleak0, x, &x.refs).Add(n)
-//	atomic.AddInt64(&x.refs, n)   _refleak.Atomic[int64](&_refleak0, x, &x.refs).Add(n)
-//	x.refs++                      _refleak.Plain(&_refleak0, x, &x.refs).Add(1)
+//	x.refs++                      h.Plain(f, h.Add, x, &x.refs, 1)
+//	x.refs.Add(n)                 h.Atomic[int32](f, h.Add, x, &x.refs, n)
+//	atomic.AddInt64(&x.refs, n)   h.Atomic[int64](f, h.Add, x, &x.refs, n)
+//	x.refs.Inc()                  h.Ask0(f, h.Add, x, &x.refs, x.refs.Inc)      another library's atomic integer
+//	x.refs, x.data = 1, data      x.refs, x.data = 1, data; h.Stored(f, h.Store|h.Constant, x, &x.refs)
 
-// atomicMethods has the signature of each method of probe.AtomicCounter that
-// can stand in for the method of that name on an atomic integer.
-var atomicMethods = map[string]string{
-	"Add": "N>N", "Sub": "N>N", "Inc": ">N", "Dec": ">N", "Store": "N>", "Swap": "N>N",
-	"CompareAndSwap": "N,N>bool", "CAS": "N,N>bool", "RacyAdd": "N>N", "RacyStore": "N>",
+// A hooked change is one that is made to a count.
+type hooked struct {
+	convention.Change
+	// counter is nil if the count is reached through a lent address.
+	counter *convention.Counter
+	// embedded is the rest of the way to the integer, as in ".Int32", and address what makes a pointer of that.
+	embedded, address string
+	field, op, owner  string
 }
 
-var atomicFunctions = regexp.MustCompile(`^(Add|Store|Swap|CompareAndSwap|Load)(Int32|Int64|Uint32|Uint64|Uintptr)$`)
+// arguments starts those of a hook, up to the count's address.
+func (h hooked) arguments() string { return "(" + h.field + ", " + h.op + ", " + h.owner + ", " }
 
-func isAtomic(pkg *types.Package) bool { return strings.Contains(path.Base(pkg.Path()), "atomic") }
-
-// arguments starts the arguments of probe.Atomic or probe.Plain, up to the address.
-func (m mention) arguments() string { return "(&" + m.variable + ", " + m.object + ", " }
-
-// qualify ends those arguments, and says what is unusual about the change, whose operands are given.
-func (r *rewriter) qualify(change ast.Node, c *counter, operands ...ast.Expr) string {
-	if slices.ContainsFunc(operands, r.isMark) {
-		return ").Marking()"
-	}
-	return ")" + r.withinRelease(change, c)
-}
-
-// isMark reports whether e is a constant too large to be a number of references:
-// a flag, or a value for objects that are dead or immortal.
-func (r *rewriter) isMark(e ast.Expr) bool {
-	const least = 256
-	value := r.pkg.Info.Types[e].Value
-	if value == nil {
-		return false
-	}
-	// As at run time, only the lower half counts, and has a sign.
-	low, _ := constant.Uint64Val(constant.BinaryOp(constant.ToInt(value), token.AND, constant.MakeUint64(math.MaxUint32)))
-	return int32(low) >= least || int32(low) <= -least
-}
-
-func (r *rewriter) atomicMethod(method *ast.SelectorExpr, parent ast.Node) {
-	selection := r.pkg.Info.Selections[method]
-	if selection == nil || selection.Kind() != types.MethodVal {
+func (r *rewriter) change(at inspector.Cursor, change convention.Change) {
+	c, embedded := r.counters.Of(change)
+	if c == nil && !r.loans.has(r.Info, change.Target) {
 		return
 	}
-	fn := selection.Obj().(*types.Func)
-	m, field, ok := r.receiver(method, selection)
-	if !ok || fn.Pkg() == r.pkg.Types || !isAtomic(fn.Pkg()) {
-		return // the methods of a count with a type of its own are rewritten inside
+	h := hooked{Change: change, counter: c, field: r.field(c), owner: r.owner(change.Target, embedded), address: ampersand(r.typeOf(change.Target))}
+	for _, field := range embedded {
+		h.embedded, h.address = h.embedded+"."+field.Name(), ampersand(field.Type())
 	}
-	if atomicMethods[fn.Name()] != shape(fn.Signature(), m.integer) {
-		if !strings.HasSuffix(fn.Name(), "Load") && fn.Name() != "String" {
-			r.gap(method, m.counter, "calls "+fn.Name()+" on")
+	h.op = r.op(at, h)
+	if change.Call == nil {
+		r.statement(at, h)
+		return
+	}
+	switch fn := typeutil.StaticCallee(r.Info, change.Call); fn.Pkg().Path() {
+	case "sync/atomic":
+		r.atomicCall(h, fn)
+	case "sync":
+		r.waitGroupCall(h)
+	default:
+		r.otherCall(h, fn)
+	}
+}
+
+// op returns source for the resource.Op of the change.
+func (r *rewriter) op(at inspector.Cursor, h hooked) string {
+	var op []string
+	switch isCall := h.Call != nil; h.Verb {
+	case convention.Add, convention.Inc:
+		op = []string{"Add"}
+	case convention.Sub, convention.Dec:
+		op = []string{"Sub"}
+	case convention.Store, convention.Swap:
+		op = []string{"Store"}
+	case convention.Combine:
+		op = []string{"Or"}
+		if isCall && strings.HasPrefix(syntax.CalleeName(h.Call), "And") {
+			op = []string{"And"}
+		}
+	}
+	if len(h.Operands) > 0 {
+		operand := h.Operands[len(h.Operands)-1]
+		// Only below zero does the new value of a CompareAndSwap say nothing of the old.
+		if value := r.Info.Types[operand].Value; value != nil &&
+			(h.Verb == convention.Store || h.Verb == convention.Swap || h.Verb == convention.CompareAndSwap && constant.Sign(value) < 0) {
+			op = append(op, "Constant")
+		}
+		if h.counter != nil && h.counter.IsMark(r.Info, operand) {
+			op = append(op, "Mark")
+		}
+	}
+	if fn, _ := r.function(at); h.MayRaise() && slices.Contains([]convention.Op{convention.Acquire, convention.TryAcquire}, r.set.Func(fn).Op) {
+		op = append(op, "Acquiring")
+	}
+	return flags(op...)
+}
+
+func flags(names ...string) string {
+	if len(names) == 0 {
+		return "0"
+	}
+	return alias + "." + strings.Join(names, "|"+alias+".")
+}
+
+func (r *rewriter) statement(at inspector.Cursor, h hooked) {
+	assignment, _ := h.Node.(*ast.AssignStmt)
+	switch {
+	case assignment == nil:
+		r.before(h.Target, alias+".Plain"+h.arguments()+"&")
+		r.replace(h.Target.End(), h.Node.End(), ", 1)")
+	case len(assignment.Lhs) == 1 && h.Verb != convention.Combine && !isCommunication(at):
+		r.wrap(assignment, alias+".Plain"+h.arguments()+"&", ")")
+		r.replace(h.Target.End(), h.Operands[0].Pos(), ", ")
+	default:
+		r.stored(at, h)
+	}
+}
+
+// stored follows the assignment with the news that it has written the count.
+func (r *rewriter) stored(at inspector.Cursor, h hooked) {
+	ok := r.afterAssignment(at, h.Target, func(address string, stable bool) string {
+		if !stable {
+			h.owner = "nil"
+		}
+		return alias + ".Stored" + h.arguments() + address + ")"
+	})
+	if !ok && h.counter != nil {
+		r.gap(h.Node, h.counter, "has an unusual assignment to it")
+	}
+}
+
+func (r *rewriter) atomicCall(h hooked, fn *types.Func) {
+	params, hook := fn.Signature().Params(), ".Atomic"
+	if h.Verb == convention.CompareAndSwap {
+		hook = ".CompareAndSwap"
+	}
+	r.redirect(h, fmt.Sprintf("%s%s[%s]%s", alias, hook, params.At(params.Len()-1).Type(), h.arguments()), "")
+}
+
+func (r *rewriter) waitGroupCall(h hooked) {
+	amount := ""
+	if h.Verb == convention.Dec {
+		amount = "-1"
+	}
+	r.redirect(h, alias+".Group("+h.field+", "+h.owner+", ", amount)
+}
+
+// redirect makes the call one that starts with opening, and goes on with the count's address, more, and the operands.
+func (r *rewriter) redirect(h hooked, opening, more string) {
+	if len(h.Call.Args) > len(h.Operands) { // the address is an argument already
+		r.tail = append(r.tail, "func _() { _ = "+r.text(h.Call.Fun)+" }") // its package may have no other use
+		r.replace(h.Call.Pos(), h.Target.Pos(), opening)
+		if more != "" {
+			r.after(h.Target, ", "+more)
 		}
 		return
 	}
-	address := "&"
-	if field.isPointer {
-		address = ""
-	}
-	var operands []ast.Expr
-	if call, ok := parent.(*ast.CallExpr); ok && call.Fun == method {
-		operands = call.Args
-	}
-	closing := field.suffix + r.qualify(method, m.counter, operands...)
-	r.wrap(method.X, fmt.Sprintf("%s.Atomic[%s]%s%s", alias, m.integer, m.arguments(), address), closing)
+	r.replace(h.Call.Pos(), h.Target.Pos(), opening+h.address)
+	r.replace(h.Target.End(), h.Call.Lparen+1, h.embedded+", "+more)
 }
 
-// A receiverField completes a method's operand to the counter that the method is called on.
-type receiverField struct {
-	suffix    string // the embedded fields that the source leaves out
-	isPointer bool
+// otherCall deals with a method of a type that imitates those of package atomic. It may do more than they do, so it is still called.
+func (r *rewriter) otherCall(h hooked, fn *types.Func) {
+	hook := map[int]string{0: "Do", 1: "Ask"}[fn.Signature().Results().Len()]
+	if hook == "" || hook == "Do" && len(h.Operands) > 1 || len(h.Call.Args) > len(h.Operands) || !r.repeatable(h.Target) || h.counter == nil {
+		r.gap(h.Node, cmp.Or(h.counter, r.loans.counterOf(r.Info, h.Target)), "calls "+fn.Name()+" on it in an unusual way")
+		return
+	}
+	r.before(h.Call, fmt.Sprint(alias, ".", hook, len(h.Operands), h.arguments(), h.address, r.text(h.Target), ", "))
+	r.replace(h.Call.Lparen, h.Call.Lparen+1, ", ")
 }
 
-func (r *rewriter) receiver(method *ast.SelectorExpr, selection *types.Selection) (mention, receiverField, bool) {
-	t, embedded := selection.Recv(), selection.Index()[:len(selection.Index())-1]
-	if len(embedded) == 0 {
-		m, ok := r.mentioned(method.X)
-		return m, receiverField{isPointer: pointee(t) != nil}, ok
+// owner returns source for a pointer to the object whose count is at target, or "nil". That is the outermost
+// value that has the count in its own memory, short of one that merely has a counted object as a field.
+func (r *rewriter) owner(target ast.Expr, embedded []*types.Var) string {
+	if !r.repeatable(target) {
+		return "nil"
 	}
-	var suffix string
-	var c *counter
-	for _, index := range embedded {
+	e := syntax.Place(r.Info, target)
+	fields := embedded
+	for {
+		part, _ := e.(*ast.SelectorExpr)
+		s := r.Info.Selections[part]
+		if s == nil || len(fields) > 0 && (pointee(s.Type()) != nil || r.set.Type(s.Type()) != nil && !s.Obj().(*types.Var).Embedded()) {
+			break
+		}
+		e, fields = ast.Unparen(part.X), append(fieldsAlong(s), fields...)
+	}
+	if len(fields) == 0 || pointee(r.typeOf(e)) == nil && !r.Info.Types[e].Addressable() {
+		return "nil"
+	}
+	owner, text := ampersand(r.typeOf(e))+r.text(e), r.text(e)
+	for _, field := range fields[:len(fields)-1] {
+		if text += "." + field.Name(); pointee(field.Type()) != nil {
+			if !field.Exported() && field.Pkg() != r.Types {
+				return "nil"
+			}
+			owner = text
+		}
+	}
+	return owner
+}
+
+// fieldsAlong returns the field that is selected, after the embedded ones that the source leaves out.
+func fieldsAlong(s *types.Selection) (fields []*types.Var) {
+	t := s.Recv()
+	for _, index := range s.Index() {
 		field := typekind.Deref(t).Underlying().(*types.Struct).Field(index)
-		suffix, t, c = suffix+"."+field.Name(), field.Type(), r.counters.fields[field.Origin()]
+		fields, t = append(fields, field), field.Type()
 	}
-	m := mention{c, "nil"}
-	if c == nil {
-		outer, ok := r.mentioned(method.X)
-		if !ok {
-			return m, receiverField{}, false
-		}
-		m = outer
-	} else if pointee(selection.Recv()) != nil && r.repeatable(method.X) {
-		m.object = r.text(method.X)
-	}
-	return m, receiverField{suffix, pointee(t) != nil}, true
-}
-
-// shape spells a signature as atomicMethods does.
-func shape(signature *types.Signature, integer string) string {
-	spell := func(vars *types.Tuple) string {
-		var names []string
-		for v := range vars.Variables() {
-			names = append(names, strings.Replace(v.Type().String(), integer, "N", 1))
-		}
-		return strings.Join(names, ",")
-	}
-	return spell(signature.Params()) + ">" + spell(signature.Results())
-}
-
-func (r *rewriter) atomicFunction(call *ast.CallExpr) {
-	fn := typeutil.StaticCallee(r.pkg.Info, call)
-	if fn == nil || fn.Pkg() == nil || fn.Pkg().Path() != "sync/atomic" {
-		return
-	}
-	name := atomicFunctions.FindStringSubmatch(fn.Name())
-	if name == nil {
-		return
-	}
-	m, ok := r.mentioned(call.Args[0])
-	if !ok || name[1] == "Load" || len(call.Args) < 2 {
-		return
-	}
-	r.tail = append(r.tail, "var _ = "+r.text(call.Fun)) // the import may have no other use
-	closing := r.qualify(call, m.counter, call.Args[1:]...)
-	r.replace(call.Pos(), call.Args[0].Pos(), fmt.Sprintf("%s.Atomic[%s]%s", alias, strings.ToLower(name[2]), m.arguments()))
-	r.replace(call.Args[0].End(), call.Args[1].Pos(), closing+"."+name[1]+"(")
-}
-
-func (r *rewriter) incDec(s *ast.IncDecStmt) {
-	if m, ok := r.plain(s.X); ok {
-		closing := r.qualify(s, m.counter)
-		r.before(s.X, alias+".Plain"+m.arguments()+"&")
-		r.replace(s.X.End(), s.End(), closing+map[token.Token]string{token.INC: ".Add(1)", token.DEC: ".Sub(1)"}[s.Tok])
-	}
-}
-
-func (r *rewriter) assignToCounter(s *ast.AssignStmt) {
-	for _, target := range s.Lhs {
-		m, ok := r.plain(target)
-		if !ok {
-			continue
-		}
-		method := map[token.Token]string{token.ASSIGN: "Store", token.ADD_ASSIGN: "Add", token.SUB_ASSIGN: "Sub"}[s.Tok]
-		if _, receives := ast.Unparen(s.Rhs[0]).(*ast.UnaryExpr); method == "" || len(s.Lhs) > 1 || receives && !r.repeatable(s.Rhs[0]) {
-			r.gap(s, m.counter, "has an unusual assignment to")
-			continue
-		}
-		closing := r.qualify(s, m.counter, s.Rhs[0])
-		r.before(target, alias+".Plain"+m.arguments()+"&")
-		r.replace(target.End(), s.Rhs[0].Pos(), closing+"."+method+"(")
-		r.after(s.Rhs[0], ")")
-	}
-}
-
-// plain finds the counter that e is, if e is an ordinary integer.
-func (r *rewriter) plain(e ast.Expr) (mention, bool) {
-	if basic, ok := r.typeOf(e).Underlying().(*types.Basic); !ok || basic.Info()&types.IsInteger == 0 {
-		return mention{}, false
-	}
-	return r.mentioned(e)
-}
-
-// addressOfCounter notes an address that may be used to change the count out of sight.
-func (r *rewriter) addressOfCounter(e *ast.UnaryExpr) {
-	if e.Op != token.AND || r.handled[e] {
-		return
-	}
-	if m, ok := r.mentioned(e); ok {
-		r.gap(e, m.counter, "takes the address of")
-	}
+	return fields
 }

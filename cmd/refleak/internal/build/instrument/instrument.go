@@ -1,6 +1,6 @@
 // Package instrument rewrites a package's source so that every change to its
-// reference counts goes through package probe. Lines keep their numbers, and
-// types their layout.
+// reference counts goes through package hook. Lines keep their numbers, types
+// their layout, and operands the order in which they are evaluated.
 package instrument
 
 import (
@@ -8,74 +8,146 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/refleak/refleak/internal/convention"
 )
 
-// alias is the name under which rewritten files import package probe.
+// alias is the name under which rewritten files import package hook.
 const alias = "_refleak"
 
-const allocsPerRun = "AllocsPerRun"
+// Facts are what rewriting a package has found, for its importers and for the report.
+type Facts struct {
+	// Types and Counters are those that an importer may meet, wherever they are declared.
+	Types    []*convention.Type    `json:",omitempty"`
+	Counters []*convention.Counter `json:",omitempty"`
+	// Moving names the counters whose structs the package copies.
+	Moving []string `json:",omitempty"`
+	// Tracked names the package's types whose counts are followed, and Gaps what is not.
+	Tracked []string         `json:",omitempty"`
+	Gaps    []convention.Gap `json:",omitempty"`
+}
 
-// MayChange reports, from syntax alone, whether Rewrite may have work to do.
+// MayChange reports, from syntax alone, whether Rewrite may have work to do in a package that imports no counter.
 func MayChange(files []*ast.File, sources map[string][]byte) bool {
-	for _, text := range sources {
-		if bytes.Contains(text, []byte(allocsPerRun)) || bytes.Contains(text, []byte("//refleak:")) {
+	for name, text := range sources {
+		mentions := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+		if isTestFile(name) || slices.ContainsFunc(watchedWords, mentions) {
 			return true
 		}
 	}
 	return convention.MayCount(files)
 }
 
-// A Result is the outcome of rewriting one package.
-type Result struct {
-	// Files has the new text of the files that changed, by name.
-	Files map[string][]byte
-	// Types names the types whose counts are now tracked.
-	Types []string
-	// Gaps say, for people, what could not be instrumented.
-	Gaps []string
-
-	counters []*counter
+// A Package is the input of Rewrite.
+type Package struct {
+	convention.Package
+	// Sources has the text of the files, by name.
+	Sources map[string][]byte
+	Sizes   types.Sizes
+	// Imported has the facts of the packages that it imports.
+	Imported []Facts
+	// Conventions is nil for a package that is out of scope. Only its tests are then rewritten, to say that they run.
+	Conventions *convention.Table
 }
 
-// Rewrite instruments the counts of the types that pkg declares.
-// sources has the text of its files by name, and probe is the import path of package probe.
-func Rewrite(pkg convention.Package, sources map[string][]byte, conventions *convention.Set, probe string) Result {
+// A Result is the outcome of rewriting one package.
+type Result struct {
+	Facts
+	// Files has the new text of the files that changed, by name.
+	Files map[string][]byte
+	// Declarations is one more file, or nil. It must come before the others: a variable
+	// that mentions a later one is initialized after it, and so after those between.
+	Declarations []byte
+}
+
+// Rewrite instruments the counts that pkg changes. Hook is the import path of package hook.
+func Rewrite(pkg Package, hook string) Result {
+	p := &packageRewriter{Package: pkg, root: inspector.New(pkg.Files).Root(), moving: map[string]bool{}}
+	if pkg.Conventions != nil {
+		p.findCounters()
+	}
 	result := Result{Files: map[string][]byte{}}
-	counters := findCounters(pkg.Types, conventions.Declared(), &result)
-	result.counters = counters.all
-	for _, gap := range conventions.Counters(nil, types.SizesFor("gc", "amd64")).Gaps {
-		result.Gaps = append(result.Gaps, gap.Type+" "+gap.Why)
-	}
-	readers := findReaders(pkg, counters)
-	for _, file := range pkg.Files {
-		tokens := pkg.Fset.File(file.FileStart)
-		r := &rewriter{
-			editor: editor{file: tokens, src: sources[tokens.Name()]},
-			pkg:    pkg, conventions: conventions, counters: counters, readers: readers, result: &result,
-			handled: map[ast.Expr]bool{}, fresh: map[types.Object]bool{}, pooled: map[types.Object]bool{},
-		}
-		if len(counters.all) > 0 {
-			r.samples = findSamples(pkg.Info, file)
-		}
-		ast.PreorderStack(file, nil, r.visit)
-		if len(r.edits) > 0 {
-			r.after(file.Name, fmt.Sprintf("; import %s %q", alias, probe))
-			result.Files[tokens.Name()] = r.editor.result()
+	for file := range p.root.Children() {
+		syntax := file.Node().(*ast.File)
+		tokens := pkg.Fset.File(syntax.FileStart)
+		r := &rewriter{packageRewriter: p, editor: editor{file: tokens, src: pkg.Sources[tokens.Name()]}, syntax: syntax}
+		if r.rewrite(file); len(r.edits) > 0 {
+			r.after(syntax.Name, fmt.Sprintf("; import %s %q", alias, hook))
+			result.Files[tokens.Name()] = r.result()
 		}
 	}
+	result.Facts, result.Declarations = p.facts, p.declarations(hook)
+	result.Moving = slices.Sorted(maps.Keys(p.moving))
 	return result
 }
 
-// Declaration returns a file for the package called name, at path, which tells
-// package probe what was and was not instrumented.
-func (r Result) Declaration(name, path, probe string) []byte {
-	text := fmt.Appendf(nil, "package %s\n\nimport %s %q\n\nfunc init() { %[2]s.Declare(%[4]q, %#v, %#v) }\n",
-		name, alias, probe, path, r.Types, r.Gaps)
-	for _, c := range r.counters {
-		text = fmt.Appendf(text, "\nvar %s = %s.Kind{Type: %q, ZeroIsOne: %t, EndsAtOne: %t, FirstIsOptional: %t, ReleasesEarly: %t, Releases: %#v}\n",
-			c.variable, alias, "*"+name+"."+c.owner, c.zeroIsOne, c.endsAtOne, c.firstIsOptional, c.releasesEarly, c.releases)
+// A packageRewriter is what the rewriters of one package's files share.
+type packageRewriter struct {
+	Package
+	root inspector.Cursor
+	// These are nil if no counter is in sight.
+	set      *convention.Set
+	counters *convention.Counters
+
+	loans  loans
+	used   []*convention.Counter
+	moving map[string]bool
+	facts  Facts
+}
+
+func (p *packageRewriter) findCounters() {
+	var counted []*convention.Type
+	var imported []*convention.Counter
+	for _, facts := range p.Imported {
+		counted = append(counted, facts.Types...)
+		for _, c := range facts.Counters {
+			if !slices.ContainsFunc(imported, func(known *convention.Counter) bool { return known.Name == c.Name }) {
+				imported = append(imported, c)
+			}
+		}
+	}
+	set := p.Conventions.Infer(p.Package.Package, counted)
+	counters := set.Counters(imported, p.Sizes)
+	p.facts = Facts{Tracked: counters.Types, Gaps: counters.Gaps}
+	if len(counters.All) > 0 {
+		p.set, p.counters, p.facts.Types, p.facts.Counters = set, counters, set.Exported(), counters.All
+		p.findLoans()
+	}
+}
+
+// field returns source for the address of the variable that describes c. For nil it is nil.
+func (p *packageRewriter) field(c *convention.Counter) string {
+	if c == nil {
+		return "nil"
+	}
+	if !slices.Contains(p.used, c) {
+		p.used = append(p.used, c)
+	}
+	return fmt.Sprint("&", alias, slices.Index(p.used, c))
+}
+
+// declarations returns the file with those variables. They are constant, so the package has no more to initialize than it had.
+func (p *packageRewriter) declarations(hook string) []byte {
+	if len(p.used) == 0 {
+		return nil
+	}
+	text := fmt.Appendf(nil, "package %s\n\nimport %s %q\n", p.Types.Name(), alias, hook)
+	for i, c := range p.used {
+		var fields []string
+		for field, value := range reflect.ValueOf(c.Field).Fields() {
+			if !value.IsZero() {
+				fields = append(fields, fmt.Sprintf("%s: %#v", field.Name, value))
+			}
+		}
+		text = fmt.Appendf(text, "\nvar %s%d = %[1]s.Field{%[3]s}\n", alias, i, strings.Join(fields, ", "))
 	}
 	return text
 }
+
+func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }

@@ -3,53 +3,66 @@ package instrument
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/refleak/refleak/internal/convention"
 )
 
-// A place is where a struct holds a counter within its own memory.
+// A place is where a struct has a counter.
 type place struct {
-	*counter
-	path []int // field indices
+	counter *convention.Counter
+	fields  []*types.Var
+	indices []string
+	// indirect is set if the last field only points to the count.
+	indirect bool
 }
 
-func (cs *counters) within(t types.Type) []place {
-	s, ok := t.Underlying().(*types.Struct)
-	if !ok {
-		return nil
+// placesIn returns those of a value of type t.
+func (p *packageRewriter) placesIn(t types.Type) (places []place) {
+	if c := p.counters.OfType(t); c != nil {
+		return []place{{counter: c}}
 	}
-	var places []place
-	for i := range s.NumFields() {
+	s, ok := t.Underlying().(*types.Struct)
+	for i := 0; ok && i < s.NumFields(); i++ {
 		field := s.Field(i)
-		if c := cs.fields[field.Origin()]; c != nil {
-			if pointee(field.Type()) == nil {
-				places = append(places, place{c, []int{i}})
-			}
-			continue
+		inner := []place{{counter: p.counters.OfField(field), indirect: pointee(field.Type()) != nil}}
+		if inner[0].counter == nil {
+			inner = p.placesIn(field.Type())
 		}
-		for _, p := range cs.within(field.Type()) {
-			places = append(places, place{p.counter, append([]int{i}, p.path...)})
+		for _, place := range inner {
+			place.fields = slices.Concat([]*types.Var{field.Origin()}, place.fields)
+			place.indices = slices.Concat([]string{strconv.Itoa(i)}, place.indices)
+			places = append(places, place)
 		}
 	}
 	return places
 }
 
-// calls returns the text around an operand that passes it through the probe's
-// function, once for each place.
-func calls(function string, places []place) (opening, closing string) {
-	for _, p := range places {
-		opening += alias + "." + function + "("
-		closing += ", &" + p.variable
-		for _, index := range p.path {
-			closing += ", " + strconv.Itoa(index)
-		}
-		closing += ")"
+// countsIn returns the places of a struct that are within its own memory, and can be read.
+func (p *packageRewriter) countsIn(t types.Type) []place {
+	return slices.DeleteFunc(p.placesIn(t), func(p place) bool { return p.indirect || len(p.fields) == 0 || p.counter.Size == 0 })
+}
+
+// locate returns the arguments of a hook that say where in an object the count is.
+func (p *packageRewriter) locate(place place) string {
+	return p.field(place.counter) + ", " + strconv.Quote(strings.Join(place.indices, "."))
+}
+
+// calls returns the text around an operand that passes it through a hook, once for each place.
+func (p *packageRewriter) calls(hook string, places []place, more ...string) (opening, closing string) {
+	for _, place := range places {
+		opening += alias + "." + hook + "("
+		closing += ", " + strings.Join(append([]string{p.locate(place)}, more...), ", ") + ")"
 	}
 	return opening, closing
 }
 
-func (r *rewriter) pass(operand ast.Expr, function string, places []place) {
+// pass wraps the operand in those calls.
+func (r *rewriter) pass(operand ast.Expr, hook string, places []place, more ...string) {
 	if len(places) > 0 {
-		opening, closing := calls(function, places)
+		opening, closing := r.calls(hook, places, more...)
 		r.wrap(operand, opening, closing)
 	}
 }

@@ -2,152 +2,115 @@ package instrument
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// This file deals with release methods that look at the count before they
-// lower it, and so may free the object with the count still at one:
+// This file deals with releases that read the count before they lower it, and so
+// may free the object with the count still at one:
 //
-//	func (b *T) Unref() {     func (b *T) Unref() { _refleakCall := _refleak.Releasing(b, &_refleak0, 0);
-//		if b.refs > 1 {           if b.refs > 1 {
-//			b.refs--                  _refleak.Plain(&_refleak0, b, &b.refs).Within(_refleakCall).Sub(1)
+//	if b.refs > 1 {      if h.Looked(b.refs, f, "0", b) > 1 {
+//	if b.unique() {      if h.Looked(b.unique(), f, "0", b) {
 
-const callVariable = alias + "Call"
-
-// A release is a method that gives a reference up.
-type release struct {
-	decl *ast.FuncDecl
-	// place is that of the count in the receiver.
-	place
-	// reached is set from its first change on.
-	reached bool
-	// announced is the block that starts with a call of probe.Releasing, or nil.
-	announced *ast.BlockStmt
-}
-
-func (r *rewriter) enterFunction(decl *ast.FuncDecl) {
-	r.release = nil
-	fn, _ := r.pkg.Info.Defs[decl.Name].(*types.Func)
-	c := r.counters.releases[fn]
-	if c == nil || decl.Body == nil || len(decl.Recv.List[0].Names) == 0 || decl.Recv.List[0].Names[0].Name == "_" {
-		return
-	}
-	object := pointee(fn.Signature().Recv().Type())
+func (r *rewriter) look(at inspector.Cursor, e ast.Expr) {
+	object, reader := r.readBy(at, e)
 	if object == nil {
 		return
 	}
-	places := slices.DeleteFunc(r.counters.within(object), func(p place) bool { return p.counter != c })
-	if named, ok := types.Unalias(object).(*types.Named); ok && len(places) == 0 && r.counters.named[named.Obj()] == c {
-		places = []place{{counter: c}}
+	fn, decl := r.function(at)
+	for _, p := range r.placesIn(typekind.Deref(r.typeOf(object))) {
+		c := p.counter
+		if !c.IsRelease(fn) || c.Size == 0 || !decides(at) || e.End() > r.firstLowering(decl, c) {
+			continue
+		}
+		if reader == nil && r.counters.Mentions(e, c) && r.comparesWithOne(decl, c) || reader != nil && r.onlyReads(reader, c) {
+			r.pass(e, "Looked", []place{p}, ampersand(r.typeOf(object))+object.Name)
+		}
 	}
-	if len(places) != 1 {
-		return
+}
+
+// readBy returns the variable whose count e may read: directly, or by calling reader on it.
+func (r *rewriter) readBy(at inspector.Cursor, e ast.Expr) (object *ast.Ident, reader *types.Func) {
+	place := convention.Loaded(r.Info, e)
+	switch call, isCall := e.(*ast.CallExpr); {
+	case place != nil:
+	case isCall:
+		method, ok := call.Fun.(*ast.SelectorExpr)
+		if reader = typeutil.StaticCallee(r.Info, call); !ok || reader == nil || reader.Signature().Results().Len() != 1 {
+			return nil, nil
+		}
+		place = method.X
+	case typekind.IsInteger(r.typeOf(e)) && r.counters.At(syntax.Place(r.Info, e)) != nil:
+		switch at.Parent().Node().(type) {
+		case *ast.UnaryExpr, *ast.ParenExpr, *ast.SelectorExpr: // it may be the address that is wanted
+		default:
+			place = e
+		}
 	}
-	r.release = &release{decl: decl, place: places[0]}
-	// A layer over another release method may keep the last reference from it.
+	for place != nil {
+		switch inner := syntax.Place(r.Info, place).(type) {
+		case *ast.SelectorExpr:
+			place = inner.X
+		case *ast.Ident:
+			if _, ok := r.Info.Uses[inner].(*types.Var); ok {
+				return inner, reader
+			}
+			return nil, nil
+		default:
+			return nil, nil
+		}
+	}
+	return nil, nil
+}
+
+// decides reports whether the value at may steer the release, and is not only asserted, logged or read later.
+func decides(at inspector.Cursor) bool {
+	return len(slices.Collect(at.Enclosing((*ast.ExprStmt)(nil), (*ast.DeferStmt)(nil), (*ast.GoStmt)(nil), (*ast.FuncLit)(nil)))) == 0
+}
+
+// firstLowering returns where the function first changes c, or leaves that to another release.
+func (r *rewriter) firstLowering(decl *ast.FuncDecl, c *convention.Counter) token.Pos {
 	for n := range ast.Preorder(decl.Body) {
-		if call, ok := n.(*ast.CallExpr); ok && r.isRelease(call, c) && r.onReceiver(call, decl) && r.looksBefore(decl.Body, c, call.Pos()) {
-			opening, closing := calls("ReleasingLast", places)
-			r.prepend(decl.Body, "defer "+opening+decl.Recv.List[0].Names[0].Name+closing+"()")
-			return
+		call, _ := n.(*ast.CallExpr)
+		if r.changes(n, c) || call != nil && c.IsRelease(typeutil.StaticCallee(r.Info, call)) {
+			return n.Pos()
 		}
 	}
+	return token.NoPos
 }
 
-func (r *rewriter) onReceiver(call *ast.CallExpr, decl *ast.FuncDecl) bool {
-	method, ok := call.Fun.(*ast.SelectorExpr)
-	return ok && types.ExprString(method.X) == decl.Recv.List[0].Names[0].Name
+func (r *rewriter) changes(n ast.Node, c *convention.Counter) bool {
+	return slices.ContainsFunc(convention.Changes(r.Info, n), func(change convention.Change) bool {
+		changed, _ := r.counters.Of(change)
+		return changed == c
+	})
 }
 
-func (r *rewriter) isRelease(call *ast.CallExpr, c *counter) bool {
-	callee := typeutil.StaticCallee(r.pkg.Info, call)
-	return callee != nil && r.counters.releases[callee.Origin()] == c
-}
-
-// withinRelease returns the method that ties a change of c to the call of its release method, if that is needed.
-func (r *rewriter) withinRelease(change ast.Node, c *counter) string {
-	rel := r.release
-	if rel == nil || rel.counter != c || change.Pos() > rel.decl.End() {
-		return ""
-	}
-	if !rel.reached {
-		rel.reached = true
-		r.noteEnding(rel.decl.Body, c, change)
-		if r.looksBefore(rel.decl.Body, c, change.Pos()) {
-			r.announce(rel, change)
-		}
-	}
-	if rel.announced != nil && change.End() <= rel.announced.End() {
-		return ".Within(" + callVariable + ")"
-	}
-	return ""
-}
-
-// announce starts the method with a call of probe.Releasing. One that walks a
-// chain with its receiver releases an object in each round of the loop.
-func (r *rewriter) announce(rel *release, change ast.Node) {
-	receiver := rel.decl.Recv.List[0].Names[0]
-	rel.announced, rel.releasesEarly = rel.decl.Body, true
-	for n := range ast.Preorder(rel.decl.Body) {
-		if loop, ok := n.(*ast.ForStmt); ok && loop.Body.Pos() < change.Pos() && change.End() < loop.End() && r.assigns(loop, receiver) {
-			rel.announced = loop.Body
-		}
-	}
-	opening, closing := calls("Releasing", []place{rel.place})
-	r.prepend(rel.announced, callVariable+" := "+opening+receiver.Name+closing)
-}
-
-func (r *rewriter) assigns(within ast.Node, variable *ast.Ident) bool {
-	isIt := func(e ast.Expr) bool {
-		name, ok := e.(*ast.Ident)
-		return ok && r.pkg.Info.Uses[name] == r.pkg.Info.Defs[variable]
-	}
-	for n := range ast.Preorder(within) {
-		if s, ok := n.(*ast.AssignStmt); ok && slices.ContainsFunc(s.Lhs, isIt) {
+// comparesWithOne tells a function that looks for the last reference from one that only guards against zero.
+func (r *rewriter) comparesWithOne(decl *ast.FuncDecl, c *convention.Counter) bool {
+	for test := range syntax.Comparisons(r.Info, decl.Body) {
+		if limit := r.Info.Types[test.Y].Value; limit.Kind() == constant.Int && (constant.Sign(limit) > 0 || c.ZeroIsOne) {
 			return true
 		}
 	}
 	return false
 }
 
-// looksBefore reports whether body reads c before pos, other than to assert something.
-func (r *rewriter) looksBefore(body *ast.BlockStmt, c *counter, pos token.Pos) (looks bool) {
-	ast.Inspect(body, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case nil, *ast.ExprStmt, *ast.DeferStmt:
-			return false
-		case *ast.CallExpr:
-			callee := typeutil.StaticCallee(r.pkg.Info, n)
-			looks = looks || n.End() <= pos && callee != nil && r.readers[callee.Origin()] == c
-		case ast.Expr:
-			looks = looks || n.End() <= pos && r.counters.at(r.pkg.Info, n) == c
-		}
-		return !looks && n.Pos() < pos
-	})
-	return looks
-}
-
-func findReaders(pkg convention.Package, cs *counters) map[*types.Func]*counter {
-	readers := map[*types.Func]*counter{}
-	for _, file := range pkg.Files {
-		for _, decl := range file.Decls {
-			decl, ok := decl.(*ast.FuncDecl)
-			if !ok || decl.Recv == nil || decl.Body == nil || len(cs.all) == 0 {
-				continue
-			}
-			fn, _ := pkg.Info.Defs[decl.Name].(*types.Func)
-			for n := range ast.Preorder(decl.Body) {
-				if e, ok := n.(ast.Expr); ok && readers[fn] == nil {
-					readers[fn] = cs.at(pkg.Info, e)
-				}
-			}
-		}
+// onlyReads reports whether fn is a function of this package that reads c, and does not change it.
+func (r *rewriter) onlyReads(fn *types.Func, c *convention.Counter) bool {
+	at, ok := r.root.FindByPos(fn.Origin().Pos(), fn.Origin().Pos()+1)
+	if !ok || fn.Pkg() != r.Types || c.IsRelease(fn) {
+		return false
 	}
-	return readers
+	_, decl := r.function(at)
+	return decl != nil && decl.Body != nil && r.counters.Mentions(decl.Body, c) && r.firstLowering(decl, c) == token.NoPos
 }

@@ -7,107 +7,155 @@ import (
 	"go/types"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
 )
 
 // A rewriter instruments one file.
 type rewriter struct {
+	*packageRewriter
 	editor
-	pkg         convention.Package
-	conventions *convention.Set
-	counters    *counters
-	// readers has the methods that mention a counter.
-	readers map[*types.Func]*counter
-	result  *Result
-	// release is the method being rewritten, if it gives a reference up.
-	release *release
-	// handled has the mentions of a counter that an enclosing node has dealt with.
-	handled map[ast.Expr]bool
+	syntax *ast.File
 	// samples has the values that are made only to be compared.
 	samples map[ast.Expr]bool
-	fresh   map[types.Object]bool
-	pooled  map[types.Object]bool
 }
 
-func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
-	switch n := n.(type) {
+func (r *rewriter) rewrite(file inspector.Cursor) {
+	if r.counters != nil {
+		r.samples = findSamples(r.Info, r.syntax)
+	}
+	for at := range file.Preorder() {
+		switch n := at.Node().(type) {
+		case *ast.FuncDecl:
+			r.testFunction(n)
+		case *ast.CallExpr:
+			r.watchedCall(at, n)
+		}
+		if r.counters != nil {
+			r.visit(at)
+		}
+	}
+}
+
+func (r *rewriter) visit(at inspector.Cursor) {
+	if e, ok := at.Node().(ast.Expr); ok {
+		r.look(at, e)
+		r.mention(at, e)
+		r.noteCopy(at, e)
+	}
+	switch n := at.Node().(type) {
 	case *ast.FuncDecl:
-		r.enterFunction(n)
 		r.keepMethod(n)
-	case *ast.IncDecStmt:
-		r.incDec(n)
 	case *ast.AssignStmt:
-		r.assignToCounter(n)
-		r.notePooled(n)
-		r.assignToOwner(n, stack[len(stack)-1])
+		r.assignment(at, n.Lhs, n.Rhs)
+	case *ast.ValueSpec:
+		r.declaration(at, n)
 	case *ast.ExprStmt:
-		r.initOfPart(n, stack[len(stack)-1])
-	case *ast.DeclStmt:
-		r.declareOwner(n)
+		r.claim(at, n)
+	case *ast.ReturnStmt:
+		r.abandon(at, n)
+		r.take(at, n)
 	case *ast.CallExpr:
-		r.atomicFunction(n)
-		r.allocation(n)
-		r.handOver(n)
+		r.allocation(at, n)
 	case *ast.SelectorExpr:
-		r.atomicMethod(n, stack[len(stack)-1])
-		r.allocationCheck(n)
 		r.keepPromoted(n)
 	case *ast.UnaryExpr:
-		r.addressOfLiteral(n)
-		r.addressOfCounter(n)
+		r.addressOfLiteral(at, n)
 	case *ast.CompositeLit:
-		r.literal(n, stack)
-	case *ast.TypeAssertExpr:
-		r.takeFromPool(n)
-	case *ast.Ident, *ast.StarExpr:
-		r.leave(n.(ast.Expr), stack)
+		r.literal(at, n)
 	}
-	return true
-}
-
-// allocationCheck keeps the tracker's allocations out of a test that counts its own.
-func (r *rewriter) allocationCheck(e *ast.SelectorExpr) {
-	if fn, ok := r.pkg.Info.Uses[e.Sel].(*types.Func); ok && fn.FullName() == "testing."+allocsPerRun {
-		r.wrap(e, alias+".Unobserved(", ")")
+	for _, change := range convention.Changes(r.Info, at.Node()) {
+		r.change(at, change)
 	}
 }
 
-// gap records the first of each kind of change to a count that the rewritten code will not see.
-func (r *rewriter) gap(n ast.Node, c *counter, what string) {
-	at := r.pkg.Fset.Position(n.Pos())
-	gap := fmt.Sprintf(" %s the count of %s, so its leaks may be missed or put on the wrong line", what, c.owner)
-	if !slices.ContainsFunc(r.result.Gaps, func(known string) bool { return strings.HasSuffix(known, gap) }) {
-		r.result.Gaps = append(r.result.Gaps, fmt.Sprintf("%s:%d%s", filepath.Base(at.Filename), at.Line, gap))
+// gap records, once for each counter, something done to it that the rewritten code will not see.
+func (p *packageRewriter) gap(n ast.Node, c *convention.Counter, what string) {
+	if slices.ContainsFunc(p.facts.Gaps, func(known convention.Gap) bool { return known.Type == c.Owner }) {
+		return
+	}
+	at := p.Fset.Position(n.Pos())
+	p.facts.Gaps = append(p.facts.Gaps, convention.Gap{Type: c.Owner, Why: fmt.Sprintf(
+		`may have its count changed unseen, since %s:%d %s; "type %s: untracked" in refleak.conventions accepts that`,
+		filepath.Base(at.Filename), at.Line, what, c.Owner)})
+}
+
+// function returns the declared function that at lies in, or nil.
+func (p *packageRewriter) function(at inspector.Cursor) (*types.Func, *ast.FuncDecl) {
+	for outer := range at.Enclosing((*ast.FuncDecl)(nil)) {
+		decl := outer.Node().(*ast.FuncDecl)
+		fn, _ := p.Info.Defs[decl.Name].(*types.Func)
+		return fn, decl
+	}
+	return nil, nil
+}
+
+// innermostFunction returns the declaration or literal that at lies in. It returns false at package level.
+func innermostFunction(at inspector.Cursor) (inspector.Cursor, bool) {
+	for outer := range at.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		return outer, true
+	}
+	return at, false
+}
+
+// unparen returns the outermost parentheses around at, or at.
+func unparen(at inspector.Cursor) inspector.Cursor {
+	for {
+		if _, ok := at.Parent().Node().(*ast.ParenExpr); !ok {
+			return at
+		}
+		at = at.Parent()
 	}
 }
 
-func (r *rewriter) typeOf(e ast.Expr) types.Type {
-	if t := r.pkg.Info.TypeOf(e); t != nil {
+func (p *packageRewriter) typeOf(e ast.Expr) types.Type {
+	if t := p.Info.TypeOf(e); t != nil {
 		return t
 	}
 	return types.Typ[types.Invalid]
 }
 
-// repeatable reports whether evaluating e twice is the same as evaluating it once.
+func (p *packageRewriter) isBuiltin(call *ast.CallExpr, names ...string) bool {
+	builtin, ok := typeutil.Callee(p.Info, call).(*types.Builtin)
+	return ok && slices.Contains(names, builtin.Name())
+}
+
+// isEvent reports whether n is a call or a receive: what the compiler evaluates first in a statement, in order.
+func (p *packageRewriter) isEvent(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		_, isBuiltin := typeutil.Callee(p.Info, n).(*types.Builtin)
+		return !isBuiltin && !p.Info.Types[n.Fun].IsType()
+	case *ast.UnaryExpr:
+		return n.Op == token.ARROW
+	}
+	return false
+}
+
+// repeatable reports whether evaluating e twice is the same as evaluating it once, and its text fits on a line.
 func (r *rewriter) repeatable(e ast.Expr) bool {
-	if r.file.Line(e.Pos()) != r.file.Line(e.End()) {
+	if r.file.PositionFor(e.Pos(), false).Line != r.file.PositionFor(e.End(), false).Line {
 		return false
 	}
-	pure := true
-	ast.Inspect(e, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CallExpr:
-			pure = pure && r.pkg.Info.Types[n.Fun].IsType()
-		case *ast.UnaryExpr:
-			pure = pure && n.Op != token.ARROW
-		case *ast.CompositeLit:
-			pure = false
+	for n := range ast.Preorder(e) {
+		call, isCall := n.(*ast.CallExpr)
+		if _, isLiteral := n.(*ast.CompositeLit); isLiteral || r.isEvent(n) ||
+			isCall && !r.Info.Types[call.Fun].IsType() && !r.isBuiltin(call, "len", "cap", "min", "max") {
+			return false
 		}
-		return pure
-	})
-	return pure
+	}
+	return true
+}
+
+// ampersand returns what makes a pointer of an operand of type t.
+func ampersand(t types.Type) string {
+	if pointee(t) != nil {
+		return ""
+	}
+	return "&"
 }
 
 // pointee returns what t points to, or nil.

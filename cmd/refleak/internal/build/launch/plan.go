@@ -12,34 +12,46 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/rt/handoff"
 )
 
 // instrument adds the flags that send the packages in scope through the rewriter.
 func (s *Session) instrument(scope Scope, self executable, t tracker) error {
-	chosen, err := scope.choose(s.packages)
-	if err != nil {
+	var err error
+	if s.inScope, err = scope.choose(s.packages); err != nil {
 		return err
 	}
-	plan := toolexec.Plan{Probe: probePath, Archives: t.Archives, Ledger: s.ledger}
+	plan := toolexec.Plan{
+		Hook: hookPath, Probe: probePath, Archives: t.Archives, Log: s.log, MovingVariable: privateModule + "/internal/rt/live.moving",
+		Mailbox: string(s.mailbox), MailboxVariables: []string{privateModule + handoff.LinkedMailbox, ownModule + handoff.LinkedMailbox},
+	}
 	next, _ := s.given.Last("toolexec")
 	if plan.Next, err = gocmd.Split(next); err != nil {
 		return fmt.Errorf("-toolexec: %w", err)
 	}
 	key := sha256.New()
 	fmt.Fprintln(key, self.sum, t.BuildID)
-	if plan.Conventions, err = s.conventions(chosen, key); err != nil {
+	if plan.Conventions, err = s.conventions(key); err != nil {
 		return err
 	}
 	wrapper, err := plan.Flag(self.path, s.dir)
 	marker := toolexec.Marker(fmt.Sprintf("%.12x", key.Sum(nil)))
 	s.added = append(s.added, wrapper)
-	s.added = append(s.added, s.given.Extend("gcflags", marker, s.packages, func(p *gocmd.Package) bool { return chosen[p.ImportPath] })...)
+	s.added = append(s.added, s.given.Extend("gcflags", s.packages, func(p *gocmd.Package) string {
+		switch {
+		case s.inScope[p.ImportPath] != Excluded:
+			return marker
+		case !p.DepOnly && !p.Standard: // its program still has to report
+			return marker + "-entry"
+		}
+		return ""
+	})...)
 	return err
 }
 
 // conventions checks the conventions files that apply, adds their content to
-// key, and returns those of each chosen package's own module.
-func (s *Session) conventions(chosen map[string]bool, key io.Writer) (map[string][]string, error) {
+// key, and returns those of the own module of each package in scope.
+func (s *Session) conventions(key io.Writer) (map[string][]string, error) {
 	byDir, byPackage := map[string][]string{}, map[string][]string{}
 	load := func(dir string) ([]string, error) {
 		files, seen := byDir[dir]
@@ -60,7 +72,7 @@ func (s *Session) conventions(chosen map[string]bool, key io.Writer) (map[string
 	}
 	main, err := load(".")
 	for _, p := range s.packages {
-		if err == nil && chosen[p.ImportPath] {
+		if err == nil && s.inScope[p.ImportPath] != Excluded {
 			var own []string
 			if p.Module != nil && p.Module.Dir != "" {
 				own, err = load(p.Module.Dir)

@@ -18,10 +18,14 @@ import (
 var graphFlags = []string{"asan", "mod", "modfile", "msan", "overlay", "race"}
 
 // Prepare plans the build of the invocation's packages, or of their tests.
-func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session, err error) {
+func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (*Session, error) {
+	return prepare(invocation, scope, tests, "refleak", handoff.Tag)
+}
+
+func prepare(invocation *gocmd.Invocation, scope Scope, tests bool, tags ...string) (_ *Session, err error) {
 	// Listing takes longest, so it starts on the guess that no go.env file sets GOFLAGS.
 	guess := os.Getenv("GOFLAGS")
-	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests) })
+	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests, tags) })
 	identified := inBackground(identify)
 
 	s := &Session{invocation: invocation}
@@ -29,9 +33,9 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 		return nil, err
 	}
 	if s.env["GOFLAGS"] != guess {
-		listed = inBackground(func() ([]*gocmd.Package, error) { return list(invocation, s.env["GOFLAGS"], tests) })
+		listed = inBackground(func() ([]*gocmd.Package, error) { return list(invocation, s.env["GOFLAGS"], tests, tags) })
 	}
-	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"]); err != nil {
+	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"], tags); err != nil {
 		return nil, err
 	}
 	flags := slices.Concat(s.given, s.added).Only(compileFlags...)
@@ -50,7 +54,7 @@ func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (_ *Session,
 		return nil, err
 	}
 	if s.dir, err = filepath.Abs(s.dir); err == nil {
-		s.mailbox, s.ledger = handoff.Mailbox(s.dir), toolexec.Ledger(filepath.Join(s.dir, "ledger"))
+		s.mailbox, s.log = handoff.Mailbox(s.dir), toolexec.Log(filepath.Join(s.dir, "log"))
 		err = s.instrument(scope, self, private)
 	}
 	if err != nil {
@@ -68,15 +72,15 @@ func inBackground[T any](f func() (T, error)) func() (T, error) {
 }
 
 // flagsOf returns the user's flags, those of GOFLAGS first, and the ones that every build adds.
-func flagsOf(invocation *gocmd.Invocation, goflags string) (given, added gocmd.Flags, err error) {
+func flagsOf(invocation *gocmd.Invocation, goflags string, tags []string) (given, added gocmd.Flags, err error) {
 	given, err = gocmd.ParseGOFLAGS(goflags)
 	given = append(given, invocation.Flags...)
 	// A profile would make the program's standard library differ from the tracker's.
-	return given, gocmd.Flags{given.Tags("refleak", handoff.Tag), {Name: "pgo", Value: "off"}}, err
+	return given, gocmd.Flags{given.Tags(tags...), {Name: "pgo", Value: "off"}}, err
 }
 
-func list(invocation *gocmd.Invocation, goflags string, tests bool) ([]*gocmd.Package, error) {
-	given, added, err := flagsOf(invocation, goflags)
+func list(invocation *gocmd.Invocation, goflags string, tests bool, tags []string) ([]*gocmd.Package, error) {
+	given, added, err := flagsOf(invocation, goflags, tags)
 	if err != nil {
 		return nil, err
 	}

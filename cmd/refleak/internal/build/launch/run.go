@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
+	"github.com/refleak/refleak/internal/rt/goruntime/signals"
 )
 
 // errBuild means that the go command has already said what does not compile.
@@ -40,7 +42,7 @@ func (s *Session) Run() (int, error) {
 		return 0, fmt.Errorf("-exec: %w", err)
 	}
 	line = slices.Concat(line, []string{program}, s.invocation.Rest)
-	return s.attach(exec.Command(line[0], line[1:]...), true)
+	return s.attach(exec.Command(line[0], line[1:]...), signals.Variable+"=true")
 }
 
 func (s *Session) mainPackage() (*gocmd.Package, error) {
@@ -61,13 +63,17 @@ func (s *Session) Test() (int, error) {
 		// A cached pass runs nothing, and so reports nothing. Any -count rules it out.
 		flags = append(slices.Clip(flags), gocmd.Flag{Name: "count", Value: "1"})
 	}
-	status, err := s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), false)
+	defer s.answerQuestions()()
+	status, err := s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), signals.Variable+"=")
 	if err != nil || status != 1 {
 		return status, err
 	}
-	linked, failed := s.ledger.Read()
+	linked, failed := s.log.Read()
+	isUnlinked := func(p *gocmd.Package) bool {
+		return p.IsTestMain() && !slices.ContainsFunc(linked, func(l toolexec.Program) bool { return l.Path == p.ImportPath })
+	}
 	// The go command runs some steps without the wrapper, such as the C compiler.
-	if failed || slices.ContainsFunc(s.packages, func(p *gocmd.Package) bool { return p.IsTestMain() && !linked[p.ImportPath] }) {
+	if failed || slices.ContainsFunc(s.packages, isUnlinked) {
 		return status, errBuild
 	}
 	return status, nil

@@ -10,7 +10,7 @@ import (
 )
 
 // A Scope chooses the packages whose counts are instrumented. It is a
-// flag.Value, and its zero value means "main,direct".
+// flag.Value, and its zero value means all of them, each as near as it is.
 type Scope []string
 
 func (s *Scope) String() string { return strings.Join(*s, ",") }
@@ -27,12 +27,34 @@ func (s *Scope) Set(list string) error {
 	return nil
 }
 
-// choose returns the import paths in scope.
-func (s Scope) choose(all []*gocmd.Package) (map[string]bool, error) {
+// A Nearness is how much a package is the user's concern.
+type Nearness uint8
+
+const (
+	// Excluded packages are not instrumented.
+	Excluded Nearness = iota
+	// Far ones are of modules that only dependencies import. What they do with their own counts, among themselves, is their affair.
+	Far
+	// Near ones are of the modules that the main modules import, or have been asked for.
+	Near
+	// Imported ones are those of them that a main module's packages import.
+	Imported
+	// Own ones are of a main module.
+	Own
+)
+
+// choose returns the nearness of each package, by import path.
+func (s Scope) choose(all []*gocmd.Package) (map[string]Nearness, error) {
+	chosen := map[string]Nearness{}
 	if len(s) == 0 || strings.ContainsAny(s[0][:1], "+-") {
 		s = slices.Concat(Scope{"main", "direct"}, s)
+		for _, p := range all {
+			if canInstrument(p) {
+				chosen[p.ImportPath] = Far
+			}
+		}
 	}
-	chosen := map[string]bool{}
+	main, imported := mainModules(all), importedByMain(all)
 	for _, item := range s {
 		pattern := strings.TrimLeft(item, "+-")
 		matches, isWord := scopeWord(pattern, all)
@@ -41,8 +63,18 @@ func (s Scope) choose(all []*gocmd.Package) (map[string]bool, error) {
 		}
 		matched := false
 		for _, p := range all {
-			if canInstrument(p) && matches(p) {
-				chosen[p.ImportPath], matched = item[0] != '-', true
+			if !canInstrument(p) || !matches(p) {
+				continue
+			}
+			switch matched = true; {
+			case item[0] == '-':
+				chosen[p.ImportPath] = Excluded
+			case main[moduleOf(p)]:
+				chosen[p.ImportPath] = Own
+			case imported[p.ImportPath]:
+				chosen[p.ImportPath] = Imported
+			default:
+				chosen[p.ImportPath] = Near
 			}
 		}
 		if !matched && !isWord && item[0] != '-' {
@@ -91,18 +123,23 @@ func mainModules(all []*gocmd.Package) map[string]bool {
 	return main
 }
 
+// importedByMain returns the import paths that the packages of the main modules import.
+func importedByMain(all []*gocmd.Package) map[string]bool {
+	main, imported := mainModules(all), map[string]bool{}
+	for _, p := range all {
+		for _, path := range p.Imports {
+			imported[path] = imported[path] || !p.Standard && main[moduleOf(p)]
+		}
+	}
+	return imported
+}
+
 // directModules goes by imports, since go.mod's "indirect" comments may be out of date.
 func directModules(all []*gocmd.Package) map[string]bool {
-	main, modules, direct := mainModules(all), map[string]string{}, map[string]bool{}
+	main, imported, direct := mainModules(all), importedByMain(all), map[string]bool{}
 	for _, p := range all {
-		modules[p.ImportPath] = moduleOf(p)
-	}
-	for _, p := range all {
-		if p.Standard || !main[moduleOf(p)] {
-			continue
-		}
-		for _, path := range p.Imports {
-			direct[modules[path]] = !main[modules[path]]
+		if imported[p.ImportPath] && !main[moduleOf(p)] {
+			direct[moduleOf(p)] = true
 		}
 	}
 	return direct

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
@@ -21,7 +22,8 @@ type Session struct {
 	packages     []*gocmd.Package
 	dir          string
 	mailbox      handoff.Mailbox
-	ledger       toolexec.Ledger
+	log          toolexec.Log
+	inScope      map[string]Nearness
 }
 
 // Close removes the session's files.
@@ -29,6 +31,15 @@ func (s *Session) Close() { _ = os.RemoveAll(s.dir) }
 
 // Messages returns what the programs have handed over.
 func (s *Session) Messages() ([]handoff.Message, error) { return s.mailbox.Messages() }
+
+// Programs returns those that were linked.
+func (s *Session) Programs() []toolexec.Program {
+	programs, _ := s.log.Read()
+	return programs
+}
+
+// Nearness returns that of the package at the import path.
+func (s *Session) Nearness(path string) Nearness { return s.inScope[strings.TrimSuffix(path, "_test")] }
 
 // TrimmedDirs returns the folder of each package by import path, if -trimpath has left it out of stacks.
 func (s *Session) TrimmedDirs() map[string]string {

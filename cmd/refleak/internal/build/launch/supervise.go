@@ -5,14 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 )
 
-// attach runs cmd in our place, with the mailbox at its disposal.
-func (s *Session) attach(cmd *exec.Cmd, signals bool) (int, error) {
+// attach runs cmd in our place, with the mailbox at its disposal, and one more variable.
+func (s *Session) attach(cmd *exec.Cmd, variable string) (int, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = append(cmd.Environ(), s.mailbox.Environ(signals)...)
+	cmd.Env = slices.Concat(cmd.Environ(), s.mailbox.Environ(), []string{variable})
 	return s.supervise(cmd)
 }
 

@@ -2,13 +2,13 @@ package launch
 
 import (
 	"fmt"
-	"go/version"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/rt/callstack"
 )
 
 const (
@@ -16,10 +16,9 @@ const (
 	// privateModule is the path of the tracker that instrumented code reports
 	// to. Being a copy, it fits whichever version of refleak the program
 	// imports, and shows nothing new to a test that asks tracker what is live.
-	privateModule = "refleak.invalid/private"
+	privateModule = callstack.PrivateModule
 	probePath     = privateModule + "/internal/rt/probe"
-
-	minimumGo = "1.26"
+	hookPath      = privateModule + "/internal/rt/hook"
 )
 
 // compileFlags are those that change how the standard library is compiled. The
@@ -36,9 +35,6 @@ type tracker struct {
 
 // buildTracker compiles the private tracker, unless a recent run has.
 func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
-	if v := env["GOVERSION"]; version.IsValid(v) && version.Compare(v, "go"+minimumGo) < 0 {
-		return tracker{}, fmt.Errorf("this needs Go %s or later, but the go command here is %s", minimumGo, v)
-	}
 	if !filepath.IsAbs(env["GOCACHE"]) { // or the tracker would be unpacked among the user's files
 		return tracker{}, fmt.Errorf("this needs a build cache, but GOCACHE is %s", env["GOCACHE"])
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/internal/atomicfile"
 	"github.com/refleak/refleak/internal/rt"
 )
@@ -60,7 +61,7 @@ func isComplete(dir string, files map[string][]byte) bool {
 }
 
 func trackerFiles() (map[string][]byte, error) {
-	files := map[string][]byte{"go.mod": []byte("module " + privateModule + "\n\ngo " + minimumGo + "\n")}
+	files := map[string][]byte{"go.mod": []byte("module " + privateModule + "\n\ngo " + gocmd.MinimumVersion + "\n")}
 	return files, fs.WalkDir(rt.Source, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err

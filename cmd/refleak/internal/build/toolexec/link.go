@@ -1,21 +1,43 @@
 package toolexec
 
 import (
+	"maps"
 	"os"
 	"slices"
+	"strings"
 )
 
-// link links a program with the private tracker at hand.
+// link links a program with the private tracker at hand, and notes what is in it.
 func (t tool) link() (int, error) {
-	t, err := t.withArchives(t.plan.Archives)
+	facts, err := t.importedFacts()
 	if err != nil {
 		return 0, err
 	}
-	// The hand-off at exit needs hooks that the runtime does not export.
-	t.args = slices.Insert(t.args, len(t.args)-1, "-checklinkname=0")
+	if t, err = t.withArchives(t.plan.Archives); err != nil {
+		return 0, err
+	}
+	program := Program{Path: importPath()}
+	var moving []string
+	for _, path := range slices.Sorted(maps.Keys(facts)) {
+		f := facts[path]
+		if moving = append(moving, f.Moving...); len(f.Tracked)+len(f.Gaps) > 0 {
+			program.Packages = append(program.Packages, Package{path, f.Tracked, f.Gaps})
+		}
+	}
+	slices.Sort(moving)
+	// The hand-off needs hooks that the runtime does not export.
+	flags := []string{"-checklinkname=0", "-X", t.plan.MovingVariable + "= " + strings.Join(slices.Compact(moving), " ") + " "}
+	for _, variable := range t.plan.MailboxVariables {
+		flags = append(flags, "-X", variable+"="+t.plan.Mailbox)
+	}
+	t.args = slices.Insert(t.args, len(t.args)-1, flags...)
 	// The linker frees little: not collecting costs a tenth more memory, and saves as much time.
 	if os.Getenv("GOGC") == "" {
 		t.env = []string{"GOGC=off"}
 	}
-	return t.run()
+	status, err := t.run()
+	if status == 0 && err == nil {
+		err = t.plan.Log.add(program)
+	}
+	return status, err
 }

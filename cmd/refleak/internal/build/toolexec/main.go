@@ -23,18 +23,16 @@ func Main(args []string) (int, error) {
 	}
 	name := strings.TrimSuffix(filepath.Base(t.path), ".exe")
 	isMarker := func(arg string) bool { return strings.HasPrefix(arg, markerPrefix) }
-	step, links := tool.run, name == "link"
+	step := tool.run
 	switch {
-	case links:
+	case name == "link":
 		step = tool.link
 	case name == "compile" && slices.ContainsFunc(t.args, isMarker):
 		t.args, step = slices.DeleteFunc(t.args, isMarker), tool.compile
 	}
 	status, err := step(t)
 	if err != nil || status != 0 {
-		err = errors.Join(err, plan.Ledger.note(failure))
-	} else if links {
-		err = plan.Ledger.note(importPath())
+		err = errors.Join(err, plan.Log.add(Program{}))
 	}
 	return status, err
 }

@@ -29,15 +29,21 @@ func Marker(key string) string { return markerPrefix + key }
 
 // A Plan is what the wrapper needs to know beside a tool's arguments.
 type Plan struct {
-	// Probe is the import path of the private copy of package probe.
-	Probe string
-	// Archives has the compiled form of that package and its dependencies, by import path.
+	// Hook and Probe are the import paths of the private copies of those packages.
+	Hook, Probe string
+	// Archives has their compiled form and that of their dependencies, by import path.
 	Archives map[string]string
-	// Conventions has the conventions files of each marked package, by import path.
+	// Conventions has the conventions files of each package in scope, by import path. A marked package
+	// that is not among them is only there to link the tracker in, and to say that its tests run.
 	Conventions map[string][]string
 	// Next is the user's own -toolexec program, if any, with its arguments.
-	Next   []string
-	Ledger Ledger
+	Next []string
+	Log  Log
+
+	// The linker sets the first to the counters that move, and the others to Mailbox.
+	MovingVariable   string
+	MailboxVariables []string
+	Mailbox          string
 }
 
 // Flag stores the plan in dir, and returns the flag that makes the go command

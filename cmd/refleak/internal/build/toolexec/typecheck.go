@@ -3,32 +3,40 @@ package toolexec
 import (
 	"cmp"
 	"go/ast"
-	"go/build"
 	"go/importer"
 	"go/types"
 	"io"
 	"os"
 
-	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/instrument"
 )
 
-func (t tool) typeCheck(pkg *convention.Package) error {
+func (t tool) typeCheck(pkg *instrument.Package) error {
 	imports, err := t.importConfig()
 	if err != nil {
 		return err
 	}
-	compiled := importer.ForCompiler(pkg.Fset, "gc", func(path string) (io.ReadCloser, error) { return os.Open(imports.archives[path]) })
+	var unreadable error
+	compiled := importer.ForCompiler(pkg.Fset, "gc", func(path string) (io.ReadCloser, error) {
+		file, err := os.Open(imports.archives[path])
+		if imports.archives[path] != "" {
+			unreadable = cmp.Or(unreadable, err)
+		}
+		return file, err
+	})
 	config := types.Config{
 		Importer: importerFunc(func(path string) (*types.Package, error) { return compiled.Import(cmp.Or(imports.renamed[path], path)) }),
-		Sizes:    types.SizesFor("gc", build.Default.GOARCH),
+		Sizes:    pkg.Sizes,
 	}
 	pkg.Info = &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{}, Implicits: map[ast.Node]types.Object{},
 		Instances: map[*ast.Ident]types.Instance{},
 	}
-	pkg.Types, err = config.Check(importPath(), pkg.Fset, pkg.Files, pkg.Info)
-	return err
+	if pkg.Types, err = config.Check(importPath(), pkg.Fset, pkg.Files, pkg.Info); err != nil && unreadable == nil {
+		return sourceError(err.Error())
+	}
+	return unreadable
 }
 
 type importerFunc func(path string) (*types.Package, error)

@@ -1,0 +1,116 @@
+package instrument
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// afterAssignment adds the statement that hook returns for the address of one of the targets of
+// the assignment or declaration at. It returns false if there is no room for one.
+//
+// The compiler works a target out after the calls on the right, so the same text gives the same
+// address afterwards, unless the statement also assigns a part of it. Then it is not stable, and is kept:
+//
+//	slots[n], n = Slot{refs: 1}, n+1     { var a any; *h.At(&a, &slots[n]), n = Slot{refs: 1}, n+1; h.Born(a, ...) }
+func (r *rewriter) afterAssignment(at inspector.Cursor, target ast.Expr, hook func(address string, stable bool) string) bool {
+	if !r.canFollow(at, target) {
+		return false
+	}
+	var opening, closing string
+	if r.isStable(at, target) {
+		closing = "; " + hook("&"+r.text(target), true)
+	} else {
+		kept := fmt.Sprint(alias, "At", r.file.Offset(target.Pos()))
+		opening, closing = "{ var "+kept+" interface{}; ", "; "+hook(kept, false)+" }"
+		defer r.wrap(target, "*"+alias+".At(&"+kept+", &", ")")
+	}
+	switch {
+	case isCommunication(at):
+		colon := at.Parent().Node().(*ast.CommClause).Colon
+		r.replace(colon+1, colon+1, closing[1:]+";")
+	case inList(at):
+		r.wrap(at.Node(), opening, closing)
+	default: // in the head of an if, for or switch
+		r.wrap(at.Node(), "func() { "+opening, closing+" }()")
+	}
+	return true
+}
+
+func (r *rewriter) canFollow(at inspector.Cursor, target ast.Expr) bool {
+	name, isName := target.(*ast.Ident)
+	assignment, _ := at.Node().(*ast.AssignStmt)
+	switch {
+	case isName && name.Name == "_", !isName && !r.Info.Types[target].Addressable():
+		return false
+	case isCommunication(at):
+		return r.isStable(at, target)
+	}
+	return inList(at) || assignment != nil && assignment.Tok != token.DEFINE
+}
+
+func (r *rewriter) isStable(at inspector.Cursor, target ast.Expr) bool {
+	assignment, ok := at.Node().(*ast.AssignStmt)
+	if _, isName := target.(*ast.Ident); !ok || isName {
+		return true
+	}
+	for n := range ast.Preorder(target) {
+		if part, ok := n.(ast.Expr); ok && part != target &&
+			slices.ContainsFunc(assignment.Lhs, func(other ast.Expr) bool { return types.ExprString(other) == types.ExprString(part) }) {
+			return false
+		}
+	}
+	return r.repeatable(target)
+}
+
+// inList reports whether another statement can be put after the one at.
+func inList(at inspector.Cursor) bool {
+	return slices.Contains([]edge.Kind{edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body, edge.LabeledStmt_Stmt}, at.ParentEdgeKind())
+}
+
+func isCommunication(at inspector.Cursor) bool { return at.ParentEdgeKind() == edge.CommClause_Comm }
+
+// assignment deals with the targets that hold counts, or point to them.
+func (r *rewriter) assignment(at inspector.Cursor, targets, values []ast.Expr) {
+	for i, target := range targets {
+		var value ast.Expr
+		if len(values) == len(targets) {
+			value = values[i]
+		}
+		r.assignStruct(at, target, value)
+		r.assignCounter(at, target, value)
+	}
+}
+
+func (r *rewriter) declaration(at inspector.Cursor, spec *ast.ValueSpec) {
+	if statement := at.Parent().Parent(); len(spec.Values) > 0 {
+		if _, isLocal := statement.Node().(*ast.DeclStmt); isLocal {
+			targets := make([]ast.Expr, len(spec.Names))
+			for i, name := range spec.Names {
+				targets[i] = name
+			}
+			r.assignment(statement, targets, spec.Values)
+		}
+	}
+}
+
+// assignCounter deals with a counter that is replaced as a whole, or given another address.
+func (r *rewriter) assignCounter(at inspector.Cursor, target, value ast.Expr) {
+	c, t := r.counters.At(syntax.Place(r.Info, target)), r.typeOf(target)
+	switch _, isField := ast.Unparen(target).(*ast.SelectorExpr); {
+	case c == nil || typekind.IsInteger(t):
+	case pointee(t) == nil:
+		r.stored(at, hooked{Change: convention.Change{Node: at.Node(), Target: target}, counter: c, field: r.field(c), op: flags("Store", "Constant"), owner: r.owner(target, nil)})
+	case isField && value != nil:
+		r.share(value, c)
+	}
+}

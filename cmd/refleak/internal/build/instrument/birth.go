@@ -1,0 +1,305 @@
+package instrument
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// This file rewrites the places where a count begins with no operation on it,
+// since a whole struct is made or copied there:
+//
+//	&T{refs: 1}         h.Born(&T{refs: 1}, f, "0", 0)
+//	*p = T{refs: 1}     *p = T{refs: 1}; h.Born(&*p, f, "0", 0)
+//	return T{refs: 1}   return h.Made(T{refs: 1}, f, "0", 0)
+//	x := newT()         x := newT(); h.Arrived(&x, f, "0")
+//	&T{refs: counter}   &T{refs: h.Shared(f, counter)}
+
+// A making sorts the counts of a struct value by how they get there.
+type making struct {
+	born    []place // a literal sets them
+	arrived []place // they are in a part that is copied from elsewhere
+}
+
+func (r *rewriter) makingOf(value ast.Expr) (m making) {
+	for _, p := range r.countsIn(r.valueType(value)) {
+		switch e, left := r.element(value, p.fields); {
+		case e == nil && p.counter.ZeroIsOne:
+			m.born = append(m.born, p)
+		case e == nil:
+		case left > 0:
+			m.arrived = append(m.arrived, p)
+		case !p.counter.IsMark(r.Info, e) && !r.counters.Mentions(e, p.counter): // neither an immortal, nor a copy made by hand
+			m.born = append(m.born, p)
+		}
+	}
+	return m
+}
+
+// element follows the fields into a literal as far as it can, and returns how many are left. It returns nil for a zero value.
+func (r *rewriter) element(e ast.Expr, fields []*types.Var) (_ ast.Expr, left int) {
+	literal, ok := ast.Unparen(e).(*ast.CompositeLit)
+	if !ok || len(fields) == 0 {
+		return e, len(fields)
+	}
+	for field, value := range syntax.Elements(r.Info, literal) {
+		if i := slices.Index(fields, field); i >= 0 { // a key may be a promoted field
+			return r.element(value, fields[i+1:])
+		}
+	}
+	return nil, 0
+}
+
+// valueType is typeOf, except that it looks through the & that a literal may leave out.
+func (r *rewriter) valueType(e ast.Expr) types.Type {
+	if _, ok := ast.Unparen(e).(*ast.CompositeLit); ok {
+		return typekind.Deref(r.typeOf(e))
+	}
+	return r.typeOf(e)
+}
+
+// starting returns the text around a pointer that starts the counts of its struct.
+func (r *rewriter) starting(m making, op string) (opening, closing string) {
+	opening, closing = r.calls("Born", m.born, op)
+	before, after := r.calls("Arrived", m.arrived)
+	return before + opening, closing + after
+}
+
+// start wraps the expression at, which points to value. Prefix goes just before it.
+func (r *rewriter) start(at inspector.Cursor, value ast.Expr, prefix string) {
+	pointer, m := at.Node().(ast.Expr), r.makingOf(value)
+	switch {
+	case len(m.born)+len(m.arrived) == 0 || r.samples[pointer] || r.isStatic(at):
+	case r.isReadLate(at) && r.unplaced(value, m.born):
+	default:
+		opening, closing := r.starting(m, "0")
+		r.wrap(pointer, opening+prefix, closing)
+	}
+}
+
+// isStatic reports whether at is in a package-level initializer that calls nothing. A hook would
+// give the package something to initialize, and so another turn. Its count is a fixture's anyway.
+func (r *rewriter) isStatic(at inspector.Cursor) bool {
+	if _, inFunction := innermostFunction(at); inFunction {
+		return false
+	}
+	for spec := range at.Enclosing((*ast.ValueSpec)(nil)) {
+		for inner := range spec.Preorder((*ast.CallExpr)(nil)) {
+			call := inner.Node().(*ast.CallExpr)
+			if _, inFunction := innermostFunction(inner); !inFunction && (r.isEvent(call) || r.isBuiltin(call, "make")) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isReadLate reports whether the expression at reads a variable that a later call in its statement might
+// change. The compiler makes the call first, but would not once a hook is wrapped around the expression:
+//
+//	use(&T{refs: 1, n: n}, next())
+func (r *rewriter) isReadLate(at inspector.Cursor) bool {
+	var reads bool
+	at.Inspect(nil, func(inner inspector.Cursor) bool {
+		name, _ := inner.Node().(*ast.Ident)
+		v, _ := r.Info.Uses[name].(*types.Var)
+		_, isFunction := inner.Node().(*ast.FuncLit)
+		reads = reads || v != nil && !v.IsField()
+		return !isFunction && !r.isEvent(inner.Node())
+	})
+	for ; reads; at = at.Parent() {
+		if _, isExpr := at.Node().(ast.Expr); !isExpr || r.isEvent(at.Node()) { // a call's arguments are read before it
+			return false
+		}
+		for later, ok := at.NextSibling(); ok; later, ok = later.NextSibling() {
+			if _, isExpr := later.Node().(ast.Expr); isExpr && r.hasEvent(later.Node()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *rewriter) hasEvent(n ast.Node) (found bool) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		_, isFunction := n.(*ast.FuncLit)
+		found = found || r.isEvent(n)
+		return !found && !isFunction
+	})
+	return found
+}
+
+// unplaced starts the counts of a literal that cannot be wrapped, by wrapping their
+// values. Their histories find the object when it first changes. It returns false if it cannot.
+func (r *rewriter) unplaced(literal ast.Expr, places []place) bool {
+	var values []ast.Expr
+	for _, p := range places {
+		value, _ := r.element(literal, p.fields)
+		if _, isBasic := p.fields[len(p.fields)-1].Type().(*types.Basic); value == nil || !isBasic {
+			return false
+		}
+		values = append(values, value)
+	}
+	for i, p := range places {
+		r.moving[p.counter.Name] = true
+		r.wrap(values[i], alias+".Unplaced["+p.fields[len(p.fields)-1].Type().String()+"](", ", "+r.field(p.counter)+")")
+	}
+	return true
+}
+
+func (r *rewriter) addressOfLiteral(at inspector.Cursor, e *ast.UnaryExpr) {
+	if _, ok := ast.Unparen(e.X).(*ast.CompositeLit); ok && e.Op == token.AND {
+		r.start(at, e.X, "")
+	}
+}
+
+func (r *rewriter) allocation(at inspector.Cursor, call *ast.CallExpr) {
+	switch {
+	case !r.isBuiltin(call, "new"):
+	case !r.Info.Types[call.Args[0]].IsType():
+		r.start(at, call.Args[0], "")
+	case !r.samples[call] && !r.isStatic(at):
+		r.pass(call, "Born", slices.DeleteFunc(r.countsIn(r.typeOf(call.Args[0])), func(p place) bool { return !p.counter.ZeroIsOne }), "0")
+	}
+}
+
+// literal deals with those that neither & nor an assignment gives an address.
+func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
+	for field, value := range syntax.Elements(r.Info, e) {
+		if c := r.counters.OfField(field); c != nil && pointee(field.Type()) != nil && !r.isStatic(at) {
+			defer r.share(value, c)
+		}
+	}
+	if elem := pointee(r.typeOf(e)); elem != nil { // as in []*T{{refs: 1}}
+		if name, ok := r.spell(elem); ok {
+			r.start(at, e, "&"+name)
+		} else {
+			r.unplaced(e, r.makingOf(e).born)
+		}
+		return
+	}
+	born := r.makingOf(e).born
+	if len(born) == 0 || len(e.Elts) == 0 || r.samples[e] || r.hasAddress(unparen(at)) || r.isStatic(at) || r.isReadLate(at) && r.unplaced(e, born) {
+		return
+	}
+	op, name := "0", ""
+	if r.isRow(at) {
+		op = flags("Optional")
+	}
+	if e.Type == nil {
+		var ok bool
+		if name, ok = r.spell(r.typeOf(e)); !ok {
+			r.unplaced(e, born)
+			return
+		}
+	}
+	for _, p := range born {
+		r.moving[p.counter.Name] = true
+	}
+	opening, closing := r.calls("Made", born, op)
+	r.wrap(e, opening+name, closing)
+}
+
+// hasAddress reports whether the value at is made where some other hook sees it, or is a package-level variable's.
+func (r *rewriter) hasAddress(at inspector.Cursor) bool {
+	if at.ParentEdgeKind() == edge.KeyValueExpr_Value {
+		at = at.Parent()
+	}
+	switch parent := at.Parent().Node().(type) {
+	case *ast.UnaryExpr:
+		return true
+	case *ast.CallExpr:
+		return r.isBuiltin(parent, "new")
+	case *ast.CompositeLit:
+		return typekind.IsStruct(r.valueType(parent))
+	case *ast.AssignStmt:
+		return at.ParentEdgeKind() == edge.AssignStmt_Rhs && r.receives(at.Parent(), parent.Lhs[at.ParentEdgeIndex()], parent.Rhs[at.ParentEdgeIndex()])
+	case *ast.ValueSpec:
+		_, inFunction := innermostFunction(at)
+		return !inFunction || r.receives(at.Parent().Parent().Parent(), parent.Names[at.ParentEdgeIndex()], parent.Values[at.ParentEdgeIndex()])
+	}
+	return false
+}
+
+// receives reports whether the statement at puts value in target as it is, and a hook can follow.
+func (r *rewriter) receives(at inspector.Cursor, target, value ast.Expr) bool {
+	return (value == nil || types.Identical(r.typeOf(target), r.typeOf(value))) && r.canFollow(at, target)
+}
+
+// isRow reports whether at lies in a table of a test. Such a value may well be only there to be looked at.
+func (r *rewriter) isRow(at inspector.Cursor) bool {
+	for ; isTestFile(r.file.Name()); at = at.Parent() {
+		switch at.ParentEdgeKind() {
+		case edge.KeyValueExpr_Value:
+		case edge.CompositeLit_Elts:
+			if typekind.IsCollection(r.typeOf(at.Parent().Node().(ast.Expr))) {
+				return true
+			}
+		default:
+			return false
+		}
+	}
+	return false
+}
+
+// spell returns source for t, if the file has a name for it.
+func (r *rewriter) spell(t types.Type) (name string, ok bool) {
+	named, _ := t.(*types.Named)
+	ok = named == nil || named.Obj().Exported() || named.Obj().Pkg() == r.Types
+	name = types.TypeString(t, func(pkg *types.Package) string {
+		for _, spec := range r.syntax.Imports {
+			if imported := r.Info.PkgNameOf(spec); imported != nil && imported.Imported() == pkg && imported.Name() != "_" {
+				return strings.TrimPrefix(imported.Name(), ".")
+			}
+		}
+		ok = ok && pkg == r.Types
+		return ""
+	})
+	return name, ok
+}
+
+// assignStruct follows the assignment of a struct that holds counts. The value is nil if it is one of several results.
+func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
+	places := r.countsIn(r.typeOf(target))
+	if len(places) == 0 || !r.receives(at, target, value) {
+		return
+	}
+	opening, closing := r.calls("Arrived", places)
+	switch value := ast.Unparen(value).(type) {
+	case *ast.CompositeLit:
+		if r.samples[value] {
+			return
+		}
+		m, op := r.makingOf(value), flags("Overwrite")
+		if _, ok := ast.Unparen(target).(*ast.StarExpr); ok {
+			op = "0" // *b = T{refs: 1} sets the same object up afresh
+		}
+		if name, _ := target.(*ast.Ident); len(value.Elts) == 0 { // it wipes the object, even where zero stands for one
+			m.born = slices.DeleteFunc(places, func(p place) bool { return p.counter.ZeroIsOne || r.Info.Defs[name] != nil })
+		}
+		opening, closing = r.starting(m, op)
+	case *ast.StarExpr:
+		if r.repeatable(value.X) && r.isStable(at, value) {
+			opening, closing = r.calls("Copied", places, r.text(value.X))
+		}
+	}
+	if opening != "" {
+		r.afterAssignment(at, target, func(address string, _ bool) string { return opening + address + closing })
+	}
+}
+
+// share wraps the address of a count on its way into a field, unless it comes from another such field.
+func (r *rewriter) share(address ast.Expr, c *convention.Counter) {
+	if _, isField := ast.Unparen(address).(*ast.SelectorExpr); c.Size > 0 && !r.Info.Types[address].IsNil() && (!isField || r.counters.At(address) == nil) {
+		r.wrap(address, alias+".Shared("+r.field(c)+", ", ")")
+	}
+}

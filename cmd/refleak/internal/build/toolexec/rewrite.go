@@ -1,0 +1,99 @@
+package toolexec
+
+import (
+	"cmp"
+	"fmt"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/instrument"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// A source is one of the files that end the compiler's arguments.
+type source struct {
+	argument string
+	// name is its absolute path, or under -overlay that of the file which it stands for.
+	name string
+	text []byte
+}
+
+func (t tool) sources() (sources []source, err error) {
+	first := slices.Index(t.args, "-pack") + 1
+	if first > 0 && first < len(t.args) && t.args[first] == "-asmhdr" {
+		first += 2
+	}
+	if first == 0 || first >= len(t.args) {
+		return nil, fmt.Errorf("the compiler's arguments are not as expected: %q", t.args)
+	}
+	// The go command tells the compiler what an overlay stands for as it does what to trim.
+	overlaid := map[string]string{}
+	for rule := range strings.SplitSeq(t.option("-trimpath"), ";") {
+		if from, to, _ := strings.Cut(rule, "=>"); strings.HasSuffix(to, ".go") {
+			overlaid[from] = to
+		}
+	}
+	for _, argument := range t.args[first:] {
+		s := source{argument: argument}
+		if s.name, err = filepath.Abs(argument); err != nil {
+			return nil, err
+		}
+		if s.text, err = os.ReadFile(argument); err != nil {
+			return nil, err
+		}
+		s.name = cmp.Or(overlaid[s.name], s.name)
+		sources = append(sources, s)
+	}
+	return sources, nil
+}
+
+// rewrite returns the instrumented files, and the name of their package.
+func (t tool) rewrite(sources []source) (result instrument.Result, name string, err error) {
+	pkg := instrument.Package{
+		Package: convention.Package{Fset: token.NewFileSet()}, Sources: map[string][]byte{}, Sizes: types.SizesFor("gc", build.Default.GOARCH),
+	}
+	for _, s := range sources {
+		syntax, err := parser.ParseFile(pkg.Fset, s.name, s.text, parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			return result, syntax.Name.Name, sourceError(err.Error())
+		}
+		pkg.Files, pkg.Sources[s.name], name = append(pkg.Files, syntax), s.text, syntax.Name.Name
+	}
+	files, inScope := t.plan.Conventions[strings.TrimSuffix(importPath(), "_test")]
+	if inScope {
+		imported, err := t.importedFacts()
+		if err != nil {
+			return result, name, err
+		}
+		for _, path := range slices.Sorted(maps.Keys(imported)) {
+			if len(imported[path].Counters) > 0 {
+				pkg.Imported = append(pkg.Imported, imported[path])
+			}
+		}
+		if err := os.Setenv(convention.FileVariable, strings.Join(files, string(filepath.ListSeparator))); err != nil {
+			return result, name, err
+		}
+		if pkg.Conventions, err = convention.Load("."); err != nil {
+			return result, name, err
+		}
+	}
+	if pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) {
+		return result, name, nil
+	}
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = sourceError(fmt.Sprint("a fault in refleak: ", failure))
+		}
+	}()
+	if err := t.typeCheck(&pkg); err != nil {
+		return result, name, err
+	}
+	return instrument.Rewrite(pkg, t.plan.Hook), name, nil
+}

@@ -1,0 +1,79 @@
+package goruntime
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// Labels is a goroutine's set of pprof labels, sorted by key. It never changes.
+type Labels struct{ List []Label }
+
+// A Label is one pprof label.
+type Label struct{ Key, Value string }
+
+// CurrentLabels returns the calling goroutine's labels, or nil.
+//
+//go:linkname CurrentLabels runtime/pprof.runtime_getProfLabel
+func CurrentLabels() *Labels
+
+//go:linkname setLabels runtime/pprof.runtime_setProfLabel
+func setLabels(*Labels)
+
+// SetLabels replaces the calling goroutine's labels. Goroutines that it starts inherit them.
+// It does nothing if a set that All was given has shown that package pprof would misread them.
+func SetLabels(l *Labels) {
+	if !LabelsUnreadable() {
+		setLabels(l)
+	}
+}
+
+// All returns the labels. A nil set has none, and nor has any if they are not laid out as Labels is.
+func (l *Labels) All() []Label {
+	if l == nil {
+		return nil
+	}
+	if labelLayout.Load() == untried {
+		labelLayout.CompareAndSwap(untried, l.tryLayout())
+	}
+	if labelLayout.Load() != confirmed {
+		return nil
+	}
+	return l.List
+}
+
+// LabelsUnreadable reports whether All has met labels that it cannot read.
+func LabelsUnreadable() bool { return labelLayout.Load() == refuted }
+
+var labelLayout atomic.Int32
+
+const (
+	untried = iota
+	confirmed
+	refuted
+)
+
+// tryLayout asks the allocator whether l is one slice, of pairs of strings. An empty set shows nothing.
+//
+//go:nocheckptr
+func (l *Labels) tryLayout() int32 {
+	if !KnowsSpans() {
+		return confirmed // there is nobody to ask, as under -asan, and nothing speaks against it
+	}
+	if room, _ := Room(unsafe.Pointer(l)); room != unsafe.Sizeof(*l) {
+		return refuted
+	}
+	if len(l.List) == 0 {
+		return untried
+	}
+	first := LoadPointer(unsafe.Pointer(l))
+	if room, _ := Room(first); len(l.List) > cap(l.List) || room/unsafe.Sizeof(Label{}) < uintptr(len(l.List)) {
+		return refuted
+	}
+	for i := range uintptr(2 * len(l.List)) {
+		text := unsafe.Add(first, i*unsafe.Sizeof(""))
+		if len(*(*string)(text)) > 0 && LoadPointer(text) == nil || LoadPointer(unsafe.Add(text, WordSize)) != nil {
+			return refuted
+		}
+	}
+	return confirmed
+}

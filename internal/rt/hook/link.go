@@ -1,0 +1,42 @@
+package hook
+
+import (
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/rt/resource"
+)
+
+//go:linkname change github.com/refleak/refleak/internal/rt/probe.change
+func change(f *Field, op Op, size uint8, owner any, count unsafe.Pointer, a, b uint64) uint64
+
+//go:linkname around github.com/refleak/refleak/internal/rt/probe.around
+func around(f *Field, op Op, owner any, count unsafe.Pointer, method func())
+
+//go:linkname adding github.com/refleak/refleak/internal/rt/probe.adding
+func adding(f *Field, owner any, count unsafe.Pointer, n int)
+
+//go:linkname atCount github.com/refleak/refleak/internal/rt/probe.atCount
+func atCount(e resource.Event, f *Field, op Op, owner any, count unsafe.Pointer)
+
+//go:linkname atObject github.com/refleak/refleak/internal/rt/probe.atObject
+func atObject(e resource.Event, f *Field, op Op, object any, path string, original unsafe.Pointer)
+
+//go:linkname abandoned github.com/refleak/refleak/internal/rt/probe.abandoned
+func abandoned(f *Field, object any, path, holdings string)
+
+//go:linkname pooled github.com/refleak/refleak/internal/rt/probe.pooled
+func pooled(e resource.Event, object any)
+
+//go:linkname recovered github.com/refleak/refleak/internal/rt/probe.recovered
+func recovered()
+
+//go:linkname collect github.com/refleak/refleak/internal/rt/probe.collect
+func collect() bool
+
+//go:linkname plainAllocations github.com/refleak/refleak/internal/rt/probe.plainAllocations
+func plainAllocations(measured float64) float64
+
+// Testing begins each test, example and benchmark.
+//
+//go:linkname Testing github.com/refleak/refleak/internal/rt/probe.testing
+func Testing(name string)

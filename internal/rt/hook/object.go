@@ -1,0 +1,64 @@
+package hook
+
+import "github.com/refleak/refleak/internal/rt/resource"
+
+// The functions in this file wrap a pointer to an object. Its count lies at the
+// end of the path, which has the index of a field at each step, as in "2.0".
+
+// Born is for a struct that has been made with its count set.
+func Born[P any](object P, f *Field, path string, op Op) P {
+	atObject(resource.Born, f, op, object, path, nil)
+	return object
+}
+
+// Made is Born for a value that has no address. Its history waits at that of a copy.
+func Made[T any](value T, f *Field, path string, op Op) T {
+	atObject(resource.Born, f, op, new(value), path, nil)
+	return value
+}
+
+// Unplaced is Born for a struct that cannot be wrapped. It wraps the count's first value in the literal.
+func Unplaced[N Integer](n N, f *Field) N {
+	atCount(resource.Unplaced, f, 0, nil, addressIn(new(n)))
+	return n
+}
+
+// Arrived follows an assignment that has copied a struct.
+func Arrived[P any](object P, f *Field, path string) P {
+	atObject(resource.Arrived, f, 0, object, path, nil)
+	return object
+}
+
+// Copied follows one that has copied *original.
+func Copied[P any](object P, f *Field, path string, original any) P {
+	atObject(resource.Copied, f, 0, object, path, addressIn(original))
+	return object
+}
+
+// Claim follows a call in which one of the object's parts may have started the count.
+func Claim[P any](object P, f *Field, path string) P {
+	atObject(resource.Claimed, f, 0, object, path, nil)
+	return object
+}
+
+// Kept is for a call of a method after which, as a convention says, a reference is no longer owed.
+func Kept[P any](object P, f *Field, path string) P {
+	atObject(resource.Kept, f, 0, object, path, nil)
+	return object
+}
+
+// Taken is for the result of a function that may have it from a free list.
+func Taken[P any](object P, f *Field, path string) P {
+	atObject(resource.Taken, f, 0, object, path, nil)
+	return object
+}
+
+// Looked wraps what a release has read of its object's count, before lowering it.
+func Looked[V any](value V, f *Field, path string, object any) V {
+	atObject(resource.Looked, f, 0, object, path, nil)
+	return value
+}
+
+// Abandoned comes before a return with which a constructor gives its object
+// up. Holdings has the indices of the fields that a release would give back.
+func Abandoned(object any, f *Field, path, holdings string) { abandoned(f, object, path, holdings) }

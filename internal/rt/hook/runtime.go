@@ -1,0 +1,44 @@
+package hook
+
+import "github.com/refleak/refleak/internal/rt/resource"
+
+// The functions in this file stand in for some of the standard library's and the language's.
+
+// Put is sync.Pool's. Some pools hold objects with the count set for the next user, and may drop them.
+func Put(pool interface{ Put(any) }, object any) {
+	pooled(resource.Parked, object)
+	pool.Put(object)
+}
+
+// Get is sync.Pool's.
+func Get(pool interface{ Get() any }) any {
+	object := pool.Get()
+	pooled(resource.Drawn, object)
+	return object
+}
+
+// Recovered wraps the result of recover.
+func Recovered(value any) any {
+	if value != nil {
+		recovered()
+	}
+	return value
+}
+
+// Collect calls gc, which is runtime.GC, unless the tracker has to collect in its place.
+func Collect(gc func()) {
+	if !collect() {
+		gc()
+	}
+}
+
+// Free calls free, which is debug.FreeOSMemory, once the tracker has let go of what is lost.
+func Free(free func()) {
+	collect()
+	free()
+}
+
+// AllocsPerRun calls measure, which is testing.AllocsPerRun, and returns what that gives without tracking.
+func AllocsPerRun(measure func(int, func()) float64, runs int, f func()) float64 {
+	return plainAllocations(measure(runs, f))
+}

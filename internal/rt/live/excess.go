@@ -1,0 +1,83 @@
+package live
+
+import (
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+)
+
+// An Excess is the releases too many that one call stack made. A panic, which
+// refcnt gives, would change what a program with counts of its own does.
+type Excess struct {
+	Stack callstack.ID
+	Count int64
+	// Excused counts those of them that a test provoked.
+	Excused int64
+	// History is that of the first object. It has no changes if that life is forgotten.
+	History History
+
+	next *Excess
+}
+
+var excesses struct {
+	lock
+	first *Excess
+}
+
+// overreleased records a release too many. The record at the address, if any, has ended.
+//
+//go:norace
+func (g *Guard) overreleased(r *record) {
+	if g.field.FirstIsOptional {
+		return
+	}
+	excesses.enter()
+	e := excesses.first
+	for e != nil && e.Stack != g.stack {
+		e = e.next
+	}
+	if e == nil {
+		e = &Excess{Stack: g.stack, next: excesses.first}
+		if r != nil && r.class.field == g.field {
+			r.describe(&e.History)
+		} else {
+			e.History.Type = classOf(g.field, g.owner, g.number).name
+		}
+		excesses.first = e
+	}
+	e.Count++
+	excesses.leave()
+}
+
+// Excesses returns the releases too many so far.
+func Excesses() (all []Excess) {
+	excesses.read(func() {
+		for e := excesses.first; e != nil; e = e.next {
+			all = append(all, *e)
+		}
+	})
+	return all
+}
+
+// Excuse says that one release too many from the stack was made on purpose.
+func Excuse(stack callstack.ID) {
+	excesses.read(func() {
+		for e := excesses.first; e != nil; e = e.next {
+			if e.Stack == stack && e.Excused < e.Count {
+				e.Excused++
+			}
+		}
+	})
+}
+
+// AnyExcess reports whether there has been a release too many. Unlike
+// the readers, it does not order the caller after other goroutines.
+//
+//go:norace
+func AnyExcess() bool {
+	goruntime.HideSync()
+	excesses.enter()
+	found := excesses.first != nil
+	excesses.leave()
+	goruntime.ShowSync()
+	return found
+}

@@ -1,0 +1,66 @@
+package live
+
+import (
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/resource"
+)
+
+// moving names the fields whose structs the program copies anywhere, each
+// between spaces. The refleak command has the linker set it.
+var moving string
+
+// A field is the tracker's side of a resource.Field.
+type field struct {
+	*resource.Field
+	// moves is set if an object may carry its count to another address. The lock then
+	// comes before any shard's, and guards the list and the balances of the records in it.
+	moves bool
+	lock
+	newest, oldest *record
+	// cursor is where in the list the last search by contents ended.
+	cursor *record
+
+	next *field
+}
+
+var fields struct {
+	lock
+	first *field
+}
+
+// fieldOf returns the one field that all packages' descriptions of that name share.
+//
+//go:norace
+func fieldOf(described *resource.Field) *field {
+	if f := atomic.LoadPointer(&described.State); f != nil {
+		return (*field)(f)
+	}
+	return internField(described)
+}
+
+//go:norace
+func internField(described *resource.Field) *field {
+	fields.enter()
+	f := fields.first
+	for f != nil && f.Name != described.Name {
+		f = f.next
+	}
+	if f == nil {
+		f = &field{Field: described, moves: strings.Contains(moving, " "+described.Name+" "), next: fields.first}
+		fields.first = f
+	}
+	fields.leave()
+	atomic.StorePointer(&described.State, unsafe.Pointer(f))
+	return f
+}
+
+// references reads the count at number. A wait group's cannot be read.
+//
+//go:norace
+func (f *field) references(number unsafe.Pointer) int64 {
+	return f.References(goruntime.Peek(number, f.Size))
+}

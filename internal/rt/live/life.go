@@ -1,0 +1,173 @@
+package live
+
+import (
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/resource"
+)
+
+// These methods of a Guard tell of the events in an object's life that change no count.
+
+// Born starts the history of a struct that has been made with its count set.
+//
+//go:norace
+func (g *Guard) Born(op resource.Op) {
+	r, references := g.open(), g.field.references(g.number)
+	if r != nil && r.balance > 0 {
+		if r.object() == nil || op&resource.Overwrite != 0 && !r.is(taken) {
+			g.shard.orphan(r)
+			r = nil
+		} else if r.class.field != g.field {
+			r = g.resolve(r, references)
+		}
+	}
+	g.set(r, op|resource.Constant, references)
+	if r = g.shard.find(uintptr(g.number)); r != nil && op&resource.Optional != 0 {
+		r.state |= optional
+	}
+	g.close()
+}
+
+// Shared starts the history of a count that a struct is given a pointer to, unless it has one.
+//
+//go:norace
+func (g *Guard) Shared() {
+	if r, references := g.open(), g.field.references(g.number); r == nil || r.balance == 0 {
+		g.set(r, resource.Constant, references)
+	}
+	g.close()
+}
+
+// Claim says that the count, which a method of one of its parts has started, belongs to the whole of the owner.
+//
+//go:norace
+func (g *Guard) Claim() {
+	if r := g.open(); g.balance(r) > 0 {
+		if whole := classOf(g.field, g.owner, g.number); r.class.isPartOf(whole) {
+			r.class = whole
+		}
+	}
+	g.close()
+}
+
+// Exempt says that one of the references is no longer owed. With ifUnused, that is so only if the count has never changed.
+//
+//go:norace
+func (g *Guard) Exempt(ifUnused bool) {
+	if r := g.open(); g.balance(r) > 0 && (!ifUnused || r.is(unused)) {
+		r.more().exempt = min(r.balance, r.extra().exempt+1)
+	}
+	g.close()
+}
+
+// Looked says that a release has read the count. If that is one, the caller has the
+// last reference, and may well free the object without lowering it:
+//
+//	if atomic.LoadInt32(&b.refs) == 1 || atomic.AddInt32(&b.refs, -1) == 0 {
+//
+//go:norace
+func (g *Guard) Looked() {
+	if r := g.open(); g.field.references(g.number) == 1 {
+		if r != nil && r.balance > 0 && (r.balance != 1 || r.class.field != g.field) {
+			r = g.resolve(r, 1)
+		}
+		if r == nil || r.balance == 0 {
+			r = g.firstSeen(r, 1, false)
+		}
+		g.leaveAtOne(r)
+	}
+	g.close()
+}
+
+//go:norace
+func (g *Guard) leaveAtOne(r *record) {
+	g.shard.retire(r)
+	r.state |= leftAtOne
+}
+
+// Taken says that a pool or a free list has handed the object out. If it waited
+// there with its count set, that reference is now the taker's.
+//
+//go:norace
+func (g *Guard) Taken(fromPool bool) {
+	r, references := g.open(), g.field.references(g.number)
+	if waited := fromPool || r != nil && r.class.field == g.field && r.is(unused|leftAtOne); waited && references > 0 && references < hugeStep {
+		if g.balance(r) > 0 && !fromPool && !g.field.Recycles {
+			r.state &^= unused // it was only looked up, as in a cache
+		} else {
+			g.start(g.vacate(r), 0, references, taken)
+		}
+	}
+	g.close()
+}
+
+// Parked ends the history of an object that goes into a sync.Pool, whatever its count says.
+//
+//go:norace
+func (g *Guard) Parked() {
+	g.vacate(g.open())
+	g.close()
+}
+
+// vacate ends the life of the object at the count's address, and returns the record that is left there.
+//
+//go:norace
+func (g *Guard) vacate(r *record) *record {
+	switch {
+	case r == nil || r.balance == 0:
+	case g.balance(r) > 0:
+		g.shard.retire(r)
+	default:
+		return g.resolve(r, 0)
+	}
+	return r
+}
+
+// Lent says that the count's address goes to code that knows nothing of its object. See FieldAt.
+//
+//go:norace
+func (g *Guard) Lent() {
+	r := g.open()
+	if r == nil || r.balance == 0 && r.class.field != g.field {
+		r = g.begin(r, 0)
+		g.shard.retire(r)
+	} else if r.balance == 0 {
+		r.class = classOf(g.field, g.owner, g.number)
+	}
+	r.state |= lent
+	g.close()
+}
+
+// FieldAt returns the field of the count whose address was lent, or nil if the integer at number is no such count.
+//
+//go:norace
+func FieldAt(number unsafe.Pointer) (f *resource.Field) {
+	goruntime.HideSync()
+	s := shardOf(uintptr(number))
+	s.enter()
+	if r := s.find(uintptr(number)); r != nil && r.class.field != nil && (r.is(lent) || r.balance > 0 && r.object() != nil) {
+		f = r.class.field.Field
+	}
+	s.leave()
+	goruntime.ShowSync()
+	return f
+}
+
+// CountIn returns the i'th of the counts that objects of this dynamic type have been seen to hold. Its field is nil after the last.
+//
+//go:norace
+func CountIn(object any, i int) (f *resource.Field, number unsafe.Pointer) {
+	words := wordsOf(object)
+	goruntime.HideSync()
+	c := classBucket(words.Type).Load()
+	goruntime.ShowSync()
+	for ; c != nil && words.Data != nil; c = c.next {
+		if c.typeWord == words.Type && c.owner != nil && c.field != nil && c.field.Size > 0 {
+			if i--; i < 0 {
+				return c.field.Field, unsafe.Add(words.Data, c.offset)
+			}
+		}
+	}
+	return nil, nil
+}

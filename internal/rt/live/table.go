@@ -1,0 +1,182 @@
+package live
+
+import (
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/rt/goruntime"
+)
+
+// A countShard is a hash table of records. It is written out because Go's
+// maps report to the race detector from any function.
+type countShard struct {
+	lock
+	buckets []*record
+	size    int
+	taken   int64
+	// retired holds the records that reached zero last, whose histories explain
+	// a release too many.
+	retired [16]*record
+	oldest  uint8
+	// spare is the last record that left the ring, for the next object to use.
+	spare *record
+
+	passedOver passedOver
+}
+
+var countShards [256]countShard
+
+//go:norace
+func hashAddress(address uintptr) uint64 { return uint64(address) * 0x9e3779b97f4a7c15 }
+
+//go:norace
+func shardIndex(address uintptr) uint8 { return uint8(hashAddress(address) >> 56) }
+
+//go:norace
+func shardOf(address uintptr) *countShard { return &countShards[shardIndex(address)] }
+
+//go:norace
+func (s *countShard) bucket(address uintptr) **record {
+	return &s.buckets[int(hashAddress(address)>>26)&(len(s.buckets)-1)]
+}
+
+// key picks r's bucket. Orphans are never looked up, and a pooled object may
+// leave any number at one address, so they are spread out.
+//
+//go:norace
+func (r *record) key() uintptr {
+	if r.is(orphaned) {
+		return uintptr(unsafe.Pointer(r))
+	}
+	return r.address
+}
+
+//go:norace
+func (s *countShard) find(address uintptr) *record {
+	if s.size == 0 {
+		return nil
+	}
+	r := *s.bucket(address)
+	for r != nil && (r.address != address || r.is(orphaned)) {
+		r = r.next
+	}
+	return r
+}
+
+//go:norace
+func (s *countShard) insert(r *record) {
+	if s.size++; s.size > len(s.buckets) {
+		s.resize(max(8, 2*len(s.buckets)))
+	}
+	b := s.bucket(r.key())
+	r.next, *b = *b, r
+}
+
+// remove does nothing if r is not in the table.
+//
+//go:norace
+func (s *countShard) remove(r *record) {
+	for link := s.bucket(r.key()); *link != nil; link = &(*link).next {
+		if *link == r {
+			*link, r.next = r.next, nil
+			if s.size--; len(s.buckets) > 64 && s.size < len(s.buckets)/8 {
+				s.resize(len(s.buckets) / 2)
+			}
+			return
+		}
+	}
+}
+
+//go:norace
+func (s *countShard) resize(n int) {
+	old := s.buckets
+	s.buckets = make([]*record, n)
+	for _, r := range old {
+		for r != nil {
+			next, b := r.next, s.bucket(r.key())
+			r.next, *b = *b, r
+			r = next
+		}
+	}
+}
+
+// vacant returns r, a record of the address whose balance is zero, or if that is nil a new one.
+//
+//go:norace
+func (s *countShard) vacant(r *record, address uintptr) *record {
+	if r != nil {
+		return r
+	}
+	if r, s.spare = s.spare, nil; r == nil {
+		r = new(record)
+		r.changes = r.first[:0]
+	}
+	r.address, r.state = address, 0
+	s.insert(r)
+	return r
+}
+
+// orphan makes room at r's address, whose object died or was overwritten with references
+// outstanding. Outside the heap the collector proves nothing, so those stay merely held.
+//
+//go:norace
+func (s *countShard) orphan(r *record) {
+	s.remove(r)
+	if r.state |= orphaned; goruntime.InHeap(r.counter) {
+		r.counter = nil
+	}
+	s.insert(r)
+}
+
+// retire ends r's life, lets go of its object, and keeps its history until newer ones push it out.
+//
+//go:norace
+func (s *countShard) retire(r *record) {
+	r.balance, r.counter = 0, nil
+	if r.rare != nil {
+		r.rare.owned = 0
+		if r.moves() {
+			r.class.field.unlink(r)
+		}
+	}
+	if r.state &^= kept; r.is(retired) {
+		return
+	}
+	slot := &s.retired[int(s.oldest)%len(s.retired)]
+	s.oldest++
+	if old := *slot; old != nil {
+		if old.state &^= retired; old.balance == 0 {
+			s.remove(old)
+			s.spare = old
+		}
+	}
+	*slot = r
+	r.state |= retired
+}
+
+// count notes that n references have been taken.
+//
+//go:norace
+func (s *countShard) count(n int64) {
+	if s.taken == 0 {
+		firstUse()
+	}
+	s.taken += n
+}
+
+// eachRecord calls f for every count above zero, with its shard locked, and
+// unlocked after each shard.
+func eachRecord(f func(*record), unlocked func()) {
+	for i := range countShards {
+		s := &countShards[i]
+		s.read(func() {
+			for _, r := range s.buckets {
+				for ; r != nil; r = r.next {
+					if r.balance > 0 {
+						f(r)
+					}
+				}
+			}
+		})
+		unlocked()
+	}
+}

@@ -1,0 +1,119 @@
+// Package probe is the tracker for existing counts: the other side of package
+// hook, and the start of the copy that the refleak command links into a program.
+//
+// The program's packages may be initialized before this one, so nothing that a
+// hook reaches may need initializing.
+package probe
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/resource"
+)
+
+// change does op to the integer at count, and returns what package atomic would.
+//
+//go:linkname change
+//go:noinline
+func change(f *resource.Field, op resource.Op, size uint8, owner any, count unsafe.Pointer, a, b uint64) (result uint64) {
+	goruntime.Touch(count)
+	if f == nil {
+		f = live.FieldAt(count)
+	}
+	var guard live.Guard
+	tracked := f != nil && guard.Lock(f, owner, count, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
+	var before, after uint64
+	switch {
+	case op&resource.Atomic == 0:
+		before, after = applyPlain(op.Verb(), size, count, a)
+	case size == 4:
+		before, after, result = applyAtomic[uint32](op.Verb(), (*atomic.Uint32)(count), a, b)
+	default:
+		before, after, result = applyAtomic[uint64](op.Verb(), (*atomic.Uint64)(count), a, b)
+	}
+	if tracked {
+		guard.Changed(op, before, after)
+	}
+	return result
+}
+
+// applyPlain reads and writes as ordinary code does, so the race detector finds what it found before.
+func applyPlain(verb resource.Op, size uint8, count unsafe.Pointer, n uint64) (before, after uint64) {
+	switch before = goruntime.Peek(count, size); verb {
+	case resource.Add:
+		after = before + n
+	case resource.Sub:
+		after = before - n
+	default:
+		after = n
+	}
+	switch size {
+	case 1:
+		*(*uint8)(count) = uint8(after)
+	case 2:
+		*(*uint16)(count) = uint16(after)
+	case 4:
+		*(*uint32)(count) = uint32(after)
+	default:
+		*(*uint64)(count) = after
+	}
+	return before, after
+}
+
+type atomicInteger[N any] interface {
+	Add(N) N
+	Swap(N) N
+	CompareAndSwap(N, N) bool
+	And(N) N
+	Or(N) N
+}
+
+func applyAtomic[N uint32 | uint64, A atomicInteger[N]](verb resource.Op, count A, a, b uint64) (before, after, result uint64) {
+	switch verb {
+	case resource.Add:
+		after = uint64(count.Add(N(a)))
+		return after - a, after, after
+	case resource.CompareAndSwap:
+		if count.CompareAndSwap(N(a), N(b)) {
+			return a, b, 1
+		}
+		return 0, 0, 0
+	case resource.And:
+		before = uint64(count.And(N(a)))
+		return before, before & a, before
+	case resource.Or:
+		before = uint64(count.Or(N(a)))
+		return before, before | a, before
+	}
+	before = uint64(count.Swap(N(a)))
+	return before, a, before
+}
+
+// around calls a method that changes the count, and sees from its memory what that has done.
+//
+//go:linkname around
+//go:noinline
+func around(f *resource.Field, op resource.Op, owner any, count unsafe.Pointer, method func()) {
+	var guard live.Guard
+	if count != nil && f != nil {
+		count = unsafe.Add(count, f.Offset)
+		if guard.Lock(f, owner, count, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth()))) {
+			before := goruntime.Peek(count, f.Size)
+			defer func() { guard.Changed(op, before, goruntime.Peek(count, f.Size)) }()
+		}
+	}
+	method()
+}
+
+//go:linkname adding
+//go:noinline
+func adding(f *resource.Field, owner any, group unsafe.Pointer, n int) {
+	var guard live.Guard
+	if group != nil && guard.Lock(f, owner, group, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth()))) {
+		guard.Adding(int64(n))
+	}
+}

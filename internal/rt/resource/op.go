@@ -1,0 +1,38 @@
+package resource
+
+// An Op says what rewritten code does to a count: one verb, and any of the flags.
+type Op uint16
+
+// The verbs.
+const (
+	Add Op = iota
+	Sub
+	Store
+	Swap
+	CompareAndSwap
+	And
+	Or
+
+	verbs Op = 7
+)
+
+// The flags.
+const (
+	// Atomic says that the change is made with package atomic.
+	Atomic Op = 8 << iota
+	// Constant says that what is stored owes nothing to the old value.
+	Constant
+	// Mark says that the operand is a flag or a sentinel, and no number of references.
+	Mark
+	// Acquiring says that an acquire method makes the change.
+	Acquiring
+	// Overwrite says that a new value takes the place of one that may still have references.
+	Overwrite
+	// Optional says that nobody need release the new value, which is a row of a test's table.
+	Optional
+)
+
+// Verb returns op without its flags.
+//
+//go:norace
+func (op Op) Verb() Op { return op & verbs }

@@ -1,0 +1,141 @@
+package verdict
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// The list keeps a counted object alive, so that a check can still see what a lost
+// one held. A program that never asked to be tracked must not notice: its finalizers
+// have to run, and its memory to stay flat. So a check follows its collections.
+
+// Sweep is runtime.GC for such a program. The collection frees all that it would have freed without the list.
+func Sweep() {
+	// A finalizer may be waiting for the caller, who wants to know that it ran.
+	const patience = 10 * time.Millisecond
+	if !live.HoldsObjects() {
+		runtime.GC()
+		return
+	}
+	state.Lock()
+	defer state.Unlock()
+	before := goruntime.Collections()
+	if check(nil, patience); goruntime.Collections() == before {
+		runtime.GC()
+	}
+}
+
+var sweeper struct {
+	sync.Mutex
+	bait    runtime.Cleanup
+	stopped bool
+	busy    atomic.Bool
+
+	// These are as of the end of the last sweep.
+	collections, heap uint64
+	restUntil         int64
+}
+
+// FollowCollections has a check come after the program's own collections: after each, as long as checks take
+// a twentieth of the time at most, and in any case before lost objects could double the heap.
+func FollowCollections() {
+	sweeper.Lock()
+	defer sweeper.Unlock()
+	if !sweeper.stopped {
+		sweeper.bait = runtime.AddCleanup(new(*byte), func(struct{}) { collected() }, struct{}{})
+	}
+}
+
+func collected() {
+	const headroom, restFactor = 16 << 20, 20
+	FollowCollections()
+	if !sweeper.busy.CompareAndSwap(false, true) {
+		return
+	}
+	due := goruntime.Nanotime() > sweeper.restUntil || goruntime.LiveHeap() > 2*sweeper.heap+headroom
+	if !due || goruntime.Collections() == sweeper.collections || !live.HoldsObjects() {
+		sweeper.busy.Store(false)
+		return
+	}
+	go func() { // it waits for cleanups, and so cannot run in one
+		defer sweeper.busy.Store(false)
+		state.Lock()
+		defer state.Unlock()
+		if state.exiting {
+			return
+		}
+		start := goruntime.Nanotime()
+		check(nil, finalizerPatience/10)
+		end := goruntime.Nanotime()
+		sweeper.collections, sweeper.heap, sweeper.restUntil = goruntime.Collections(), goruntime.LiveHeap(), end+restFactor*(end-start)
+	}()
+}
+
+// Last is Final for a program that is exiting. It first lets other goroutines,
+// finalizers and cleanups give up what they are about to.
+func Last() report.Report {
+	sweeper.Lock()
+	sweeper.stopped = true
+	sweeper.bait.Stop()
+	sweeper.Unlock()
+	state.Lock()
+	state.exiting = true
+	state.Unlock()
+
+	awaitStragglers()
+	// What one cleanup lets go of may have a cleanup of its own.
+	const rounds = 5
+	for round := 1; ; round++ {
+		before := goruntime.CleanupsRun()
+		r := Final(nil)
+		if round == rounds || !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
+			return r
+		}
+		if goruntime.AwaitCleanups(finalizerPatience); goruntime.CleanupsRun() == before {
+			return r
+		}
+	}
+}
+
+func mayYetBeReleased(s report.Site) bool {
+	return s.Verdict == report.Held &&
+		slices.ContainsFunc(s.Traces, func(t report.Trace) bool { return !slices.ContainsFunc(t.Stack, report.IsSetUp) })
+}
+
+// awaitStragglers waits for as long as other goroutines keep giving references
+// up, as they do just after a server or a test has told them to stop.
+func awaitStragglers() {
+	const pause, rounds = 10 * time.Millisecond, 100
+	if runtime.NumGoroutine() == 1 {
+		return
+	}
+	for left, round := pending(), 0; left > 0 && round < rounds; round++ {
+		time.Sleep(pause)
+		before := left
+		if left = pending(); left >= before {
+			return
+		}
+	}
+}
+
+// pending returns the number of references in the list that are no fixtures.
+func pending() (n int64) {
+	state.Lock()
+	defer state.Unlock()
+	byStack := map[callstack.ID]int64{}
+	eachLive(nil, func(ref *reference, _ fate) { byStack[ref.stack] += ref.count })
+	for stack, count := range byStack {
+		if !isFixture(stack) {
+			n += count
+		}
+	}
+	return n
+}
