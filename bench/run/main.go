@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/refleak/refleak/bench/internal/table"
+	"github.com/refleak/refleak/bench/internal/timing"
 )
 
 var (
@@ -126,7 +127,7 @@ func compare(name, dir string, importsRefleak bool, patterns ...string) error {
 			ours, theirs = append(ours, tracked), append(theirs, plain)
 		}
 	}
-	table.Row{Case: name, Unit: "ms", Ours: median(ours), Peer: strings.Join(peer, " "), Theirs: median(theirs), Target: target}.Print()
+	table.Row{Case: name, Unit: "ms", Ours: timing.Median(ours), Peer: strings.Join(peer, " "), Theirs: timing.Median(theirs), Target: target}.Print()
 	return nil
 }
 
@@ -146,9 +147,4 @@ func timed(dir string, line []string) (float64, []string) {
 	}
 	slices.Sort(results)
 	return took.Seconds() * 1000, results
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
 }

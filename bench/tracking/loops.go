@@ -1,8 +1,6 @@
 package main
 
 import (
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -10,32 +8,6 @@ import (
 	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
 )
-
-// deep runs l on goroutines of its own, each with that many frames above its calls.
-// Inlined, it would have several copies, and a warm-up other stacks than a round.
-//
-//go:noinline
-func deep(frames, goroutines int, l loop) loop {
-	return func(n int) {
-		var wg sync.WaitGroup
-		for range goroutines {
-			wg.Go(func() { descend(frames, l, (n+goroutines-1)/goroutines) })
-		}
-		wg.Wait()
-	}
-}
-
-//go:noinline
-func descend(frames int, l loop, n int) {
-	// The count includes runtime.goexit, and the frame that l will add.
-	if runtime.Callers(1, make([]uintptr, frames))+1 >= frames {
-		l(n)
-		return
-	}
-	descend(frames, l, n)
-}
-
-func tenDeep(l loop) loop { return deep(10, 1, l) }
 
 // padded keeps each goroutine's object on a cache line of its own.
 type padded struct {

@@ -7,13 +7,14 @@ import (
 	"unsafe"
 
 	"github.com/refleak/refleak/bench/internal/table"
+	"github.com/refleak/refleak/bench/internal/timing"
 	"github.com/refleak/refleak/refcnt"
 	"github.com/refleak/refleak/sharedptr"
 )
 
 var benchmarks = []benchmark{
-	{"no tag: Get+Put", versus(tenDeep(getPut), "two atomic adds", tenDeep(twoAtomics), ">= 0.91x")},
-	{"no tag: Inc+Dec", versus(tenDeep(incDec), "two atomic adds", tenDeep(twoAtomics), ">= 0.91x")},
+	{"no tag: Get+Put", timing.Versus(timing.TenDeep(getPut), "two atomic adds", timing.TenDeep(twoAtomics), ">= 0.91x")},
+	{"no tag: Inc+Dec", timing.Versus(timing.TenDeep(incDec), "two atomic adds", timing.TenDeep(twoAtomics), ">= 0.91x")},
 	{"no tag: Get+Put, allocations", allocations("0")},
 	{"no tag: size of Ptr and of Count", func(name string) {
 		size := max(unsafe.Sizeof(sharedptr.Ptr[string]{}), unsafe.Sizeof(refcnt.Count{}))
@@ -28,11 +29,11 @@ func slotContention(name string) {
 	defer slot.Store(sharedptr.Ptr[int]{})
 	var mu sync.RWMutex
 	current := newPadded()
-	versus(deep(10, 2, func(n int) {
+	timing.Versus(timing.Deep(10, 2, func(n int) {
 		for range n {
 			slot.Load().Put()
 		}
-	}), "RWMutex and atomics", deep(10, 2, func(n int) {
+	}), "RWMutex and atomics", timing.Deep(10, 2, func(n int) {
 		for range n {
 			mu.RLock()
 			current.plain.Add(1)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/refleak/refleak/bench/internal/table"
+	"github.com/refleak/refleak/bench/internal/timing"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
 )
@@ -18,7 +19,7 @@ const million = 1_000_000
 
 // fill makes each element the first reference to an object of its own.
 func fill(ptrs []sharedptr.Ptr[int]) {
-	tenDeep(func(int) {
+	timing.TenDeep(func(int) {
 		for i := range ptrs {
 			ptrs[i] = sharedptr.New(i, nil)
 		}
@@ -29,9 +30,9 @@ func milliseconds(f func()) float64 {
 	samples := make([]float64, 5)
 	for i := range samples {
 		runtime.GC()
-		samples[i] = timed(f).Seconds() * 1000
+		samples[i] = timing.Timed(f).Seconds() * 1000
 	}
-	return median(samples)
+	return timing.Median(samples)
 }
 
 func heapBytes() float64 {
@@ -58,14 +59,14 @@ func atAMillion(name string) {
 	putAll(ptrs)
 
 	keys := make([]int, million)
-	tenDeep(func(int) {
+	timing.TenDeep(func(int) {
 		for i := range keys {
-			profile.Add(&keys[i], 0)
+			timing.Profile.Add(&keys[i], 0)
 		}
 	})(1)
-	writeTo := milliseconds(func() { _ = profile.WriteTo(io.Discard, 0) })
+	writeTo := milliseconds(func() { _ = timing.Profile.WriteTo(io.Discard, 0) })
 	for i := range keys {
-		profile.Remove(&keys[i])
+		timing.Profile.Remove(&keys[i])
 	}
 	table.Row{Case: "Snapshot, " + name, Unit: "ms", Ours: whole, Peer: "pprof.Profile.WriteTo", Theirs: writeTo, Target: ">= 5x"}.Print()
 	table.Row{Case: "Check, " + name, Unit: "ms", Ours: check}.Print()
@@ -83,7 +84,7 @@ func longestGet() float64 {
 	}()
 	var longest time.Duration
 	for !done.Load() {
-		longest = max(longest, timed(getPutOnce))
+		longest = max(longest, timing.Timed(getPutOnce))
 	}
 	return longest.Seconds() * 1000
 }

@@ -3,44 +3,31 @@
 package main
 
 import (
-	"runtime/pprof"
-
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/refleak/refleak/bench/internal/timing"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
 )
 
-const pprofPeer = "pprof.Profile"
-
 var benchmarks = []benchmark{
-	{"Get+Put, 10 deep" + walk, versus(tenDeep(getPut), pprofPeer, tenDeep(addRemove), walkTarget)},
+	{"Get+Put, 10 deep" + walk, timing.Versus(timing.TenDeep(getPut), timing.PprofPeer, timing.TenDeep(timing.AddRemove), walkTarget)},
 	{"Get+Put, allocations", allocations("<= 1")},
-	{"Get+Put, two goroutines", versus(deep(10, 2, getPut), "one goroutine", tenDeep(getPut), ">= 1.6x")},
-	{"Inc+Dec, 10 deep", versus(tenDeep(incDec), pprofPeer, tenDeep(addRemove), ">= 8x")},
-	{"New+Put", versus(tenDeep(newPut), "Arrow CheckedAllocator", tenDeep(arrowBuffer), ">= 4x")},
+	{"Get+Put, two goroutines", timing.Versus(timing.Deep(10, 2, getPut), "one goroutine", timing.TenDeep(getPut), ">= 1.6x")},
+	{"Inc+Dec, 10 deep", timing.Versus(timing.TenDeep(incDec), timing.PprofPeer, timing.TenDeep(timing.AddRemove), ">= 8x")},
+	{"New+Put", timing.Versus(timing.TenDeep(newPut), "Arrow CheckedAllocator", timing.TenDeep(arrowBuffer), ">= 4x")},
 	{"Get+Put, sample=128", sampled},
-	{"Get+Put, 30 deep", versus(deep(30, 1, getPut), pprofPeer, deep(30, 1, addRemove), "")},
-	{"Get+Put, recursion 500 deep", versus(deep(500, 1, getPut), pprofPeer, deep(500, 1, addRemove), "")},
-	{"Get+Put, 10,000 goroutines", versus(many(getPut), pprofPeer, many(addRemove), "")},
+	{"Get+Put, 30 deep", timing.Versus(timing.Deep(30, 1, getPut), timing.PprofPeer, timing.Deep(30, 1, timing.AddRemove), "")},
+	{"Get+Put, recursion 500 deep", timing.Versus(timing.Deep(500, 1, getPut), timing.PprofPeer, timing.Deep(500, 1, timing.AddRemove), "")},
+	{"Get+Put, 10,000 goroutines", timing.Versus(many(getPut), timing.PprofPeer, many(timing.AddRemove), "")},
 	{"Get+Put, one hot object", hotObject},
-	{"Get here, Put on another goroutine", versus(tenDeep(handOver), pprofPeer, tenDeep(pprofHandOver), "")},
+	{"Get here, Put on another goroutine", timing.Versus(timing.TenDeep(handOver), timing.PprofPeer, timing.TenDeep(pprofHandOver), "")},
 	{"Get+Put, 131,072 distinct stacks", func(name string) {
-		versus(scattered(getPutOnce), pprofPeer, scattered(addRemoveOnce), "")(name)
+		timing.Versus(scattered(getPutOnce), timing.PprofPeer, scattered(addRemoveOnce), "")(name)
 	}},
 	{"at a million live", atAMillion},
 	{"Snapshot, ten million live", atTenMillion},
 	{"Check, with a 2 GB heap", largeHeap},
-}
-
-var profile = pprof.NewProfile("references")
-
-func addRemove(n int) {
-	key := new(int)
-	for range n {
-		profile.Add(key, 0)
-		profile.Remove(key)
-	}
 }
 
 var payload = make([]byte, 64)
@@ -77,11 +64,11 @@ func sampled(name string) {
 	for i := range ptrs {
 		ptrs[i], plain[i] = sharedptr.New(i, nil), newPadded()
 	}
-	versus(tenDeep(func(n int) {
+	timing.Versus(timing.TenDeep(func(n int) {
 		for i := range n {
 			ptrs[i/turns%objects].Get().Put()
 		}
-	}), "two atomic adds", tenDeep(func(n int) {
+	}), "two atomic adds", timing.TenDeep(func(n int) {
 		for i := range n {
 			o := plain[i/turns%objects]
 			o.plain.Add(1)
@@ -98,22 +85,22 @@ func putAll[T any](ptrs []sharedptr.Ptr[T]) {
 }
 
 // many gives each of its goroutines a hundred turns, so that starting them does not drown the rest.
-func many(l loop) loop {
+func many(l timing.Loop) timing.Loop {
 	const turns = 100
 	return func(n int) {
 		goroutines := min(10_000, n/turns+1)
-		deep(4, goroutines, l)(n)
+		timing.Deep(4, goroutines, l)(n)
 	}
 }
 
 func hotObject(name string) {
 	p := sharedptr.New(0, nil)
 	defer p.Put()
-	versus(deep(10, 2, func(n int) {
+	timing.Versus(timing.Deep(10, 2, func(n int) {
 		for range n {
 			p.Get().Put()
 		}
-	}), pprofPeer, deep(10, 2, addRemove), "")(name)
+	}), timing.PprofPeer, timing.Deep(10, 2, timing.AddRemove), "")(name)
 }
 
 // relay passes what take returns to another goroutine, in batches, to be given up there.
@@ -148,9 +135,9 @@ func handOver(n int) {
 func pprofHandOver(n int) {
 	relay(n, func() *int {
 		key := new(int)
-		profile.Add(key, 0)
+		timing.Profile.Add(key, 0)
 		return key
-	}, func(key *int) { profile.Remove(key) })
+	}, func(key *int) { timing.Profile.Remove(key) })
 }
 
 var shared = func() sharedptr.Ptr[int] {
@@ -162,15 +149,15 @@ var shared = func() sharedptr.Ptr[int] {
 func getPutOnce() { shared.Get().Put() }
 
 func addRemoveOnce() {
-	profile.Add(&shared, 0)
-	profile.Remove(&shared)
+	timing.Profile.Add(&shared, 0)
+	timing.Profile.Remove(&shared)
 }
 
 // scattered calls f from one stack after another, out of 2^17.
-func scattered(f func()) loop {
+func scattered(f func()) timing.Loop {
 	const levels = 17
 	next := 0
-	l := tenDeep(func(n int) {
+	l := timing.TenDeep(func(n int) {
 		for range n {
 			next++
 			branch(next, levels, f)
