@@ -7,7 +7,7 @@
 //
 //	/debug/refleak          a snapshot, for refleak report and go tool pprof; a browser gets the page
 //	/debug/refleak/text     the text report
-//	/debug/refleak/html     the page
+//	/debug/refleak/html     the page, which follows the service and can ask for a check
 //	/debug/refleak/json     the report as JSON
 //	/debug/refleak/metrics  Prometheus metrics
 //
@@ -22,18 +22,9 @@
 package leakhttp
 
 import (
-	"fmt"
-	"io"
-	"math"
 	"net/http"
-	"path"
-	"strings"
 
-	"github.com/refleak/refleak/internal/format/htmlreport"
-	"github.com/refleak/refleak/internal/format/jsonreport"
-	"github.com/refleak/refleak/internal/format/metrics"
-	"github.com/refleak/refleak/internal/format/snapshot"
-	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/format/endpoint"
 	"github.com/refleak/refleak/tracker"
 )
 
@@ -41,92 +32,14 @@ import (
 func Handler() http.Handler { return shared }
 
 // There is one heap, so all mounts share one limit on checks.
-var shared = &handler{
-	enabled:  tracker.Enabled,
-	snapshot: tracker.Snapshot,
-	check:    func() { _ = tracker.Check() }, // a service always has live references
-}
+var shared = newHandler()
 
-type handler struct {
-	enabled  bool
-	snapshot func() report.Report
-	check    func()
-	limiter  limiter
-	exporter metrics.Exporter
-}
-
-type format struct {
-	contentType string
-	write       func(io.Writer, report.Report) error
-}
-
-func (h *handler) format(name string) (f format, ok bool) {
-	switch name {
-	case "pprof", "profile":
-		return format{"application/octet-stream", snapshot.Write}, true
-	case "text":
-		return format{"text/plain; charset=utf-8", report.Text{}.Write}, true
-	case "html":
-		return format{"text/html; charset=utf-8", func(w io.Writer, r report.Report) error { return htmlreport.Write(w, r, nil) }}, true
-	case "json":
-		return format{"application/json", jsonreport.Write}, true
-	case "metrics":
-		return format{metrics.ContentType, h.exporter.Write}, true
+func newHandler() *endpoint.Handler {
+	if !tracker.Enabled {
+		return &endpoint.Handler{Off: "tracking is off: the program was built without -tags refleak"}
 	}
-	return format{}, false
-}
-
-func (h *handler) formatName(r *http.Request) string {
-	query, last := r.URL.Query(), path.Base(r.URL.Path)
-	_, named := h.format(last)
-	switch {
-	case query.Has("format"):
-		return query.Get("format")
-	case named:
-		return last
-	case isSet(query.Get("debug")):
-		return "text"
-	case strings.Contains(r.Header.Get("Accept"), "text/html"):
-		return "html"
+	return &endpoint.Handler{
+		Snapshot: tracker.Snapshot,
+		Check:    func() { _ = tracker.Check() }, // a service always has live references
 	}
-	return "pprof"
-}
-
-func isSet(value string) bool { return value != "" && value != "0" && value != "false" }
-
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("Cache-Control", "no-store")
-	header.Set("X-Content-Type-Options", "nosniff")
-	name := h.formatName(r)
-	f, ok := h.format(name)
-	switch {
-	case r.Method != http.MethodGet && r.Method != http.MethodHead && r.Method != http.MethodPost:
-		header.Set("Allow", "GET, HEAD, POST")
-		http.Error(w, "use GET, or POST to run a check first", http.StatusMethodNotAllowed)
-		return
-	case !ok:
-		http.Error(w, "unknown format; want pprof, text, html, json or metrics", http.StatusBadRequest)
-		return
-	case !h.enabled && name == "metrics":
-		header.Set("Content-Type", f.contentType)
-		metrics.WriteDisabled(w)
-		return
-	case !h.enabled:
-		http.Error(w, "tracking is off: the program was built without -tags refleak", http.StatusNotImplemented)
-		return
-	}
-	if r.Method == http.MethodPost || isSet(r.URL.Query().Get("gc")) {
-		if wait := h.limiter.do(h.check); wait > 0 {
-			seconds := fmt.Sprint(math.Ceil(wait.Seconds()))
-			header.Set("Retry-After", seconds)
-			http.Error(w, "a check was forced a moment ago; try again in "+seconds+"s, or ask without one", http.StatusTooManyRequests)
-			return
-		}
-	}
-	header.Set("Content-Type", f.contentType)
-	if f.contentType == "application/octet-stream" {
-		header.Set("Content-Disposition", `attachment; filename="refleak.pb.gz"`)
-	}
-	_ = f.write(w, h.snapshot()) // only the connection can fail, and then nobody is left to tell
 }

@@ -1,70 +1,82 @@
 package htmlreport
 
 import (
+	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-const (
-	excerptRadius = 3
-	growthLines   = 6
-)
+const excerptRadius = 3
 
-// A page is the data that the scripts show. Frames and strings are stored
-// once and referred to by index, which keeps a large page small.
+// A page is the data that the scripts show. Strings, frames and stacks are
+// stored once and referred to by index, which keeps a large page small. The
+// first string and the first stack are empty.
 type page struct {
-	Headline  string           `json:"headline"`
-	Program   string           `json:"program"`
-	Time      time.Time        `json:"time,omitzero"`
-	Final     bool             `json:"final"`
-	Tracked   int64            `json:"tracked"`
-	Processes int              `json:"processes"`
-	Notes     []string         `json:"notes,omitempty"`
-	Unchecked []string         `json:"unchecked,omitempty"`
-	Verdicts  []report.Verdict `json:"verdicts"`
-	Strings   []string         `json:"strings"`
+	Headline string        `json:"headline"`
+	Title    string        `json:"title"`
+	Answer   report.Answer `json:"answer"`
+	// Spotless is set if nothing is left, and nothing was left out.
+	Spotless  bool      `json:"spotless"`
+	Program   string    `json:"program"`
+	Process   string    `json:"process"`
+	Time      time.Time `json:"time,omitzero"`
+	Freshness string    `json:"freshness"`
+	Final     bool      `json:"final"`
+	Tracked   int64     `json:"tracked"`
+	Processes int       `json:"processes"`
+	Unchecked []string  `json:"unchecked,omitempty"`
+	Notes     []string  `json:"notes,omitempty"`
+	NotKept   string    `json:"notKept"`
+	Verdicts  []verdict `json:"verdicts"`
+	Strings   []string  `json:"strings"`
 	// Frames holds function, short function, path and line.
 	Frames [][4]int `json:"frames"`
+	Stacks [][]int  `json:"stacks"`
 	Sites  []site   `json:"sites"`
 	// Code holds, by path, the lines around the sites.
 	Code   map[int]*excerpt `json:"code"`
 	Growth growth           `json:"growth,omitzero"`
 
-	sources  *report.Sources
-	stringAt map[string]int
-	frameAt  map[report.Frame]int
+	sources           *report.Sources
+	stringAt, stackAt map[string]int
+	frameAt           map[report.Frame]int
+}
+
+type verdict struct {
+	Name    report.Verdict `json:"name"`
+	Meaning string         `json:"meaning"`
+	Live    bool           `json:"live"`
 }
 
 type site struct {
-	Frame   int     `json:"frame"`
-	Type    int     `json:"type"`
-	Verdict int     `json:"verdict"`
-	Count   int64   `json:"count"`
-	Bytes   int64   `json:"bytes,omitempty"`
-	Age     int64   `json:"age"` // in milliseconds
-	Likely  bool    `json:"likely,omitempty"`
-	Init    bool    `json:"init,omitempty"`
-	Finding bool    `json:"finding,omitempty"`
-	Advice  int     `json:"advice,omitempty"`
-	Tests   []int   `json:"tests,omitempty"`
-	Labels  []int   `json:"labels,omitempty"`
-	Stacks  []stack `json:"stacks"`
-	// Ages holds age and count.
-	Ages     [][2]int64 `json:"ages,omitempty"`
-	History  []stack    `json:"history,omitempty"`
-	Dropped  int64      `json:"dropped,omitempty"`
-	Root     []int      `json:"root,omitempty"`
-	Cycle    []int      `json:"cycle,omitempty"`
-	Children []site     `json:"children,omitempty"`
+	Frame    int     `json:"frame"`
+	Type     int     `json:"type"`
+	Verdict  int     `json:"verdict"`
+	Likely   bool    `json:"likely,omitempty"`
+	Init     bool    `json:"init,omitempty"`
+	Finding  bool    `json:"finding,omitempty"`
+	Advice   int     `json:"advice,omitempty"`
+	Root     int     `json:"root,omitempty"` // a stack of one frame
+	Cycle    int     `json:"cycle,omitempty"`
+	Traces   []trace `json:"traces"`
+	Children []site  `json:"children,omitempty"`
 }
 
-type stack struct {
-	Count  int64 `json:"count"`
-	Frames []int `json:"frames,omitempty"`
-	Inner  []int `json:"inner,omitempty"`
+type trace struct {
+	Count int64 `json:"count"`
+	Bytes int64 `json:"bytes,omitempty"`
+	Age   int64 `json:"age"` // in milliseconds
+	Stack int   `json:"stack,omitempty"`
+	Inner int   `json:"inner,omitempty"`
+	Test  int   `json:"test,omitempty"`
+	// Labels holds key and value, and History delta and stack.
+	Labels  [][2]int   `json:"labels,omitempty"`
+	History [][2]int64 `json:"history,omitempty"`
+	Dropped int64      `json:"dropped,omitempty"`
 }
 
 type excerpt struct {
@@ -73,84 +85,91 @@ type excerpt struct {
 }
 
 type growth struct {
-	Times  []int64   `json:"times"`
-	Frames []int     `json:"frames"`
-	Counts [][]int64 `json:"counts"`
+	Times []int64 `json:"times"`
+	// Restarts are indexes into Times.
+	Restarts []int        `json:"restarts,omitempty"`
+	Lines    []growthLine `json:"lines"`
+}
+
+type growthLine struct {
+	Frame  int     `json:"frame"`
+	Type   int     `json:"type"`
+	Counts []int64 `json:"counts"`
 }
 
 func newPage(r report.Report, timeline *Timeline) *page {
 	entries := report.Fold(r)
 	p := &page{
-		Headline: report.Headline(r, entries), Program: report.Printable(r.Program), Time: r.Time,
-		Final: r.Final, Tracked: r.Tracked, Processes: len(report.Processes(r)), Verdicts: report.Verdicts(),
-		Strings: []string{""}, Frames: [][4]int{}, Sites: make([]site, 0, len(entries)), Code: map[int]*excerpt{},
-		sources: report.NewSources(r), stringAt: map[string]int{"": 0}, frameAt: map[report.Frame]int{},
+		Headline: report.Headline(r, entries), Answer: report.AnswerOf(r), Freshness: report.Freshness(r),
+		Program: report.Printable(r.Program), Process: r.Process, Time: r.Time,
+		Final: r.Final, Tracked: r.Tracked, Processes: len(report.Processes(r)), NotKept: report.NotKept,
+		Unchecked: each(report.Unchecked(r), report.Printable), Notes: each(r.Notes, report.Printable),
+		Verdicts: each(report.Verdicts(), func(v report.Verdict) verdict { return verdict{v, v.Meaning(), v.IsLive()} }),
+		Strings:  []string{""}, Frames: [][4]int{}, Stacks: [][]int{{}}, Sites: make([]site, 0, len(entries)), Code: map[int]*excerpt{},
+		sources: report.NewSources(r), stringAt: map[string]int{"": 0}, stackAt: map[string]int{"": 0}, frameAt: map[report.Frame]int{},
 	}
-	for _, note := range r.Notes {
-		p.Notes = append(p.Notes, report.Printable(note))
-	}
-	for _, what := range report.Unchecked(r) {
-		p.Unchecked = append(p.Unchecked, report.Printable(what))
-	}
+	findings := 0
 	for _, e := range entries {
 		s := p.site(e.Site)
 		s.Finding, s.Advice = e.Finding, p.text(e.Advice())
-		for _, child := range slices.Concat(e.Partners, e.Children) {
-			s.Children = append(s.Children, p.site(child))
-		}
+		s.Children = each(slices.Concat(e.Partners, e.Children), p.site)
 		p.Sites = append(p.Sites, s)
+		if e.Finding {
+			findings++
+		}
 	}
+	p.Spotless = p.Answer == report.Clean && len(p.Sites)+len(p.Notes) == 0
+	p.Title = p.title(findings)
 	if timeline != nil {
-		p.addGrowth(r, timeline)
+		p.addGrowth(timeline.chart(report.Processes(r)))
 	}
 	return p
 }
 
+// title is the headline without its figures, which the page shows beside it.
+func (p *page) title(findings int) string {
+	switch {
+	case findings > 0:
+		return report.Plural(findings, "finding")
+	case p.Spotless:
+		return "No leaks"
+	case p.Answer == report.NotChecked && p.Tracked == 0:
+		return "Nothing was checked"
+	case p.Answer == report.NotChecked:
+		return "Not everything was checked"
+	case !p.Final && len(p.Sites) > 0:
+		return "No findings so far"
+	}
+	return "No findings, but see what was left out"
+}
+
 func (p *page) site(s *report.Site) site {
 	out := site{
-		Frame: p.frame(s.Frame), Type: p.text(s.Type), Verdict: slices.Index(p.Verdicts, s.Verdict),
-		Count: s.Count, Bytes: s.Bytes, Age: s.Age.Milliseconds(), Likely: s.Likely, Init: s.Init,
-		Tests: each(report.Tests(s), p.text), Labels: p.labels(s), Cycle: each(s.Cycle, p.frame),
-		Stacks: []stack{},
+		Frame: p.frame(s.Frame), Type: p.text(s.Type), Verdict: slices.IndexFunc(p.Verdicts, func(v verdict) bool { return v.Name == s.Verdict }),
+		Likely: s.Likely, Init: s.Init, Cycle: p.stack(s.Cycle), Traces: each(s.Traces, p.trace),
 	}
 	if s.Root != nil {
-		out.Root = []int{p.frame(*s.Root)}
-	}
-	for _, t := range report.ByStack(s.Traces) {
-		out.Stacks = append(out.Stacks, stack{t.Count, each(report.OwnFrames(t.Stack), p.frame), each(t.Inner, p.frame)})
-	}
-	for _, t := range s.Traces {
-		if len(s.Traces) > 1 {
-			out.Ages = append(out.Ages, [2]int64{t.Age.Milliseconds(), t.Count})
-		}
-		if out.History == nil && out.Dropped == 0 {
-			out.Dropped = t.Dropped
-			for _, c := range t.History {
-				out.History = append(out.History, stack{Count: c.Delta, Frames: each(report.OwnFrames(c.Stack), p.frame)})
-			}
-		}
+		out.Root = p.stack([]report.Frame{*s.Root})
 	}
 	p.addExcerpt(s.Frame, p.Frames[out.Frame][2])
 	return out
 }
 
-// labels takes the keys in turn, since the page lists only the first labels.
-func (p *page) labels(s *report.Site) (labels []int) {
-	for keys := report.Labels(s); len(keys) > 0; {
-		for i, values := range keys {
-			labels, keys[i] = append(labels, p.text(values[0])), values[1:]
-		}
-		keys = slices.DeleteFunc(keys, func(values []string) bool { return len(values) == 0 })
+func (p *page) trace(t report.Trace) trace {
+	return trace{
+		Count: t.Count, Bytes: t.Bytes, Age: t.Age.Milliseconds(), Dropped: t.Dropped,
+		Stack: p.stack(report.OwnFrames(t.Stack)), Inner: p.stack(t.Inner), Test: p.text(report.TestOf(&t)),
+		Labels:  each(slices.Sorted(maps.Keys(t.Labels)), func(key string) [2]int { return [2]int{p.text(key), p.text(t.Labels[key])} }),
+		History: each(t.History, func(c report.Change) [2]int64 { return [2]int64{c.Delta, int64(p.stack(report.OwnFrames(c.Stack)))} }),
 	}
-	return labels
 }
 
-func each[T any](items []T, index func(T) int) []int {
-	indexes := make([]int, len(items))
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
 	for i, item := range items {
-		indexes[i] = index(item)
+		converted[i] = convert(item)
 	}
-	return indexes
+	return converted
 }
 
 func (p *page) text(s string) int {
@@ -171,6 +190,20 @@ func (p *page) frame(f report.Frame) int {
 	return i
 }
 
+func (p *page) stack(stack []report.Frame) int {
+	frames := each(stack, p.frame)
+	var key []byte
+	for _, f := range frames {
+		key = binary.AppendUvarint(key, uint64(f))
+	}
+	i, ok := p.stackAt[string(key)]
+	if !ok {
+		i, p.stackAt[string(key)] = len(p.Stacks), len(p.Stacks)
+		p.Stacks = append(p.Stacks, frames)
+	}
+	return i
+}
+
 func (p *page) addExcerpt(f report.Frame, path int) {
 	source := p.sources.File(f)
 	if source == nil || f.Line < 1 || f.Line > len(source.Lines) {
@@ -184,20 +217,12 @@ func (p *page) addExcerpt(f report.Frame, path int) {
 	}
 }
 
-func (p *page) addGrowth(r report.Report, timeline *Timeline) {
-	totals := slices.DeleteFunc(report.Totals(r), func(t report.Total) bool { return t.Verdict == report.Indirect })
-	totals = totals[:min(len(totals), growthLines)]
-	var origins []report.Origin
-	for _, t := range totals {
-		origins = append(origins, t.Origin())
-	}
-	times, counts := timeline.series(origins)
-	if len(times) < 2 || len(origins) == 0 {
+func (p *page) addGrowth(c chart) {
+	if len(c.times) < 2 || len(c.lines) == 0 {
 		return
 	}
-	p.Growth.Counts = counts
-	p.Growth.Frames = each(totals, func(t report.Total) int { return p.frame(t.Frame) })
-	for _, t := range times {
-		p.Growth.Times = append(p.Growth.Times, t.UnixMilli())
+	p.Growth = growth{
+		Times: each(c.times, time.Time.UnixMilli), Restarts: c.restarts,
+		Lines: each(c.lines, func(l line) growthLine { return growthLine{p.frame(l.Frame), p.text(l.Type), l.counts} }),
 	}
 }

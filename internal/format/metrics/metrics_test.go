@@ -53,6 +53,7 @@ func TestPromtoolAcceptsTheMetrics(t *testing.T) {
 func TestPrometheusFiresTheDocumentedAlerts(t *testing.T) {
 	prometheus := testtool.Find(t, "prometheus")
 	r := reporttest.Of(slices.Concat(reporttest.Everything().Sites, reporttest.Hostile(awkwardType).Sites)...)
+	r.Unchecked = []string{"a type"}
 	var e metrics.Exporter
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", metrics.ContentType)
@@ -97,6 +98,8 @@ scrape_configs: [{job_name: app, static_configs: [{targets: [%q]}]}]
 			"firing: 2 references to *main.Buffer can never be released",
 			"firing: 1 references to " + report.Printable(awkwardType) + " can never be released",
 			"pending: Old references to *main.Buffer keep piling up",
+			"firing: " + service.Listener.Addr().String() + " has findings of the kind overreleased",
+			"pending: Not everything in " + service.Listener.Addr().String() + " is checked; see its report",
 		}, got)
 	}, 2*time.Minute, 200*time.Millisecond)
 }

@@ -15,16 +15,22 @@ const NotKept = "(not kept)"
 func Tests(s *Site) []string {
 	var tests tally
 	for _, t := range s.Traces {
-		switch {
-		case t.Test != "" && t.Package != "":
-			tests.add(t.Test+" in "+t.Package, &t)
-		case t.Test != "":
-			tests.add(t.Test, &t)
-		case t.Package != "":
-			tests.add("package "+t.Package, &t)
+		if name := TestOf(&t); name != "" {
+			tests.add(name, &t)
 		}
 	}
 	return tests.ranked()
+}
+
+// TestOf names the test or the package that took t's references, if that is known.
+func TestOf(t *Trace) string {
+	switch {
+	case t.Package == "":
+		return t.Test
+	case t.Test == "":
+		return "package " + t.Package
+	}
+	return t.Test + " in " + t.Package
 }
 
 // Labels lists s's labels as key=value, a list for each key, so that a key with

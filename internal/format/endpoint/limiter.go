@@ -1,4 +1,4 @@
-package leakhttp
+package endpoint
 
 import (
 	"sync"

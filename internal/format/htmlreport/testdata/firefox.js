@@ -1,0 +1,23 @@
+// No background networking, and what is left of it goes to the test's own server.
+user_pref('network.proxy.type', 1);
+user_pref('network.proxy.allow_bypass', false);
+user_pref('network.proxy.failover_direct', false);
+user_pref('network.dns.disabled', true);
+user_pref('network.trr.mode', 5);
+user_pref('network.captive-portal-service.enabled', false);
+user_pref('network.connectivity-service.enabled', false);
+user_pref('app.normandy.enabled', false);
+user_pref('browser.aboutwelcome.enabled', false);
+user_pref('browser.newtabpage.enabled', false);
+user_pref('browser.preonboarding.enabled', false);
+user_pref('browser.region.update.enabled', false);
+user_pref('browser.safebrowsing.update.enabled', false);
+user_pref('browser.shell.checkDefaultBrowser', false);
+user_pref('browser.startup.homepage_override.mstone', 'ignore');
+user_pref('datareporting.healthreport.uploadEnabled', false);
+user_pref('datareporting.policy.dataSubmissionEnabled', false);
+user_pref('dom.push.connection.enabled', false);
+user_pref('extensions.update.enabled', false);
+user_pref('media.gmp-manager.updateEnabled', false);
+user_pref('termsofuse.bypassNotification', true);
+user_pref('toolkit.telemetry.enabled', false);
