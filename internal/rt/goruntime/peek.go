@@ -23,4 +23,4 @@ func Peek(p unsafe.Pointer, size uint8) uint64 {
 // Touch faults if p leads nowhere. It lets a fault that the program has earned come before a lock is taken.
 //
 //go:norace
-func Touch(p unsafe.Pointer) { Peek(p, 1) }
+func Touch(p unsafe.Pointer) { _ = *(*byte)(p) }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -55,6 +56,7 @@ func TakeCensus() []Member {
 			members = append(members, Member{Kind: resource.Handle, Kept: p.kept&(1<<i) != 0, handle: &batch[len(batch)-1]})
 		}
 	}, func() { members = slices.Grow(members, len(page{}.entries)) })
+	handles := len(members)
 	eachRecord(func(r *record) {
 		if !r.is(stale) {
 			members = append(members, Member{
@@ -63,6 +65,9 @@ func TakeCensus() []Member {
 			})
 		}
 	}, func() {})
+	// The runtime keeps a page's weak pointers in a sorted list. Made from the top down, each
+	// goes in at its head; in the table's order, each would walk half of it, ten times as slowly.
+	slices.SortFunc(members[handles:], func(a, b Member) int { return cmp.Compare(uintptr(b.pin), uintptr(a.pin)) })
 	return members
 }
 

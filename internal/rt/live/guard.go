@@ -61,8 +61,13 @@ func (g *Guard) close() {
 //
 //go:norace
 func (g *Guard) Changed(op resource.Op, from, to uint64) {
-	r := g.open()
-	g.change(r, op, g.field.References(from), g.field.References(to))
+	r, before, after := g.open(), g.field.References(from), g.field.References(to)
+	if step := after - before; r != nil && r.balance == before && r.class.field == g.field && before > 0 && op&(resource.Constant|resource.Mark) == 0 &&
+		(step == 1 || step == -1) { // as nearly always
+		g.step(r, op, after)
+	} else {
+		g.change(r, op, before, after)
+	}
 	g.close()
 }
 

@@ -27,13 +27,20 @@ func change(f *resource.Field, op resource.Op, size uint8, owner any, count unsa
 	var guard live.Guard
 	tracked := f != nil && guard.Lock(f, owner, count, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 	var before, after uint64
-	switch {
+	switch verb := op.Verb(); {
 	case op&resource.Atomic == 0:
-		before, after = applyPlain(op.Verb(), size, count, a)
+		before, after = applyPlain(verb, size, count, a)
+	case verb == resource.Add: // nearly all are, and a generic function would call it indirectly
+		if size == 4 {
+			after = uint64(atomic.AddUint32((*uint32)(count), uint32(a)))
+		} else {
+			after = atomic.AddUint64((*uint64)(count), a)
+		}
+		before, result = after-a, after
 	case size == 4:
-		before, after, result = applyAtomic[uint32](op.Verb(), (*atomic.Uint32)(count), a, b)
+		before, after, result = exchange[uint32](verb, (*atomic.Uint32)(count), a, b)
 	default:
-		before, after, result = applyAtomic[uint64](op.Verb(), (*atomic.Uint64)(count), a, b)
+		before, after, result = exchange[uint64](verb, (*atomic.Uint64)(count), a, b)
 	}
 	if tracked {
 		guard.Changed(op, before, after)
@@ -65,18 +72,15 @@ func applyPlain(verb resource.Op, size uint8, count unsafe.Pointer, n uint64) (b
 }
 
 type atomicInteger[N any] interface {
-	Add(N) N
 	Swap(N) N
 	CompareAndSwap(N, N) bool
 	And(N) N
 	Or(N) N
 }
 
-func applyAtomic[N uint32 | uint64, A atomicInteger[N]](verb resource.Op, count A, a, b uint64) (before, after, result uint64) {
+// exchange does the atomic operations that replace the value.
+func exchange[N uint32 | uint64, A atomicInteger[N]](verb resource.Op, count A, a, b uint64) (before, after, result uint64) {
 	switch verb {
-	case resource.Add:
-		after = uint64(count.Add(N(a)))
-		return after - a, after, after
 	case resource.CompareAndSwap:
 		if count.CompareAndSwap(N(a), N(b)) {
 			return a, b, 1
