@@ -17,9 +17,11 @@ import (
 // program can never give it up. Every member that is weakened must be restored
 // or removed before the list is read again.
 type Member struct {
-	Kind  resource.Kind
-	Kept  bool
-	shard uint8 // of a count
+	Kind resource.Kind
+	Kept bool
+	// These are a count's.
+	moves bool
+	shard uint8
 	life  uint32
 
 	// A handle has the first of these, and a count the others. A census of
@@ -27,7 +29,6 @@ type Member struct {
 	handle *handleMember
 	record *record
 	pin    unsafe.Pointer
-	class  *class
 }
 
 type handleMember struct {
@@ -61,7 +62,7 @@ func TakeCensus() []Member {
 		if !r.is(stale) {
 			members = append(members, Member{
 				Kind: resource.Count, Kept: r.is(kept),
-				shard: shardIndex(r.address), life: r.life, record: r, pin: r.counter, class: r.class,
+				shard: shardIndex(r.address), life: r.life, record: r, pin: r.counter, moves: r.moves(),
 			})
 		}
 	}, func() {})
@@ -88,11 +89,12 @@ func (m *Member) Address() uintptr {
 }
 
 // Contents returns a pointer to the value, or to the object that holds the count, or nil if that is unknown.
-func (m *Member) Contents() any {
+func (m *Member) Contents() (contents any) {
 	if m.Kind == resource.Handle {
 		return m.handle.contents
 	}
-	return m.class.object(m.pin)
+	m.withRecord(func(_ *countShard, r *record) { contents = r.class.object(m.pin) })
+	return contents
 }
 
 // Unpin lets go of the contents, which until then keep the children alive.
@@ -107,7 +109,7 @@ func (m *Member) Handle() *Handle { return &m.handle.Handle }
 
 // History fills in h for a count, and returns it. One that has been given up has no changes.
 func (m *Member) History(h *History) *History {
-	*h = History{Type: m.class.name, Changes: h.Changes[:0]}
+	*h = History{Changes: h.Changes[:0]}
 	m.withRecord(func(_ *countShard, r *record) { r.describe(h) })
 	return h
 }
@@ -212,11 +214,14 @@ func (m *Member) Remove() (removed bool) {
 		})
 		return removed
 	}
-	if f := m.class.field; f != nil && f.moves {
-		f.read(func() { removed = m.removeRecord() })
-		return removed
+	if !m.moves {
+		return m.removeRecord()
 	}
-	return m.removeRecord()
+	var f *field
+	if m.withRecord(func(_ *countShard, r *record) { f = r.class.field }); f != nil {
+		f.read(func() { removed = m.removeRecord() })
+	}
+	return removed
 }
 
 func (m *Member) removeRecord() (removed bool) {
@@ -237,7 +242,7 @@ func (m *Member) removeRecord() (removed bool) {
 
 // SetFate notes what a check has found of a count that Remove left in the list. It returns false for any other member.
 func (m *Member) SetFate(fate func() any) (stays bool) {
-	if m.Kind == resource.Count && m.class.field != nil && m.class.field.moves {
+	if m.moves {
 		note := fate()
 		m.withRecord(func(_ *countShard, r *record) { r.more().fate = note })
 		return true

@@ -30,7 +30,8 @@ func (g *Guard) Lock(described *resource.Field, owner any, number unsafe.Pointer
 	tracked := f.moves || sampledAt(uintptr(number))
 	if tracked {
 		changing()
-		*g = Guard{f, shardOf(uintptr(number)), number, owner, callstack.Of(stack)}
+		g.stack = callstack.Of(stack)
+		g.field, g.shard, g.number, g.owner = f, shardOf(uintptr(number)), number, owner
 		if f.moves {
 			f.enter()
 		}

@@ -166,6 +166,9 @@ func (c *census) opaqueRoots() [][]heapgraph.Node {
 			roots = append(roots, heapgraph.Node(i))
 		}
 	}
+	if len(roots) == 0 {
+		return nil
+	}
 	opaque := c.graph.ReachOpaque(roots)
 	var rounds [][]heapgraph.Node
 	roundOf := map[callstack.ID]int{}
