@@ -45,7 +45,7 @@ func (c Change) step(info *types.Info, scope ast.Node) step {
 		return stepBy(info, c.Operands[0]).reversed()
 	case c.Verb == Store && c.Call == nil:
 		return stepTo(info, c.Target, c.Operands[0])
-	case c.Verb == Store:
+	case c.Verb == Store, c.Verb == Swap:
 		return stepTo(info, nil, c.Operands[0])
 	case c.Verb == CompareAndSwap:
 		next := c.Operands[1]

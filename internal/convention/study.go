@@ -160,7 +160,7 @@ func (cs *Counters) derives(scope ast.Node, e ast.Expr, c *Counter) bool {
 // Mentions reports whether c occurs anywhere in n.
 func (cs *Counters) Mentions(n ast.Node, c *Counter) bool {
 	for n := range ast.Preorder(n) {
-		if e, ok := n.(ast.Expr); ok && cs.At(e) == c {
+		if e, ok := n.(ast.Expr); ok && c != nil && cs.At(e) == c {
 			return true
 		}
 	}

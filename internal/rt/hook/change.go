@@ -16,10 +16,10 @@ const (
 	Add       = resource.Add
 	Sub       = resource.Sub
 	Store     = resource.Store
-	Swap      = resource.Swap
 	And       = resource.And
 	Or        = resource.Or
 	Constant  = resource.Constant
+	Sum       = resource.Sum
 	Mark      = resource.Mark
 	Acquiring = resource.Acquiring
 	Overwrite = resource.Overwrite

@@ -107,10 +107,10 @@ const hugeStep = 1 << 20
 //go:norace
 func (g *Guard) change(r *record, op resource.Op, before, after int64) {
 	step := after - before
-	if step == 0 && op&resource.Constant == 0 && op.Verb() != resource.Store {
+	stores := op.Verb() == resource.Store && op&resource.Sum == 0
+	if step == 0 && op&resource.Constant == 0 && !stores {
 		return
 	}
-	stores := op.Verb() == resource.Store || op.Verb() == resource.Swap
 	if step != 1 && step != -1 && isMark(op, before, step) {
 		op |= resource.Mark
 	}
@@ -139,7 +139,7 @@ func (g *Guard) change(r *record, op resource.Op, before, after int64) {
 func isMark(op resource.Op, before, step int64) bool {
 	const leastBit = 256
 	size := max(step, -step)
-	isAmount := op.Verb() == resource.Add || op.Verb() == resource.Sub || op&resource.Constant != 0
+	isAmount := op.Verb() == resource.Add || op.Verb() == resource.Sub || op&(resource.Constant|resource.Sum) != 0
 	return size >= hugeStep || op.Verb() >= resource.And || !isAmount && before > 0 && size >= leastBit && bits.OnesCount64(uint64(size)) == 1
 }
 
@@ -168,7 +168,7 @@ func (g *Guard) step(r *record, op resource.Op, after int64) {
 	switch {
 	case after <= 0:
 		g.shard.retire(r)
-		if after < 0 && op.Verb() <= resource.Sub && op&resource.Mark == 0 {
+		if after < 0 && (op.Verb() <= resource.Sub || op&resource.Sum != 0) && op&resource.Mark == 0 {
 			g.overreleased(r)
 		}
 	case after == 1 && g.field.EndsAtOne:

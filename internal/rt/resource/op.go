@@ -8,7 +8,6 @@ const (
 	Add Op = iota
 	Sub
 	Store
-	Swap
 	CompareAndSwap
 	And
 	Or
@@ -22,6 +21,8 @@ const (
 	Atomic Op = 8 << iota
 	// Constant says that what is stored owes nothing to the old value.
 	Constant
+	// Sum says that what is stored is the old value, plus or minus something.
+	Sum
 	// Mark says that the operand is a flag or a sentinel, and no number of references.
 	Mark
 	// Acquiring says that an acquire method makes the change.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -85,6 +86,10 @@ func (r *rewriter) op(at inspector.Cursor, h hooked) string {
 		if value := r.Info.Types[operand].Value; value != nil &&
 			(h.Verb == convention.Store || h.Verb == convention.Swap || h.Verb == convention.CompareAndSwap && constant.Sign(value) < 0) {
 			op = append(op, "Constant")
+		}
+		if sum, ok := ast.Unparen(operand).(*ast.BinaryExpr); ok && (sum.Op == token.ADD || sum.Op == token.SUB) && h.Verb > convention.Sub &&
+			(h.Verb == convention.CompareAndSwap || r.counters.Mentions(sum, h.counter)) && r.Info.Types[sum].Value == nil {
+			op, operand = append(op, "Sum"), sum.Y
 		}
 		if h.counter != nil && h.counter.IsMark(r.Info, operand) {
 			op = append(op, "Mark")
