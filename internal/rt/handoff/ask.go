@@ -22,7 +22,7 @@ func Untracked(m Measurement, measured float64) float64 {
 	case measured == 0 || !Awaited(): // tracking only ever adds
 		return measured
 	}
-	m.Program = program()
+	m.Program = linkedProgram
 	question, err := os.CreateTemp(filepath.Dir(file.Name()), questionPattern)
 	if err != nil || errors.Join(json.NewEncoder(question).Encode(m), question.Close()) != nil {
 		return measured

@@ -12,9 +12,6 @@ const (
 	// Tag is the build tag that turns the hand-off on.
 	Tag = "refleak_handoff"
 
-	// LinkedMailbox ends the name of the variable that the linker sets to the mailbox.
-	LinkedMailbox = "/internal/rt/handoff.linkedMailbox"
-
 	dirVariable   = "REFLEAK_HANDOFF"
 	ownerVariable = "REFLEAK_HANDOFF_PID"
 

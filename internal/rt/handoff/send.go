@@ -7,11 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -21,8 +18,9 @@ import (
 	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
-// linkedMailbox is set by the linker, for a child process that is started with an environment of its own.
-var linkedMailbox string
+// The linker sets these: the mailbox, for a child process that is started with an environment of
+// its own, and the program's name, since the build information has the same for a command and its test.
+var linkedMailbox, linkedProgram string
 
 var (
 	// The file stays open, since the program may lose the right to open it.
@@ -50,7 +48,7 @@ func Start(existing bool) (direct Mailbox) {
 	}
 	descriptor = file.Fd()
 	child := !Awaited()
-	send(Message{Program: program(), Existing: existing, Child: child})
+	send(Message{Program: linkedProgram, Existing: existing, Child: child})
 	live.OnFirstUse(noteUse)
 	callstack.NameEarly()
 	goruntime.AtCrash(sendCrash)
@@ -97,13 +95,6 @@ func dropChildrensHistories(r *report.Report) {
 			}
 		}
 	}
-}
-
-func program() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Path != "" {
-		return info.Path
-	}
-	return strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 }
 
 func complain(err error) {

@@ -72,10 +72,14 @@ func collected() {
 		if state.exiting {
 			return
 		}
-		start := goruntime.Nanotime()
+		start, lost, listed := goruntime.Nanotime(), state.settled.total, live.Len()
 		check(nil, finalizerPatience/10)
 		end := goruntime.Nanotime()
-		sweeper.collections, sweeper.heap, sweeper.restUntil = goruntime.Collections(), goruntime.LiveHeap(), end+restFactor*(end-start)
+		sweeper.collections, sweeper.restUntil = goruntime.Collections(), end+restFactor*(end-start)
+		// What is left of a fast leak is only what it has added since the census, and must not raise the bar for the next.
+		if after := goruntime.LiveHeap(); after < sweeper.heap || state.settled.total-lost < listed/4 {
+			sweeper.heap = after
+		}
 	}()
 }
 

@@ -25,8 +25,7 @@ func (o *Outcome) noteEndings(programs []toolexec.Program, messages []handoff.Me
 	var isTest bool
 	for _, p := range programs {
 		isTest = isTest || strings.HasSuffix(p.Path, testSuffix)
-		// The build of a list of files has another name than its program.
-		if !slices.ContainsFunc(messages, func(m handoff.Message) bool { return m.Program == p.Path || len(programs) == 1 }) {
+		if !slices.ContainsFunc(messages, func(m handoff.Message) bool { return m.Program == p.Path }) {
 			killed = append(killed, strings.TrimSuffix(p.Path, testSuffix))
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/rt/handoff"
 )
 
 // instrument adds the flags that send the packages in scope through the rewriter.
@@ -22,8 +21,8 @@ func (s *Session) instrument(scope Scope, self executable, t tracker) error {
 		return err
 	}
 	plan := toolexec.Plan{
-		Hook: hookPath, Probe: probePath, Archives: t.Archives, Log: s.log, MovingVariable: privateModule + "/internal/rt/live.moving",
-		Mailbox: string(s.mailbox), MailboxVariables: []string{privateModule + handoff.LinkedMailbox, ownModule + handoff.LinkedMailbox},
+		Hook: hookPath, Probe: probePath, Archives: t.Archives, Log: s.log, Live: privateModule + "/internal/rt/live",
+		Mailbox: string(s.mailbox), Handoffs: []string{privateModule + "/internal/rt/handoff", ownModule + "/internal/rt/handoff"},
 	}
 	next, _ := s.given.Last("toolexec")
 	if plan.Next, err = gocmd.Split(next); err != nil {

@@ -26,9 +26,9 @@ func (t tool) link() (int, error) {
 	}
 	slices.Sort(moving)
 	// The hand-off needs hooks that the runtime does not export.
-	flags := []string{"-checklinkname=0", "-X", t.plan.MovingVariable + "= " + strings.Join(slices.Compact(moving), " ") + " "}
-	for _, variable := range t.plan.MailboxVariables {
-		flags = append(flags, "-X", variable+"="+t.plan.Mailbox)
+	flags := []string{"-checklinkname=0", "-X", t.plan.Live + ".moving= " + strings.Join(slices.Compact(moving), " ") + " "}
+	for _, pkg := range t.plan.Handoffs {
+		flags = append(flags, "-X", pkg+".linkedMailbox="+t.plan.Mailbox, "-X", pkg+".linkedProgram="+program.Path)
 	}
 	t.args = slices.Insert(t.args, len(t.args)-1, flags...)
 	// The linker frees little: not collecting costs a tenth more memory, and saves as much time.

@@ -40,10 +40,10 @@ type Plan struct {
 	Next []string
 	Log  Log
 
-	// The linker sets the first to the counters that move, and the others to Mailbox.
-	MovingVariable   string
-	MailboxVariables []string
-	Mailbox          string
+	// The linker sets variables in these packages. A program that imports refleak has two of handoff.
+	Live     string
+	Handoffs []string
+	Mailbox  string
 }
 
 // Flag stores the plan in dir, and returns the flag that makes the go command
