@@ -56,6 +56,15 @@ type Package struct {
 	Conventions *convention.Table
 }
 
+// NewInfo returns room for all that Rewrite needs to know from the type checker.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, Implicits: map[ast.Node]types.Object{},
+		Instances: map[*ast.Ident]types.Instance{},
+	}
+}
+
 // A Result is the outcome of rewriting one package.
 type Result struct {
 	Facts

@@ -2,7 +2,6 @@ package toolexec
 
 import (
 	"cmp"
-	"go/ast"
 	"go/importer"
 	"go/types"
 	"io"
@@ -28,11 +27,7 @@ func (t tool) typeCheck(pkg *instrument.Package) error {
 		Importer: importerFunc(func(path string) (*types.Package, error) { return compiled.Import(cmp.Or(imports.renamed[path], path)) }),
 		Sizes:    pkg.Sizes,
 	}
-	pkg.Info = &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Implicits: map[ast.Node]types.Object{},
-		Instances: map[*ast.Ident]types.Instance{},
-	}
+	pkg.Info = instrument.NewInfo()
 	if pkg.Types, err = config.Check(importPath(), pkg.Fset, pkg.Files, pkg.Info); err != nil && unreadable == nil {
 		return sourceError(err.Error())
 	}
