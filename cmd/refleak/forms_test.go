@@ -51,6 +51,8 @@ var forms = []form{
 		last: "x.refs.Add(-1) == 0", atomic: true, copyable: true},
 	{name: "embedded", fields: "Theader", more: "type Theader struct{ tag byte; refs int32 }", literal: "Theader: Theader{refs: 1}",
 		start: "x.refs = 1", raise: "x.refs++", add: "x.refs += N", last: "x.refs--; x.refs == 0", copyable: true},
+	{name: "anonymous", fields: "atomic.Int32", start: "x.Store(1)", raise: "x.Add(1)", add: "x.Add(N)",
+		last: "x.Add(-1) == 0", atomic: true, copyable: true},
 	{name: "owntype", fields: "refs Tcount", literal: "refs: 1", start: "x.refs.init()", raise: "x.refs.acquire()", add: "x.refs.add(N)",
 		last: "x.refs.release()", atomic: true, copyable: true, more: `type Tcount int32
 			func (c *Tcount) init() { *c = 1 }

@@ -80,7 +80,10 @@ func tidy(raw []report.Frame) []report.Frame {
 			f.Function = strings.TrimSuffix(stem, ".deferwrap")
 			deferredBy = f.Function
 		case strings.HasSuffix(stem, ".gowrap"):
-			f.Function = strings.TrimSuffix(stem, ".gowrap")
+			// A goroutine that init starts is no part of the initialization.
+			if starter := (report.Frame{Function: strings.TrimSuffix(stem, ".gowrap")}); !report.IsInit(starter) {
+				f.Function = starter.Function
+			}
 		}
 		named = append(named, report.Frame{Function: oneName(f), File: f.File, Line: f.Line})
 	}

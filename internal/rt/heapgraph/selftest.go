@@ -26,16 +26,16 @@ type haystack struct {
 	list         []*needle
 }
 
-// sample is a global so that it is allocated in the heap.
-var sample *haystack
+// planted is a global so that it is allocated in the heap.
+var planted *haystack
 
 func findsAll() bool {
 	const large = 20 // more than a map keeps in a single group
 	needles := make([]needle, large+3)
-	sample = &haystack{small: map[int]*needle{0: &needles[0]}, large: map[int]*needle{}, queue: make(chan *needle, 2), list: []*needle{&needles[1]}}
-	sample.queue <- &needles[2]
+	planted = &haystack{small: map[int]*needle{0: &needles[0]}, large: map[int]*needle{}, queue: make(chan *needle, 2), list: []*needle{&needles[1]}}
+	planted.queue <- &needles[2]
 	for i := range large {
-		sample.large[i] = &needles[3+i]
+		planted.large[i] = &needles[3+i]
 	}
 
 	root := Node(len(needles))
@@ -43,7 +43,7 @@ func findsAll() bool {
 	for i := range needles {
 		b.counters = append(b.counters, counterAt{uintptr(unsafe.Pointer(&needles[i].count)), Node(i)})
 	}
-	b.scanAs(root, unsafe.Pointer(sample), b.shapes.of(reflect.TypeFor[haystack]()))
+	b.scanAs(root, unsafe.Pointer(planted), b.shapes.of(reflect.TypeFor[haystack]()))
 	reached := slices.Concat(b.finish().Components([]Node{root})...)
 	return len(slices.DeleteFunc(reached, func(n Node) bool { return n >= root })) == len(needles)
 }

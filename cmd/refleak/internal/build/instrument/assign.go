@@ -92,14 +92,18 @@ func (r *rewriter) assignment(at inspector.Cursor, targets, values []ast.Expr) {
 }
 
 func (r *rewriter) declaration(at inspector.Cursor, spec *ast.ValueSpec) {
-	if statement := at.Parent().Parent(); len(spec.Values) > 0 {
-		if _, isLocal := statement.Node().(*ast.DeclStmt); isLocal {
-			targets := make([]ast.Expr, len(spec.Names))
-			for i, name := range spec.Names {
-				targets[i] = name
-			}
-			r.assignment(statement, targets, spec.Values)
+	statement := at.Parent().Parent()
+	if _, isLocal := statement.Node().(*ast.DeclStmt); !isLocal {
+		return
+	}
+	var targets []ast.Expr
+	for _, name := range spec.Names {
+		if targets = append(targets, name); len(spec.Values) == 0 {
+			r.declareZero(statement, name)
 		}
+	}
+	if len(spec.Values) > 0 {
+		r.assignment(statement, targets, spec.Values)
 	}
 }
 

@@ -78,7 +78,7 @@ func (r *rewriter) starting(m making, op string) (opening, closing string) {
 func (r *rewriter) start(at inspector.Cursor, value ast.Expr, prefix string) {
 	pointer, m := at.Node().(ast.Expr), r.makingOf(value)
 	switch {
-	case len(m.born)+len(m.arrived) == 0 || r.samples[pointer] || r.isStatic(at):
+	case len(m.born)+len(m.arrived) == 0 || r.compared[pointer] || r.isStatic(at):
 	case r.isReadLate(at) && r.unplaced(value, m.born):
 	default:
 		opening, closing := r.starting(m, "0")
@@ -167,7 +167,7 @@ func (r *rewriter) allocation(at inspector.Cursor, call *ast.CallExpr) {
 	case !r.isBuiltin(call, "new"):
 	case !r.Info.Types[call.Args[0]].IsType():
 		r.start(at, call.Args[0], "")
-	case !r.samples[call] && !r.isStatic(at):
+	case !r.compared[call] && !r.isStatic(at):
 		r.pass(call, "Born", slices.DeleteFunc(r.countsIn(r.typeOf(call.Args[0])), func(p place) bool { return !p.counter.ZeroIsOne }), "0")
 	}
 }
@@ -188,7 +188,7 @@ func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
 		return
 	}
 	born := r.makingOf(e).born
-	if len(born) == 0 || len(e.Elts) == 0 || r.samples[e] || r.hasAddress(unparen(at)) || r.isStatic(at) || r.isReadLate(at) && r.unplaced(e, born) {
+	if len(born) == 0 || len(e.Elts) == 0 || r.compared[e] || r.hasAddress(unparen(at)) || r.isStatic(at) || r.isReadLate(at) && r.unplaced(e, born) {
 		return
 	}
 	op, name := "0", ""
@@ -276,15 +276,18 @@ func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
 	opening, closing := r.calls("Arrived", places)
 	switch value := ast.Unparen(value).(type) {
 	case *ast.CompositeLit:
-		if r.samples[value] {
+		if r.compared[value] {
 			return
 		}
 		m, op := r.makingOf(value), flags("Overwrite")
 		if _, ok := ast.Unparen(target).(*ast.StarExpr); ok {
 			op = "0" // *b = T{refs: 1} sets the same object up afresh
 		}
-		if name, _ := target.(*ast.Ident); len(value.Elts) == 0 { // it wipes the object, even where zero stands for one
-			m.born = slices.DeleteFunc(places, func(p place) bool { return p.counter.ZeroIsOne || r.Info.Defs[name] != nil })
+		if name, _ := target.(*ast.Ident); len(value.Elts) == 0 && r.Info.Defs[name] != nil {
+			r.declareZero(at, name)
+			return
+		} else if len(value.Elts) == 0 { // it wipes the object, even where zero stands for one
+			m.born = slices.DeleteFunc(places, func(p place) bool { return p.counter.ZeroIsOne })
 		}
 		opening, closing = r.starting(m, op)
 	case *ast.StarExpr:
@@ -294,6 +297,28 @@ func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
 	}
 	if opening != "" {
 		r.afterAssignment(at, target, func(address string, _ bool) string { return opening + address + closing })
+	}
+}
+
+// declareZero deals with a variable that starts as a zero value, where zero stands for one
+// reference. It is an object, and not only room for one, if its address is taken or a method is called on it.
+func (r *rewriter) declareZero(at inspector.Cursor, name *ast.Ident) {
+	places := slices.DeleteFunc(r.countsIn(r.typeOf(name)), func(p place) bool { return !p.counter.ZeroIsOne })
+	if len(places) == 0 {
+		return
+	}
+	var isObject, isRoom bool
+	function, _ := innermostFunction(at)
+	for use := range function.Preorder((*ast.Ident)(nil)) {
+		if r.Info.Uses[use.Node().(*ast.Ident)] == r.Info.Defs[name] {
+			method, _ := use.Parent().Node().(*ast.SelectorExpr)
+			isObject = isObject || use.ParentEdgeKind() == edge.UnaryExpr_X || r.Info.Selections[method] != nil && r.Info.Selections[method].Kind() == types.MethodVal
+			isRoom = isRoom || use.ParentEdgeKind() == edge.AssignStmt_Lhs
+		}
+	}
+	if isObject && !isRoom {
+		opening, closing := r.calls("Born", places, "0")
+		r.afterAssignment(at, name, func(address string, _ bool) string { return opening + address + closing })
 	}
 }
 

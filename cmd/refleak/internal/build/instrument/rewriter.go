@@ -19,13 +19,13 @@ type rewriter struct {
 	*packageRewriter
 	editor
 	syntax *ast.File
-	// samples has the values that are made only to be compared.
-	samples map[ast.Expr]bool
+	// compared has the values that are made only to be compared.
+	compared map[ast.Expr]bool
 }
 
 func (r *rewriter) rewrite(file inspector.Cursor) {
 	if r.counters != nil {
-		r.samples = findSamples(r.Info, r.syntax)
+		r.compared = findCompared(r.Info, r.syntax)
 	}
 	for at := range file.Preorder() {
 		switch n := at.Node().(type) {

@@ -54,3 +54,24 @@ func open(name string) *Buffer {
 	}
 	return b
 }
+
+type Shifted struct {
+	extraRefs int
+	data      []byte
+}
+
+func (s *Shifted) Retain() { s.extraRefs++ }
+
+func (s *Shifted) Release() {
+	if s.extraRefs--; s.extraRefs < 0 {
+		s.data = nil
+	}
+}
+
+func zeros(p *Shifted) []*Shifted {
+	var declared, room Shifted
+	literal := Shifted{}
+	room = *p
+	*p = Shifted{}
+	return []*Shifted{new(Shifted), {}, &declared, &literal, &room}
+}

@@ -11,10 +11,10 @@ import (
 
 var comparerName = regexp.MustCompile(`(?i)equal|diff|typeof|istype|implements|sizeof`)
 
-// findSamples returns the expressions that are only compared, at once or by way
+// findCompared returns the expressions that are only compared, at once or by way
 // of a local variable. Nobody has to release the value that a test expects.
-func findSamples(info *types.Info, file *ast.File) map[ast.Expr]bool {
-	samples := map[ast.Expr]bool{}
+func findCompared(info *types.Info, file *ast.File) map[ast.Expr]bool {
+	compared := map[ast.Expr]bool{}
 	initial := map[types.Object]ast.Expr{}
 	for n := range ast.Preorder(file) {
 		switch n := n.(type) {
@@ -25,23 +25,23 @@ func findSamples(info *types.Info, file *ast.File) map[ast.Expr]bool {
 				}
 			}
 		case *ast.BinaryExpr:
-			samples[ast.Unparen(n.X)], samples[ast.Unparen(n.Y)] = true, true
+			compared[ast.Unparen(n.X)], compared[ast.Unparen(n.Y)] = true, true
 		case *ast.CallExpr:
 			if callee := typeutil.Callee(info, n); callee != nil && comparerName.MatchString(callee.Name()) && takesAnything(callee) {
 				for _, arg := range n.Args {
-					samples[ast.Unparen(arg)] = true
+					compared[ast.Unparen(arg)] = true
 				}
 			}
 		case *ast.Ident:
-			if !samples[n] {
+			if !compared[n] {
 				delete(initial, info.Uses[n])
 			}
 		}
 	}
 	for _, value := range initial {
-		samples[value] = true
+		compared[value] = true
 	}
-	return samples
+	return compared
 }
 
 // takesAnything tells a general function, which knows nothing of counts, from a counted type's own Equal.

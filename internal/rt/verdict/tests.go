@@ -31,7 +31,7 @@ type testRun struct {
 	start, end int64
 }
 
-// BeginTest blames the named test for what the calling goroutine, and those
+// BeginTest holds the named test to what the calling goroutine, and those
 // that it starts, take from now until end is called.
 //
 //go:noinline
