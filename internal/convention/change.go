@@ -85,9 +85,19 @@ type Change struct {
 	Call *ast.CallExpr // Node, if that is a call
 	// Target is the integer or its address. For a promoted method it is the struct that embeds the integer.
 	Target ast.Expr
-	Verb   Verb
+	// Embedded has the fields through which such a method is promoted.
+	Embedded []*types.Var
+	Verb     Verb
 	// Operands is empty for a Store of one of a call's several results.
 	Operands []ast.Expr
+}
+
+// path splits the way to the integer into a variable and its fields. One that is embedded in that variable's struct has no other name.
+func (c Change) path(info *types.Info) (root types.Object, path fieldPath) {
+	if root, path = selectorPath(info, c.Target); len(path) == 0 {
+		path = c.Embedded
+	}
+	return root, path
 }
 
 // MayRaise reports whether the change is one that can add references.
@@ -144,9 +154,13 @@ func callOnInteger(info *types.Info, call *ast.CallExpr) Change {
 	method, isSelector := ast.Unparen(call.Fun).(*ast.SelectorExpr)
 	switch {
 	case len(call.Args) == verb.arity()+1: // a function, or a method expression
-		return Change{call, call, call.Args[0], verb, call.Args[1:]}
+		return Change{call, call, call.Args[0], nil, verb, call.Args[1:]}
 	case len(call.Args) == verb.arity() && isSelector && !isFunction:
-		return Change{call, call, method.X, verb, call.Args}
+		var embedded fieldPath
+		if s := info.Selections[method]; s != nil {
+			embedded = embeddedPath(s)
+		}
+		return Change{call, call, method.X, embedded, verb, call.Args}
 	}
 	return Change{}
 }

@@ -198,21 +198,14 @@ func (cs *Counters) At(e ast.Expr) *Counter {
 	return nil
 }
 
-// Of returns the counter that a change is made to, or nil. Embedded has the fields
-// between the change's target and the integer, which a promoted method leaves out.
-func (cs *Counters) Of(change Change) (c *Counter, embedded []*types.Var) {
-	if change.Call != nil {
-		method, _ := ast.Unparen(change.Call.Fun).(*ast.SelectorExpr)
-		if s := cs.in.pkg.Info.Selections[method]; s != nil && s.Kind() == types.MethodVal {
-			embedded = embeddedPath(s)
-		}
-	}
-	for _, field := range slices.Backward(embedded) {
+// Of returns the counter that a change is made to, or nil.
+func (cs *Counters) Of(change Change) *Counter {
+	for _, field := range slices.Backward(change.Embedded) {
 		if c := cs.OfField(field); c != nil {
-			return c, embedded
+			return c
 		}
 	}
-	return cs.At(syntax.Place(cs.in.pkg.Info, change.Target)), embedded
+	return cs.At(syntax.Place(cs.in.pkg.Info, change.Target))
 }
 
 // hidesCount tells a type with a count that was not found from one that needs

@@ -101,6 +101,9 @@ func (m *methodScan) run() []effect {
 	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
 		for c, step := range steps(m.pkg.Info, m.decl.Body, n) {
 			if path, ok := m.pathTo(c.Target); ok {
+				if len(path) == 0 {
+					_, path = c.path(m.pkg.Info)
+				}
 				m.moves = append(m.moves, move{effect{path: path, op: stepOps[step]}, n})
 			}
 		}

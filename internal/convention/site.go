@@ -43,7 +43,7 @@ func (in *inference) indexed() *index {
 				for _, c := range Changes(info, n) {
 					s := site{c, c.step(info, decl), fn, decl}
 					in.index.sites = append(in.index.sites, s)
-					if _, path := selectorPath(info, c.Target); len(path) > 0 {
+					if _, path := c.path(info); len(path) > 0 {
 						in.index.byField[path[len(path)-1]] = append(in.index.byField[path[len(path)-1]], s)
 					} else if field, ok := syntax.Place(info, c.Target).(*ast.SelectorExpr); ok { // as in t.entries[key].refs
 						if v, ok := info.Uses[field.Sel].(*types.Var); ok {
@@ -60,7 +60,7 @@ func (in *inference) indexed() *index {
 // searchAt returns the search for what the function does once the change has
 // lowered the count. The object need not be its receiver.
 func (in *inference) searchAt(s site) *zeroSearch {
-	root, path := selectorPath(in.pkg.Info, s.Target)
+	root, path := s.path(in.pkg.Info)
 	scan := &methodScan{inference: in, decl: s.decl, fn: s.fn, recv: root}
 	return scan.searchFor(move{effect{path: path, op: Release}, s.Node})
 }

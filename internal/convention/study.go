@@ -16,10 +16,7 @@ import (
 
 // study reads from the package's functions how the lives of c's objects end.
 func (cs *Counters) study(c *Counter) {
-	sites := slices.DeleteFunc(slices.Clone(cs.in.indexed().sites), func(s site) bool {
-		changed, _ := cs.Of(s.Change)
-		return changed != c
-	})
+	sites := slices.DeleteFunc(slices.Clone(cs.in.indexed().sites), func(s site) bool { return cs.Of(s.Change) != c })
 	movedByOwner, staysAboveZero := len(c.releases) == 0, false
 	for _, s := range sites {
 		if s.step != stepDown || !movedByOwner && !c.releases[s.fn] {

@@ -68,10 +68,12 @@ func (s survey) visit(n ast.Node) bool {
 		}
 	}
 	for c, step := range steps(s.info, s.decl, n) {
-		if root, _ := selectorPath(s.info, c.Target); step == stepOne || step == stepUp && s.allocated[root] {
-			s.note(c.Target, counterStarted)
-		} else if step == stepUp {
-			s.note(c.Target, counterRaised)
+		switch root, path := c.path(s.info); {
+		case len(path) == 0:
+		case step == stepOne || step == stepUp && s.allocated[root]:
+			s.uses[path[len(path)-1]] |= counterStarted
+		case step == stepUp:
+			s.uses[path[len(path)-1]] |= counterRaised
 		}
 	}
 	return true

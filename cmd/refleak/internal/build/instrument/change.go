@@ -41,12 +41,12 @@ type hooked struct {
 func (h hooked) arguments() string { return "(" + h.field + ", " + h.op + ", " + h.owner + ", " }
 
 func (r *rewriter) change(at inspector.Cursor, change convention.Change) {
-	c, embedded := r.counters.Of(change)
+	c := r.counters.Of(change)
 	if c == nil && !r.loans.has(r.Info, change.Target) {
 		return
 	}
-	h := hooked{Change: change, counter: c, field: r.field(c), owner: r.owner(change.Target, embedded), address: ampersand(r.typeOf(change.Target))}
-	for _, field := range embedded {
+	h := hooked{Change: change, counter: c, field: r.field(c), owner: r.owner(change.Target, change.Embedded), address: ampersand(r.typeOf(change.Target))}
+	for _, field := range change.Embedded {
 		h.embedded, h.address = h.embedded+"."+field.Name(), ampersand(field.Type())
 	}
 	h.op = r.op(at, h)

@@ -89,10 +89,7 @@ func (r *rewriter) firstLowering(decl *ast.FuncDecl, c *convention.Counter) toke
 }
 
 func (r *rewriter) changes(n ast.Node, c *convention.Counter) bool {
-	return slices.ContainsFunc(convention.Changes(r.Info, n), func(change convention.Change) bool {
-		changed, _ := r.counters.Of(change)
-		return changed == c
-	})
+	return slices.ContainsFunc(convention.Changes(r.Info, n), func(change convention.Change) bool { return r.counters.Of(change) == c })
 }
 
 // comparesWithOne tells a function that looks for the last reference from one that only guards against zero.
