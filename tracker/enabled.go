@@ -9,10 +9,10 @@ import (
 	"os"
 	"sync"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/monitor"
 	"github.com/refleak/refleak/internal/rt/settings"
 	"github.com/refleak/refleak/internal/rt/verdict"
-	"github.com/refleak/refleak/tracker/internal/monitor"
 )
 
 // Enabled reports whether the program was built with -tags refleak.

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/snapshotfile"
 	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
@@ -114,7 +114,7 @@ func TestSnapshotsAreBounded(t *testing.T) {
 		require.NoError(t, err)
 		defer file.Close()
 		stopChecks(t)
-		r, err := snapshot.Read(file)
+		r, err := snapshotfile.Read(file)
 		require.NoError(t, err)
 		assert.Equal(t, counts{"held held": 1}, summarize(r))
 	}, often)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/snapshotfile"
 	"github.com/refleak/refleak/internal/testenv/isolate"
 	"github.com/refleak/refleak/sharedptr"
 	"github.com/refleak/refleak/tracker"
@@ -47,7 +47,7 @@ func TestEachReferenceIsDescribed(t *testing.T) {
 		})
 		var file bytes.Buffer
 		require.NoError(t, tracker.WriteProfile(&file))
-		r, err := snapshot.Read(&file)
+		r, err := snapshotfile.Read(&file)
 		require.NoError(t, err)
 		sizes := map[string]int64{}
 		for _, s := range r.Sites {

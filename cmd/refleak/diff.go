@@ -9,7 +9,7 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/diff"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/load"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
-	"github.com/refleak/refleak/internal/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/format/jsonreport"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/snapshotfile"
 )
 
 // The script released.txtar does the same for the baseline and the conventions file.
@@ -25,7 +25,7 @@ func TestReleasedSnapshotOpensWhole(t *testing.T) {
 	packed, err := os.Open("testdata/released/snapshot.pb.gz")
 	require.NoError(t, err)
 	defer packed.Close()
-	got, err := snapshot.Read(packed)
+	got, err := snapshotfile.Read(packed)
 	require.NoError(t, err)
 	got.Time, want.Time = got.Time.UTC(), want.Time.UTC()
 	assert.Equal(t, want, got)

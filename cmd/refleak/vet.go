@@ -14,8 +14,8 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
 	"github.com/refleak/refleak/cmd/refleak/internal/vet"
-	"github.com/refleak/refleak/internal/atomicfile"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 

@@ -7,5 +7,5 @@ import "embed"
 
 // Source has every package below this one, tests included.
 //
-//go:embed */*.go */*.s */*/*.go
+//go:embed */*.go */*.s */*/*.go format/htmlreport/page.* format/htmlreport/script
 var Source embed.FS

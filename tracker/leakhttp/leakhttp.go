@@ -24,7 +24,7 @@ package leakhttp
 import (
 	"net/http"
 
-	"github.com/refleak/refleak/internal/format/endpoint"
+	"github.com/refleak/refleak/internal/rt/format/endpoint"
 	"github.com/refleak/refleak/tracker"
 )
 

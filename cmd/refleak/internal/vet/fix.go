@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refleak/refleak/internal/atomicfile"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
 )
 
 // ApplyFixes edits the main modules' files, and returns how many findings that mended. It passes over

@@ -10,7 +10,7 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
-	"github.com/refleak/refleak/internal/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/format/jsonreport"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 

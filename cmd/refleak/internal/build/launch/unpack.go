@@ -13,9 +13,12 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
-	"github.com/refleak/refleak/internal/atomicfile"
 	"github.com/refleak/refleak/internal/rt"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
 )
+
+// rtFolder follows the module's path in that of each package that runs inside users' programs.
+const rtFolder = "/internal/rt/"
 
 // unpackTracker returns a folder under root that has the tracker as a module.
 // The go command's cache keys include the folder, so it is named by its content.
@@ -67,7 +70,7 @@ func trackerFiles() (map[string][]byte, error) {
 			return err
 		}
 		data, err := rt.Source.ReadFile(name)
-		files["internal/rt/"+name] = bytes.ReplaceAll(data, []byte(ownModule), []byte(privateModule))
+		files[rtFolder[1:]+name] = bytes.ReplaceAll(data, []byte(ownModule+rtFolder), []byte(privateModule+rtFolder))
 		return err
 	})
 }

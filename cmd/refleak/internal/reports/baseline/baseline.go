@@ -14,7 +14,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/refleak/refleak/internal/atomicfile"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
 )
 
 const (

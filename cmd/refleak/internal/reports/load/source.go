@@ -12,8 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/snapshotfile"
 )
 
 // A source is one snapshot, which can be read more than once.
@@ -32,7 +33,7 @@ func (s *source) read() (r report.Report, err error) {
 	file, err := s.open()
 	if err == nil {
 		defer file.Close()
-		r, err = snapshot.Read(file)
+		r, err = snapshotfile.Read(file)
 	}
 	switch {
 	case err == nil:

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/refleak/refleak/internal/atomicfile"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
 )
 
 // A Destination is where a command's result goes, and in which format. The

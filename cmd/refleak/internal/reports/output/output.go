@@ -13,9 +13,9 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
-	"github.com/refleak/refleak/internal/format/htmlreport"
-	"github.com/refleak/refleak/internal/format/jsonreport"
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/format/htmlreport"
+	"github.com/refleak/refleak/internal/rt/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 

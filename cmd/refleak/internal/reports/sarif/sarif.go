@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refleak/refleak/internal/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/format/jsonreport"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/snapshotfile"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )
 
@@ -35,7 +35,7 @@ func TestFormats(t *testing.T) {
 		assert.Contains(t, w.Header().Get("Content-Type"), c.contentType, c.target)
 		assert.Contains(t, w.Body.String(), c.body, c.target)
 	}
-	got, err := snapshot.Read(request(h, "GET", "/debug/refleak", "*/*").Body)
+	got, err := snapshotfile.Read(request(h, "GET", "/debug/refleak", "*/*").Body)
 	require.NoError(t, err)
 	assert.Equal(t, reporttest.Everything(), got)
 

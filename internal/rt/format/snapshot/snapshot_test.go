@@ -15,8 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/snapshotfile"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )
 
@@ -47,7 +48,7 @@ func TestRoundTrip(t *testing.T) {
 	for _, want := range []report.Report{
 		reporttest.Everything(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, running, {Sites: []report.Site{}},
 	} {
-		got, err := snapshot.Read(encode(t, want))
+		got, err := snapshotfile.Read(encode(t, want))
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -58,7 +59,7 @@ func TestVersion1Opens(t *testing.T) {
 	f, err := os.Open("testdata/v1.pb.gz")
 	require.NoError(t, err)
 	defer f.Close()
-	got, err := snapshot.Read(f)
+	got, err := snapshotfile.Read(f)
 	require.NoError(t, err)
 	assert.Equal(t, reporttest.Everything(), got)
 }
@@ -93,7 +94,7 @@ func TestReadsWhatPprofMerged(t *testing.T) {
 	require.NoError(t, err)
 	var b bytes.Buffer
 	require.NoError(t, p.Write(&b))
-	got, err := snapshot.Read(&b)
+	got, err := snapshotfile.Read(&b)
 	require.NoError(t, err)
 	assert.Equal(t, 2*reporttest.Everything().Count(), got.Count())
 	assert.EqualValues(t, 2000, got.Tracked)
@@ -102,7 +103,7 @@ func TestReadsWhatPprofMerged(t *testing.T) {
 func TestEveryTruncationIsAnError(t *testing.T) {
 	whole := encode(t, reporttest.Everything()).Bytes()
 	for n := 2; n < len(whole); n++ {
-		_, err := snapshot.Read(bytes.NewReader(whole[:n]))
+		_, err := snapshotfile.Read(bytes.NewReader(whole[:n]))
 		require.ErrorContains(t, err, "truncated", "%d bytes", n)
 	}
 }
@@ -139,7 +140,7 @@ func TestBadPartsAreAnError(t *testing.T) {
 		p.Comments[1] = "#refleak-parts " + table
 		var b bytes.Buffer
 		require.NoError(t, p.WriteUncompressed(&b))
-		_, err = snapshot.Read(pack(t, b.Bytes()))
+		_, err = snapshotfile.Read(pack(t, b.Bytes()))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -158,7 +159,7 @@ func TestWhatIsSmallOnlyInTheFileIsRefused(t *testing.T) {
 		{field(4, strings.Repeat(field(4, ""), 9<<20)), "8,388,608 records"},
 		{field(13, strings.Repeat("\x01", 9<<20)), "8,388,608 records"},
 	} {
-		_, err := snapshot.Read(pack(t, []byte(c.data)))
+		_, err := snapshotfile.Read(pack(t, []byte(c.data)))
 		assert.ErrorContains(t, err, "limit of "+c.want)
 	}
 }
@@ -189,12 +190,12 @@ func FuzzRead(f *testing.F) {
 	f.Add(data)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, input := range []io.Reader{bytes.NewReader(data), pack(t, data)} {
-			r, err := snapshot.Read(input)
+			r, err := snapshotfile.Read(input)
 			if err != nil {
 				continue
 			}
 			assert.NotContains(t, r.String(), "\x1b")
-			again, err := snapshot.Read(encode(t, r))
+			again, err := snapshotfile.Read(encode(t, r))
 			require.NoError(t, err)
 			assert.Equal(t, r.Count(), again.Count())
 		}

@@ -8,8 +8,8 @@ import (
 	"io"
 )
 
-// unpack returns the profile in r, if it is small enough to decode.
-func unpack(r io.Reader) ([]byte, error) {
+// Unpack returns the profile in r, if it is small enough to decode.
+func Unpack(r io.Reader) ([]byte, error) {
 	packed := bufio.NewReader(io.LimitReader(r, MaxSize))
 	switch magic, err := packed.Peek(2); {
 	case err != nil && !errors.Is(err, io.EOF):

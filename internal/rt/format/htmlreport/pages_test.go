@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/refleak/refleak/internal/format/endpoint"
-	"github.com/refleak/refleak/internal/format/htmlreport"
+	"github.com/refleak/refleak/internal/rt/format/endpoint"
+	"github.com/refleak/refleak/internal/rt/format/htmlreport"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/atomicfile"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
 )
 
 func writeNew(result error) func(io.Writer) error {

@@ -4,12 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/pprof/profile"
 
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -21,19 +18,8 @@ var (
 	ErrTooLarge = fmt.Errorf("the snapshot is too large: it unpacks to more than the limit of %s", report.Size(MaxSize))
 )
 
-// Read reads the report that Write wrote.
-func Read(r io.Reader) (report.Report, error) {
-	data, err := unpack(r)
-	if err != nil {
-		return report.Report{}, err
-	}
-	p, err := profile.ParseUncompressed(data)
-	if err == nil {
-		err = p.CheckValid()
-	}
-	if err != nil {
-		return report.Report{}, fmt.Errorf("%w: no valid pprof profile (%w)", ErrForeign, err)
-	}
+// Report returns the report that p was written from.
+func (p *Profile) Report() (report.Report, error) {
 	if err := checkComments(p.Comments); err != nil {
 		return report.Report{}, err
 	}
@@ -50,7 +36,7 @@ func Read(r io.Reader) (report.Report, error) {
 }
 
 // readHeader adds up the headers, of which there are several if pprof merged the profile.
-func readHeader(p *profile.Profile) (report.Report, error) {
+func readHeader(p *Profile) (report.Report, error) {
 	var r report.Report
 	found := false
 	repeated := map[string]bool{}
@@ -84,12 +70,8 @@ func readHeader(p *profile.Profile) (report.Report, error) {
 			}
 		}
 	}
-	var types []string
-	for _, t := range p.SampleType {
-		types = append(types, t.Type)
-	}
-	if !found || !slices.Equal(types, []string{countType, bytesType, leakedType}) {
-		return r, fmt.Errorf("%w: a pprof profile of %.80q", ErrForeign, strings.Join(types, ", "))
+	if !found || !slices.Equal(p.SampleTypes, []string{countType, bytesType, leakedType}) {
+		return r, fmt.Errorf("%w: a pprof profile of %.80q", ErrForeign, strings.Join(p.SampleTypes, ", "))
 	}
 	if p.TimeNanos != 0 {
 		r.Time = time.Unix(0, p.TimeNanos)
@@ -108,7 +90,7 @@ func readParts(comments []string) (table *partTable, err error) {
 }
 
 // readSites returns a site for each trace.
-func readSites(p *profile.Profile) ([]report.Site, error) {
+func readSites(p *Profile) ([]report.Site, error) {
 	sites := make([]report.Site, 0, len(p.Sample))
 	parts, err := readParts(p.Comments)
 	if err != nil {
@@ -121,11 +103,10 @@ func readSites(p *profile.Profile) ([]report.Site, error) {
 			return nil, err
 		}
 		for i, l := range sample.Location {
-			if len(l.Line) != 1 {
+			if l == nil {
 				return nil, errors.New("a location is not one line")
 			}
-			line := l.Line[0]
-			stack[i] = report.Frame{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)}
+			stack[i] = *l
 		}
 		if part := number(sample, partLabel); part != 0 {
 			if len(sites) == 0 {
@@ -146,7 +127,7 @@ func readSites(p *profile.Profile) ([]report.Site, error) {
 	return sites, nil
 }
 
-func readSite(sample *profile.Sample, stack []report.Frame) (report.Site, error) {
+func readSite(sample *Sample, stack []report.Frame) (report.Site, error) {
 	s := report.Site{
 		Likely:  number(sample, likelyLabel) != 0,
 		Overdue: number(sample, overdueLabel) != 0,
@@ -195,7 +176,7 @@ func readSite(sample *profile.Sample, stack []report.Frame) (report.Site, error)
 	return s, nil
 }
 
-func number(s *profile.Sample, key string) int64 {
+func number(s *Sample, key string) int64 {
 	if values := s.NumLabel[key]; len(values) > 0 {
 		return values[0]
 	}

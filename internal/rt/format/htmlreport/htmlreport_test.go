@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/htmlreport"
+	"github.com/refleak/refleak/internal/rt/format/htmlreport"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )

@@ -22,13 +22,6 @@ const (
 	maxSampleLabels = 4096
 )
 
-// The fields of profile.proto that repeat inside another, or may be packed.
-const (
-	profileSample, profileLocation, profileComment = 2, 4, 13
-	sampleLocation, sampleValue, sampleLabel       = 1, 2, 3
-	locationLine                                   = 4
-)
-
 func tooMany(limit int64, what string) error {
 	return fmt.Errorf("the snapshot is too large: it has more than the limit of %s %s", report.Number(limit), what)
 }

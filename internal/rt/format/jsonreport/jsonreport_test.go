@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/format/jsonreport"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )

@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/refleak/refleak/internal/atomicfile"
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/atomicfile"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 

@@ -11,7 +11,6 @@ import (
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/rt/settings"
 	"github.com/refleak/refleak/internal/rt/verdict"
-	"github.com/refleak/refleak/timers"
 )
 
 // beat is how often the monitor wakes, and so how exact a busy program's ages are.
@@ -26,7 +25,7 @@ type Monitor struct {
 	mu            sync.Mutex
 	settings      settings.Settings
 	onLeak        func(report.Report)
-	timer         *timers.Timer
+	timer         *time.Timer
 	beating       bool
 	checking      bool
 	taken         int64 // as of the last beat
@@ -68,7 +67,7 @@ func (m *Monitor) start() {
 	}
 	m.beating = true
 	if first := min(beat, m.settings.Interval); m.timer == nil {
-		m.timer = timers.New().AfterFunc(first, m.wake)
+		m.timer = time.AfterFunc(first, m.wake)
 	} else {
 		m.timer.Reset(first)
 	}

@@ -10,10 +10,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/refleak/refleak/internal/format/htmlreport"
-	"github.com/refleak/refleak/internal/format/jsonreport"
-	"github.com/refleak/refleak/internal/format/metrics"
-	"github.com/refleak/refleak/internal/format/snapshot"
+	"github.com/refleak/refleak/internal/rt/format/htmlreport"
+	"github.com/refleak/refleak/internal/rt/format/jsonreport"
+	"github.com/refleak/refleak/internal/rt/format/metrics"
+	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refleak/refleak/internal/format/metrics"
+	"github.com/refleak/refleak/internal/rt/format/metrics"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 	"github.com/refleak/refleak/internal/testenv/testtool"
@@ -62,7 +62,7 @@ func TestPrometheusFiresTheDocumentedAlerts(t *testing.T) {
 	defer service.Close()
 
 	dir := t.TempDir()
-	rules, err := filepath.Abs("../../../docs/alerts.yml")
+	rules, err := filepath.Abs("../../../../docs/alerts.yml")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), fmt.Appendf(nil, `
 global: {scrape_interval: 1s, evaluation_interval: 1s}

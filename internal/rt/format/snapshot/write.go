@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/pprof/profile"
-
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -26,20 +24,8 @@ func Write(w io.Writer, r report.Report) error {
 		comments = append(comments, uncheckedPrefix+what)
 	}
 	b := builder{
-		Profile: &profile.Profile{
-			SampleType: []*profile.ValueType{
-				{Type: countType, Unit: "count"}, {Type: bytesType, Unit: "bytes"}, {Type: leakedType, Unit: "count"},
-			},
-			DefaultSampleType: countType,
-			PeriodType:        &profile.ValueType{Type: countType, Unit: "count"},
-			Period:            1,
-			Comments:          append(comments, r.Notes...),
-			// The flags tell pprof and profile servers not to look for a binary.
-			Mapping: []*profile.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
-		},
-		functions: map[report.Frame]*profile.Function{},
-		locations: map[report.Frame]*profile.Location{},
-		parts:     newPartWriter(),
+		Profile: Profile{SampleTypes: []string{countType, bytesType, leakedType}, DefaultSampleType: countType, Comments: append(comments, r.Notes...)},
+		parts:   newPartWriter(),
 	}
 	if !r.Time.IsZero() {
 		b.TimeNanos = r.Time.UnixNano()
@@ -57,19 +43,16 @@ func Write(w io.Writer, r report.Report) error {
 		}
 		b.Comments = append(b.Comments, partsPrefix+string(parts))
 	}
-	// Profile.Write would drop the error of the last flush, a full disk's.
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
-	if err := b.WriteUncompressed(packed); err != nil {
+	if _, err := packed.Write(b.encode()); err != nil {
 		return err
 	}
 	return packed.Close()
 }
 
 type builder struct {
-	*profile.Profile
-	functions map[report.Frame]*profile.Function
-	locations map[report.Frame]*profile.Location
-	parts     *partWriter
+	Profile
+	parts *partWriter
 }
 
 func (b *builder) addTrace(s *report.Site, t *report.Trace, leaked bool) {
@@ -83,7 +66,6 @@ func (b *builder) addTrace(s *report.Site, t *report.Trace, leaked bool) {
 	}
 	sample.Label = stringLabels(s, t)
 	setNumber(sample, ageLabel, int64(t.Age))
-	sample.NumUnit = map[string][]string{ageLabel: {"nanoseconds"}}
 	setNumber(sample, droppedLabel, t.Dropped)
 	if s.Likely {
 		setNumber(sample, likelyLabel, 1)
@@ -119,42 +101,21 @@ func stringLabels(s *report.Site, t *report.Trace) map[string][]string {
 	return labels
 }
 
-func setNumber(s *profile.Sample, key string, n int64) {
+func setNumber(s *Sample, key string, n int64) {
 	if n != 0 {
 		s.NumLabel[key] = []int64{n}
 	}
 }
 
-func (b *builder) addSample(stack []report.Frame, count, bytes int64) *profile.Sample {
-	sample := &profile.Sample{
+func (b *builder) addSample(stack []report.Frame, count, bytes int64) *Sample {
+	sample := &Sample{
 		Value:    []int64{count, bytes, 0},
-		Location: make([]*profile.Location, len(stack)),
+		Location: make([]*report.Frame, len(stack)),
 		NumLabel: map[string][]int64{},
 	}
-	for i, f := range stack {
-		sample.Location[i] = b.location(f)
+	for i := range stack {
+		sample.Location[i] = &stack[i]
 	}
 	b.Sample = append(b.Sample, sample)
 	return sample
-}
-
-func (b *builder) location(f report.Frame) *profile.Location {
-	if l, ok := b.locations[f]; ok {
-		return l
-	}
-	key := report.Frame{Function: f.Function, File: f.File}
-	function, ok := b.functions[key]
-	if !ok {
-		function = &profile.Function{ID: uint64(len(b.Function) + 1), Name: f.Function, SystemName: f.Function, Filename: f.File}
-		b.functions[key] = function
-		b.Function = append(b.Function, function)
-	}
-	l := &profile.Location{
-		ID:      uint64(len(b.Location) + 1),
-		Mapping: b.Mapping[0],
-		Line:    []profile.Line{{Function: function, Line: int64(f.Line)}},
-	}
-	b.locations[f] = l
-	b.Location = append(b.Location, l)
-	return l
 }
