@@ -33,18 +33,16 @@ func within(path string, folders ...string) bool {
 }
 
 // importRules has, for each folder, all that its packages may import beside the standard library.
-// The first folder that has a package decides. The compiler keeps the internal folders of cmd, analyzer and tracker to themselves.
+// The first folder that has a package decides. The compiler keeps the internal folders of cmd and analyzer to themselves.
 var importRules = []struct {
 	folder  string
 	allowed []string
 }{
 	{"internal/rt", []string{"internal/rt"}},
 	{"timers", nil},
-	{"internal/atomicfile", nil},
-	{"internal/format", []string{"internal/format", "internal/rt/report", "github.com/google/pprof"}},
 	{"internal/convention", []string{"internal/convention", "internal/rt/resource", "golang.org/x"}},
 	{"analyzer", []string{"analyzer", "internal/convention", "internal/ownership", "internal/rt/resource", "golang.org/x", "github.com/golangci"}},
-	{"tracker", []string{"tracker", "timers", "internal/rt", "internal/format", "internal/atomicfile"}},
+	{"tracker", []string{"tracker", "internal/rt"}},
 	{"refcnt", []string{"tracker", "internal/rt"}},
 	{"sharedptr", []string{"tracker", "internal/rt"}},
 }
