@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/types"
 	"maps"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -13,16 +14,18 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/ownership"
 )
 
 // Analyzer reports references that are leaked, released twice, or used after their release.
 var Analyzer = &analysis.Analyzer{
-	Name:      "refleak",
-	Doc:       doc,
-	URL:       "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
-	Requires:  []*analysis.Analyzer{convention.Analyzer},
-	FactTypes: []analysis.Fact{new(summary.Summary)},
-	Run:       run,
+	Name:       "refleak",
+	Doc:        doc,
+	URL:        "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
+	Requires:   []*analysis.Analyzer{convention.Analyzer},
+	FactTypes:  []analysis.Fact{new(summary.Summary)},
+	ResultType: reflect.TypeFor[ownership.Summaries](),
+	Run:        run,
 }
 
 var strict, explain bool
@@ -61,7 +64,7 @@ func run(pass *analysis.Pass) (any, error) {
 	for _, d := range slices.CompactFunc(diagnostics, func(a, b analysis.Diagnostic) bool { return a.Pos == b.Pos && a.Message == b.Message }) {
 		pass.Report(d)
 	}
-	return nil, nil
+	return ownershipOf(result.Summaries), nil
 }
 
 // knowledge holds the summaries that need no walk: those of other packages, and those of

@@ -79,16 +79,8 @@ func testModule(t *testing.T, dir string, flags []string) (r report.Report, stat
 
 func wanted(t *testing.T, dir string) (want []string) {
 	t.Helper()
-	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
-	require.NoError(t, err)
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		require.NoError(t, err)
-		for i, line := range strings.Split(string(data), "\n") {
-			if _, verdict, ok := strings.Cut(line, "// want "); ok {
-				want = append(want, fmt.Sprintf("%s:%d %s", filepath.Base(file), i+1, strings.TrimSpace(verdict)))
-			}
-		}
+	for place, verdict := range marked(t, dir, "// want ") {
+		want = append(want, place+" "+verdict)
 	}
 	return want
 }

@@ -116,9 +116,9 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	if err != nil {
 		return report.NotChecked, t.output.CouldNotRun(err)
 	}
-	t.options.Dirs, t.options.Nearness = session.TrimmedDirs(), session.Nearness
+	t.options.Dirs, t.options.Nearness, t.options.List = session.TrimmedDirs(), session.Nearness, session.Compiled
 	result := outcome.Gather(session.Programs(), messages, t.options)
-	t.killed = result.Killed
+	t.killed, result.Report.Repeats = result.Killed, session.Repeats()
 	if lines := result.Tracking(); len(lines) > 0 {
 		fmt.Fprintln(os.Stderr, "refleak: tracked the counts in")
 		for _, line := range lines {

@@ -133,10 +133,11 @@ func (o vetOptions) check(job vet.Job) (result *vet.Result, summary string, err 
 	}
 	if o.newBaseline != "" {
 		summary = fmt.Sprintf("recorded %s in %s", report.Plural(len(result.Findings), "finding"), o.newBaseline)
-		return &vet.Result{Packages: result.Packages}, summary, baseline.Update(o.newBaseline, baseline.Vet, result.Leaks())
+		return &vet.Result{Packages: result.Packages}, summary, baseline.Update(o.newBaseline, baseline.Vet, result.Leaks(), result.Packages)
 	}
+	gone := result.Gone(known)
 	result, hidden := result.Without(known)
-	return result, summarize(result, hidden, fixed), nil
+	return result, summarize(result, hidden, fixed) + gone, nil
 }
 
 func (o vetOptions) run(job vet.Job) (*vet.Result, error) {

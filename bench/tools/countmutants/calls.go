@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
+
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 type place struct {
@@ -27,9 +30,10 @@ type call struct {
 	id                  int
 	place               place
 	statement, receiver span
-	clauseEnd           int      // of the file's package clause
-	acquired            []place  // the lines that may have taken the reference
-	testedBy            []string // the folders of the packages whose tests run it
+	clauseEnd           int     // of the file's package clause
+	acquired            []place // the lines that may have taken the reference
+	mayBeHarmless       bool    // it closes something, which need not hold a reference
+	testedBy            []test  // quickest first
 }
 
 func findCalls(dir string, patterns []string) (calls []*call, module *packages.Module, err error) {
@@ -65,30 +69,27 @@ func findCalls(dir string, patterns []string) (calls []*call, module *packages.M
 
 func callsIn(pkg *packages.Package, file *ast.File, o *oracle) (calls []*call) {
 	offset := func(pos token.Pos) int { return pkg.Fset.Position(pos).Offset }
-	for n := range ast.Preorder(file) {
+	for c := range inspector.New([]*ast.File{file}).Root().Preorder() {
+		n := c.Node()
 		var e ast.Expr
 		switch n := n.(type) {
 		case *ast.ExprStmt:
 			e = n.X
 		case *ast.DeferStmt:
 			e = n.Call
+		case *ast.AssignStmt:
+			if n.Tok == token.ASSIGN && len(n.Rhs) == 1 {
+				e = n.Rhs[0]
+			}
 		}
-		if receiver := receiverOf(e, *release); receiver != nil && o.place(n.Pos()) == o.place(n.End()) {
+		receiver, direct := o.released(e)
+		if receiver != nil && syntax.Statements(c.Parent().Node()) != nil && o.place(n.Pos()) == o.place(n.End()) {
 			calls = append(calls, &call{
-				place: o.place(n.Pos()), clauseEnd: offset(file.Name.End()), acquired: o.acquired(receiver),
+				mayBeHarmless: !direct,
+				place:         o.place(n.Pos()), clauseEnd: offset(file.Name.End()), acquired: o.acquired(receiver),
 				statement: span{offset(n.Pos()), offset(n.End())}, receiver: span{offset(receiver.Pos()), offset(receiver.End())},
 			})
 		}
 	}
 	return calls
-}
-
-// receiverOf returns x if e is x.method().
-func receiverOf(e ast.Expr, method string) ast.Expr {
-	if call, ok := e.(*ast.CallExpr); ok {
-		if selector, ok := call.Fun.(*ast.SelectorExpr); ok && selector.Sel.Name == method {
-			return selector.X
-		}
-	}
-	return nil
 }

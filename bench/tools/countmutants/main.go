@@ -15,8 +15,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -24,13 +26,32 @@ import (
 var (
 	dir     = flag.String("dir", "", "the module's `folder`")
 	refleak = flag.String("refleak", "refleak", "the `command` to measure")
-	release = flag.String("release", "Release", "the release `method`")
-	acquire = flag.String("acquire", "Retain", "the acquire `method`")
+	release = patternFlag("release", "Release", "the functions that lower a count")
+	closer  = patternFlag("close", "", "the functions that may lower one, such as an iterator's Close")
+	acquire = patternFlag("acquire", "Retain", "the functions that raise a count")
+	limit   = flag.Duration("limit", 3*time.Second, "leave out the tests that take longer than this `time`")
+	budget  = flag.Duration("budget", time.Second, "give each mutant the quickest of the tests that run it, for this much `time`")
 	count   = flag.Int("n", 100, "the `number` of mutants that leak")
 	seed    = flag.Uint64("seed", 1, "the `seed` of the draw")
 	only    = flag.String("only", "", "try just the calls at these `places`: file.go:12,file.go:34")
 	keep    = flag.String("keep", "", "save each mutant's report in this `folder`")
 )
+
+// A pattern matches the end of a function's full name, such as (*example.com/db.Table).Unref.
+type pattern struct{ *regexp.Regexp }
+
+func patternFlag(name, value, usage string) *pattern {
+	p := new(pattern)
+	set := func(value string) (err error) {
+		p.Regexp, err = regexp.Compile(`\b(` + value + `)$`)
+		return err
+	}
+	if value != "" {
+		_ = set(value) // a plain name
+	}
+	flag.Func(name, usage+", as a `regexp` for the end of their full names", set)
+	return p
+}
 
 func main() {
 	log.SetFlags(0)
@@ -59,11 +80,14 @@ func measure(patterns []string) error {
 	}
 	executed := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return len(c.testedBy) == 0 })
 	pool := slices.DeleteFunc(slices.Clone(executed), func(c *call) bool { return len(c.acquired) == 0 })
-	fmt.Printf("%d calls of %s; the tests run %d; the source shows the acquiring line of %d\n", len(calls), *release, len(executed), len(pool))
+	fmt.Printf("%d releases; the tests run %d; the source shows the acquiring line of %d\n", len(calls), len(executed), len(pool))
 	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(pool), func(i, j int) { pool[i], pool[j] = pool[j], pool[i] })
 
 	var inTests, elsewhere score
 	harmless := 0
+	if err := t.writeBaseline(pool); err != nil {
+		return err
+	}
 	for _, c := range pool {
 		if inTests.mutants+elsewhere.mutants == *count {
 			break
@@ -84,29 +108,28 @@ func measure(patterns []string) error {
 			elsewhere.add(c, findings)
 		}
 	}
-	all := score{inTests.mutants + elsewhere.mutants, inTests.first + elsewhere.first, inTests.inStacks + elsewhere.inStacks}
+	all := score{inTests.mutants + elsewhere.mutants, inTests.first + elsewhere.first, inTests.shown + elsewhere.shown}
 	fmt.Printf("\nin tests:  %s\nelsewhere: %s\nall:       %s\n%d more left every count as it was\n", inTests, elsewhere, all, harmless)
 	return nil
 }
 
-type score struct{ mutants, first, inStacks int }
+type score struct{ mutants, first, shown int }
 
 func (s score) String() string {
-	return fmt.Sprintf("%d mutants, first finding right for %d, line in its stacks for %d", s.mutants, s.first, s.inStacks)
+	return fmt.Sprintf("%d mutants, first finding right for %d, line among its candidates for %d", s.mutants, s.first, s.shown)
 }
 
 func (s *score) add(c *call, findings []report.Site) {
 	isRight := func(f report.Frame) bool {
 		return slices.Contains(c.acquired, place{filepath.FromSlash(f.File), f.Line})
 	}
-	hasIt := func(t report.Trace) bool { return slices.ContainsFunc(slices.Concat(t.Inner, t.Stack), isRight) }
 	outcome, got := "MISS", "nothing"
 	if len(findings) > 0 {
 		got = findings[0].Place()
 		if isRight(findings[0].Frame) {
-			outcome, s.first, s.inStacks = "right", s.first+1, s.inStacks+1
-		} else if slices.ContainsFunc(findings[0].Traces, hasIt) {
-			outcome, s.inStacks = "STACK", s.inStacks+1
+			outcome, s.first, s.shown = "right", s.first+1, s.shown+1
+		} else if slices.ContainsFunc(findings[0].Candidates(), isRight) {
+			outcome, s.shown = "CANDIDATE", s.shown+1
 		}
 	}
 	s.mutants++

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // An oracle works backward from a release to the lines that took its
@@ -53,13 +54,55 @@ func (o *oracle) note(n ast.Node) {
 			store(n.Key, n.Value)
 		}
 	case *ast.CallExpr:
-		if v := o.variable(receiverOf(n, *acquire)); v != nil {
+		if cell, value := o.atomicAccess(n); value != nil {
+			store(cell, value)
+		}
+		if v := o.variable(o.operand(n, acquire)); v != nil {
 			o.acquires[v] = append(o.acquires[v], n.Lparen)
 		}
-		if v := o.variable(receiverOf(n, *release)); v != nil {
-			o.releases[v] = append(o.releases[v], n.Pos())
+		if operand, _ := o.released(n); o.variable(operand) != nil {
+			o.releases[o.variable(operand)] = append(o.releases[o.variable(operand)], n.Pos())
 		}
 	}
+}
+
+// released returns what e releases or closes, if anything, and whether it is sure to lower a count.
+func (o *oracle) released(e ast.Expr) (operand ast.Expr, direct bool) {
+	if operand = o.operand(e, release); operand != nil {
+		return operand, true
+	}
+	return o.operand(e, closer), false
+}
+
+// operand returns x if e is x.f() or f(x), and the full name of f matches.
+func (o *oracle) operand(e ast.Expr, name *pattern) ast.Expr {
+	call, ok := e.(*ast.CallExpr)
+	if !ok {
+		return nil
+	}
+	fn, ok := typeutil.Callee(o.TypesInfo, call).(*types.Func)
+	if !ok || name.Regexp == nil || !name.MatchString(fn.FullName()) {
+		return nil
+	}
+	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {
+		return selector.X
+	}
+	if len(call.Args) == 1 {
+		return call.Args[0]
+	}
+	return nil
+}
+
+// atomicAccess returns the atomic.Pointer or Value that a call reads or writes, and the value that it stores, if any.
+func (o *oracle) atomicAccess(call *ast.CallExpr) (cell, value ast.Expr) {
+	selector, isMethod := call.Fun.(*ast.SelectorExpr)
+	if fn := typeutil.StaticCallee(o.TypesInfo, call); !isMethod || fn == nil || fn.Signature().Recv() == nil || fn.Pkg().Path() != "sync/atomic" {
+		return nil, nil
+	}
+	if len(call.Args) > 0 {
+		value = call.Args[len(call.Args)-1]
+	}
+	return selector.X, value
 }
 
 // variable returns the variable or field that e is, or is an element of.
@@ -71,6 +114,9 @@ func (o *oracle) variable(e ast.Expr) types.Object {
 		}
 	case *ast.SelectorExpr:
 		return o.variable(e.Sel)
+	case *ast.CallExpr:
+		cell, _ := o.atomicAccess(e)
+		return o.variable(cell)
 	case *ast.IndexExpr:
 		return o.variable(e.X)
 	case *ast.SliceExpr:
@@ -105,6 +151,9 @@ func (o *oracle) origins(e ast.Expr, seen map[types.Object]bool) []token.Pos {
 	var found []token.Pos
 	switch e := ast.Unparen(e).(type) {
 	case *ast.CallExpr:
+		if cell, _ := o.atomicAccess(e); cell != nil {
+			return o.origins(cell, seen)
+		}
 		if builtin := o.TypesInfo.Types[e.Fun].IsBuiltin(); !builtin {
 			return []token.Pos{e.Lparen}
 		}

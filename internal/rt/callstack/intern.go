@@ -43,6 +43,8 @@ type stack struct {
 	calls    []goruntime.Call
 	// depth is the one asked for. At a greater one, calls would match any stack that starts with them.
 	depth int
+	// job is the entry of the test or the main function that it is part of, or zero.
+	job uintptr
 }
 
 var (
@@ -124,7 +126,7 @@ func intern(current goruntime.Stack) *stack {
 		if n <= shallowDepth || !shortened.Load() {
 			calls := make([]goruntime.Call, n)
 			current.Record(calls)
-			return insert(stack{hash: hash, calls: calls, depth: asked})
+			return insert(stack{hash: hash, calls: calls, depth: asked, job: jobOf(calls)})
 		}
 	}
 }

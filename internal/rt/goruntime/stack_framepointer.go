@@ -2,7 +2,10 @@
 
 package goruntime
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 // A Stack is the calls that led to the function that called CurrentStack. It
 // is good only while that function runs, and must stay in local variables, so
@@ -10,7 +13,8 @@ import "unsafe"
 //
 // A frame pointer points at the caller's frame pointer, with the return
 // address above it. The chain is followed only while it climbs the goroutine's
-// own stack, so it never enters the C frames under a cgo callback.
+// own stack, so it never enters the C frames under a cgo callback. The
+// calls beyond those come from the runtime's own, slower walk.
 type Stack struct {
 	fp    unsafe.Pointer
 	room  uintptr // from fp to the end of the stack
@@ -61,12 +65,20 @@ func (s Stack) pc(offset uintptr) uintptr { return *(*uintptr)(unsafe.Add(s.fp, 
 // Hash returns the hash and the number of the calls.
 //
 //go:norace
+//go:nocheckptr
 func (s Stack) Hash() (hash uint64, n int) {
 	for offset := uintptr(0); ; {
 		hash, n = mix(hash, s.pc(offset)), n+1
-		if offset = s.caller(offset); offset == 0 || n == s.depth {
+		next := s.caller(offset)
+		switch {
+		case n == s.depth:
+			return hash, n
+		case next == 0 && *(*uintptr)(unsafe.Add(s.fp, offset)) != 0: // a goroutine's chain ends in nil
+			return hashBeyondC(s.pc(offset), hash, n, s.depth)
+		case next == 0:
 			return hash, n
 		}
+		offset = next
 	}
 }
 
@@ -77,6 +89,52 @@ func (s Stack) Record(calls []Call) {
 	var offset uintptr
 	for i := range calls {
 		calls[i], offset = Call{s.pc(offset), offset}, s.caller(offset)
+		if offset == 0 && i+1 < len(calls) {
+			recordBeyondC(calls[i].PC, calls[i+1:])
+			return
+		}
+	}
+}
+
+// A walk has room for a whole stack, the calls that inlining adds, and those that lead to the walk.
+type walk [2 * MaxDepth]uintptr
+
+// beyond returns the calls that led to C code, which called back into Go with the return address callback.
+//
+//go:norace
+func (w *walk) beyond(callback uintptr) []uintptr {
+	pcs := w[:runtime.Callers(0, w[:])]
+	for i := range pcs {
+		if pcs[i] == callback {
+			return pcs[i+1:]
+		}
+	}
+	return nil
+}
+
+//go:norace
+//go:noinline
+func hashBeyondC(callback uintptr, hash uint64, n, depth int) (uint64, int) {
+	var w walk
+	pcs := w.beyond(callback)
+	for i := 0; i < len(pcs) && n < depth; i++ {
+		hash, n = mix(hash, pcs[i]), n+1
+	}
+	return hash, n
+}
+
+// recordBeyondC gives the calls an offset that no stack has, so that Is never takes them for its own.
+//
+//go:norace
+//go:noinline
+func recordBeyondC(callback uintptr, calls []Call) {
+	var w walk
+	pcs := w.beyond(callback)
+	for i := range calls {
+		calls[i].offset = ^uintptr(0)
+		if i < len(pcs) {
+			calls[i].PC = pcs[i]
+		}
 	}
 }
 

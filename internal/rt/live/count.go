@@ -85,7 +85,7 @@ func CountDrop(counter unsafe.Pointer, n int64) {
 		stack := callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 		r.note(Change{Stack: stack, Delta: -n, Labels: goruntime.CurrentLabels()})
 		if r.balance == 0 {
-			s.retire(r)
+			s.end(r)
 		}
 	}
 	s.leave()

@@ -21,6 +21,7 @@ type countShard struct {
 	spare *record
 
 	passedOver passedOver
+	lastEnding lastEnding
 }
 
 var countShards [256]countShard

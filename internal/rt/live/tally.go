@@ -16,7 +16,9 @@ const maxChanges = 128
 // A Change is all that one call stack added to a count, or took from it.
 type Change struct {
 	Stack callstack.ID
-	Delta int64
+	// During is, for an acquire, a stack of the test that was at work when it was first made.
+	During callstack.ID
+	Delta  int64
 	// Labels and Born are those of the latest call.
 	Labels *goruntime.Labels
 	Born   int64
@@ -85,8 +87,10 @@ func (r *record) note(c Change) {
 			return
 		}
 	}
-	if c.Born == 0 && c.Delta > 0 {
-		c.Born = now()
+	if c.Delta > 0 {
+		if c.During = c.Stack.During(); c.Born == 0 {
+			c.Born = now()
+		}
 	}
 	n := len(r.changes)
 	if n == maxChanges {

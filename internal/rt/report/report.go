@@ -18,6 +18,10 @@ type Report struct {
 	Checked time.Time `json:"checked,omitzero"`
 	// Program is the import path of the main package, or of the package under test.
 	Program string `json:"program,omitempty"`
+	// Packages are the programs, or the packages under test, of a merged report.
+	Packages []string `json:"packages,omitempty"`
+	// Repeats is how often each test was run, if that was more than once.
+	Repeats int `json:"repeats,omitempty"`
 	// Process tells apart the runs of a program, so that a merge counts only
 	// the latest report of each. It is empty in a merged report.
 	Process string `json:"process,omitempty"`
@@ -36,6 +40,9 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 	// Sites has one entry per line, type, verdict and root, worst first.
 	Sites []Site `json:"sites"`
+	// Pairs are acquires like those of the leaked counts, with the releases that undid
+	// them in objects that ended at zero. Refleak run and test make clues of them.
+	Pairs []Pair `json:"pairs,omitempty"`
 }
 
 // A Site is the references of one type and verdict that one line took.
@@ -86,12 +93,43 @@ type Trace struct {
 	History []Change `json:"history,omitempty"`
 	// Dropped counts the changes that History had no room for.
 	Dropped int64 `json:"history_dropped,omitempty"`
+	// Candidates are, for a count, the other lines that the evidence fits as well as the site's.
+	Candidates []Frame `json:"candidates,omitempty"`
+	// Clues say what is known of the release that is missing.
+	Clues []Clue `json:"clues,omitempty"`
+	// Explained is set if the source shows a path on which the line lacks its release.
+	Explained bool `json:"explained,omitempty"`
+	// Field is set, as package.Type.field, where the line is to blame only for having filled that field.
+	Field string `json:"field,omitempty"`
+	// During is a line of the test that was running when a count's references were taken,
+	// in which refleak run and test look for an owner that was never closed.
+	During Frame `json:"during,omitzero"`
 }
 
 // A Change is what one call stack added to a count, or took from it, in all.
 type Change struct {
 	Delta int64   `json:"delta"`
 	Stack []Frame `json:"stack"`
+	// Unreleased is how many of an acquire's references no release was paired with.
+	Unreleased int64 `json:"unreleased,omitempty"`
+	// Held is how many more of them belong to leaked objects that point to this one.
+	Held int64 `json:"held,omitempty"`
+	// Undoes is, for a release, the position in the history, from one, of the acquire that it was paired with.
+	Undoes int `json:"undoes,omitempty"`
+}
+
+// A Pair is references that one call stack took and another gave up.
+type Pair struct {
+	Acquire []Frame `json:"acquire"`
+	Release []Frame `json:"release"`
+	Count   int64   `json:"count"`
+}
+
+// A Clue is a fact about the release that is missing.
+type Clue struct {
+	Text string `json:"text"`
+	// At is the line that Text speaks of last, if any.
+	At Frame `json:"at,omitzero"`
 }
 
 // Count returns the number of live references in the report.

@@ -150,6 +150,9 @@ func (p *printer) heading(indent string, s *Site, finding bool) {
 	if s.Likely {
 		at = " likely at "
 	}
+	if finding && len(s.Candidates()) > 0 {
+		at = " either at "
+	}
 	p.line(indent, p.Paint(color, Printable(string(s.Verdict))+":"), " ", Number(s.Count), " × ", Printable(s.Type),
 		at, p.Paint(Bold, Printable(s.Place())), " in ", Printable(ShortFunction(s.Function)))
 }

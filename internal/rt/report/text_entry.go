@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,13 @@ import (
 func (p *printer) entry(e Entry) {
 	p.heading("", e.Site, e.Finding)
 	p.code(e.Frame)
+	for _, f := range e.Candidates() {
+		p.line("  ", p.Paint(Faint, "or at "), p.Paint(Bold, Printable(f.Place())), " in ", Printable(ShortFunction(f.Function)))
+		p.code(f)
+	}
+	for _, clue := range e.Clues() {
+		p.line("  ", p.Paint(Faint, "clue: "), Printable(clue.String()))
+	}
 	p.facts(e.Site)
 	stacks := ByStack(e.Traces)
 	n := p.shown(len(stacks), shownStacks)
@@ -94,19 +102,53 @@ func (p *printer) history(traces []Trace) {
 	}
 	t := traces[i]
 	p.line("  ", p.Paint(Faint, "history of one object:"))
-	n := p.shown(len(t.History), shownChanges)
-	for _, c := range t.History[:n] {
-		stack := OwnFrames(c.Stack)
+	lines := pairedLines(t.History)
+	n := p.shown(len(lines), shownChanges)
+	for _, l := range lines[:n] {
+		stack := OwnFrames(l.Stack)
 		var calls []string
 		for _, f := range stack[:p.shown(len(stack), changeFrames)] {
 			calls = append(calls, Printable(ShortFunction(f.Function))+" "+p.Paint(Faint, Printable(f.Place())))
 		}
-		p.line(fmt.Sprintf("  %+4d  ", c.Delta), strings.Join(calls, " < "))
+		var remark string
+		if l.Unreleased > 0 {
+			remark = "  " + p.Paint(Red, "("+Number(l.Unreleased)+" not released)")
+		} else if l.Held > 0 {
+			remark = "  " + p.Paint(Faint, "("+Number(l.Held)+" held by a leaked object)")
+		}
+		p.line(l.indent, fmt.Sprintf("  %+4d  ", l.Delta), strings.Join(calls, " < "), remark)
 	}
 	p.more("    ", len(t.History)-n, "call stack")
 	if t.Dropped > 0 {
 		p.line("    ", p.Paint(Yellow, "history dropped: "), Plural(t.Dropped, "change"), " did not fit, so the line is less certain")
 	}
+}
+
+type historyLine struct {
+	Change
+	indent string
+}
+
+// pairedLines puts each release under the acquire that it undoes. If there are
+// more lines than are shown, the acquires that lack a release come first.
+func pairedLines(history []Change) []historyLine {
+	under := map[int][]historyLine{}
+	var heads []int
+	for i, c := range history {
+		if c.Delta < 0 && c.Undoes > 0 && c.Undoes <= len(history) && history[c.Undoes-1].Delta > 0 {
+			under[c.Undoes-1] = append(under[c.Undoes-1], historyLine{c, "  "})
+		} else {
+			heads = append(heads, i)
+		}
+	}
+	if len(history) > shownChanges+1 {
+		slices.SortStableFunc(heads, func(i, j int) int { return cmp.Compare(min(history[j].Unreleased, 1), min(history[i].Unreleased, 1)) })
+	}
+	var lines []historyLine
+	for _, i := range heads {
+		lines = append(append(lines, historyLine{Change: history[i]}), under[i]...)
+	}
+	return lines
 }
 
 // related shows the sites that e is tied to.

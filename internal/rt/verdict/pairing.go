@@ -1,67 +1,82 @@
 package verdict
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/pairing"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// unmatched returns the increments that most likely lack their decrement,
-// oldest first. Each decrement cancels the increment that related code made,
-// and among those the one that shares the deepest call path with it. Increments
-// that the holders are sure to have made are outstanding, and take no part.
+// unmatched returns the acquires that most likely lack their release, oldest first.
 func unmatched(h *live.History, holders []*root) []reference {
-	left := make([]int64, len(h.Changes))
-	stacks, callers := make([][]report.Frame, len(h.Changes)), make([][]caller, len(h.Changes))
-	for i, c := range h.Changes {
-		stacks[i], callers[i] = c.Stack.Frames(), callersOf(c.Stack)
-	}
-	var pairs []pair
-	for i, c := range h.Changes {
-		left[i] = max(c.Delta, -c.Delta)
-		for j, d := range h.Changes {
-			if c.Delta > 0 && d.Delta < 0 {
-				pairs = append(pairs, pair{
-					inc: i, dec: j, sameTest: testOf(c.Labels) == testOf(d.Labels), possible: i < j || d.Delta < -1,
-					kinship: kinship(callers[i], callers[j], i == 0), closeness: closeness(stacks[i], stacks[j]),
-				})
-			}
-		}
-	}
-	held := reserve(h, holders, left)
-	slices.SortStableFunc(pairs, closestFirst)
-	for len(pairs) > 0 {
-		// Among equally close pairs, an increment that has a partner of its own
-		// already is the likelier to be short of one: it goes last.
-		end := 1
-		for end < len(pairs) && closestFirst(pairs[0], pairs[end]) == 0 {
-			end++
-		}
-		tied := pairs[:end]
-		slices.SortStableFunc(tied, func(a, b pair) int {
-			return falseFirst(left[a.inc] < h.Changes[a.inc].Delta, left[b.inc] < h.Changes[b.inc].Delta)
-		})
-		for _, p := range tied {
-			n := min(left[p.inc], left[p.dec])
-			left[p.inc] -= n
-			left[p.dec] -= n
-		}
-		pairs = pairs[end:]
-	}
-	for _, i := range held {
-		left[i]++
-	}
-	return leftovers(h, left)
+	return leftovers(h, matchHeld(h, holders).Left)
 }
 
-// reserve takes out of left the increments that holders are sure of, and returns their indices.
-func reserve(h *live.History, holders []*root, left []int64) (held []int) {
+// matchHeld pairs a history. Acquires that the holders are sure to have made are outstanding, and take no part.
+func matchHeld(h *live.History, holders []*root) pairing.Result {
+	changes := slices.Clone(h.Changes)
+	held := reserve(h, holders, changes)
+	result := match(changes, experienceSoFar())
+	for _, i := range held {
+		result.Left[i]++
+	}
+	return result
+}
+
+// match pairs each release with the acquire that the run has most evidence for. The
+// refleak command does it again with the source, so this is the last word only without that.
+func match(changes []live.Change, past experience) pairing.Result {
+	const firm = 3
+	deltas, stacks, callers := make([]int64, len(changes)), make([][]report.Frame, len(changes)), make([][]caller, len(changes))
+	for i, c := range changes {
+		deltas[i], stacks[i], callers[i] = c.Delta, c.Stack.Frames(), callersOf(c.Stack)
+	}
+	return pairing.Match(deltas, firm, func(i, j int) pairing.Fit {
+		acquire, release := changes[i], changes[j]
+		return pairing.Fit{
+			pairing.If(pairing.CanUndo(i, j, release.Delta)),
+			pairing.If(testOf(acquire.Labels) == testOf(release.Labels)),
+			// The call that took the reference was still running.
+			pairing.If(isSameCall(stacks[i], stacks[j], 0))*2 + pairing.If(i > 0 && isSameCall(stacks[i], stacks[j], 1)),
+			// Such an object has ended at zero before. An acquire that no such object had is the likelier leak.
+			pairing.If(past.together(acquire.Stack, release.Stack)),
+			kinship(callers[i], callers[j], i == 0),
+			pairing.Closeness(stacks[i], stacks[j]),
+			pairing.If(len(past[acquire.Stack]) > 0),
+			pairing.If(acquire.Delta == -release.Delta),
+		}
+	})
+}
+
+// isSameCall reports whether the stacks part at a frame, in one call of one
+// function. That is frame 1 for a function that calls Retain and Release.
+func isSameCall(acquire, release []report.Frame, frame int) bool {
+	return len(release) == len(acquire) && pairing.Closeness(acquire, release) == 2*(len(acquire)-1-frame)+1
+}
+
+// describe returns a history with its stacks named, and with what became of each change.
+func describe(h *live.History, holders []*root) []report.Change {
+	changes, result := h.Describe(), matchHeld(h, holders)
+	for _, p := range slices.Backward(result.Pairs) {
+		changes[p.Release].Undoes = p.Acquire + 1
+	}
+	apportion(leftovers(h, result.Left), holders, func(ref *reference, holder *root) {
+		if holder != nil {
+			changes[ref.change].Held += ref.count
+		} else {
+			changes[ref.change].Unreleased += ref.count
+		}
+	})
+	return changes
+}
+
+// reserve takes out of changes the increments that holders are sure of, and returns their indices.
+func reserve(h *live.History, holders []*root, changes []live.Change) (held []int) {
 	for _, holder := range holders {
 		best, bestScore := -1, -1
 		for i, c := range h.Changes {
-			if c.Delta < 0 || left[i] == 0 || i > 0 && isUndone(h, c) {
+			if c.Delta < 0 || changes[i].Delta == 0 || i > 0 && isUndone(h, c) {
 				continue
 			}
 			if score, sure := holder.claim(c.Stack, i == 0); sure && score > bestScore {
@@ -69,7 +84,7 @@ func reserve(h *live.History, holders []*root, left []int64) (held []int) {
 			}
 		}
 		if best >= 0 && int64(len(held)) < h.Balance {
-			left[best]--
+			changes[best].Delta--
 			held = append(held, best)
 		}
 	}
@@ -78,34 +93,9 @@ func reserve(h *live.History, holders []*root, left []int64) (held []int) {
 
 // isUndone reports whether the very call that made the increment gave it up again.
 func isUndone(h *live.History, increment live.Change) bool {
-	up := increment.Stack.Frames()
 	return slices.ContainsFunc(h.Changes, func(c live.Change) bool {
-		down := c.Stack.Frames()
-		return c.Delta == -increment.Delta && len(up) > 1 && len(down) == len(up) && closeness(up, down) == 2*(len(up)-2)+1
+		return c.Delta == -increment.Delta && isSameCall(increment.Stack.Frames(), c.Stack.Frames(), 1)
 	})
-}
-
-type pair struct {
-	inc, dec  int
-	sameTest  bool
-	possible  bool // the decrement did not come before the increment
-	kinship   int
-	closeness int
-}
-
-func closestFirst(a, b pair) int {
-	return cmp.Or(falseFirst(!a.possible, !b.possible), falseFirst(!a.sameTest, !b.sameTest),
-		cmp.Compare(b.kinship, a.kinship), cmp.Compare(b.closeness, a.closeness))
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }
 
 // leftovers makes references of what pairing left over. If history was
@@ -117,7 +107,7 @@ func leftovers(h *live.History, left []int64) []reference {
 		if c.Delta < 0 {
 			continue
 		}
-		ref := reference{stack: c.Stack, typ: h.Type, count: left[i], born: c.Born, labels: c.Labels, history: h}
+		ref := reference{stack: c.Stack, typ: h.Type, count: left[i], born: c.Born, labels: c.Labels, history: h, change: i}
 		if h.Dropped > 0 {
 			ref.labels = nil // too uncertain to blame a test
 		}
@@ -129,18 +119,4 @@ func leftovers(h *live.History, left []int64) []reference {
 		refs[0].bytes = h.Bytes
 	}
 	return refs
-}
-
-// closeness scores how much of their call path two stacks share, from the
-// outermost frame: two for each call in common, and one more if they then part
-// within one function.
-func closeness(x, y []report.Frame) int {
-	score := 0
-	for i, j := len(x)-1, len(y)-1; i >= 0 && j >= 0 && x[i].Function == y[j].Function; i, j = i-1, j-1 {
-		if x[i].Line != y[j].Line {
-			return score + 1
-		}
-		score += 2
-	}
-	return score
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/pairing"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/rt/resource"
 )
@@ -14,14 +15,17 @@ import (
 // A reference is one handle, or the unmatched increments that one call stack
 // made to one count.
 type reference struct {
-	stack   callstack.ID
-	typ     string
-	count   int64
-	bytes   int64
-	born    int64
-	labels  *goruntime.Labels
-	kind    resource.Kind
-	history *live.History // of a count
+	stack  callstack.ID
+	typ    string
+	count  int64
+	bytes  int64
+	born   int64
+	labels *goruntime.Labels
+	kind   resource.Kind
+	// These are for a count: its history, the index of the acquire in that, and the leaked objects that point to it.
+	history *live.History
+	change  int
+	holders []*root
 }
 
 func handleReference(h *live.Handle) reference {
@@ -79,7 +83,7 @@ func (r *root) via(parent callstack.ID) *root {
 // belongs to whoever made the object.
 func (r *root) claim(increment callstack.ID, first bool) (score int, sure bool) {
 	parent := cmp.Or(r.parent, r.stack)
-	shared := closeness(increment.Frames(), parent.Frames())
+	shared := pairing.Closeness(increment.Frames(), parent.Frames())
 	kin := !first && isKin(callersOf(increment), callersOf(parent))
 	if r.sharing && !kin {
 		return -1, false
@@ -96,6 +100,9 @@ func (r *root) claim(increment callstack.ID, first bool) (score int, sure bool) 
 // apportion gives one of refs to each holder, the one that it has the best
 // claim to, and calls f for each share. The rest come with a nil holder.
 func apportion(refs []reference, holders []*root, f func(ref *reference, holder *root)) {
+	for i := range refs {
+		refs[i].holders = holders
+	}
 	for _, holder := range holders {
 		best, bestScore := -1, -1
 		for i := range refs {

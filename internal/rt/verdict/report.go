@@ -90,7 +90,11 @@ func (g *group) site(now int64) report.Site {
 		Labels: g.labels.toMap(), Test: g.test.name,
 	}
 	if g.history != nil {
-		trace.History, trace.Dropped = g.history.Describe(), g.history.Dropped
+		trace.History, trace.Dropped = describe(g.history, g.holders), g.history.Dropped
+	}
+	if g.during != 0 {
+		own := report.OwnFrames(g.during.Frames())
+		trace.During = own[len(own)-1]
 	}
 	if g.root.counted {
 		trace.RootStack = slices.Clone(g.root.stack.Frames())

@@ -86,6 +86,12 @@ func collected() {
 // Last is Final for a program that is exiting. It first lets other goroutines,
 // finalizers and cleanups give up what they are about to.
 func Last() report.Report {
+	r := settled()
+	r.Pairs = pairsLike(r.Sites)
+	return r
+}
+
+func settled() report.Report {
 	sweeper.Lock()
 	sweeper.stopped = true
 	sweeper.bait.Stop()

@@ -18,6 +18,8 @@ type tally struct {
 	order     []*group
 	compacted int // the groups that forgetRareLabels last left
 
+	lives map[lifeKey]bool
+
 	// Neighbours in the list are mostly alike, so the last answer is kept.
 	last       *group
 	lastLabels *goruntime.Labels
@@ -39,6 +41,10 @@ type groupKey struct {
 	test    Test
 	labels  labelSet
 	ageBits int
+	// A report shows one history for a group, and the command chooses its line
+	// by that. So counts are kept apart by the kind of their lives, and by the test at work.
+	life   uint64
+	during callstack.ID
 }
 
 type group struct {
@@ -47,10 +53,11 @@ type group struct {
 	born         int64 // of the oldest
 	cycle        []callstack.ID
 	history      *live.History
+	holders      []*root
 }
 
 func newTally() *tally {
-	return &tally{groups: map[groupKey]*group{}}
+	return &tally{groups: map[groupKey]*group{}, lives: map[lifeKey]bool{}}
 }
 
 // add counts ref. References are kept apart by their age at now, in powers of
@@ -64,14 +71,44 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 		holder, test = *f.holder, f.holder.test
 		holder.parent, holder.sharing = 0, false
 	}
+	life, during := t.lifeOf(ref, f)
 	g := t.last
-	if g == nil || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
+	if g == nil || g.life != life || g.during != during || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
 		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder || g.test != test {
-		g = t.find(groupKey{stack: ref.stack, kind: ref.kind, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits}, ref, f.cycle)
+		g = t.find(groupKey{stack: ref.stack, kind: ref.kind, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits, life: life, during: during}, ref, f.cycle)
 		t.last, t.lastLabels = g, ref.labels
 	}
 	t.total += ref.count
 	g.absorb(ref.count, ref.bytes, ref.born)
+}
+
+type lifeKey struct {
+	life   uint64
+	during callstack.ID
+}
+
+// lifeOf returns a hash of the stacks in the history of a count, and the test that was at work.
+// Once the tally has seen very many, it returns zeros for new ones, and so stays bounded.
+func (t *tally) lifeOf(ref *reference, f fate) (life uint64, during callstack.ID) {
+	const maxLives = 1024
+	if ref.history == nil {
+		return 0, 0
+	}
+	if changes := ref.history.Changes; len(changes) > 1 && f.holder == nil {
+		life = uint64(len(ref.holders))
+		for _, c := range changes {
+			life = (life ^ uint64(c.Stack)) * 0x9e3779b97f4a7c15
+		}
+	}
+	key := lifeKey{life, ref.history.Changes[ref.change].During}
+	if t.last != nil && key == (lifeKey{t.last.life, t.last.during}) || t.lives[key] {
+		return key.life, key.during
+	}
+	if len(t.lives) == maxLives {
+		return 0, 0
+	}
+	t.lives[key] = true
+	return key.life, key.during
 }
 
 func (g *group) absorb(count, bytes, born int64) {
@@ -90,7 +127,7 @@ func (t *tally) find(key groupKey, ref *reference, cycle []callstack.ID) *group 
 	}
 	g := t.groups[key]
 	if g == nil {
-		g = &group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history.Clone()}
+		g = &group{groupKey: key, born: ref.born, cycle: cycle, history: ref.history.Clone(), holders: ref.holders}
 		t.groups[key], t.order = g, append(t.order, g)
 	}
 	return g

@@ -4,60 +4,141 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// Apply returns the sites with each count's traces moved to their chosen
-// frames, and what those hold moved along with them.
-func (c *Chooser) Apply(sites []report.Site) []report.Site {
-	var moved []report.Site
-	inCycles := map[report.Frame]report.Frame{}
-	guilty := c.guiltyStacks(sites)
-	guiltyFrame := func(stack []report.Frame) ([]report.Frame, int) {
-		g, known := guilty[report.StackKey(stack)]
-		if known {
-			stack = g.stack
-		}
-		return stack, c.choose(stack, g.first)
-	}
-	for _, s := range sites {
-		for _, t := range s.Traces {
-			one, whole := s, slices.Concat(t.Inner, t.Stack)
-			at := len(t.Inner)
-			if !s.Verdict.IsLive() {
-				at = chooseRelease(whole)
-			} else if s.Likely {
-				whole, at = guiltyFrame(whole)
-			}
-			one.Frame, t.Inner, t.Stack = whole[at], whole[:at], whole[at:]
-			if t.RootStack != nil && s.Root != nil {
-				stack, at := guiltyFrame(t.RootStack)
-				one.Root = &stack[at]
-			}
-			if s.Verdict == report.Cycle {
-				inCycles[s.Frame] = one.Frame
-			}
-			t.RootStack = nil
-			one.Traces = []report.Trace{t}
-			moved = append(moved, one)
-		}
-	}
-	for i, s := range moved {
-		moved[i].Cycle = slices.Clone(s.Cycle)
-		for j, f := range s.Cycle {
-			moved[i].Cycle[j] = cmp.Or(inCycles[f], f)
-		}
-	}
-	return report.Group(moved)
+// A leak is one trace of a report, with the acquire that is to blame for it.
+type leak struct {
+	report.Site
+	trace *report.Trace // the site's only one
+	// key is that of the stack that the tracker left over, by which children name their root.
+	key     string
+	acquire *acquire // nil for a handle
+	rivals  []*acquire
+	life    *life
+	root    *leak
 }
 
-// chooseRelease returns the index of the first frame outside the release methods.
-func chooseRelease(stack []report.Frame) int {
-	stack = report.OwnFrames(stack)
-	for i := 1; i < len(stack); i++ {
-		if name := lastName(stack[i].Function); name != lastName(stack[i-1].Function) || i == len(stack)-1 {
-			return i
+// Apply returns the sites of r with each count's traces moved to their chosen
+// lines, and what those hold moved along with them.
+func (c *Chooser) Apply(r *report.Report) []report.Site {
+	c.peers = newPeers(r.Pairs)
+	clear(c.acquires) // their suspects depend on the peers
+	var leaks []*leak
+	for _, s := range r.Sites {
+		for _, t := range s.Traces {
+			l := &leak{Site: s, key: report.StackKey(t.Stack)}
+			l.Traces = []report.Trace{t}
+			l.trace = &l.Traces[0]
+			leaks = append(leaks, l)
+			if s.Likely && s.Verdict.IsLive() {
+				c.findAcquire(l)
+			}
 		}
 	}
-	return 0
+	c.unfold(leaks)
+
+	inCycles := map[report.Frame]report.Frame{}
+	for _, l := range leaks {
+		from := l.Frame
+		switch {
+		case l.acquire != nil:
+			c.blame(l)
+		case l.Verdict == report.Overreleased:
+			whole := slices.Concat(l.trace.Inner, l.trace.Stack)
+			at := c.release(whole).Releaser()
+			l.moveTo(whole, at, whole[at])
+		}
+		if l.Verdict == report.Cycle {
+			inCycles[from] = l.Frame
+		}
+	}
+	sites := make([]report.Site, len(leaks))
+	for i, l := range leaks {
+		if l.root != nil {
+			l.Root = &l.root.Frame
+		}
+		l.Cycle = slices.Clone(l.Cycle)
+		for j, f := range l.Cycle {
+			l.Cycle[j] = cmp.Or(inCycles[f], f)
+		}
+		l.trace.RootStack, l.trace.During = nil, report.Frame{}
+		sites[i] = l.Site
+	}
+	return report.Group(sites)
+}
+
+// findAcquire pairs the history of a finding again. A child comes with only the first change of its own.
+func (c *Chooser) findAcquire(l *leak) {
+	t := l.trace
+	i := indexOf(t.Stack, t.History)
+	if i < 0 || l.Verdict == report.Indirect {
+		l.acquire = c.acquire(t.Stack, i == 0)
+		return
+	}
+	l.life = c.pair(t.History)
+	if i = l.life.replacement(i); t.Dropped > 0 {
+		i = l.life.worstLeft(i)
+	}
+	l.acquire, l.rivals, t.History = l.life.acquires[i], l.life.rivals(i), l.life.after
+}
+
+func indexOf(acquire []report.Frame, history []report.Change) int {
+	return slices.IndexFunc(history, func(c report.Change) bool { return c.Delta > 0 && slices.Equal(c.Stack, acquire) })
+}
+
+// blame moves a leak to the likeliest of its acquire's suspects.
+func (c *Chooser) blame(l *leak) {
+	suspects := l.acquire.suspects
+	if l.Verdict != report.Indirect {
+		suspects = l.acquire.WithOwners(suspects, l.trace.During)
+	}
+	best := suspects[0]
+	l.moveTo(l.acquire.stack, best.Frame, best.Line)
+	if l.Verdict == report.Indirect {
+		return
+	}
+	c.noteRank(l, best)
+	l.trace.Field, l.trace.Explained = best.Field, best.Fault < trail.Unknown
+	if best.Clue.Text != "" {
+		l.trace.Clues = append(l.trace.Clues, best.Clue)
+	}
+	if clue, ok := c.otherReleases(l, best); ok {
+		l.trace.Clues = append(l.trace.Clues, clue)
+	}
+	l.trace.Candidates = candidates(suspects, l.rivals)
+}
+
+// candidates returns the lines that the evidence does not tell from the first suspect.
+func candidates(suspects []trail.Suspect, rivals []*acquire) (lines []report.Frame) {
+	best, others := suspects[0], slices.Clone(suspects[1:])
+	if best.Fault.IsPlain() {
+		others = slices.DeleteFunc(others, func(s trail.Suspect) bool { return !s.Fault.IsPlain() })
+	} else if !best.Fault.IsCleared() {
+		others = slices.DeleteFunc(others, func(s trail.Suspect) bool { return s.Fault == trail.Released })
+	}
+	for _, rival := range rivals {
+		others = append(others, rival.suspects[0])
+	}
+	slices.SortStableFunc(others, func(a, b trail.Suspect) int { return cmp.Compare(a.Fault, b.Fault) })
+	for _, s := range others {
+		if s.Line != best.Line && !slices.Contains(lines, s.Line) {
+			lines = append(lines, s.Line)
+		}
+	}
+	return lines
+}
+
+// moveTo puts a leak on a line of the function at stack[at]. If that is not the
+// stack's own line, it made an owner, and the frame becomes one of the inner ones.
+func (l *leak) moveTo(stack []report.Frame, at int, line report.Frame) {
+	l.Frame, l.trace.Inner, l.trace.Stack = line, stack[:at], stack[at:]
+	switch {
+	case stack[at] == line:
+	case report.Declaration(stack[at]) == report.Declaration(line):
+		l.trace.Inner, l.trace.Stack = stack[:at+1], slices.Concat([]report.Frame{line}, stack[at+1:])
+	default:
+		l.trace.Inner, l.trace.Stack = stack[:at+1], []report.Frame{line}
+	}
 }

@@ -1,93 +1,125 @@
 // Package blame moves each finding about a count from the line that changed the
-// count to the line that has the duty to release it.
+// count to the line that lacks its release, and says which release that is.
 //
-// A count is raised inside Retain or a constructor, which hand the reference
-// to their caller. So blame walks outward along the stack for as long as the
-// source shows the function passing this reference on.
+// It pairs each object's history again, now with what the source shows. It
+// follows each acquire that is left to the owners that it passed through, and
+// blames the one that fails to release the next. docs/guilty-line.md has examples.
 package blame
 
 import (
-	"go/types"
-	"strings"
+	"cmp"
+	"slices"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// A Chooser picks frames. It reads each package at most once.
+// A Chooser picks lines. It reads no source until it meets a count.
 type Chooser struct {
-	sources *sources
-	counted map[string]bool
-	flows   map[query]*verdict
-	// inParent has the chosen lines that took a reference for a counted parent.
-	inParent map[report.Frame]bool
+	build    *source.Build
+	code     *trail.Code
+	acquires map[acquireKey]*acquire
+	releases map[string]*trail.Trail
+	peers    peers // of the report at hand
+	ranks    map[report.Frame]trail.Fault
 }
 
-type query struct {
-	frame  report.Frame
-	callee string
-	from   route
+type acquireKey struct {
+	stack string
+	first bool
 }
 
-// A verdict is what one frame does with the reference.
-type verdict struct {
-	onward           route
-	settles, mayDrop bool
-	inParent         bool
+// An acquire is a stack that raised a count.
+type acquire struct {
+	*trail.Trail
+	stack    []report.Frame
+	first    bool
+	suspects []trail.Suspect
 }
 
-// New returns a Chooser that knows the given types, named as path.Name, to have counts.
-func New(counted map[string]bool) *Chooser {
-	return &Chooser{newSources(), counted, map[query]*verdict{}, map[report.Frame]bool{}}
-}
+func (a *acquire) fault() trail.Fault { return a.suspects[0].Fault }
 
-// Expect announces a frame of the sites. All must be announced before the first call of Apply.
-func (c *Chooser) Expect(f report.Frame) { c.sources.expect(f) }
-
-func (c *Chooser) isCounted(t *types.Named) bool {
-	return t.Obj().Pkg() != nil && c.counted[t.Obj().Pkg().Path()+"."+t.Obj().Name()]
-}
-
-// choose returns the index of the frame that owes the release of the reference that stack took.
-// It may be the object's first.
-func (c *Chooser) choose(stack []report.Frame, first bool) int {
-	stack = report.OwnFrames(stack)
-	from, callee, leaky := route{kind: viaCounter, first: first}, "", -1
-	for i, frame := range stack {
-		v := c.examine(query{frame, callee, from})
-		switch {
-		case v == nil:
-			return i
-		case v.onward.kind == kept && v.settles && leaky >= 0:
-			// This function releases what it gets, or expects nothing, so it never got this one.
-			return leaky
-		case v.onward.kind == kept:
-			c.inParent[report.Portable(frame)] = v.inParent
-			return i
-		case v.mayDrop:
-			leaky = i
-		}
-		from, callee = v.onward, lastName(frame.Function)
-	}
-	return max(0, len(stack)-1)
-}
-
-func (c *Chooser) examine(q query) *verdict {
-	v, seen := c.flows[q]
-	if seen {
-		return v
-	}
-	if f := c.sources.file(q.frame.File, report.PackageOf(q.frame)); f != nil {
-		if s, ok := f.find(q.frame.Line, q.callee, q.from); ok {
-			fl := newFlow(f, s, q.from, c.isCounted)
-			v = &verdict{onward: fl.onward(q.callee, q.from), settles: fl.settles() || fl.expectsFailure(), inParent: fl.inParent()}
-			v.mayDrop = v.onward.kind == viaResult && fl.mayDrop()
+// New returns a Chooser for the build that list describes. Counted has the types whose counts were tracked, by import path.
+func New(list source.Lister, counted map[string][]string) *Chooser {
+	names, packages := map[string]bool{}, []string{}
+	for path, types := range counted {
+		packages = append(packages, path)
+		for _, name := range types {
+			names[path+"."+name] = true
 		}
 	}
-	c.flows[q] = v
-	return v
+	build := source.New(list, packages)
+	return &Chooser{build, trail.NewCode(build, names), map[acquireKey]*acquire{}, map[string]*trail.Trail{}, nil, map[report.Frame]trail.Fault{}}
 }
 
-func lastName(function string) string {
-	function = strings.TrimSuffix(function, "[...]")
-	return function[strings.LastIndexByte(function, '.')+1:]
+// Expect announces a frame of the reports. All must be announced before the first call of Apply.
+func (c *Chooser) Expect(f report.Frame) { c.build.Expect(f.File) }
+
+// Notes says if some lines were chosen without their source.
+func (c *Chooser) Notes() []string {
+	if c.build.Err == nil {
+		return nil
+	}
+	return []string{"some lines were chosen from their stacks alone, since the source could not be read: " + c.build.Err.Error()}
+}
+
+// acquire returns what is known of a stack that raised a count, perhaps for the first time.
+func (c *Chooser) acquire(stack []report.Frame, first bool) *acquire {
+	return c.follow(stack, first, func() *trail.Trail { return c.code.Acquire(report.OwnFrames(stack), first) })
+}
+
+// acquireResult is acquire for a stack whose innermost frame got something from a call.
+func (c *Chooser) acquireResult(stack []report.Frame) *acquire {
+	return c.follow(stack, true, func() *trail.Trail { return c.code.Result(report.OwnFrames(stack)) })
+}
+
+func (c *Chooser) follow(stack []report.Frame, first bool, follow func() *trail.Trail) *acquire {
+	key := acquireKey{report.StackKey(stack), first}
+	if c.acquires[key] == nil {
+		t := follow()
+		c.acquires[key] = &acquire{t, stack, first, t.Suspects(func(last int) bool { return c.peers.wasReleased(stack, last) })}
+	}
+	return c.acquires[key]
+}
+
+func (c *Chooser) release(stack []report.Frame) *trail.Trail {
+	key := report.StackKey(stack)
+	if c.releases[key] == nil {
+		c.releases[key] = c.code.Release(report.OwnFrames(stack))
+	}
+	return c.releases[key]
+}
+
+// Rank puts first, among the leaks of counts, those that the source has most
+// against. Where there are several, the others tend to follow from these.
+func (c *Chooser) Rank(sites []report.Site) {
+	var places []int
+	var leaks []report.Site
+	for i, s := range sites {
+		if s.Likely && !s.Init && slices.Contains([]report.Verdict{report.Lost, report.Cycle, report.Held}, s.Verdict) {
+			places, leaks = append(places, i), append(leaks, s)
+		}
+	}
+	slices.SortStableFunc(leaks, func(a, b report.Site) int {
+		return cmp.Compare(c.ranks[report.Portable(a.Frame)], c.ranks[report.Portable(b.Frame)])
+	})
+	for i, at := range places {
+		sites[at] = leaks[i]
+	}
+}
+
+// noteRank ranks a line by the most that the source has against it.
+func (c *Chooser) noteRank(l *leak, s trail.Suspect) {
+	rank := s.Fault
+	switch {
+	case s.Fault.IsPlain():
+		rank = 0
+	case s.Fault >= trail.Unknown && l.acquire.InCounted():
+		rank = trail.Released // most likely its parent has leaked, and the tracker could not see the pointer
+	}
+	line := report.Portable(s.Line)
+	if known, ok := c.ranks[line]; !ok || rank < known {
+		c.ranks[line] = rank
+	}
 }

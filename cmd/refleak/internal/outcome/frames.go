@@ -27,6 +27,10 @@ func eachFrame(r *report.Report, f func(*report.Frame)) {
 			f(&frames[i])
 		}
 	}
+	for _, p := range r.Pairs {
+		each(p.Acquire)
+		each(p.Release)
+	}
 	for i := range r.Sites {
 		s := &r.Sites[i]
 		f(&s.Frame)
@@ -34,7 +38,8 @@ func eachFrame(r *report.Report, f func(*report.Frame)) {
 			f(s.Root)
 		}
 		each(s.Cycle)
-		for _, t := range s.Traces {
+		for j, t := range s.Traces {
+			f(&s.Traces[j].During)
 			each(t.Stack)
 			each(t.Inner)
 			each(t.RootStack)

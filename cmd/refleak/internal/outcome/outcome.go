@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame"
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/launch"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/merge"
@@ -32,6 +33,8 @@ type Options struct {
 	// Dirs has the folder of each package, for a build with -trimpath.
 	Dirs     map[string]string
 	Nearness func(importPath string) launch.Nearness
+	// List lists the build's packages. It is called only if a count is left.
+	List source.Lister
 }
 
 // Gather adds up the reports in messages, with each finding on the line to blame.
@@ -39,7 +42,8 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	messages = slices.DeleteFunc(messages, func(m handoff.Message) bool { return m.Child && (!options.Children || !m.Used) })
 	slices.SortStableFunc(messages, func(a, b handoff.Message) int { return strings.Compare(a.Program, b.Program) })
 	var o Outcome
-	chooser := blame.New(o.noteInstrumented(programs))
+	o.noteInstrumented(programs)
+	chooser := blame.New(options.List, o.Instrumented)
 	var fixtures int64
 	for i := range messages {
 		m := &messages[i]
@@ -62,7 +66,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 			continue
 		}
 		r := *m.Report
-		r.Program, r.Sites = strings.TrimSuffix(m.Program, testSuffix), chooser.Apply(r.Sites)
+		r.Program, r.Sites = strings.TrimSuffix(m.Program, testSuffix), chooser.Apply(m.Report)
 		if r.Program != m.Program {
 			attribute(&r)
 		}
@@ -71,6 +75,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	o.Report = withoutFarAffairs(sum.Report(), options.Nearness)
 	chooser.Rank(o.Report.Sites)
 
+	o.Report.Notes = append(o.Report.Notes, chooser.Notes()...)
 	o.noteGaps(programs, options.Nearness)
 	o.noteEndings(programs, messages)
 	if fixtures > 0 {

@@ -12,9 +12,10 @@ import (
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// noteInstrumented fills in o.Instrumented. It returns the same types as stacks name them.
-func (o *Outcome) noteInstrumented(programs []toolexec.Program) (counted map[string]bool) {
-	o.Instrumented, counted = map[string][]string{}, map[string]bool{}
+// noteInstrumented fills in o.Instrumented.
+func (o *Outcome) noteInstrumented(programs []toolexec.Program) {
+	o.Instrumented = map[string][]string{}
+	counted := map[string]bool{}
 	for _, program := range programs {
 		for _, p := range program.Packages {
 			for _, name := range p.Tracked {
@@ -22,13 +23,9 @@ func (o *Outcome) noteInstrumented(programs []toolexec.Program) (counted map[str
 					counted[p.Path+"."+name] = true
 					o.Instrumented[p.Path] = append(o.Instrumented[p.Path], name)
 				}
-				if p.Path == program.Path {
-					counted["main."+name] = true
-				}
 			}
 		}
 	}
-	return counted
 }
 
 // Tracking says, a line to a package, which types were instrumented.

@@ -25,6 +25,8 @@ type header struct {
 	Final   bool     `json:"final"`
 	Tracked int64    `json:"tracked"`
 
+	Packages  []string  `json:"packages,omitempty"`
+	Repeats   int       `json:"repeats,omitempty"`
 	Unchecked []string  `json:"unchecked,omitempty"`
 	Started   time.Time `json:"started,omitzero"`
 	Checked   time.Time `json:"checked,omitzero"`

@@ -15,6 +15,7 @@ const (
 	cyclePart
 	changePart
 	rootStackPart
+	evidencePart
 )
 
 // A partTable holds the stacks that traces have beside their own. It is kept
@@ -25,6 +26,8 @@ type partTable struct {
 	Stacks [][]int `json:"stacks"`
 	// Lists are what samples refer to, counting from 1.
 	Lists [][]part `json:"lists"`
+	// Evidence is what the parts of that kind refer to, in place of a stack.
+	Evidence []evidence `json:"evidence,omitempty"`
 }
 
 // A part is its kind, an index into Stacks, and for a change its delta.
@@ -33,12 +36,12 @@ type part [3]int64
 // A partWriter stores each frame, stack and list once.
 type partWriter struct {
 	partTable
-	frameAt         map[report.Frame]int
-	stackAt, listAt map[string]int
+	frameAt                     map[report.Frame]int
+	stackAt, listAt, evidenceAt map[string]int
 }
 
 func newPartWriter() *partWriter {
-	return &partWriter{frameAt: map[report.Frame]int{}, stackAt: map[string]int{}, listAt: map[string]int{}}
+	return &partWriter{frameAt: map[report.Frame]int{}, stackAt: map[string]int{}, listAt: map[string]int{}, evidenceAt: map[string]int{}}
 }
 
 func intern[K comparable, V any](index map[K]int, list *[]V, key K, value V) int {
@@ -70,6 +73,10 @@ func (w *partWriter) add(s *report.Site, t *report.Trace) int64 {
 	for _, c := range t.History {
 		add(changePart, c.Stack, c.Delta)
 	}
+	if e, id := evidenceOf(t); id != "" {
+		at := int64(intern(w.evidenceAt, &w.Evidence, id, e))
+		list, key = append(list, part{evidencePart, at}), binary.AppendVarint(append(key, evidencePart), at)
+	}
 	if list == nil {
 		return 0
 	}
@@ -95,6 +102,10 @@ func (t *partTable) restore(s *report.Site, n int64, budget *frameBudget) error 
 	}
 	for _, p := range t.Lists[n-1] {
 		kind, at, delta := p[0], p[1], p[2]
+		if kind == evidencePart && at >= 0 && at < int64(len(t.Evidence)) {
+			t.Evidence[at].restore(&s.Traces[0])
+			continue
+		}
 		if at < 0 || at >= int64(len(t.Stacks)) {
 			return errNoSuchPart
 		}

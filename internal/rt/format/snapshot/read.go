@@ -63,6 +63,7 @@ func readHeader(p *Profile) (report.Report, error) {
 			r.Started, r.Checked = h.Started, h.Checked
 		}
 		r.Merged = append(r.Merged, h.Merged...)
+		r.Packages, r.Repeats = append(r.Packages, h.Packages...), max(r.Repeats, h.Repeats)
 		r.Tracked += h.Tracked
 		for _, what := range h.Unchecked {
 			if !repeated[uncheckedPrefix+what] {

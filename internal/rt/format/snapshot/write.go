@@ -13,6 +13,7 @@ import (
 // Write writes r to w as a gzipped pprof profile.
 func Write(w io.Writer, r report.Report) error {
 	head, err := json.Marshal(header{
+		Packages: r.Packages, Repeats: r.Repeats,
 		Version: version, Program: r.Program, Process: r.Process, Merged: r.Merged, Final: r.Final, Tracked: r.Tracked,
 		Unchecked: r.Unchecked, Started: r.Started, Checked: r.Checked,
 	})

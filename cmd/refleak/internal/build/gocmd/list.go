@@ -24,6 +24,9 @@ type Package struct {
 	DepOnly    bool
 	Module     *Module
 	Imports    []string
+	// These are set only where they are asked for.
+	CompiledGoFiles []string
+	ImportMap       map[string]string
 }
 
 // A Module is the module that provides a package.

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	version      = 1
+	version      = 2
 	viaSeparator = " < "
 	viaDepth     = 4
 )
@@ -35,6 +35,9 @@ const (
 
 // A Leak describes a finding.
 type Leak struct {
+	// Package is the program that leaked, the package whose tests did, or the one
+	// that vet checked. An entry without one, as in version 1, holds for all.
+	Package string `json:"package,omitempty"`
 	// Function is the full name of the enclosing function.
 	Function string `json:"function"`
 	// Kind is the counted type at run time, and the rule for vet.
@@ -45,11 +48,18 @@ type Leak struct {
 	// known leak of one user of a constructor would hide those of all the
 	// others. An entry matches every path that starts with its own.
 	Via string `json:"via,omitempty"`
-	// Count is the most references that are known to leak. Zero matches any number.
+	// Field is set where the leak is what is left in a field, whichever line has filled that.
+	Field string `json:"field,omitempty"`
+	// Maybe marks a line that was only a candidate. It hides no leak that the source explains.
+	Maybe bool `json:"maybe,omitempty"`
+	// Count is the most references that are known to leak in one run of the tests. Zero
+	// matches any number. Version 1 wrote it, but it changes with the scheduling.
 	Count int64 `json:"count,omitempty"`
 	// Line is not stored. It tells apart equal lines of one function, each of
 	// which needs an entry of its own.
 	Line int `json:"-"`
+	// counted is set for a finding about a count.
+	counted bool
 }
 
 // A Baseline is the content of a baseline file.
@@ -87,24 +97,32 @@ func Load(name string) (*Baseline, error) {
 	return &b, nil
 }
 
-// Update makes found the known leaks of tool in the file name, which it
-// creates if need be. The other tool's leaks stay.
-func Update(name string, tool Tool, found []Leak) error {
+// Update makes found the known leaks of tool for the packages, in the file name,
+// which it creates if need be. Those of other packages, and the other tool's, stay.
+func Update(name string, tool Tool, found []Leak, packages []string) error {
 	b := &Baseline{Version: version, Leaks: map[Tool][]Leak{}}
 	if info, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size() > 0) {
 		if b, err = Load(name); err != nil {
 			return err
 		}
 	}
-	leaks := make([]Leak, len(found))
-	for i, l := range found {
-		leaks[i] = l.normal()
+	leaks := []Leak{}
+	old := b.matcher(tool)
+	old.match(found)
+	for _, e := range old.entries {
+		if !e.isOf(packages) && (e.Package != "" || !e.used) {
+			leaks = append(leaks, e.Leak)
+		}
 	}
-	slices.SortFunc(leaks, func(a, b Leak) int {
-		return cmp.Or(cmp.Compare(a.Function, b.Function), cmp.Compare(a.Line, b.Line),
-			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Via, b.Via), cmp.Compare(a.Code, b.Code))
+	for _, l := range found {
+		leaks = append(leaks, l.normal())
+	}
+	// Without line numbers in the order, writing one package leaves the entries of the others as they were.
+	slices.SortStableFunc(leaks, func(a, b Leak) int {
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Function, b.Function), cmp.Compare(a.Code, b.Code),
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Via, b.Via), cmp.Compare(a.Field, b.Field))
 	})
-	b.Leaks[tool] = leaks
+	b.Version, b.Leaks[tool] = version, leaks
 	return atomicfile.Write(name, func(w io.Writer) error {
 		out := json.NewEncoder(w)
 		out.SetIndent("", "  ")

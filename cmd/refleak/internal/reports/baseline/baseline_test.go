@@ -16,10 +16,15 @@ import (
 
 func recorded(t *testing.T, tool baseline.Tool, leaks ...baseline.Leak) *baseline.Baseline {
 	name := filepath.Join(t.TempDir(), "baseline.json")
-	require.NoError(t, baseline.Update(name, tool, leaks))
+	require.NoError(t, baseline.Update(name, tool, leaks, nil))
 	b, err := baseline.Load(name)
 	require.NoError(t, err)
 	return b
+}
+
+func known(b *baseline.Baseline, tool baseline.Tool, found []baseline.Leak) []bool {
+	known, _ := b.Known(tool, found, nil)
+	return known
 }
 
 func TestKnown(t *testing.T) {
@@ -27,14 +32,14 @@ func TestKnown(t *testing.T) {
 	leak := func(function, code string, line int) baseline.Leak {
 		return baseline.Leak{Function: function, Kind: "leak", Code: code, Line: line}
 	}
-	assert.Equal(t, []bool{false, false, true, false}, b.Known(baseline.Vet, []baseline.Leak{
+	assert.Equal(t, []bool{false, false, true, false}, known(b, baseline.Vet, []baseline.Leak{
 		leak("p.G", "x := p.Get()", 10),
 		leak("p.F.func1", "y := q.Get()", 10),
 		leak("p.F.func2", "x  :=\tp.Get() // moved and reformatted", 25),
 		leak("p.F.func2", "x := p.Get()", 30), // a second, equal line is new
 	}))
-	assert.Equal(t, []bool{true}, b.Known(baseline.Vet, []baseline.Leak{leak("p.F.func1", "", 3)}), "without source")
-	assert.Equal(t, []bool{false}, b.Known(baseline.Runtime, []baseline.Leak{leak("p.F.func1", "", 3)}))
+	assert.Equal(t, []bool{true}, known(b, baseline.Vet, []baseline.Leak{leak("p.F.func1", "", 3)}), "without source")
+	assert.Equal(t, []bool{false}, known(b, baseline.Runtime, []baseline.Leak{leak("p.F.func1", "", 3)}))
 }
 
 func TestApplyHidesKnownLeaksAndWhatTheyHold(t *testing.T) {
@@ -58,22 +63,91 @@ func TestApplyShowsWhatIsNew(t *testing.T) {
 	b := recorded(t, baseline.Runtime, baseline.Leaks(final(site(2, "main.old", false)))...)
 	assert.Zero(t, b.Apply(final(site(9, "main.old", false))).Count(), "the same bug, more often")
 	assert.EqualValues(t, 1, b.Apply(final(site(2, "main.old", false), site(1, "main.older", false))).Count(), "a new caller")
+}
 
-	b = recorded(t, baseline.Runtime, baseline.Leaks(final(site(2, "main.old", true)))...)
-	assert.EqualValues(t, 1, b.Apply(final(site(3, "main.old", true))).Count(), "a count's excess")
+// counts returns a final report of a package's tests, with a leak of a count for each trace.
+func counts(pkg string, traces ...report.Trace) report.Report {
+	r := report.Report{Program: pkg, Final: true, Tracked: 1}
+	for _, t := range traces {
+		t.Count, t.Package = max(t.Count, 1), pkg
+		r.Sites = append(r.Sites, report.Site{Frame: t.Stack[0], Type: "*p.Buf", Verdict: report.Lost, Likely: true, Traces: []report.Trace{t}})
+	}
+	r.Sites = report.Group(r.Sites)
+	return r
+}
+
+func stack(functions ...string) (frames []report.Frame) {
+	for _, f := range functions {
+		frames = append(frames, report.Frame{Function: f, File: "p.go", Line: 1})
+	}
+	return frames
+}
+
+func TestSchedulingMakesNoNewLeak(t *testing.T) {
+	b := recorded(t, baseline.Runtime, baseline.Leaks(counts("p",
+		report.Trace{Stack: stack("p.scan", "p.worker"), Explained: true},
+		report.Trace{Stack: stack("p.flush"), Field: "p.DB.current"},
+		report.Trace{Stack: stack("p.send"), Candidates: stack("p.resend")},
+	))...)
+	for name, c := range map[string]struct {
+		report.Trace
+		isNew bool
+	}{
+		"more often, for another caller":     {report.Trace{Stack: stack("p.scan", "p.other"), Count: 9, Explained: true}, false},
+		"another line has filled the field":  {report.Trace{Stack: stack("p.compact"), Field: "p.DB.current"}, false},
+		"the toss-up has gone the other way": {report.Trace{Stack: stack("p.resend")}, false},
+		"a known line is a candidate":        {report.Trace{Stack: stack("p.third"), Candidates: stack("p.send")}, false},
+		"another field":                      {report.Trace{Stack: stack("p.compact"), Field: "p.DB.next"}, true},
+		"a candidate has a fault of its own": {report.Trace{Stack: stack("p.resend"), Explained: true}, true},
+		"a plain fault beside a known one":   {report.Trace{Stack: stack("p.third"), Candidates: stack("p.send"), Explained: true}, true},
+	} {
+		assert.Equal(t, c.isNew, b.Apply(counts("p", c.Trace)).Count() > 0, name)
+	}
+}
+
+func TestPackagesAreApart(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "known")
+	write := func(r report.Report) *baseline.Baseline {
+		require.NoError(t, baseline.Update(name, baseline.Runtime, baseline.Leaks(r), baseline.Packages(r)))
+		b, err := baseline.Load(name)
+		require.NoError(t, err)
+		return b
+	}
+	leak := report.Trace{Stack: stack("lib.Scan")}
+	b := write(counts("p", leak))
+	assert.EqualValues(t, 1, b.Apply(counts("q", leak)).Count(), "one package's allowance")
+	assert.Empty(t, b.Apply(counts("q")).Notes, "the other's entries are not missed")
+	assert.Equal(t, []string{"1 known leak of the baseline did not occur, and -write-baseline would drop such entries: `*p.Buf` in lib.Scan"}, b.Apply(counts("p")).Notes)
+
+	b = write(counts("q", leak))
+	assert.Zero(t, b.Apply(counts("p", leak)).Count()+b.Apply(counts("q", leak)).Count(), "written in shards")
+	b = write(counts("p"))
+	assert.EqualValues(t, 1, b.Apply(counts("p", leak)).Count(), "fixed, and written again")
+	assert.Zero(t, b.Apply(counts("q", leak)).Count())
+}
+
+func TestCountsOfVersion1(t *testing.T) {
+	b := recorded(t, baseline.Runtime, baseline.Leak{Function: "p.get", Kind: "*p.Buf", Count: 2})
+	leaked := func(n int64, repeats int) int64 {
+		// Version 1 blamed a line further in.
+		r := counts("p", report.Trace{Stack: stack("p.scan"), Count: n, History: []report.Change{{Delta: n, Stack: stack("p.get", "p.scan")}}})
+		r.Repeats = repeats
+		return b.Apply(r).Count()
+	}
+	assert.Equal(t, []int64{0, 1, 0, 1}, []int64{leaked(2, 0), leaked(3, 0), leaked(6, 3), leaked(7, 3)})
 }
 
 func TestUpdateKeepsTheOtherToolAndOtherFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
 	leaks := []baseline.Leak{{Function: "p.F", Kind: "leak"}}
-	require.NoError(t, baseline.Update("known", baseline.Vet, leaks))
-	require.NoError(t, baseline.Update("known", baseline.Runtime, nil))
+	require.NoError(t, baseline.Update("known", baseline.Vet, leaks, nil))
+	require.NoError(t, baseline.Update("known", baseline.Runtime, nil, nil))
 	b, err := baseline.Load("known")
 	require.NoError(t, err)
 	assert.Equal(t, leaks, b.Leaks[baseline.Vet])
 
 	require.NoError(t, os.WriteFile("main.go", []byte("package main"), 0o666))
-	assert.ErrorContains(t, baseline.Update("main.go", baseline.Vet, leaks), "main.go is not a baseline")
+	assert.ErrorContains(t, baseline.Update("main.go", baseline.Vet, leaks, nil), "main.go is not a baseline")
 }
 
 func TestVersion1OpensHoweverItWasSaved(t *testing.T) {

@@ -1,89 +1,190 @@
 package baseline
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// Leaks describes the findings of r, for Update.
-func Leaks(r report.Report) []Leak {
-	leaks, _ := describe(r)
-	return leaks
+// A finding is one trace of a report's finding, in the terms of a baseline.
+type finding struct {
+	Leak
+	site  *report.Site
+	trace *report.Trace
+	// rivals are the lines that another run may blame for the same leak.
+	rivals []Leak
 }
 
-// describe returns a leak for each line, type and path among r's findings,
-// and the index of the leak that each of their traces belongs to.
-func describe(r report.Report) ([]Leak, map[*report.Trace]int) {
-	var leaks []Leak
-	index := map[Leak]int{}
-	belongs := map[*report.Trace]int{}
-	sources := report.NewSources(r)
-	for _, s := range r.Findings() {
-		l := Leak{Function: s.Function, Kind: s.Type, Line: s.Line}
-		if source := sources.File(s.Frame); source != nil && !source.Newer {
-			l.Code = source.Line(s.Line)
-		}
-		for j, t := range s.Traces {
-			l.Via = via(t.Stack)
-			l = l.normal()
-			i, ok := index[l]
-			if !ok {
-				i, index[l] = len(leaks), len(leaks)
-				leaks = append(leaks, l)
-			}
-			belongs[&s.Traces[j]] = i
-			// A count's new leak often lands on the line of an old one, and only
-			// the number tells. In a running service the number means nothing.
-			if s.Likely && r.Final {
-				leaks[i].Count += t.Count
-			}
-		}
-	}
-	return leaks, belongs
+// describer puts the lines of a report in the terms of a baseline.
+type describer struct {
+	report.Report
+	sources *report.Sources
 }
 
-// Apply returns r without the known leaks and what they hold, and with a note
-// that says so.
-func (b *Baseline) Apply(r report.Report) report.Report {
-	leaks, belongs := describe(r)
-	entries := b.match(Runtime, leaks)
-	allowed := map[*Leak]int64{}
-	for _, e := range entries {
-		if e != nil {
-			allowed[e] = e.Count
+func (d describer) findings() (findings []finding) {
+	for i := range d.Sites {
+		s := &d.Sites[i]
+		if !report.IsFinding(&d.Report, s) {
+			continue
 		}
-	}
-	left := map[*report.Trace]int64{}
-	// settle takes the known references off s, and reports whether any are new.
-	settle := func(s *report.Site) (isNew bool) {
 		for j := range s.Traces {
 			t := &s.Traces[j]
-			left[t] = t.Count
-			if i, ok := belongs[t]; ok && entries[i] != nil {
-				known := t.Count
-				if e := entries[i]; e.Count > 0 && r.Final {
-					known = min(known, allowed[e])
-					allowed[e] -= known
+			f := finding{Leak: d.leak(s, t, s.Frame, t.Stack), site: s, trace: t}
+			f.Field, f.counted = t.Field, s.Likely
+			if s.Likely && !t.Explained {
+				for _, line := range t.Candidates {
+					rival := d.leak(s, t, line, nil)
+					rival.Maybe, rival.counted = true, true
+					f.rivals = append(f.rivals, rival)
 				}
-				left[t] -= known
 			}
-			isNew = isNew || left[t] > 0
+			findings = append(findings, f)
 		}
-		return isNew
+	}
+	return findings
+}
+
+// leak describes a line of a trace, which is the first of stack.
+func (d describer) leak(s *report.Site, t *report.Trace, line report.Frame, stack []report.Frame) Leak {
+	l := Leak{Package: cmp.Or(t.Package, d.Program), Function: line.Function, Kind: s.Type, Via: via(stack), Line: line.Line}
+	if source := d.sources.File(line); source != nil && !source.Newer {
+		l.Code = source.Line(line.Line)
+	}
+	return l.normal()
+}
+
+// Leaks describes the findings of r, for Update.
+func Leaks(r report.Report) []Leak {
+	var leaks, rivals []Leak
+	seen := map[Leak]bool{}
+	add := func(list *[]Leak, l Leak) {
+		key := l
+		if key.Maybe = false; !seen[key] {
+			seen[key], *list = true, append(*list, l)
+		}
+	}
+	findings := describer{r, report.NewSources(r)}.findings()
+	for _, f := range findings {
+		// Who calls a line that is itself at fault, or whose turn it is to fill a field, may change with every run.
+		if f.trace.Explained || f.Field != "" {
+			f.Via = ""
+		}
+		add(&leaks, f.Leak)
+	}
+	for _, f := range findings {
+		for _, rival := range f.rivals {
+			add(&rivals, rival)
+		}
+	}
+	return append(leaks, rivals...)
+}
+
+// Packages returns the packages whose known leaks a report speaks for.
+func Packages(r report.Report) []string {
+	packages := append([]string{r.Program}, r.Packages...)
+	for _, s := range r.Sites {
+		for _, t := range s.Traces {
+			packages = append(packages, cmp.Or(t.Package, r.Program))
+		}
+	}
+	slices.Sort(packages)
+	packages = slices.Compact(packages)
+	if len(packages) > 1 && packages[0] == "" {
+		return packages[1:]
+	}
+	return packages
+}
+
+// Apply returns r without the known leaks and what they hold, and with notes
+// that say so, and which of the known leaks did not occur.
+func (b *Baseline) Apply(r report.Report) report.Report {
+	d := describer{r, report.NewSources(r)}
+	m := b.matcher(Runtime)
+	left := d.takeKnown(m)
+	isNew := func(s *report.Site) bool {
+		for j := range s.Traces {
+			if n, isFinding := left[&s.Traces[j]]; n > 0 || !isFinding {
+				return true
+			}
+		}
+		return false
 	}
 	for _, e := range report.Fold(r) {
-		isNew := settle(e.Site)
-		for _, s := range e.Partners {
-			isNew = settle(s) || isNew
-		}
-		if isNew {
+		if !isNew(e.Site) && !slices.ContainsFunc(e.Partners, isNew) {
 			for _, s := range e.Children {
-				settle(s)
+				for j := range s.Traces {
+					left[&s.Traces[j]] = 0
+				}
 			}
 		}
 	}
-	return report.Select(r, "the baseline hides", func(_ *report.Site, t *report.Trace) int64 { return left[t] })
+	packages := Packages(r)
+	r = report.Select(r, "the baseline hides", func(_ *report.Site, t *report.Trace) int64 {
+		if n, ok := left[t]; ok {
+			return n
+		}
+		return t.Count
+	})
+	if gone := m.unused(packages); r.Final && len(gone) > 0 {
+		r.Notes = append(slices.Clip(r.Notes), Gone(gone))
+	}
+	return r
+}
+
+// takeKnown returns how many references of each finding's traces are new.
+func (d describer) takeKnown(m *matcher) map[*report.Trace]int64 {
+	findings := d.findings()
+	left := map[*report.Trace]int64{}
+	used := map[*entry]int64{}
+	take := func(f finding, e *entry) {
+		if e == nil {
+			return
+		}
+		known := left[f.trace]
+		// In a running service a number means nothing.
+		if e.Count > 0 && d.Final {
+			known = min(known, e.Count*int64(max(1, d.Repeats))-used[e])
+		}
+		used[e], left[f.trace] = used[e]+known, left[f.trace]-known
+	}
+	leaks := make([]Leak, len(findings))
+	for i, f := range findings {
+		leaks[i], left[f.trace] = f.Leak, f.trace.Count
+	}
+	for i, e := range m.match(leaks) {
+		take(findings[i], e)
+	}
+	for _, f := range findings {
+		if !f.site.Likely || left[f.trace] == 0 {
+			continue
+		}
+		take(f, m.field(f.Leak))
+		if !f.trace.Explained {
+			for _, l := range append(f.rivals, f.Leak) {
+				take(f, m.find(l, func(e *entry) bool { return e.Count == 0 }))
+			}
+		}
+		// An entry with a count is of version 1, which may have blamed any line that
+		// this object was acquired through. The count keeps it from hiding more.
+		for _, stack := range acquires(f.trace) {
+			for i := 0; i < len(stack) && left[f.trace] > 0 && m.hasCounts; i++ {
+				take(f, m.find(d.leak(f.site, f.trace, stack[i], stack[i:]), func(e *entry) bool { return e.Count > 0 }))
+			}
+		}
+	}
+	return left
+}
+
+func acquires(t *report.Trace) [][]report.Frame {
+	stacks := [][]report.Frame{slices.Concat(t.Inner, t.Stack)}
+	for _, c := range t.History {
+		if c.Delta > 0 {
+			stacks = append(stacks, c.Stack)
+		}
+	}
+	return stacks
 }
 
 func via(stack []report.Frame) string {

@@ -66,7 +66,11 @@ func (m *Sum) addHead(r report.Report) {
 	m.started = r.Started
 	m.head.Final = m.head.Final && r.Final
 	m.head.Tracked += r.Tracked
+	m.head.Repeats = max(m.head.Repeats, r.Repeats)
 	m.programs[r.Program] = true
+	for _, program := range r.Packages {
+		m.programs[program] = true
+	}
 	m.head.Unchecked = m.appendNew(m.head.Unchecked, r.Unchecked)
 	m.head.Notes = m.appendNew(m.head.Notes, r.Notes)
 }
@@ -116,6 +120,8 @@ func (m *Sum) Report() report.Report {
 	r := m.head
 	if programs := slices.Collect(maps.Keys(m.programs)); len(programs) == 1 {
 		r.Program = programs[0]
+	} else {
+		r.Packages = slices.DeleteFunc(slices.Sorted(slices.Values(programs)), func(p string) bool { return p == "" })
 	}
 	if r.Merged = slices.Sorted(maps.Keys(m.processes)); len(r.Merged) == 1 {
 		r.Process, r.Merged = r.Merged[0], nil

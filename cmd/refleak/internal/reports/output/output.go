@@ -104,7 +104,7 @@ func (o *Options) CouldNotRun(cause error) error {
 }
 
 func record(name string, r report.Report) (*baseline.Baseline, error) {
-	if err := baseline.Update(name, baseline.Runtime, baseline.Leaks(r)); err != nil {
+	if err := baseline.Update(name, baseline.Runtime, baseline.Leaks(r), baseline.Packages(r)); err != nil {
 		return nil, err
 	}
 	return baseline.Load(name)

@@ -1,0 +1,143 @@
+package blame
+
+import (
+	"slices"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
+	"github.com/refleak/refleak/internal/rt/pairing"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// A life is the history of one object, paired again by what the source shows.
+type life struct {
+	// before is the history as the tracker paired it, and after as the source does.
+	before, after []report.Change
+	acquires      []*acquire // nil for a release
+	releases      []*trail.Trail
+	// nearest has, for a release, the least distance at which an acquire meets it.
+	nearest []int
+	pairs   []pairing.Pair
+}
+
+// firmEvidence is how many of the kinds in fit leave no doubt. The rest only break ties.
+const firmEvidence = 4
+
+func (c *Chooser) pair(history []report.Change) *life {
+	n := len(history)
+	l := &life{before: history, after: make([]report.Change, n), acquires: make([]*acquire, n), releases: make([]*trail.Trail, n), nearest: make([]int, n)}
+	// The last delta stands for the releases that leaked parents would make.
+	deltas := make([]int64, n+1)
+	for i, change := range history {
+		if change.Delta > 0 {
+			l.acquires[i] = c.acquire(change.Stack, i == 0)
+		} else {
+			l.releases[i] = c.release(change.Stack)
+		}
+		deltas[i], deltas[n] = change.Delta, deltas[n]-change.Held
+		l.after[i] = report.Change{Delta: change.Delta, Stack: change.Stack}
+	}
+	for i, release := range l.releases {
+		l.nearest[i] = -1
+		for j, a := range l.acquires {
+			if a == nil || release == nil || !pairing.CanUndo(j, i, history[i].Delta) {
+				continue
+			}
+			if m := release.Meets(a.Trail); m.Found && (l.nearest[i] < 0 || m.Distance < l.nearest[i]) {
+				l.nearest[i] = m.Distance
+			}
+		}
+	}
+	result := pairing.Match(deltas, firmEvidence, l.fit)
+	l.pairs = result.Pairs
+	for i := range l.after {
+		if history[i].Delta > 0 {
+			l.after[i].Unreleased = result.Left[i]
+		}
+	}
+	for _, p := range slices.Backward(l.pairs) {
+		if p.Release == n {
+			l.after[p.Acquire].Held += p.Count
+		} else {
+			l.after[p.Release].Undoes = p.Acquire + 1
+		}
+	}
+	return l
+}
+
+// fit lists the evidence that a release undoes an acquire.
+func (l *life) fit(i, j int) pairing.Fit {
+	a := l.acquires[i]
+	innocence := pairing.If(!a.fault().IsPlain()) + pairing.If(a.fault() >= trail.Unknown) + pairing.If(a.fault() == trail.Released)
+	if j == len(l.before) {
+		return pairing.Fit{1, 2 * pairing.If(a.InCounted()), 0, pairing.If(a.Field() != ""), pairing.If(l.before[i].Held > 0)}
+	}
+	release, m := l.before[j], l.releases[j].Meets(a.Trail)
+	return pairing.Fit{
+		pairing.If(pairing.CanUndo(i, j, release.Delta)),
+		pairing.If(m.Found) + 2*pairing.If(m.Found && m.Distance == l.nearest[j]),
+		pairing.If(m.InVariable) + pairing.If(m.InOrder),
+		innocence,
+		pairing.If(release.Delta == -l.before[i].Delta),
+		pairing.If(release.Undoes == i+1),
+		pairing.Closeness(a.stack, release.Stack),
+		i, // the latest, as with a deferred release
+	}
+}
+
+// replacement returns the acquire that takes the place of one that the tracker left over.
+func (l *life) replacement(own int) int {
+	if l.after[own].Unreleased > 0 {
+		return own
+	}
+	displaced := 0
+	var others, fresh []int
+	for i := range l.before {
+		switch was, is := l.before[i].Unreleased, l.after[i].Unreleased; {
+		case is > was:
+			fresh = append(fresh, i)
+		case is > 0:
+			others = append(others, i)
+		case was > 0 && i < own:
+			displaced++
+		}
+	}
+	if len(fresh) == 0 {
+		fresh = others
+	}
+	if len(fresh) == 0 {
+		return own
+	}
+	return fresh[displaced%len(fresh)]
+}
+
+// worstLeft returns the acquire without a release that the source has most against, or else i. Where
+// a history has had no room for some releases, most of those that are left are innocent.
+func (l *life) worstLeft(i int) int {
+	for j, c := range l.after {
+		if c.Unreleased > 0 && l.acquires[j].fault() < l.acquires[i].fault() {
+			i = j
+		}
+	}
+	return i
+}
+
+// released returns the pairs of the life that the source confirms.
+func (l *life) released() (pairs []report.Pair) {
+	for _, p := range l.pairs {
+		if p.Release < len(l.before) && l.releases[p.Release].Meets(l.acquires[p.Acquire].Trail).Found {
+			pairs = append(pairs, report.Pair{Acquire: l.before[p.Acquire].Stack, Release: l.before[p.Release].Stack, Count: p.Count})
+		}
+	}
+	return pairs
+}
+
+// rivals returns the acquires that would be left over in place of acquire i,
+// had a release been paired the other way on evidence that is just as firm.
+func (l *life) rivals(i int) (rivals []*acquire) {
+	for _, p := range slices.Backward(l.pairs) {
+		if fit := l.fit(i, p.Release); p.Acquire != i && slices.Compare(fit[:firmEvidence], p.Fit[:firmEvidence]) >= 0 {
+			rivals = append(rivals, l.acquires[p.Acquire])
+		}
+	}
+	return rivals
+}

@@ -1,0 +1,231 @@
+package trail
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+)
+
+// A body is what a declared function, with the literals in it, does to the objects that it can reach.
+type body struct {
+	*Code
+	pkg    *source.Package
+	fn     *ssa.Function
+	places map[ssa.Value]place
+	// sameAs has the values that a variable, or a literal's parameter or captured variable, is given.
+	// One that is given a single value is just another name for it.
+	sameAs map[ssa.Value][]ssa.Value
+	// made has the instruction that makes each literal.
+	made    map[*ssa.Function]ssa.Instruction
+	moves   []move
+	uses    []use
+	callees []*types.Func
+	// delegates is set if it calls a func value that it was given, which may do anything.
+	delegates bool
+	owners    []owner // nil until they are asked for
+}
+
+// A move is an assignment, or a call that comes to one.
+type move struct {
+	from, to place
+	at       ssa.Instruction
+	// retained is set if to gets a reference of its own.
+	retained bool
+}
+
+// A use is a call that may end the duty to release what is at a place, or inside it.
+type use struct {
+	place
+	at ssa.Instruction
+	// releases is set if it does so. Otherwise it may have taken the reference over.
+	releases bool
+}
+
+func newBody(c *Code, pkg *source.Package, fn *ssa.Function) *body {
+	b := &body{Code: c, pkg: pkg, fn: fn, places: map[ssa.Value]place{}, sameAs: map[ssa.Value][]ssa.Value{}, made: map[*ssa.Function]ssa.Instruction{}}
+	for _, note := range []func(ssa.Instruction){c.index, b.noteNames, b.noteMoves} {
+		eachInstruction(fn, note)
+	}
+	b.noteReleasers()
+	return b
+}
+
+func eachInstruction(fn *ssa.Function, f func(ssa.Instruction)) {
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			f(instr)
+		}
+	}
+	for _, literal := range fn.AnonFuncs {
+		eachInstruction(literal, f)
+	}
+}
+
+func (b *body) noteNames(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.MakeClosure:
+		literal := instr.Fn.(*ssa.Function)
+		b.made[literal] = instr
+		for i, v := range instr.Bindings {
+			b.sameAs[literal.FreeVars[i]] = []ssa.Value{v}
+		}
+	case *ssa.Store:
+		variable := instr.Addr
+		for isFreeVar(variable) && len(b.sameAs[variable]) == 1 {
+			variable = b.sameAs[variable][0]
+		}
+		_, isConstant := instr.Val.(*ssa.Const)
+		if isAlloc(variable) && !isConstant {
+			b.sameAs[variable] = append(b.sameAs[variable], instr.Val)
+		}
+	case *ssa.Go, *ssa.Defer:
+		// No frame shows the arguments of these calls.
+		call := instr.(ssa.CallInstruction).Common()
+		if literal := call.StaticCallee(); literal != nil && literal.Parent() != nil {
+			b.made[literal] = instr
+			for i, arg := range call.Args {
+				b.sameAs[literal.Params[i]] = append(b.sameAs[literal.Params[i]], arg)
+			}
+		}
+	}
+}
+
+func isFreeVar(v ssa.Value) bool {
+	_, ok := v.(*ssa.FreeVar)
+	return ok
+}
+
+func (b *body) noteMoves(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.Store:
+		b.assign(b.placeOf(instr.Addr), instr.Val, instr)
+	case *ssa.MapUpdate:
+		b.assign(b.placeOf(instr.Map), instr.Key, instr)
+		b.assign(b.placeOf(instr.Map), instr.Value, instr)
+	case *ssa.Send:
+		b.send(instr.Chan, instr.X, instr)
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if state.Dir == types.SendOnly {
+				b.send(state.Chan, state.Send, instr)
+			}
+		}
+	case *ssa.Phi:
+		for _, v := range instr.Edges {
+			b.assign(b.placeOf(instr), v, instr)
+		}
+	case *ssa.Return:
+		for i, v := range instr.Results {
+			b.assign(place{root: instr.Parent(), result: i}, returned(v, instr), instr)
+		}
+	case *ssa.MakeClosure:
+		// A method value, as in t.Cleanup(buf.Release).
+		if method, ok := instr.Fn.(*ssa.Function).Object().(*types.Func); ok && b.isRelease(method) {
+			b.uses = append(b.uses, use{b.placeOf(instr.Bindings[0]), instr, true})
+			b.assign(b.placeOf(instr), instr.Bindings[0], instr)
+		}
+	case ssa.CallInstruction:
+		b.noteCall(instr)
+	}
+}
+
+// returned sees through the variable in which a function with a defer keeps a result.
+func returned(v ssa.Value, exit *ssa.Return) ssa.Value {
+	if load, ok := v.(*ssa.UnOp); ok && isAlloc(load.X) {
+		for _, instr := range slices.Backward(exit.Block().Instrs) {
+			if store, ok := instr.(*ssa.Store); ok && store.Addr == load.X {
+				return store.Val
+			}
+		}
+	}
+	return v
+}
+
+func isAlloc(v ssa.Value) bool {
+	_, ok := v.(*ssa.Alloc)
+	return ok
+}
+
+func (b *body) assign(to place, v ssa.Value, at ssa.Instruction) {
+	_, isConstant := v.(*ssa.Const)
+	if from := b.placeOf(v); from != to && !isConstant && mayHold(v.Type()) {
+		b.moves = append(b.moves, move{from: from, to: to, at: at})
+	}
+}
+
+func (b *body) send(channel, v ssa.Value, at ssa.Instruction) {
+	b.assign(b.placeOf(channel), v, at)
+	b.uses = append(b.uses, use{place: b.placeOf(v), at: at})
+}
+
+// noteReleasers lets a literal that releases something stand for it, as in
+//
+//	return v, func() { v.Unref() }
+func (b *body) noteReleasers() {
+	for _, u := range b.uses {
+		if closure, ok := b.made[u.at.Parent()].(*ssa.MakeClosure); ok && u.releases {
+			b.moves = append(b.moves, move{from: u.place, to: b.placeOf(closure), at: closure})
+		}
+	}
+}
+
+// holders are the places that have a reference, the first being where it started.
+type holders []holder
+
+type holder struct {
+	place
+	// by is the move that brought the reference there, or nil.
+	by ssa.Instruction
+}
+
+func (hs holders) has(p place) bool {
+	return slices.ContainsFunc(hs, func(h holder) bool { return h.place == p })
+}
+
+// inside reports whether the reference is at p, or inside it.
+func (hs holders) inside(p place) bool {
+	return slices.ContainsFunc(hs, func(h holder) bool { _, ok := h.within(p); return ok })
+}
+
+type start struct {
+	body *body
+	place
+	backward bool
+}
+
+// maxHolders bounds the work for a function that copies an object all over.
+const maxHolders = 64
+
+// onward returns the places that a reference at p gets to. It stays in a counted object:
+// were that leaked too, the reference would have been folded under it.
+func (b *body) onward(p place) holders { return b.spread(start{b, p, false}) }
+
+// backward returns the places that the object at p may have come from.
+func (b *body) backward(p place) holders { return b.spread(start{b, p, true}) }
+
+func (b *body) spread(s start) holders {
+	if known, ok := b.spreads[s]; ok {
+		return known
+	}
+	hs := holders{{place: s.place}}
+	for i := 0; i < len(hs) && len(hs) < maxHolders; i++ {
+		for _, m := range b.moves {
+			from, to := m.from, m.to
+			if s.backward {
+				from, to = to, from
+			}
+			rest, ok := hs[i].within(from)
+			if !ok || !s.backward && (m.retained || b.inCounted(rest)) {
+				continue
+			}
+			if next := b.object(to.then(rest)); !hs.has(next) && !next.path.isEndless() {
+				hs = append(hs, holder{next, m.at})
+			}
+		}
+	}
+	b.spreads[s] = hs
+	return hs
+}

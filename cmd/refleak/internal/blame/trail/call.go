@@ -1,0 +1,168 @@
+package trail
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/ownership"
+)
+
+// calleeOf returns the function or method that a call names, or nil for a func value.
+func calleeOf(call *ssa.CallCommon) *types.Func {
+	if call.IsInvoke() {
+		return call.Method
+	}
+	if static := call.StaticCallee(); static != nil {
+		fn, _ := static.Object().(*types.Func)
+		return fn
+	}
+	return nil
+}
+
+func isBuiltin(call *ssa.CallCommon) bool {
+	_, ok := call.Value.(*ssa.Builtin)
+	return ok
+}
+
+// operands returns a call's receiver, if it has one, and its arguments.
+func operands(call *ssa.CallCommon) []ssa.Value {
+	if closure, ok := call.Value.(*ssa.MakeClosure); ok && calleeOf(call) != nil {
+		return slices.Concat(closure.Bindings, call.Args)
+	}
+	if call.IsInvoke() {
+		return append([]ssa.Value{call.Value}, call.Args...)
+	}
+	return call.Args
+}
+
+// containers are the types of the standard library whose methods store their arguments, and return what is stored.
+var containers = map[string]bool{
+	"sync/atomic.Pointer": true, "sync/atomic.Value": true, "sync.Map": true,
+	"container/list.List": true, "container/list.Element": true, "container/ring.Ring": true,
+}
+
+func isContainer(fn *types.Func) bool {
+	if fn == nil || fn.Pkg() == nil || fn.Signature().Recv() == nil {
+		return false
+	}
+	named := namedOf(fn.Signature().Recv().Type())
+	return named != nil && containers[fn.Pkg().Path()+"."+named.Obj().Name()]
+}
+
+func (b *body) opOf(fn *types.Func) convention.Op {
+	if fn == nil {
+		return convention.NoOp
+	}
+	return b.pkg.Conventions.Func(fn).Op
+}
+
+// isRelease reports whether a method gives up its receiver, or what that holds.
+func (b *body) isRelease(method *types.Func) bool {
+	op := b.opOf(method)
+	return op == convention.Release || op == convention.Reset || method.Signature().Recv() != nil && isCloser(method)
+}
+
+func (b *body) noteCall(instr ssa.CallInstruction) {
+	call := instr.Common()
+	fn, args := calleeOf(call), operands(call)
+	// Of an interface's methods only those that close are followed, or nearly all code would lead everywhere.
+	if fn != nil && (!call.IsInvoke() || isCloser(fn)) && !slices.Contains(b.callees, fn) {
+		b.callees = append(b.callees, fn)
+	}
+	b.delegates = b.delegates || fn == nil && call.StaticCallee() == nil && !isBuiltin(call)
+	switch {
+	case isBuiltin(call):
+		b.noteCopies(instr, call.Value.Name())
+	case isContainer(fn):
+		for _, arg := range args[1:] {
+			b.assign(b.placeOf(args[0]), arg, instr)
+		}
+	case fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "slices":
+		b.noteCopies(instr, "append")
+	case fn != nil && len(args) > 0 && b.isRelease(fn):
+		b.uses = append(b.uses, use{b.placeOf(args[0]), instr, true})
+	case fn == nil && len(args) == 0:
+		b.uses = append(b.uses, use{b.placeOf(call.Value), instr, true})
+	case fn != nil && b.build.IsStandard(fn.Pkg()):
+	default:
+		b.noteEffects(instr, fn, args)
+	}
+}
+
+func (b *body) noteCopies(instr ssa.CallInstruction, builtin string) {
+	args := instr.Common().Args
+	if builtin == "copy" {
+		b.assign(b.placeOf(args[0]), args[1], instr)
+	} else if builtin == "append" && instr.Value() != nil {
+		for _, arg := range args {
+			b.assign(b.placeOf(instr.Value()), arg, instr)
+		}
+	}
+}
+
+// noteEffects replays the analyzer's summary of a callee. What has none may take any argument over.
+func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa.Value) {
+	s := b.build.Summary(fn)
+	firstArg := len(args) - instr.Common().Signature().Params().Len()
+	if s == nil {
+		s = new(ownership.Summary)
+		for i := max(0, firstArg); i < len(args); i++ {
+			s.Escapes = append(s.Escapes, ownership.Place{Index: i})
+		}
+	}
+	here := func(p ownership.Place) (_ place, ok bool) {
+		switch {
+		case p.Result && instr.Value() != nil:
+			return place{instr.Value(), p.Index, b.pathOf(p.Fields)}, true
+		case !p.Result && p.Index < len(args) && mayHold(args[p.Index].Type()):
+			return b.placeOf(args[p.Index]).then(b.pathOf(p.Fields)), true
+		}
+		return place{}, false
+	}
+	for _, m := range s.Moves {
+		from, fromOK := here(m.From)
+		if to, ok := here(m.To); ok && fromOK && from != to {
+			b.moves = append(b.moves, move{from, to, instr, m.Retained})
+		}
+	}
+	for _, released := range s.Releases {
+		// A release of a field's old value, as in db.setCurrent(v), is not that of every reference that the field ever holds.
+		if p, ok := here(released); ok && len(released.Fields) == 0 {
+			b.uses = append(b.uses, use{p, instr, true})
+		}
+	}
+	_, isGo := instr.(*ssa.Go)
+	for i, arg := range args {
+		escapes := i >= firstArg && slices.ContainsFunc(s.Escapes, func(p ownership.Place) bool { return p.Index == i })
+		switch {
+		case !mayHold(arg.Type()):
+		case fn != nil && i >= firstArg && naming.Frees(fn.Name()) && len(args)-firstArg == 1:
+			b.uses = append(b.uses, use{b.placeOf(arg), instr, true})
+		case escapes || isGo:
+			b.uses = append(b.uses, use{place: b.placeOf(arg), at: instr})
+			b.noteWrapper(instr, arg)
+		}
+	}
+}
+
+// noteWrapper takes a result that must be closed for the new owner of an argument that its function may take over:
+//
+//	return NewMergedIterator(iterators)
+func (b *body) noteWrapper(instr ssa.CallInstruction, arg ssa.Value) {
+	results := instr.Common().Signature().Results()
+	if instr.Value() == nil || results.Len() == 0 {
+		return
+	}
+	if t := results.At(0).Type(); len(closersOf(t)) > 0 && !b.isCounted(t) && !b.canBeRetained(t) {
+		b.assign(place{root: instr.Value(), path: "/" + somewhere}, arg, instr)
+	}
+}
+
+func (b *body) canBeRetained(t types.Type) bool {
+	counted := b.pkg.Conventions.Type(t)
+	return counted != nil && counted.Method(convention.Acquire) != ""
+}

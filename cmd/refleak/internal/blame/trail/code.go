@@ -1,0 +1,232 @@
+// Package trail follows a reference along a call stack that raised or lowered its count.
+//
+// The run has shown which calls the reference went through, so nothing here
+// has to find references, or to prove a leak. It only reads where each frame
+// puts the one that it is known to have, and asks the analyzer what the calls
+// that are not on the stack do with it.
+package trail
+
+import (
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// Code is the source of a build, as far as stacks have led into it.
+type Code struct {
+	build *source.Build
+	// counted has the types whose counts were tracked, as path.Name.
+	counted map[string]bool
+	indexed int // how many of the build's packages
+	lines   map[line][]ssa.Instruction
+	bodies  map[*ssa.Function]*body
+	order   []*body
+	calls   map[string][]*ssa.Call // by the name of the callee
+	named   map[string][]*body
+	fields  map[string]*field
+	types   map[string]types.Type // by package name and their own
+	spreads map[start]holders
+}
+
+type line struct {
+	file   string
+	number int
+}
+
+// NewCode returns the code of build, in which the named types have counts.
+func NewCode(build *source.Build, counted map[string]bool) *Code {
+	return &Code{
+		build: build, counted: counted, lines: map[line][]ssa.Instruction{},
+		calls: map[string][]*ssa.Call{}, named: map[string][]*body{}, bodies: map[*ssa.Function]*body{}, fields: map[string]*field{}, types: map[string]types.Type{}, spreads: map[start]holders{},
+	}
+}
+
+// at returns the instructions on a frame's line, and whether its package has source.
+func (c *Code) at(f report.Frame) (_ []ssa.Instruction, known bool) {
+	known = len(c.build.Folder(f.File)) > 0
+	fresh := c.build.Loaded()[c.indexed:]
+	c.indexed += len(fresh)
+	for _, pkg := range fresh {
+		c.declareFields(pkg)
+	}
+	for _, pkg := range fresh {
+		for _, fn := range pkg.Funcs {
+			c.bodies[fn] = newBody(c, pkg, fn)
+			c.order = append(c.order, c.bodies[fn])
+			if fn.Object() != nil {
+				c.named[fn.Name()] = append(c.named[fn.Name()], c.bodies[fn])
+			}
+		}
+	}
+	return c.lines[line{f.File, f.Line}], known
+}
+
+func (c *Code) index(instr ssa.Instruction) {
+	if call, ok := instr.(*ssa.Call); ok && calleeOf(call.Common()) != nil {
+		name := calleeOf(call.Common()).Name()
+		c.calls[name] = append(c.calls[name], call)
+	}
+	pos := instr.Pos()
+	if pos.IsValid() {
+		c.lines[c.lineOf(pos)] = append(c.lines[c.lineOf(pos)], instr)
+	}
+}
+
+func (c *Code) lineOf(pos token.Pos) line {
+	p := c.build.Fset.Position(pos)
+	return line{filepath.ToSlash(p.Filename), p.Line}
+}
+
+// frameAt returns the frame of the line at pos, in the function of like.
+func (c *Code) frameAt(pos token.Pos, like report.Frame) report.Frame {
+	if !pos.IsValid() {
+		return like
+	}
+	l := c.lineOf(pos)
+	return report.Frame{Function: like.Function, File: l.file, Line: l.number}
+}
+
+func (c *Code) bodyOf(fn *ssa.Function) *body {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	if fn.Origin() != nil {
+		fn = fn.Origin()
+	}
+	return c.bodies[fn]
+}
+
+// callAt returns the call that a frame was making, which led to the function callee.
+func (c *Code) callAt(f report.Frame, callee string) (best ssa.CallInstruction) {
+	instrs, _ := c.at(f)
+	for _, instr := range instrs {
+		call, ok := instr.(ssa.CallInstruction)
+		if !ok {
+			continue
+		}
+		switch fn := calleeOf(call.Common()); {
+		case fn != nil && fn.Name() == lastName(callee):
+			return call
+		case isBuiltin(call.Common()):
+		case best == nil || fn == nil: // a func value has no name to go by
+			best = call
+		}
+	}
+	return best
+}
+
+// resultAt returns the call on a frame's line that yields something to release.
+func (c *Code) resultAt(f report.Frame) (ssa.Instruction, ssa.Value) {
+	instrs, _ := c.at(f)
+	for _, instr := range instrs {
+		if call, ok := instr.(*ssa.Call); ok && !isBuiltin(call.Common()) && call.Call.Signature().Results().Len() > 0 {
+			return call, call
+		}
+	}
+	return nil, nil
+}
+
+// changeAt returns the instruction with which a frame changed a count, and the value that leads to the count.
+func (c *Code) changeAt(f report.Frame) (best ssa.Instruction, subject ssa.Value) {
+	const (
+		anyObject = iota + 1
+		anyNumber
+		countedObject
+		countedNumber
+	)
+	instrs, _ := c.at(f)
+	fit := 0
+	consider := func(instr ssa.Instruction, v ssa.Value, plain, counted int) {
+		if c.leadsToCount(instr, v) {
+			plain = counted
+		}
+		if plain > fit {
+			best, subject, fit = instr, v, plain
+		}
+	}
+	for _, instr := range instrs {
+		switch instr := instr.(type) {
+		case *ssa.Store:
+			if isNumber(instr.Val.Type()) {
+				consider(instr, instr.Addr, anyNumber, countedNumber)
+			}
+		case ssa.CallInstruction:
+			if args := operands(instr.Common()); len(args) > 0 && isNumber(args[0].Type()) && isPointer(args[0].Type()) {
+				consider(instr, args[0], anyNumber, countedNumber)
+			} else if fn := calleeOf(instr.Common()); fn != nil && fn.FullName() == "(*sync.Pool).Get" {
+				consider(instr, instr.Value(), countedObject, countedObject)
+			} else if len(args) > 0 {
+				consider(instr, args[0], anyObject, anyObject)
+			}
+		case *ssa.Alloc:
+			consider(instr, instr, anyObject, countedObject)
+		case *ssa.Return: // of what a free list had
+			if len(instr.Results) > 0 {
+				consider(instr, returned(instr.Results[0], instr), anyObject, anyObject)
+			}
+		case *ssa.TypeAssert:
+			consider(instr, instr, anyObject, countedObject)
+		}
+	}
+	return best, subject
+}
+
+// leadsToCount reports whether v is a counted object, or the address of a part of one.
+func (c *Code) leadsToCount(in ssa.Instruction, v ssa.Value) bool {
+	for {
+		if c.isCounted(v.Type()) || c.bodyOf(in.Parent()).pkg.Conventions.Type(v.Type()) != nil {
+			return true
+		}
+		part, ok := v.(*ssa.FieldAddr)
+		if !ok {
+			return false
+		}
+		v = part.X
+	}
+}
+
+func (c *Code) isCounted(t types.Type) bool {
+	named := namedOf(t)
+	if named == nil || named.Obj().Pkg() == nil {
+		return false
+	}
+	if c.counted[named.Obj().Pkg().Path()+"."+named.Obj().Name()] {
+		return true
+	}
+	// It may have its count from a struct that it embeds, or from package refcnt.
+	if s, ok := named.Underlying().(*types.Struct); ok {
+		for f := range s.Fields() {
+			if !isPointer(f.Type()) && (isRefcnt(f.Type()) || f.Embedded() && c.isCounted(f.Type())) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// lastName returns Get for example.com/pool.(*Pool[...]).Get.
+func lastName(function string) string {
+	function = strings.TrimSuffix(strings.TrimSuffix(function, "-fm"), "[...]")
+	return function[strings.LastIndexByte(function, '.')+1:]
+}
+
+// bodiesOf returns the body of a function, or those of the methods that may implement an interface's.
+func (c *Code) bodiesOf(fn *types.Func) (bodies []*body) {
+	var iface *types.Interface
+	if recv := fn.Signature().Recv(); recv != nil {
+		iface, _ = recv.Type().Underlying().(*types.Interface)
+	}
+	for _, b := range c.named[fn.Name()] {
+		declared := b.fn.Object().(*types.Func)
+		if iface == nil && declared.FullName() == fn.Origin().FullName() || iface != nil && mayImplement(declared, iface) {
+			bodies = append(bodies, b)
+		}
+	}
+	return bodies
+}

@@ -1,0 +1,62 @@
+package trail
+
+import "slices"
+
+// Field returns the field that an acquire's reference was put in, as package.Type.field, or "".
+func (t *Trail) Field() string {
+	if len(t.filled) == 0 {
+		return ""
+	}
+	return t.filled[0].name
+}
+
+// InCounted reports whether an acquire's reference belongs to an object that has a count of its own.
+func (t *Trail) InCounted() bool {
+	return slices.ContainsFunc(t.filled, func(f *field) bool { return f.counted })
+}
+
+// A Meeting is what the source shows of whether a release gives up what an acquire took.
+type Meeting struct {
+	// Found is set if they name the same field, or the same variable of one function, and InVariable for the latter.
+	Found, InVariable bool
+	// InOrder is set if the release also stands after the acquire, and in no literal of its own.
+	InOrder bool
+	// Distance counts the release's stops before they first meet. Of two acquires, the nearer is its own.
+	Distance int
+}
+
+// Meets compares the trail of a release with that of an acquire.
+func (t *Trail) Meets(acquire *Trail) (m Meeting) {
+	field := acquire.Field()
+	for distance := len(t.stops) - 1; distance >= 0; distance-- {
+		r := &t.stops[distance]
+		for i := range acquire.stops {
+			if a := &acquire.stops[i]; a.body == r.body && a.isHeldAt(r) {
+				m = Meeting{true, true, m.InOrder || precedes(a.instr, r.instr), distance}
+			}
+		}
+		if field != "" && r.holders.find(func(h holder) bool { return h.path.nearest() == field }) != nil {
+			m.Found, m.Distance = true, distance
+		}
+	}
+	return m
+}
+
+// isHeldAt reports whether the place from which r releases is one where s has its reference.
+func (s *stop) isHeldAt(r *stop) bool {
+	released := r.subject()
+	return mayFollow(s.instr, r.instr) && s.holders.find(func(h holder) bool {
+		sameRoot := h.root == released.root && h.result == released.result
+		return sameRoot && (h.path == released.path || slices.Contains(h.path.fields(), somewhere) || h.path != "" && h.path.nearest() == released.path.nearest())
+	}) != nil
+}
+
+// Releaser returns the index of the frame that asked for a release: the first outside the release methods.
+func (t *Trail) Releaser() int {
+	for _, s := range t.stops {
+		if s.subject().path != "" || s.exit == nil || s.by != asCount && (s.function() == nil || !s.isRelease(s.function())) {
+			return s.frame
+		}
+	}
+	return min(1, len(t.stack)-1)
+}

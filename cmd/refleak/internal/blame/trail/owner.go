@@ -1,0 +1,100 @@
+package trail
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// WithOwners adds to suspects, if those are all fields that are looked after, the lines that made
+// an owner of such a field and never closed it. They are in no stack where a background goroutine
+// filled the field, so it looks for them in the trail's callers, and in the test that was running:
+//
+//	db := Open(dir) // never closed, so db.current is left, whichever compaction made it
+func (t *Trail) WithOwners(suspects []Suspect, test report.Frame) []Suspect {
+	f := t.code.fields[t.Field()]
+	if f == nil || t.InCounted() || suspects[0].Fault < Unknown || len(t.stops) == 0 {
+		return suspects
+	}
+	var owners []Suspect
+	for _, frame := range append(slices.Clip(t.stack[t.stops[len(t.stops)-1].frame:]), test) {
+		instrs, _ := t.code.at(frame)
+		if len(instrs) == 0 {
+			continue
+		}
+		for _, maker := range t.code.bodyOf(instrs[0].Parent()).abandoned() {
+			line := t.code.frameAt(maker.call.Pos(), frame)
+			if t.code.closes(maker.closers, f) && !slices.ContainsFunc(owners, func(s Suspect) bool { return s.Line == line }) {
+				owners = append(owners, Suspect{Frame: suspects[0].Frame, Line: line, Fault: Abandoned, Clue: report.Clue{
+					Text: "what this line makes is never closed, and its " + maker.closers[0].Name() + " would release " + f.String() + ", which was filled",
+					At:   suspects[0].Line,
+				}})
+			}
+		}
+	}
+	return append(owners, suspects...)
+}
+
+// An owner is the result of a call, which has methods that close it.
+type owner struct {
+	call    *ssa.Call
+	closers []*types.Func
+}
+
+// abandoned returns the owners that the function makes, and neither closes nor passes on.
+func (b *body) abandoned() []owner {
+	if b.owners != nil {
+		return b.owners
+	}
+	b.owners = []owner{}
+	eachInstruction(b.fn, func(instr ssa.Instruction) {
+		call, ok := instr.(*ssa.Call)
+		if !ok {
+			return
+		}
+		for i := range call.Call.Signature().Results().Len() {
+			closers := closersOf(call.Call.Signature().Results().At(i).Type())
+			if len(closers) == 0 {
+				continue
+			}
+			s := &stop{body: b, instr: call, by: asResult, holders: b.onward(place{root: call, result: i})}
+			if s.madeOwner() && s.used() == nil && s.holders.find(s.isKept) == nil && s.holders.find(s.isResult) == nil && !s.expectsFailure() {
+				b.owners = append(b.owners, owner{call, closers})
+			}
+		}
+	})
+	return b.owners
+}
+
+// MayBeReleasedBy reports whether the last release of an object of the type, as a report
+// names it, may lead to a release of t's reference. Fault is the most that the source has against t.
+func (t *Trail) MayBeReleasedBy(typ string, fault Fault) bool {
+	parent := t.code.types[bare(typ)]
+	switch {
+	case t.broken || parent == nil:
+		return true
+	case len(t.filled) == 0:
+		return fault > Dropped || t.stops[len(t.stops)-1].by != asResult
+	case t.InCounted():
+		// If its own counted owner forgets the field, that is a second fault, and shows once the first is fixed.
+		return true
+	}
+	f, closers := t.filled[0], closersOf(parent)
+	care := t.code.careOf(f)
+	return len(closers) == 0 || !care.released && care.passed || t.code.closes(closers, f) || t.code.leadTo(closers, func(b *body) bool { return b.delegates })
+}
+
+// BelongsTo reports whether t's reference is in a field of the counted type, as a report names it.
+func (t *Trail) BelongsTo(typ string) bool {
+	return slices.ContainsFunc(t.filled, func(f *field) bool { return f.counted && strings.HasPrefix(f.name, bare(typ)+".") })
+}
+
+// bare returns pool.Item for *pool.Item[int].
+func bare(typ string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(typ, "*"), "[")
+	return name
+}

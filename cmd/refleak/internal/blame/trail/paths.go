@@ -1,0 +1,226 @@
+package trail
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+)
+
+// mayFollow reports whether later can run after first. A deferred call can, wherever it stands.
+func mayFollow(first, later ssa.Instruction) bool {
+	if _, isCall := later.(*ssa.Call); !isCall || first.Parent() != later.Parent() {
+		return true
+	}
+	return precedes(first, later)
+}
+
+func precedes(first, later ssa.Instruction) bool {
+	if first.Parent() != later.Parent() {
+		return false
+	}
+	if instrs := first.Block().Instrs; first.Block() == later.Block() && slices.Index(instrs, first) < slices.Index(instrs, later) {
+		return true
+	}
+	return reaches(first.Block(), later.Block())
+}
+
+// reaches reports whether a path of at least one step leads from one block of a function to another.
+func reaches(from, to *ssa.BasicBlock) bool {
+	seen := make([]bool, len(from.Parent().Blocks))
+	for work := slices.Clone(from.Succs); len(work) > 0; {
+		block := work[len(work)-1]
+		if work = work[:len(work)-1]; !seen[block.Index] {
+			seen[block.Index], work = true, append(work, block.Succs...)
+		}
+	}
+	return seen[to.Index]
+}
+
+// drop returns a way out of the frame's function on which the reference is neither
+// released nor passed on. The position is not valid for the end of a body.
+func (s *stop) drop() (at token.Pos, found bool) {
+	begin := s.instr.Block()
+	if _, isReturn := s.instr.(*ssa.Return); isReturn {
+		return token.NoPos, false
+	}
+	if s.holders.find(func(h holder) bool {
+		return isAlloc(h.root) && h.root.Parent() != begin.Parent() && !s.isInner(h.root.Parent())
+	}) != nil {
+		return token.NoPos, false // a literal has left it in a variable of the function around it
+	}
+	settles := s.settling()
+	lastsATurn := s.by == asResult && !s.outlastsATurn(settles)
+	for instr := range settles {
+		if _, deferred := instr.(*ssa.Defer); deferred && instr.Block().Dominates(begin) {
+			return token.NoPos, false
+		}
+	}
+	seen := map[*ssa.BasicBlock]bool{}
+	var search func(block *ssa.BasicBlock, from int) bool
+	search = func(block *ssa.BasicBlock, from int) bool {
+		for _, instr := range block.Instrs[from:] {
+			if settles[instr] || s.neverReturns(instr) {
+				return false
+			}
+			if exit, ok := instr.(*ssa.Return); ok {
+				at = exit.Pos()
+				return true
+			}
+		}
+		for i, next := range block.Succs {
+			if !seen[next] && i != s.emptyBranch(block) {
+				if seen[next] = true; next == begin && lastsATurn || search(next, 0) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	found = search(begin, slices.Index(begin.Instrs, s.instr)+1)
+	return at, found
+}
+
+// isInner reports whether fn is a literal within the frame's function.
+func (s *stop) isInner(fn *ssa.Function) bool {
+	for fn != nil && fn != s.instr.Parent() {
+		fn = fn.Parent()
+	}
+	return fn != nil
+}
+
+// outlastsATurn reports whether the loop that the reference is taken in keeps it beyond the turn:
+// in a collection, or in a variable that a later turn releases.
+func (s *stop) outlastsATurn(settles map[ssa.Instruction]bool) bool {
+	begin := s.instr.Block()
+	inLoop := func(instr ssa.Instruction) bool { return reaches(instr.Block(), begin) }
+	releases := slices.ContainsFunc(slices.Collect(maps.Keys(settles)), inLoop)
+	return s.holders.find(func(h holder) bool {
+		_, isVariable := h.by.(*ssa.Phi)
+		return h.by != nil && (h.by.Parent() != begin.Parent() || inLoop(h.by) && (!isVariable || releases))
+	}) != nil
+}
+
+// settling returns the instructions of the frame's function after which it owes nothing.
+func (s *stop) settling() map[ssa.Instruction]bool {
+	settles := map[ssa.Instruction]bool{}
+	add := func(instr ssa.Instruction) {
+		for instr != nil && instr.Parent() != s.instr.Parent() {
+			instr = s.made[instr.Parent()]
+		}
+		if instr == nil {
+			return
+		}
+		settles[instr] = true
+		// A loop that releases each element has none to release if it takes no turn.
+		for head := instr.Block().Idom(); head != nil && !head.Dominates(s.instr.Block()) && reaches(instr.Block(), head); head = head.Idom() {
+			settles[head.Instrs[0]] = true
+		}
+	}
+	for _, u := range s.uses {
+		if s.ends(u) {
+			add(u.at)
+		}
+	}
+	for _, m := range s.moves {
+		for _, h := range s.holders {
+			rest, ok := h.within(m.from)
+			if to := (holder{m.to.then(rest), m.at}); ok && !m.retained && (s.isResult(to) || s.isKept(to)) {
+				add(m.at)
+			}
+		}
+	}
+	return settles
+}
+
+func (s *stop) neverReturns(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	fn := calleeOf(call.Common())
+	return fn != nil && (s.pkg.Conventions.Func(fn).NoReturn || fn.Pkg() != nil && fn.Pkg().Path() == "testing" && endsTest[fn.Name()])
+}
+
+var endsTest = map[string]bool{"Fatal": true, "Fatalf": true, "FailNow": true, "Skip": true, "Skipf": true, "SkipNow": true}
+
+// emptyBranch returns the index of the block's successor on which there is no reference,
+// since it is nil or the call that makes it has failed, or else -1.
+func (s *stop) emptyBranch(block *ssa.BasicBlock) int {
+	const then, otherwise = 0, 1
+	branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
+	if !ok {
+		return -1
+	}
+	if s.isOutcome(branch.Cond) {
+		return otherwise
+	}
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if !ok || test.Op != token.EQL && test.Op != token.NEQ {
+		return -1
+	}
+	if constant, ok := test.Y.(*ssa.Const); !ok || !constant.IsNil() {
+		return -1
+	}
+	isNil, isSet := then, otherwise
+	if test.Op == token.NEQ {
+		isNil, isSet = isSet, isNil
+	}
+	switch {
+	case isError(test.X.Type()) && (s.isOutcome(test.X) || block == s.instr.Block() && s.isStoredOutcome(test.X)):
+		return isSet
+	case !isError(test.X.Type()) && s.holders.inside(s.placeOf(test.X)):
+		return isNil
+	}
+	return -1
+}
+
+// isOutcome reports whether v is a result of the frame's call, perhaps merged with that of another.
+func (s *stop) isOutcome(v ssa.Value) bool {
+	if phi, ok := v.(*ssa.Phi); ok {
+		return slices.ContainsFunc(phi.Edges, func(v ssa.Value) bool { return any(s.placeOf(v).root) == s.instr })
+	}
+	return any(s.placeOf(v).root) == s.instr
+}
+
+// isStoredOutcome is isOutcome for a variable that lives in memory, such as a named result that a literal sets.
+func (s *stop) isStoredOutcome(v ssa.Value) bool {
+	return slices.ContainsFunc(s.sameAs[s.placeOf(v).root], s.isOutcome)
+}
+
+// expectsFailure reports whether the frame wants only an error of its call, as in
+//
+//	_, err := Open("missing")
+func (s *stop) expectsFailure() bool {
+	call, ok := s.instr.(*ssa.Call)
+	if !ok || s.by != asResult {
+		return false
+	}
+	results, ok := call.Type().(*types.Tuple)
+	if !ok || !isError(results.At(results.Len()-1).Type()) {
+		return false
+	}
+	used, checked := false, false
+	for _, instr := range *call.Referrers() {
+		part, ok := instr.(*ssa.Extract)
+		switch {
+		case !ok:
+		case part.Index == s.subject().result:
+			used = len(*part.Referrers()) > 0
+		case slices.ContainsFunc(*part.Referrers(), assertsFailure):
+			return true
+		case isError(part.Type()):
+			checked = len(*part.Referrers()) > 0
+		}
+	}
+	return checked && !used
+}
+
+func assertsFailure(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	return ok && calleeOf(call.Common()) != nil && naming.FailureAssertion(calleeOf(call.Common()).Name())
+}

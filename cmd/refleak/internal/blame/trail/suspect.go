@@ -1,0 +1,262 @@
+package trail
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// A Fault is what the source has against a line. The earlier, the more it has.
+//
+// A reference belongs to a chain of owners: it is in Iterator.snapshot, that iterator is in
+// Cursor.iter, and that cursor in a variable. Each owner must release the next, and one did not.
+type Fault uint8
+
+const (
+	// Orphaned: the line's value goes into a field that nothing releases, of a type that cannot be closed.
+	Orphaned Fault = iota
+	// Abandoned: the function keeps the value, and never releases it.
+	Abandoned
+	// Forgotten: it goes into a field that its owner's Close leaves alone.
+	Forgotten
+	// Dropped: the function that keeps it has a path without a release.
+	Dropped
+	// DroppedOnTheWay: so has a function that otherwise passes it on.
+	DroppedOnTheWay
+	// Unknown: it goes where the source does not show.
+	Unknown
+	// Replaced: it goes into a field that is looked after, but is also given other values.
+	Replaced
+	// Stored: it goes into a field that is looked after.
+	Stored
+	// Released: the function releases it on every path.
+	Released
+)
+
+// IsPlain reports whether the source shows that the release is missing, whatever path was taken.
+func (f Fault) IsPlain() bool { return f <= Forgotten }
+
+// IsCleared reports whether the source shows a release for the line.
+func (f Fault) IsCleared() bool { return f > Unknown }
+
+// A Suspect is a line of a trail that may lack its release.
+type Suspect struct {
+	// Frame is the index in the stack of the line's function. Line need not be the frame's
+	// own: for a reference that a reader took, it is the one that made the reader.
+	Frame int
+	Line  report.Frame
+	Fault Fault
+	// Field is the field that the line fills, if the fault is with that. Any line that fills it would do as well.
+	Field string
+	// Clue names the release that is missing. It may be empty.
+	Clue report.Clue
+}
+
+// Suspects returns the lines of an acquire's trail that may lack their release, the likeliest first. There is at least one.
+// Released reports whether the run has seen a release of a reference that came through the stack up to a frame.
+func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
+	var suspects []Suspect
+	for i := range t.stops {
+		s := &t.stops[i]
+		suspect := Suspect{Frame: s.frame, Line: t.line(s)}
+		add := func(fault Fault, clue report.Clue) {
+			// The source seems to have no release at all, but the run has seen one. That
+			// proves nothing where a field is given new values, and releases the old.
+			if fault.IsPlain() && !t.isReplaceable() && released(s.frame) {
+				fault, clue = Unknown, report.Clue{}
+			}
+			suspect.Fault, suspect.Clue = fault, clue
+			suspects = append(suspects, suspect)
+		}
+		fields := s.fieldsFilled()
+		for _, f := range fields {
+			suspect.Field = f.name
+			add(t.code.judge(f))
+		}
+		suspect.Field = ""
+		switch {
+		case s.exit == nil && s.isLastOwner(len(fields) > 0):
+			add(t.judgeKeeper(s))
+		case s.exit == nil || s.by == asCount && isParameter(s.holders[0]) || s.by == asPart && isParameter(s.holders[0]):
+		case s.exit.by != nil:
+			if at, drops := s.drop(); drops {
+				add(DroppedOnTheWay, t.dropClue(s, at))
+			}
+		}
+	}
+	if len(suspects) == 0 {
+		// The frame after the last that could be read, or the caller of Retain.
+		frame := min(1, len(t.stack)-1)
+		if n := len(t.stops); n > 0 {
+			frame = t.stops[n-1].frame
+		}
+		return []Suspect{{Frame: frame, Line: t.stack[frame], Fault: Unknown}}
+	}
+	slices.SortStableFunc(suspects, func(a, b Suspect) int { return cmp.Compare(a.Fault, b.Fault) })
+	return suspects
+}
+
+func (t *Trail) isReplaceable() bool {
+	return slices.ContainsFunc(t.filled, func(f *field) bool { return t.code.careOf(f).reset && t.code.careOf(f).released })
+}
+
+// line returns the line on which the frame came by the reference, or by the owner that has it.
+func (t *Trail) line(s *stop) report.Frame {
+	if maker, ok := s.subject().root.(*ssa.Call); ok && s.by == asPart {
+		return t.code.frameAt(maker.Pos(), t.stack[s.frame])
+	}
+	return t.stack[s.frame]
+}
+
+// fieldsFilled returns the fields that this frame makes answer for the reference, from the innermost.
+func (s *stop) fieldsFilled() (fields []*field) {
+	h := cmp.Or(s.exit, s.holders.find(s.isKept))
+	if h == nil && s.by != asPart {
+		// It stays in a struct of the function's own, or is taken for the field that it is read from.
+		h = s.holders.find(func(h holder) bool { return h.by != nil && len(h.path) > len(s.subject().path) })
+	}
+	if h == nil && s.isForField() {
+		h = &s.holders[0]
+	}
+	if h == nil || h.by == nil && s.by == asPart {
+		return nil
+	}
+	had := s.subject().path.fields()
+	if h.by == nil && !s.isForField() {
+		return nil
+	} else if h.by == nil || s.by == asRetain || s.by == asCount {
+		had = nil
+	}
+	for _, name := range slices.Backward(h.path.fields()) {
+		if f := s.fields[name]; f != nil && !f.inline && !slices.Contains(had, name) {
+			if fields = append(fields, f); f.counted || isParameter(*h) && !s.inCounted(h.path) {
+				break // the fields further out were filled elsewhere
+			}
+		}
+	}
+	return fields
+}
+
+// isForField reports whether a reference that is taken through a field is that field's own, as in
+//
+//	r.batch = batch
+//	r.batch.Retain()
+//
+// or in a method that retains all the parts of its receiver.
+func (s *stop) isForField() bool {
+	p := s.subject()
+	if p.path == "" || s.by == asPart || s.by == asResult {
+		return false
+	}
+	isFilled := slices.ContainsFunc(s.moves, func(m move) bool {
+		_, inside := p.within(m.to)
+		return inside && m.to.path != "" && mayFollow(m.at, s.instr)
+	})
+	return isFilled ||
+		s.function() != nil && s.used() == nil && len(s.holders) == 1 && s.actsForCaller(false)
+}
+
+// isLastOwner reports whether the frame at which a trail ends has the duty to release, and not merely a field that it filled.
+func (s *stop) isLastOwner(filledField bool) bool {
+	if s.holders.find(s.isKept) != nil || s.inCounted(s.subject().path) && s.isForField() || s.isForField() && !s.madeOwner() {
+		return !filledField
+	}
+	return s.by != asPart || s.madeOwner() && s.holders.find(s.isResult) == nil
+}
+
+// madeOwner reports whether the thing that the reference was stored in is new in this frame, and no loan.
+func (s *stop) madeOwner() bool {
+	switch maker := s.subject().root.(type) {
+	case *ssa.Alloc:
+		return true
+	case *ssa.Call:
+		fn := calleeOf(maker.Common())
+		return fn != nil && (naming.Constructor(fn.Name()) || naming.Initializer(fn.Name()) || s.returnsNew(maker))
+	}
+	return false
+}
+
+// returnsNew reports whether a function returns nothing that it was given, or that is global.
+func (s *stop) returnsNew(call *ssa.Call) bool {
+	callee := call.Common().StaticCallee()
+	if callee == nil || callee.Signature.Recv() == nil {
+		return callee != nil
+	}
+	b := s.bodyOf(callee)
+	return b != nil && b.backward(place{root: b.fn, result: s.subject().result}).find(isParameter) == nil
+}
+
+func (c *Code) judge(f *field) (Fault, report.Clue) {
+	care, stored := c.careOf(f), "it was stored in "+f.String()
+	switch {
+	case care.closer == nil && !care.released && !care.passed:
+		return Orphaned, report.Clue{Text: stored + ", which nothing releases"}
+	case care.closer != nil && !care.closed:
+		closer := namedOf(f.owner).Obj().Name() + "." + care.closer.Name()
+		return Forgotten, report.Clue{
+			Text: fmt.Sprintf("%s, which is not released by %s", stored, closer),
+			At:   c.frameAt(care.closerAt, report.Frame{Function: care.closer.Pkg().Path() + "." + closer}),
+		}
+	case !care.released:
+		return Unknown, report.Clue{Text: stored}
+	case care.reset:
+		return Replaced, report.Clue{Text: stored + ", and was either replaced there without a release, or its owner was never closed"}
+	}
+	return Stored, report.Clue{Text: stored + ", whose owner was never closed, or was closed without releasing it"}
+}
+
+// judgeKeeper judges the frame that has the reference in a variable.
+func (t *Trail) judgeKeeper(s *stop) (Fault, report.Clue) {
+	used := s.used()
+	switch {
+	case t.broken || s.holders.find(s.isKept) != nil || s.holders.find(s.isResult) != nil || used == nil && s.expectsFailure():
+		return Unknown, report.Clue{}
+	case used == nil && (s.holders.find(s.isUnread) != nil || s.isUnderAnotherName()):
+		return Unknown, report.Clue{}
+	case used == nil:
+		return Abandoned, report.Clue{Text: s.name(t) + " neither releases it nor passes it on"}
+	}
+	if at, drops := s.drop(); drops && used.releases {
+		return Dropped, t.dropClue(s, at)
+	} else if !used.releases {
+		return Unknown, report.Clue{Text: "it was passed on", At: t.code.frameAt(used.at.Pos(), t.stack[s.frame])}
+	}
+	return Released, report.Clue{}
+}
+
+// isUnderAnotherName reports whether the frame retains something that a method lends,
+// and calls that method again, for what may be the same thing:
+//
+//	for _, b := range data.Buffers() { b.Retain() }
+//	return &Data{buffers: data.Buffers()}
+func (s *stop) isUnderAnotherName() bool {
+	lender, ok := s.subject().root.(*ssa.Call)
+	if !ok || s.by != asRetain || calleeOf(lender.Common()) == nil || len(operands(lender.Common())) != 1 {
+		return false
+	}
+	return slices.ContainsFunc(s.calls[calleeOf(lender.Common()).Name()], func(other *ssa.Call) bool {
+		return other != lender && other.Parent() == lender.Parent()
+	})
+}
+
+// isUnread reports whether the frame has put the reference in something that it did not make, and whose fate it does not show.
+func (s *stop) isUnread(h holder) bool {
+	_, isPhi := h.root.(*ssa.Phi)
+	call, isCall := h.root.(*ssa.Call)
+	return h.by != nil && len(h.path) > len(s.subject().path) && (isPhi || isCall && h.by != call && !isBuiltin(call.Common()))
+}
+
+func (s *stop) name(t *Trail) string { return report.ShortFunction(t.stack[s.frame].Function) }
+
+func (t *Trail) dropClue(s *stop, at token.Pos) report.Clue {
+	if !at.IsValid() {
+		return report.Clue{Text: s.name(t) + " has a path that does not release it"}
+	}
+	return report.Clue{Text: s.name(t) + " can return without releasing it,", At: t.code.frameAt(at, t.stack[s.frame])}
+}

@@ -1,0 +1,272 @@
+package trail
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/ownership"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// A Trail is the way of a reference through the frames of a stack, from the count outward.
+type Trail struct {
+	code  *Code
+	stack []report.Frame
+	stops []stop
+	// filled has the fields that an acquire's reference went into, from the innermost.
+	filled []*field
+	// broken is set if the trail ends only because a frame's source is missing.
+	broken bool
+}
+
+// A stop is one frame of a trail.
+type stop struct {
+	*body
+	frame   int // in the stack
+	instr   ssa.Instruction
+	holders holders
+	// by is how the reference came into the frame, and exit the holder by which it leaves, if it does.
+	by   passage
+	exit *holder
+}
+
+// A passage is how a reference gets from a function to its caller.
+type passage uint8
+
+const (
+	asCount  passage = iota // it does not: this frame changed the count
+	asResult                // as from a constructor
+	asRetain                // as from Retain: the caller has one more reference to what it passed
+	asPart                  // it is stored in something of the caller's, which need not know of it
+)
+
+func (s *stop) subject() place { return s.holders[0].place }
+
+// Acquire follows the reference that a stack took to the frame that does not pass it on.
+// First says that it was the object's first.
+func (c *Code) Acquire(stack []report.Frame, first bool) *Trail {
+	return c.acquire(stack, asCount, first)
+}
+
+// Result is Acquire for something that the innermost frame got as the first result of a call, as from a pool.
+func (c *Code) Result(stack []report.Frame) *Trail { return c.acquire(stack, asResult, true) }
+
+func (c *Code) acquire(stack []report.Frame, by passage, first bool) *Trail {
+	t := c.follow(stack, by, (*body).onward, func(s *stop) (*holder, passage) { return s.handOn(first) })
+	for i := range t.stops {
+		t.filled = append(t.filled, t.stops[i].fieldsFilled()...)
+	}
+	return t
+}
+
+// Release follows the reference that a stack gave up back to the frame that did not get it from its caller.
+func (c *Code) Release(stack []report.Frame) *Trail {
+	return c.follow(stack, asCount, (*body).backward, func(s *stop) (*holder, passage) { return s.holders.find(isParameter), asPart })
+}
+
+func (c *Code) follow(stack []report.Frame, by passage, spread func(*body, place) holders, leave func(*stop) (*holder, passage)) *Trail {
+	t := &Trail{code: c, stack: stack}
+	instr, subject := c.changeAt(stack[0])
+	if by == asResult {
+		instr, subject = c.resultAt(stack[0])
+	}
+	if instr == nil {
+		t.broken = true
+		return t
+	}
+	s := stop{body: c.bodyOf(instr.Parent()), instr: instr, by: by}
+	for p := s.placeOf(subject); ; {
+		s.holders = spread(s.body, c.object(p))
+		exit, by := leave(&s)
+		caller, call := t.caller(&s, exit)
+		if call == nil {
+			t.stops = append(t.stops, s)
+			return t
+		}
+		s.exit = exit
+		t.stops = append(t.stops, s)
+		s = stop{body: c.bodyOf(call.Parent()), frame: caller, instr: call, by: by}
+		var ok bool
+		if p, ok = s.receive(call, exit.place); !ok {
+			t.stops[len(t.stops)-1].exit = nil
+			return t
+		}
+	}
+}
+
+// caller returns the frame and the call that the reference leaves s for, by exit. That may be
+// several frames away, if s is a literal that has stored it in a variable of the function around it.
+func (t *Trail) caller(s *stop, exit *holder) (frame int, call ssa.CallInstruction) {
+	if exit == nil {
+		return 0, nil
+	}
+	owner, isResult := exit.root.(*ssa.Function)
+	if !isResult {
+		owner = exit.root.Parent()
+	}
+	frame = s.frame
+	for owner != s.instr.Parent() && frame < len(t.stack) && lastName(t.stack[frame].Function) != owner.Name() {
+		frame++
+	}
+	for frame++; frame < len(t.stack); frame++ {
+		// The standard library passes on the results of what it calls, as sync.Pool does those of New.
+		if _, known := t.code.at(t.stack[frame]); known {
+			call = t.code.callAt(t.stack[frame], t.stack[frame-1].Function)
+			t.broken = call == nil
+			return frame, call
+		} else if !isResult {
+			break
+		}
+	}
+	return 0, nil
+}
+
+// receive returns the caller's name for a place among the callee's parameters or results.
+func (s *stop) receive(call ssa.CallInstruction, p place) (_ place, ok bool) {
+	param, isParam := p.root.(*ssa.Parameter)
+	if !isParam {
+		if call.Value() == nil {
+			return place{}, false
+		}
+		return place{call.Value(), min(p.result, max(0, call.Common().Signature().Results().Len()-1)), p.path}, true
+	}
+	// A method that is called through a func value has a receiver that the call does not show.
+	params, args := param.Parent().Params, operands(call.Common())
+	switch i := slices.Index(params, param) - (len(params) - len(args)); {
+	case len(args) > len(params):
+		return place{}, false
+	case i < 0:
+		return s.placeOf(call.Common().Value).then(p.path), true
+	default:
+		return s.placeOf(args[i]).then(p.path), true
+	}
+}
+
+func (hs holders) find(matches func(holder) bool) *holder {
+	if i := slices.IndexFunc(hs, matches); i >= 0 {
+		return &hs[i]
+	}
+	return nil
+}
+
+func isParameter(h holder) bool {
+	_, ok := h.root.(*ssa.Parameter)
+	return ok
+}
+
+// isKept reports whether the function has put the reference where it outlives the call.
+func (s *stop) isKept(h holder) bool {
+	if s.by == asPart && s.inCounted(h.path) {
+		return false // a part's pointer back to the owner
+	}
+	_, isGlobal := h.root.(*ssa.Global)
+	return h.by != nil && (isGlobal || isParameter(h) || s.inCounted(h.path))
+}
+
+// isResult reports whether h is a result of the frame's function, or of one that it is written in.
+func (s *stop) isResult(h holder) bool {
+	for fn := s.instr.Parent(); fn != nil; fn = fn.Parent() {
+		if h.root == fn {
+			return !s.inCounted(h.path)
+		}
+	}
+	return false
+}
+
+// handOn returns the holder by which the frame passes the reference to its caller, or nil.
+func (s *stop) handOn(first bool) (*holder, passage) {
+	start, kept, result := &s.holders[0], s.holders.find(s.isKept), s.holders.find(s.isResult)
+	isCallers := isParameter(*start)
+	switch {
+	case s.by == asPart && isCallers:
+		return start, asPart
+	case s.by == asCount && isCallers && s.isAcquire() && start.path == "":
+		return start, asRetain
+	case result != nil && (kept == nil || s.owns(result)):
+		return result, asResult
+	case kept != nil && isParameter(*kept) && kept.path == "":
+		return kept, asRetain // an argument that is filled in
+	case kept != nil && isParameter(*kept) && !s.inCounted(kept.path):
+		return kept, asPart
+	case kept == nil && isCallers && !s.inCounted(start.path) && s.actsForCaller(first):
+		return start, asRetain
+	}
+	return nil, 0
+}
+
+func (s *stop) function() *types.Func {
+	fn, _ := s.instr.Parent().Object().(*types.Func)
+	return fn
+}
+
+func (s *stop) isAcquire() bool {
+	return slices.Contains([]convention.Op{convention.Acquire, convention.TryAcquire, convention.Clone, convention.Init}, s.opOf(s.function()))
+}
+
+// owns reports whether the result is the caller's to release. One
+// that the function has also stored is otherwise a loan, as a reader's current record is.
+func (s *stop) owns(result *holder) bool {
+	summary := s.build.Summary(s.function())
+	return summary != nil && slices.ContainsFunc(summary.Owned, func(p ownership.Place) bool { return p.Result && p.Index == result.result }) ||
+		s.function() != nil && s.isReleasedByACaller(s.function(), result.result)
+}
+
+// isReleasedByACaller reports whether some function releases a result of fn.
+func (c *Code) isReleasedByACaller(fn *types.Func, result int) bool {
+	return slices.ContainsFunc(c.calls[fn.Name()], func(call *ssa.Call) bool {
+		if !slices.Contains(c.bodiesOf(calleeOf(call.Common())), c.bodiesOf(fn)[0]) {
+			return false
+		}
+		b := c.bodyOf(call.Parent())
+		s := &stop{body: b, instr: call, holders: holders{{place: place{root: call, result: result}}}}
+		return s.used() != nil && s.used().releases
+	})
+}
+
+// actsForCaller tells a function that takes a reference for its caller, such as
+// retainAll, from one that takes it for work of its own and fails to release it.
+// Their bodies are alike, so their names and their results must say.
+func (s *stop) actsForCaller(first bool) bool {
+	fn := s.function()
+	if fn == nil || s.used() != nil {
+		return false
+	}
+	if s.isAcquire() || s.by == asCount && s.subject().path == "" || first && naming.Initializer(fn.Name()) {
+		return true
+	}
+	for result := range fn.Signature().Results().Variables() {
+		if _, plain := result.Type().Underlying().(*types.Basic); !plain && !isError(result.Type()) {
+			return false
+		}
+	}
+	return naming.Acquirer(fn.Name()) || s.isOnlyCall()
+}
+
+func (s *stop) isOnlyCall() bool {
+	calls := 0
+	eachInstruction(s.instr.Parent(), func(instr ssa.Instruction) {
+		if _, ok := instr.(ssa.CallInstruction); ok {
+			calls++
+		}
+	})
+	return calls == 1 && len(s.instr.Parent().Blocks) == 1 && s.subject().path == ""
+}
+
+// used returns a use that may end the frame's duty, a release if there is one.
+func (s *stop) used() (found *use) {
+	for i, u := range s.uses {
+		if s.ends(u) && (found == nil || u.releases && !found.releases) {
+			found = &s.uses[i]
+		}
+	}
+	return found
+}
+
+// ends reports whether u may end the frame's duty.
+func (s *stop) ends(u use) bool {
+	return u.at != s.instr && s.holders.inside(u.place) && mayFollow(s.instr, u.at)
+}

@@ -1,0 +1,96 @@
+package trail
+
+import (
+	"go/types"
+	"strings"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+)
+
+func isPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
+}
+
+func pointee(t types.Type) types.Type {
+	if p, ok := t.Underlying().(*types.Pointer); ok {
+		return p.Elem()
+	}
+	return t
+}
+
+func namedOf(t types.Type) *types.Named {
+	named, _ := types.Unalias(pointee(t)).(*types.Named)
+	return named
+}
+
+func isRefcnt(t types.Type) bool {
+	named := namedOf(t)
+	return named != nil && named.Obj().Pkg() != nil && strings.HasSuffix(named.Obj().Pkg().Path(), "refleak/refcnt")
+}
+
+// isNumber reports whether t is, or points to, something that a count is kept in.
+func isNumber(t types.Type) bool {
+	if basic, ok := pointee(t).Underlying().(*types.Basic); ok {
+		return basic.Info()&types.IsInteger != 0
+	}
+	named := namedOf(t)
+	if named == nil || named.Obj().Pkg() == nil {
+		return false
+	}
+	name := named.Obj().Name()
+	return isRefcnt(t) || strings.Contains(named.Obj().Pkg().Name(), "atomic") && (strings.HasPrefix(name, "Int") || strings.HasPrefix(name, "Uint"))
+}
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+// mayHold reports whether a value of type t can lead to an object: a number, a string or an error cannot.
+func mayHold(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		return u.Kind() == types.UnsafePointer
+	case *types.Slice:
+		_, plain := u.Elem().Underlying().(*types.Basic)
+		return !plain
+	}
+	return !isError(t)
+}
+
+// closersOf returns the methods of t that are named for ending its life.
+func closersOf(t types.Type) (closers []*types.Func) {
+	if !types.IsInterface(t) && !isPointer(t) {
+		t = types.NewPointer(t)
+	}
+	for method := range types.NewMethodSet(t).Methods() {
+		if fn := method.Obj().(*types.Func); isCloser(fn) {
+			closers = append(closers, fn)
+		}
+	}
+	return closers
+}
+
+// isCloser tells Close() and Release(force) from Put(key, value).
+func isCloser(fn *types.Func) bool {
+	for param := range fn.Signature().Params().Variables() {
+		if _, plain := param.Type().Underlying().(*types.Basic); !plain && param.Type().String() != "context.Context" {
+			return false
+		}
+	}
+	name := fn.Name()
+	return naming.Lowers(name) || naming.Closer(name) || naming.Destructor(name) && fn.Signature().Params().Len() == 0
+}
+
+// mayImplement reports whether the receiver of method has methods of all the interface's names.
+// Their signatures cannot be compared, since each package is checked on its own.
+func mayImplement(method *types.Func, iface *types.Interface) bool {
+	recv := method.Signature().Recv()
+	if recv == nil {
+		return false
+	}
+	for wanted := range iface.Methods() {
+		if found, _, _ := types.LookupFieldOrMethod(recv.Type(), true, method.Pkg(), wanted.Name()); found == nil {
+			return false
+		}
+	}
+	return true
+}

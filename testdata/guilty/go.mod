@@ -1,0 +1,3 @@
+module example.com/guilty
+
+go 1.26

@@ -1,0 +1,81 @@
+package guilty
+
+import (
+	"sync/atomic"
+	"testing"
+)
+
+type Reader struct{ record, dict *Buf }
+
+func NewReader() *Reader { return new(Reader) }
+
+func (r *Reader) Next() *Buf {
+	if r.record != nil {
+		r.record.Release()
+	}
+	r.record = New()
+	return r.record
+}
+
+func (r *Reader) loadDict() {
+	r.dict = New() // guilty: it was stored in Reader.dict, which is not released by Reader.Close at owners_test.go:24
+}
+
+func (r *Reader) Close() {
+	if r.record != nil {
+		r.record.Release()
+	}
+}
+
+func TestCloseForgetsAField(*testing.T) {
+	r := NewReader()
+	defer r.Close()
+	r.loadDict()
+	r.Next()
+}
+
+func TestReaderNeverClosed(*testing.T) {
+	r := NewReader() // guilty: neither releases it nor passes it on
+	r.Next()
+	r.Next()
+}
+
+type Engine struct{ current atomic.Pointer[Buf] }
+
+func OpenEngine() *Engine {
+	e := new(Engine)
+	e.current.Store(New())
+	return e
+}
+
+func (e *Engine) compact(done chan bool) {
+	e.current.Swap(New()).Release()
+	close(done)
+}
+
+func (e *Engine) Compact() {
+	done := make(chan bool)
+	go e.compact(done)
+	<-done
+}
+
+func (e *Engine) Close() { e.current.Load().Release() }
+
+func TestEngineClosed(*testing.T) {
+	e := OpenEngine()
+	defer e.Close()
+	e.Compact()
+}
+
+func TestFilledInTheBackground(*testing.T) {
+	e := OpenEngine() // guilty: is never closed, and its Close would release Engine.current
+	e.Compact()
+}
+
+func TestChildFolds(*testing.T) {
+	b := New()
+	defer b.Release()
+	NewBatch(b) // guilty: neither
+}
+
+func TestBackPointer(*testing.T) { OpenStore().Close() }
