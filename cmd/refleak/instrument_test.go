@@ -29,6 +29,9 @@ func TestExistingCounts(t *testing.T) {
 		{"handwritten", nil},
 		{"handwritten", []string{"-race"}},
 		{"handwritten", []string{"-cover", "-gcflags=-N -l"}},
+		{"pairs", nil},
+		{"pairs", []string{"-race"}},
+		{"cmemory", nil},
 		{"arrowuser", nil},
 		{"grpcuser", nil},
 	} {
@@ -46,7 +49,7 @@ func TestExistingCounts(t *testing.T) {
 			var found []string
 			for _, s := range r.Findings() {
 				found = append(found, fmt.Sprint(s.Place(), " ", s.Verdict))
-				assert.NotEmpty(t, s.Traces[0].History, s.Place())
+				assert.True(t, len(s.Traces[0].History) > 0 || s.Kind == "pair" && s.Verdict.IsLive(), "%s has no history", s.Place())
 				assert.NotEmpty(t, s.Traces[0].Test, s.Place())
 			}
 			want := wanted(t, dir)

@@ -61,6 +61,7 @@ func run(pass *analysis.Pass) (any, error) {
 			set.directed[fact.Object.(*types.Func)] = f.Func
 		}
 	}
+	set.checkPairDirectives()
 	return set, nil
 }
 

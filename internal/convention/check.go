@@ -65,7 +65,7 @@ func (s *Set) mistakes(pkg *types.Package, builtin bool) []mistake {
 		exact := !slices.ContainsFunc(sec.packages, func(p packagePattern) bool { return p.tree || p.path != sec.packages[0].path })
 		if sec.file.builtin == builtin && exact && sec.covers(pkg.Path()) {
 			check(sec.types, s.checkType)
-			check(sec.funcs, checkFunc)
+			check(sec.funcs, s.checkFunc)
 		}
 	}
 	return found
@@ -91,10 +91,16 @@ func (s *Set) checkType(pkg *types.Package, name string, r *rule) error {
 	return err
 }
 
-func checkFunc(pkg *types.Package, symbol string, r *rule) error {
+func (s *Set) checkFunc(pkg *types.Package, symbol string, r *rule) error {
 	typeName, method, isMethod := strings.Cut(symbol, ".")
 	fn, _ := pkg.Scope().Lookup(symbol).(*types.Func)
-	if isMethod {
+	if typeName == "C" && pkg.Scope().Lookup("C") == nil {
+		if fn = cFunction(pkg, method); fn == nil && pkg != s.pkg.Types {
+			return nil // only the package itself shows what it calls
+		} else if fn == nil {
+			return fmt.Errorf("the package does not call %s", symbol)
+		}
+	} else if isMethod {
 		named, err := findType(pkg, typeName)
 		if err != nil {
 			return err
@@ -109,6 +115,9 @@ func checkFunc(pkg *types.Package, symbol string, r *rule) error {
 	if fn == nil {
 		return fmt.Errorf("the package has no function %s", symbol)
 	}
-	_, err := bindFunc(fn.Signature(), r.clauses, "")
+	f, err := bindFunc(fn.Signature(), r.clauses, "")
+	if err == nil && !r.file.builtin {
+		err = s.Pairs(nil).futile(fn, f)
+	}
 	return err
 }

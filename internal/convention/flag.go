@@ -9,11 +9,11 @@ type flag struct {
 type flags []flag
 
 func (t *Type) flags() flags {
-	return flags{{"fresh", &t.Fresh}, {"lasting", &t.Lasting}, {"no-fix", &t.NoFix}, {"untracked", &t.Untracked}}
+	return flags{{"fresh", &t.Fresh}, {"lasting", &t.Lasting}, {"no-fix", &t.NoFix}, {"untracked", &t.Untracked}, {"repeatable", &t.Repeatable}}
 }
 
 func (f *Func) flags() flags {
-	return flags{{"callback", &f.Callback}, {"once", &f.Once}, {"copy", &f.Copy}, {"no-return", &f.NoReturn}, {"fill", &f.Fill}}
+	return flags{{"callback", &f.Callback}, {"once", &f.Once}, {"copy", &f.Copy}, {"no-return", &f.NoReturn}, {"fill", &f.Fill}, {"repeatable", &f.Repeatable}}
 }
 
 func (fs flags) set(word string) {

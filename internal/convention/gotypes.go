@@ -36,8 +36,11 @@ func receiverOf(fn *types.Func) *types.Named {
 	return nil
 }
 
-// symbolOf spells fn as rules do: "Func" or "Type.Method".
+// symbolOf spells fn as rules do: "Func", "Type.Method" or "C.func".
 func symbolOf(fn *types.Func) string {
+	if name := CName(fn); name != "" {
+		return "C." + name
+	}
 	if named := receiverOf(fn); named != nil {
 		return named.Obj().Name() + "." + fn.Name()
 	}

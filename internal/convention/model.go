@@ -107,6 +107,8 @@ type Func struct {
 	Once bool
 	// Fill means that the receiver must be released afterwards, even if it was a zero value.
 	Fill bool
+	// Repeatable means that consuming the same value again does no harm.
+	Repeatable bool
 	// Switch, if set, is a parameter on which the owned results depend.
 	Switch *Switch
 	// Copy means that the first result holds the elements of the first argument.
@@ -173,6 +175,8 @@ type Type struct {
 	Origin  string // as Func.Origin
 	// Untracked means that correct programs leave references behind, so the count is not instrumented.
 	Untracked bool
+	// Repeatable means that a second release does no harm, as with most Close methods.
+	Repeatable bool
 	// Partial marks a struct that is not counted itself, but lends its counter and some of
 	// the methods to the counted types that embed it. [Set.Type] never returns one.
 	Partial bool

@@ -52,10 +52,17 @@ var Unknown = sync.OnceValue(func() ID { return Restore(nil) })
 
 func resolve(pcs []uintptr) []report.Frame {
 	raw := make([]report.Frame, 0, len(pcs))
-	for iter, more := runtime.CallersFrames(pcs), true; more; {
+	for i := 0; pcs[i] != 0; i++ {
 		var f runtime.Frame
-		f, more = iter.Next()
-		raw = append(raw, report.Frame{Function: f.Function, File: f.File, Line: f.Line})
+		for iter, more := runtime.CallersFrames([]uintptr{pcs[i], 0}), true; more; {
+			f, more = iter.Next()
+			raw = append(raw, report.Frame{Function: f.Function, File: f.File, Line: f.Line})
+		}
+		// The runtime leaves out a defer statement's wrapper if the call has been inlined into it.
+		if whole := runtime.FuncForPC(f.Entry); whole != nil && whole.Name() != f.Function && strings.Contains(whole.Name(), ".deferwrap") {
+			file, line := whole.FileLine(f.Entry)
+			raw = append(raw, report.Frame{Function: whole.Name(), File: file, Line: line})
+		}
 	}
 	return raw
 }

@@ -56,6 +56,7 @@ func Start(existing bool) (direct Mailbox) {
 		r := verdict.Last()
 		// Tests have their helper processes fail, or exit halfway, on purpose.
 		r.Final = !child || succeeded && !inTest()
+		r.Kinds = live.TakenByKind()
 		dropChildrensHistories(&r)
 		send(Message{Report: &r})
 	})

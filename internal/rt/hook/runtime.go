@@ -1,21 +1,6 @@
 package hook
 
-import "github.com/refleak/refleak/internal/rt/resource"
-
 // The functions in this file stand in for some of the standard library's and the language's.
-
-// Put is sync.Pool's. Some pools hold objects with the count set for the next user, and may drop them.
-func Put(pool interface{ Put(any) }, object any) {
-	pooled(resource.Parked, object)
-	pool.Put(object)
-}
-
-// Get is sync.Pool's.
-func Get(pool interface{ Get() any }) any {
-	object := pool.Get()
-	pooled(resource.Drawn, object)
-	return object
-}
 
 // Recovered wraps the result of recover.
 func Recovered(value any) any {

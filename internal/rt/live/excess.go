@@ -31,21 +31,30 @@ func (g *Guard) overreleased(r *record) {
 		return
 	}
 	excesses.enter()
-	e := excesses.first
-	for e != nil && e.Stack != g.stack {
-		e = e.next
-	}
-	if e == nil {
-		e = &Excess{Stack: g.stack, next: excesses.first}
+	if e := addExcess(g.stack); e.Count == 1 {
 		if r != nil && r.class.field == g.field {
 			r.describe(&e.History)
 		} else {
 			e.History.Type = classOf(g.field, g.owner, g.number).name
 		}
+	}
+	excesses.leave()
+}
+
+// addExcess counts one more for the stack. The caller holds the lock, and fills in the history of the first.
+//
+//go:norace
+func addExcess(stack callstack.ID) *Excess {
+	e := excesses.first
+	for e != nil && e.Stack != stack {
+		e = e.next
+	}
+	if e == nil {
+		e = &Excess{Stack: stack, next: excesses.first}
 		excesses.first = e
 	}
 	e.Count++
-	excesses.leave()
+	return e
 }
 
 // Excesses returns the releases too many so far.

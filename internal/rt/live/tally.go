@@ -28,6 +28,7 @@ type Change struct {
 type History struct {
 	// ID tells the count from every other while it is live.
 	ID    uintptr
+	Kind  resource.Kind
 	Type  string
 	Bytes int64
 	// Balance counts the references that are owed.

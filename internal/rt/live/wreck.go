@@ -27,8 +27,9 @@ type Remains struct {
 //go:norace
 func Salvage(f func(Remains)) (taken int64) {
 	for e := excesses.first; e != nil; e = e.next {
-		f(Remains{Verdict: report.Overreleased, Type: e.History.Type, Balance: e.Count, Last: Change{Stack: e.Stack}, Changes: e.History.Changes})
+		f(Remains{Kind: e.History.Kind, Verdict: report.Overreleased, Type: e.History.Type, Balance: e.Count, Last: Change{Stack: e.Stack}, Changes: e.History.Changes})
 	}
+	taken = salvagePairs(f)
 	for i := range countShards {
 		taken += countShards[i].taken
 		for _, r := range countShards[i].buckets {

@@ -33,6 +33,8 @@ type Report struct {
 	// Tracked counts the references recorded since the start, put or not. At
 	// zero, an empty report proves nothing.
 	Tracked int64 `json:"tracked"`
+	// Kinds divides Tracked by what was checked, such as "pools" and "C memory". Only refleak run and test fill it in.
+	Kinds map[string]int64 `json:"kinds,omitempty"`
 	// Unchecked says what should have been checked and was not, why, and what
 	// would mend or accept that. A report with any is never an all-clear.
 	Unchecked []string `json:"unchecked,omitempty"`
@@ -50,7 +52,9 @@ type Site struct {
 	Frame
 	Type    string  `json:"type"`
 	Verdict Verdict `json:"verdict"`
-	Count   int64   `json:"count"`
+	// Kind is "pooled" for an object of a sync.Pool, "pair" for anything else that has no count, and empty for the rest.
+	Kind  string `json:"kind,omitempty"`
+	Count int64  `json:"count"`
 	// Bytes is the size of the values referred to, or zero if it is unknown.
 	Bytes int64 `json:"bytes,omitempty"`
 	// Age is that of the oldest reference.

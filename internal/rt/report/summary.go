@@ -46,6 +46,8 @@ func (e Entry) Advice() string {
 	switch {
 	case !e.Finding:
 		return ""
+	case e.Kind != "" && e.Verdict != UseAfterRelease:
+		return e.adviceForKind()
 	case e.Verdict == Overreleased:
 		return "the count was already zero; remove one of the releases, or take the reference that it gives up"
 	case e.Verdict == UseAfterRelease:

@@ -30,6 +30,9 @@ func (t Text) Write(w io.Writer, r Report) error {
 	p := &printer{Text: t, out: bufio.NewWriterSize(w, 32<<10), sources: NewSources(r)}
 	entries := Fold(r)
 	p.line(p.Paint(Bold, "refleak: "+Headline(r, entries)))
+	if len(r.Kinds) > 0 && len(entries) == 0 {
+		p.line(p.Paint(Faint, "checked: "), kinds(r))
+	}
 	if freshness := Freshness(r); freshness != "" && len(entries) > 0 {
 		p.line(p.Paint(Faint, freshness))
 	}

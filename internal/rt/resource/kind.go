@@ -13,4 +13,12 @@ const (
 	// Handle is one reference with a token of its own, such as a sharedptr.Ptr.
 	// The token ties its release to its acquire.
 	Handle
+	// Pair is something with no count that one call makes and another ends: C memory, a cgo.Handle,
+	// a mapping, or what a convention declares. It is known by its address or its number.
+	Pair
+	// Pooled is an object of a sync.Pool. It may be dropped, but not put twice.
+	Pooled
 )
+
+// Word names the kinds that have no count, as reports do. It is empty for the others.
+func (k Kind) Word() string { return [...]string{Pair: "pair", Pooled: "pooled"}[k] }

@@ -14,10 +14,12 @@ func AfterCrash(remains []live.Remains) []report.Site {
 	var sites []report.Site
 	held := newTally()
 	for _, r := range remains {
-		h := &live.History{Type: r.Type, Balance: r.Balance, Changes: r.Changes}
+		h := &live.History{Kind: r.Kind, Type: r.Type, Balance: r.Balance, Changes: r.Changes}
 		switch {
 		case r.Verdict != report.Held:
 			sites = append(sites, misuse(r.Verdict, r.Last.Stack, r.Balance, h))
+		case r.Kind == resource.Pair:
+			held.add(&reference{kind: r.Kind, stack: r.Last.Stack, typ: r.Type, count: r.Balance}, fate{verdict: report.Held}, 0)
 		case r.Kind == resource.Handle:
 			_, value, _ := strings.Cut(strings.TrimSuffix(r.Type, "]"), "[")
 			held.add(&reference{kind: r.Kind, stack: r.Last.Stack, typ: value, count: 1}, fate{verdict: report.Held}, 0)

@@ -22,7 +22,7 @@ func excessSites(excesses []live.Excess) (sites []report.Site) {
 // misuse returns the site of a stack that did something wrong to a count with the history h.
 func misuse(v report.Verdict, stack callstack.ID, times int64, h *live.History) report.Site {
 	trace := report.Trace{Stack: slices.Clone(stack.Frames()), Count: times, History: h.Describe(), Dropped: h.Dropped}
-	return report.Site{Frame: stack.Site(), Type: h.Type, Verdict: v, Traces: []report.Trace{trace}}
+	return report.Site{Frame: stack.Site(), Type: h.Type, Kind: h.Kind.Word(), Verdict: v, Traces: []report.Trace{trace}}
 }
 
 // Recovered is for a goroutine that has just recovered from a panic. If that came from a

@@ -157,6 +157,7 @@ func eachLive(holders holders, f func(*reference, fate)) {
 		room[0] = handleReference(h)
 		apportion(room, holders[h.Address], reachable)
 	})
+	eachPair(f)
 	live.EachCount(func(h *live.History, owned int64) {
 		if end, isStale := h.Fate.(*loss); isStale {
 			end.apportion(owed(room[:0], h, end.holders), f)

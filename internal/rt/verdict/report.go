@@ -63,6 +63,7 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 	}
 	r.Sites = report.Group(append(sites, excessSites(live.Excesses())...))
 
+	notePairs(&r)
 	if rate := live.Skipped(); rate > 0 && scope == nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("sampling: only 1 object in %d was tracked", rate))
 	}
@@ -99,7 +100,7 @@ func (g *group) site(now int64) report.Site {
 	if g.root.counted {
 		trace.RootStack = slices.Clone(g.root.stack.Frames())
 	}
-	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Verdict: g.verdict, Likely: g.kind == resource.Count, Traces: []report.Trace{trace}}
+	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Kind: g.kind.Word(), Verdict: g.verdict, Likely: g.kind == resource.Count, Traces: []report.Trace{trace}}
 	if g.verdict == report.Indirect {
 		site.Root = new(g.root.stack.Site())
 	}

@@ -21,6 +21,7 @@ import (
 func Sweep() {
 	// A finalizer may be waiting for the caller, who wants to know that it ran.
 	const patience = 10 * time.Millisecond
+	live.WeakenItems(false)
 	if !live.HoldsObjects() {
 		runtime.GC()
 		return
@@ -57,6 +58,7 @@ func FollowCollections() {
 func collected() {
 	const headroom, restFactor = 16 << 20, 20
 	FollowCollections()
+	live.WeakenItems(true)
 	if !sweeper.busy.CompareAndSwap(false, true) {
 		return
 	}

@@ -79,6 +79,7 @@ func anyExcused(scope Scope) bool {
 func Final(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
+	settlePairs()
 	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }, finalizerPatience))
 	r.Final = true
 	return r

@@ -32,7 +32,9 @@ func (c *Chooser) Apply(r *report.Report) []report.Site {
 			l.Traces = []report.Trace{t}
 			l.trace = &l.Traces[0]
 			leaks = append(leaks, l)
-			if s.Likely && s.Verdict.IsLive() {
+			if s.Kind != "" {
+				c.findUncounted(l)
+			} else if s.Likely && s.Verdict.IsLive() {
 				c.findAcquire(l)
 			}
 		}
@@ -45,7 +47,7 @@ func (c *Chooser) Apply(r *report.Report) []report.Site {
 		switch {
 		case l.acquire != nil:
 			c.blame(l)
-		case l.Verdict == report.Overreleased:
+		case l.Verdict == report.Overreleased && l.Kind == "":
 			whole := slices.Concat(l.trace.Inner, l.trace.Stack)
 			at := c.release(whole).Releaser()
 			l.moveTo(whole, at, whole[at])

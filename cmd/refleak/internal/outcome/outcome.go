@@ -76,6 +76,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	chooser.Rank(o.Report.Sites)
 
 	o.Report.Notes = append(o.Report.Notes, chooser.Notes()...)
+	discountFarPools(&o.Report, programs, options.Nearness)
 	o.noteGaps(programs, options.Nearness)
 	o.noteEndings(programs, messages)
 	if fixtures > 0 {

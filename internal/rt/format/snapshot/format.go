@@ -30,6 +30,8 @@ type header struct {
 	Unchecked []string  `json:"unchecked,omitempty"`
 	Started   time.Time `json:"started,omitzero"`
 	Checked   time.Time `json:"checked,omitzero"`
+
+	Kinds map[string]int64 `json:"kinds,omitempty"`
 }
 
 const (
@@ -46,6 +48,7 @@ const (
 	ownPrefix = "refleak_"
 
 	typeLabel    = ownPrefix + "type"
+	kindLabel    = ownPrefix + "kind"
 	verdictLabel = ownPrefix + "verdict"
 	packageLabel = ownPrefix + "package"
 	testLabel    = ownPrefix + "test"

@@ -65,6 +65,7 @@ func readHeader(p *Profile) (report.Report, error) {
 		r.Merged = append(r.Merged, h.Merged...)
 		r.Packages, r.Repeats = append(r.Packages, h.Packages...), max(r.Repeats, h.Repeats)
 		r.Tracked += h.Tracked
+		r.AddKinds(h.Kinds)
 		for _, what := range h.Unchecked {
 			if !repeated[uncheckedPrefix+what] {
 				r.Unchecked, repeated[uncheckedPrefix+what] = append(r.Unchecked, what), true
@@ -151,6 +152,8 @@ func readSite(sample *Sample, stack []report.Frame) (report.Site, error) {
 		switch key {
 		case typeLabel:
 			s.Type = values[0]
+		case kindLabel:
+			s.Kind = values[0]
 		case verdictLabel:
 			s.Verdict = report.Verdict(values[0])
 		case packageLabel:

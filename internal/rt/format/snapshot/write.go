@@ -15,7 +15,7 @@ func Write(w io.Writer, r report.Report) error {
 	head, err := json.Marshal(header{
 		Packages: r.Packages, Repeats: r.Repeats,
 		Version: version, Program: r.Program, Process: r.Process, Merged: r.Merged, Final: r.Final, Tracked: r.Tracked,
-		Unchecked: r.Unchecked, Started: r.Started, Checked: r.Checked,
+		Unchecked: r.Unchecked, Started: r.Started, Checked: r.Checked, Kinds: r.Kinds,
 	})
 	if err != nil {
 		return err
@@ -85,6 +85,7 @@ func stringLabels(s *report.Site, t *report.Trace) map[string][]string {
 		}
 	}
 	set(typeLabel, s.Type)
+	set(kindLabel, s.Kind)
 	set(verdictLabel, string(s.Verdict))
 	set(packageLabel, t.Package)
 	set(testLabel, t.Test)

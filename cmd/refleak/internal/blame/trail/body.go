@@ -151,9 +151,20 @@ func isAlloc(v ssa.Value) bool {
 
 func (b *body) assign(to place, v ssa.Value, at ssa.Instruction) {
 	_, isConstant := v.(*ssa.Const)
-	if from := b.placeOf(v); from != to && !isConstant && mayHold(v.Type()) {
+	from := b.placeOf(v)
+	// A number or some bytes hold nothing, but a call may have returned them as a pair.
+	call, isResult := from.root.(*ssa.Call)
+	isResult = isResult && from.path == "" && types.Identical(v.Type(), resultType(call, from.result))
+	if from != to && !isConstant && (mayHold(v.Type()) || isResult) {
 		b.moves = append(b.moves, move{from: from, to: to, at: at})
 	}
+}
+
+func resultType(call *ssa.Call, i int) types.Type {
+	if results, ok := call.Type().(*types.Tuple); ok && i < results.Len() {
+		return results.At(i).Type()
+	}
+	return call.Type()
 }
 
 func (b *body) send(channel, v ssa.Value, at ssa.Instruction) {

@@ -31,6 +31,10 @@ type Facts struct {
 	// Tracked names the package's types whose counts are followed, and Gaps what is not.
 	Tracked []string         `json:",omitempty"`
 	Gaps    []convention.Gap `json:",omitempty"`
+	// Pairs are those that an importer may meet, wherever they are declared.
+	Pairs *convention.PairFacts `json:",omitempty"`
+	// UsesPools says that the package calls a sync.Pool, and UsesCHeap that its program must be linked with cheap.c.
+	UsesPools, UsesCHeap bool `json:",omitempty"`
 }
 
 // MayChange reports, from syntax alone, whether Rewrite may have work to do in a package that imports no counter.
@@ -41,7 +45,7 @@ func MayChange(files []*ast.File, sources map[string][]byte) bool {
 			return true
 		}
 	}
-	return convention.MayCount(files)
+	return convention.MayCount(files) || slices.ContainsFunc(files, mayUsePoolOrHandle)
 }
 
 // A Package is the input of Rewrite.
@@ -73,6 +77,8 @@ type Result struct {
 	// Declarations is one more file, or nil. It must come before the others: a variable
 	// that mentions a later one is initialized after it, and so after those between.
 	Declarations []byte
+	// CgoDeclarations is one more, or nil. Its name must start with _cgo_.
+	CgoDeclarations []byte
 }
 
 // Rewrite instruments the counts that pkg changes. Hook is the import path of package hook.
@@ -92,6 +98,7 @@ func Rewrite(pkg Package, hook string) Result {
 		}
 	}
 	result.Facts, result.Declarations = p.facts, p.declarations(hook)
+	result.CgoDeclarations = p.cgoDeclarations()
 	result.Moving = slices.Sorted(maps.Keys(p.moving))
 	return result
 }
@@ -103,6 +110,10 @@ type packageRewriter struct {
 	// These are nil if no counter is in sight.
 	set      *convention.Set
 	counters *convention.Counters
+
+	// pairs is nil for a package that is out of scope.
+	pairs          *convention.Pairs
+	releaseMethods map[string]bool
 
 	loans  loans
 	used   []*convention.Counter
@@ -124,6 +135,7 @@ func (p *packageRewriter) findCounters() {
 	set := p.Conventions.Infer(p.Package.Package, counted)
 	counters := set.Counters(imported, p.Sizes)
 	p.facts = Facts{Tracked: counters.Types, Gaps: counters.Gaps}
+	p.findPairs(set)
 	if len(counters.All) > 0 {
 		p.set, p.counters, p.facts.Types, p.facts.Counters = set, counters, set.Exported(), counters.All
 		p.findLoans()

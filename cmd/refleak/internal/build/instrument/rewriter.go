@@ -34,6 +34,10 @@ func (r *rewriter) rewrite(file inspector.Cursor) {
 		case *ast.CallExpr:
 			r.watchedCall(at, n)
 		}
+		if r.pairs != nil {
+			r.pool(at)
+			r.pair(at)
+		}
 		if r.counters != nil {
 			r.visit(at)
 		}

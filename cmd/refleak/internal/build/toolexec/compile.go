@@ -62,12 +62,16 @@ func (t tool) compileWith(result instrument.Result, name string, sources []sourc
 		return err
 	}
 	t.args = slices.Clone(t.args[:len(t.args)-len(sources)])
-	add := func(text []byte) {
-		file := filepath.Join(dir, fmt.Sprint("_refleak", len(t.args), ".go"))
+	addAs := func(prefix string, text []byte) {
+		file := filepath.Join(dir, fmt.Sprint(prefix, len(t.args), ".go"))
 		t.args, err = append(t.args, file), errors.Join(err, os.WriteFile(file, text, 0o600))
 	}
+	add := func(text []byte) { addAs("_refleak", text) }
 	if result.Declarations != nil {
 		add(result.Declarations)
+	}
+	if result.CgoDeclarations != nil {
+		addAs("_cgo_refleak", result.CgoDeclarations)
 	}
 	for _, s := range sources {
 		if text, ok := result.Files[s.name]; ok {

@@ -20,8 +20,8 @@ func (t tool) link() (int, error) {
 	var moving []string
 	for _, path := range slices.Sorted(maps.Keys(facts)) {
 		f := facts[path]
-		if moving = append(moving, f.Moving...); len(f.Tracked)+len(f.Gaps) > 0 {
-			program.Packages = append(program.Packages, Package{path, f.Tracked, f.Gaps})
+		if moving = append(moving, f.Moving...); len(f.Tracked)+len(f.Gaps) > 0 || f.UsesPools {
+			program.Packages = append(program.Packages, Package{path, f.Tracked, f.Gaps, f.UsesPools})
 		}
 	}
 	slices.Sort(moving)
@@ -30,6 +30,11 @@ func (t tool) link() (int, error) {
 	for _, pkg := range t.plan.Handoffs {
 		flags = append(flags, "-X", pkg+".linkedMailbox="+t.plan.Mailbox, "-X", pkg+".linkedProgram="+program.Path)
 	}
+	heap, err := t.cHeapFlags(facts)
+	if err != nil {
+		return 0, err
+	}
+	flags = append(flags, heap...)
 	t.args = slices.Insert(t.args, len(t.args)-1, flags...)
 	// The linker frees little: not collecting costs a tenth more memory, and saves as much time.
 	if os.Getenv("GOGC") == "" {

@@ -24,6 +24,8 @@ type Package struct {
 	Path    string
 	Tracked []string
 	Gaps    []convention.Gap
+	// UsesPools says that it calls a sync.Pool.
+	UsesPools bool
 }
 
 func (l Log) add(p Program) error {

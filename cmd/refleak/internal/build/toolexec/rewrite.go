@@ -73,7 +73,7 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 			return result, name, err
 		}
 		for _, path := range slices.Sorted(maps.Keys(imported)) {
-			if len(imported[path].Counters) > 0 {
+			if len(imported[path].Counters) > 0 || imported[path].Pairs != nil {
 				pkg.Imported = append(pkg.Imported, imported[path])
 			}
 		}
@@ -84,7 +84,7 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 			return result, name, err
 		}
 	}
-	if pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) {
+	if pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) && !pkg.Conventions.MayPair() {
 		return result, name, nil
 	}
 	defer func() {

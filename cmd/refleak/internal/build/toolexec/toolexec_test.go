@@ -58,7 +58,7 @@ func TestTheLogTellsProgramsFromFailures(t *testing.T) {
 	assert.Empty(t, linked)
 	assert.False(t, failed)
 
-	program := Program{"example.com/p.test", []Package{{"example.com/p", []string{"Buffer"}, []convention.Gap{{Type: "Page", Why: "has\ntwo lines"}}}}}
+	program := Program{"example.com/p.test", []Package{{"example.com/p", []string{"Buffer"}, []convention.Gap{{Type: "Page", Why: "has\ntwo lines"}}, true}}}
 	require.NoError(t, log.add(program))
 	require.NoError(t, log.add(Program{}))
 	linked, failed = log.Read()

@@ -67,6 +67,7 @@ func (m *Sum) addHead(r report.Report) {
 	m.head.Final = m.head.Final && r.Final
 	m.head.Tracked += r.Tracked
 	m.head.Repeats = max(m.head.Repeats, r.Repeats)
+	m.head.AddKinds(r.Kinds)
 	m.programs[r.Program] = true
 	for _, program := range r.Packages {
 		m.programs[program] = true

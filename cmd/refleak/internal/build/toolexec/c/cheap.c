@@ -1,0 +1,171 @@
+// This file is linked into a tracked program that calls C. It stands in for malloc and free, for
+// shared libraries too, passes each call on, and notes it in a shadow. Package cheap reads that.
+#define _GNU_SOURCE
+#include <stdint.h>
+
+enum { GRANULE_BITS = 4, REGION_BITS = 22, MAX_PROBES = 64, REGIONS = 1 << 16, MAX_ROOTS = 1 << 13, MAX_THREADS = 1 << 10 };
+enum { FREED = 1, ALLOCATED = 2, SIZE_SHIFT = 3 };
+
+struct region {
+	uintptr_t number;
+	uint32_t words[1 << (REGION_BITS - GRANULE_BITS)];
+};
+
+struct {
+	struct region *regions[REGIONS];
+	void (*list_roots)(void *);
+	uintptr_t root_count;
+	struct { uintptr_t start, size; } roots[MAX_ROOTS];
+} refleak_heap;
+
+// Elsewhere the shadow stays empty, and the report says so.
+#if defined(__GLIBC__) && !defined(REFLEAK_OTHER_MALLOC)
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stddef.h>
+#include <sys/mman.h>
+
+// A malloc of the program's own prevails over these.
+#define REPLACEMENT __attribute__((weak, visibility("default")))
+
+void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t), *__libc_memalign(size_t, size_t);
+void __libc_free(void *);
+
+static void *(*next_malloc)(size_t) = __libc_malloc;
+static void *(*next_calloc)(size_t, size_t) = __libc_calloc;
+static void *(*next_realloc)(void *, size_t) = __libc_realloc;
+static void *(*next_memalign)(size_t, size_t) = __libc_memalign;
+static void (*next_free)(void *) = __libc_free;
+
+// The address of this variable in each thread leads to that thread's others.
+static __thread char thread_known __attribute__((tls_model("initial-exec")));
+static char *threads[MAX_THREADS];
+static unsigned thread_count;
+
+static void add_root(uintptr_t start, uintptr_t size) {
+	if (refleak_heap.root_count < MAX_ROOTS) {
+		refleak_heap.roots[refleak_heap.root_count].start = start;
+		refleak_heap.roots[refleak_heap.root_count++].size = size;
+	}
+}
+
+static int add_roots_of(struct dl_phdr_info *object, size_t size, void *unused) {
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz, own = (uintptr_t)&refleak_heap;
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_W) {
+			if (start <= own && own < end) {
+				add_root(start, own - start);
+				start = own + sizeof refleak_heap;
+			}
+			add_root(start, end - start);
+		}
+		for (unsigned t = 0; segment->p_type == PT_TLS && object->dlpi_tls_data && t < thread_count && t < MAX_THREADS; t++)
+			add_root((uintptr_t)threads[t] + (uintptr_t)object->dlpi_tls_data - (uintptr_t)&thread_known, segment->p_memsz);
+	}
+	return 0;
+}
+
+static void list_roots(void *unused) {
+	refleak_heap.root_count = 0;
+	dl_iterate_phdr(add_roots_of, 0);
+}
+
+#define FIND_NEXT(name) do { void *f = dlsym(RTLD_NEXT, #name); if (f) next_##name = f; } while (0)
+
+// The first thread looks for the allocator that the program would have had, which may be another library's.
+static void meet_thread(void) {
+	thread_known = 1;
+	unsigned n = __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
+	if (n < MAX_THREADS)
+		threads[n] = &thread_known;
+	if (n == 0) {
+		refleak_heap.list_roots = list_roots;
+		FIND_NEXT(malloc);
+		FIND_NEXT(calloc);
+		FIND_NEXT(realloc);
+		FIND_NEXT(memalign);
+		FIND_NEXT(free);
+	}
+}
+
+static inline void enter(void) {
+	if (__builtin_expect(!thread_known, 0))
+		meet_thread();
+}
+
+// word returns the block's place in the shadow, or NULL if it can have none.
+static uint32_t *word(void *block) {
+	uintptr_t address = (uintptr_t)block, number = address >> REGION_BITS;
+	if (!address || address % (1 << GRANULE_BITS))
+		return 0;
+	for (uintptr_t i = 0; i < MAX_PROBES; i++) {
+		struct region **slot = &refleak_heap.regions[(number * 40503 + i) % REGIONS], *r = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+		if (!r) {
+			struct region *made = mmap(0, sizeof *made, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			if (made == MAP_FAILED)
+				return 0;
+			made->number = number;
+			if (__atomic_compare_exchange_n(slot, &r, made, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+				r = made;
+			else
+				munmap(made, sizeof *made);
+		}
+		if (r->number == number)
+			return &r->words[address % (1 << REGION_BITS) >> GRANULE_BITS];
+	}
+	return 0;
+}
+
+static void *allocated(void *block, size_t size) {
+	const size_t largest = UINT32_MAX >> SIZE_SHIFT;
+	uint32_t *w = word(block);
+	if (w)
+		*w = (size < largest ? size : largest) << SIZE_SHIFT | ALLOCATED;
+	return block;
+}
+
+// This comes before the block goes back: after that, its word may be another thread's.
+static uint32_t freeing(void *block) {
+	uint32_t *w = word(block), before = w ? *w : 0;
+	if (before)
+		*w = FREED;
+	return before;
+}
+
+REPLACEMENT void *malloc(size_t size) { return enter(), allocated(next_malloc(size), size); }
+
+REPLACEMENT void *calloc(size_t n, size_t size) { return enter(), allocated(next_calloc(n, size), n * size); }
+
+REPLACEMENT void *memalign(size_t alignment, size_t size) { return enter(), allocated(next_memalign(alignment, size), size); }
+
+REPLACEMENT void *aligned_alloc(size_t alignment, size_t size) { return memalign(alignment, size); }
+
+REPLACEMENT void *valloc(size_t size) { return memalign(1 << 16, size); }
+
+REPLACEMENT int posix_memalign(void **result, size_t alignment, size_t size) {
+	if (alignment < sizeof(void *) || alignment & (alignment - 1))
+		return EINVAL;
+	void *block = memalign(alignment, size);
+	if (!block)
+		return ENOMEM;
+	*result = block;
+	return 0;
+}
+
+REPLACEMENT void *realloc(void *old, size_t size) {
+	enter();
+	uint32_t before = freeing(old);
+	void *block = next_realloc(old, size);
+	if (!block && size && before)
+		*word(old) = before;
+	return allocated(block, size);
+}
+
+REPLACEMENT void free(void *block) {
+	enter();
+	freeing(block);
+	next_free(block);
+}
+#endif

@@ -1,0 +1,98 @@
+// Package cheap ("C heap") knows which blocks the C library has handed out, and which it has taken back.
+//
+// The refleak command links a program that calls C with its own malloc and free, which pass
+// each call on and note it in a shadow: a word for each 16 bytes of the heap. So a free
+// is seen whoever makes it, a shared library too. This package reads that shadow in place.
+package cheap
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// The layout is that of cheap.c in package toolexec.
+const (
+	granuleBits = 4
+	regionBits  = 22
+	maxProbes   = 64
+
+	freed     = 1
+	allocated = 2
+	tagged    = 4
+	sizeShift = 3
+)
+
+// A Heap is the shadow. A nil one knows of no block.
+type Heap struct {
+	// regions is a hash table, to which entries are only ever added.
+	regions [1 << 16]unsafe.Pointer
+	// listRoots is a C function that fills in roots and rootCount.
+	listRoots unsafe.Pointer
+	rootCount uintptr
+	roots     [1 << 13]Span
+}
+
+type region struct {
+	number uintptr
+	words  [1 << (regionBits - granuleBits)]uint32
+}
+
+// A Span is a range of memory.
+type Span struct{ Start, Size uintptr }
+
+// A Block is what the shadow says of an address.
+type Block uint32
+
+// Allocated reports whether a block starts there.
+//
+//go:norace
+func (b Block) Allocated() bool { return b&allocated != 0 }
+
+// Freed reports whether one did, and the address has not been handed out since.
+//
+//go:norace
+func (b Block) Freed() bool { return b == freed }
+
+// Tagged reports whether it is still the block that Tag was called for.
+//
+//go:norace
+func (b Block) Tagged() bool { return b&tagged != 0 }
+
+// Size returns the bytes that were asked for, up to 512 MiB.
+//
+//go:norace
+func (b Block) Size() uintptr { return uintptr(b >> sizeShift) }
+
+// At returns the state of the block at address.
+//
+//go:norace
+func (h *Heap) At(address uintptr) Block {
+	if word := h.word(address); word != nil {
+		return Block(*word)
+	}
+	return 0
+}
+
+// Tag marks an allocated block, which the caller owns. Freeing it takes the mark away.
+//
+//go:norace
+func (h *Heap) Tag(address uintptr) { *h.word(address) |= tagged }
+
+//go:norace
+//go:nocheckptr
+func (h *Heap) word(address uintptr) *uint32 {
+	if h == nil || address%(1<<granuleBits) != 0 {
+		return nil
+	}
+	number := address >> regionBits
+	for i := range uintptr(maxProbes) {
+		r := (*region)(atomic.LoadPointer(&h.regions[(number*40503+i)%uintptr(len(h.regions))]))
+		if r == nil {
+			break
+		}
+		if r.number == number {
+			return &r.words[address%(1<<regionBits)>>granuleBits]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package live
+
+import (
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/cheap"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
+)
+
+// An OpenPair describes pairs that one stack has acquired, and nothing has released.
+type OpenPair struct {
+	Stack              callstack.ID
+	Type               string
+	Count, Bytes, Born int64
+	Labels             *goruntime.Labels
+	// Lost says that the collector has freed the object.
+	Lost bool
+}
+
+//go:norace
+func (it *item) isOpen() bool { return it.kind == resource.Pair && it.owed > 0 && !it.isGone() }
+
+// EachPair calls f for the pairs that are open. No lock is held during the call.
+func EachPair(f func(*OpenPair)) {
+	var batch []OpenPair
+	add := func(it *item, lost bool) {
+		batch = append(batch, OpenPair{it.acquired, it.typ, int64(it.owed), it.bytes * int64(it.owed), it.born, it.labels, lost})
+	}
+	for i := 0; i < len(itemShards) && anyItems.Load(); i++ {
+		s := &itemShards[i]
+		s.read(func() {
+			s.each(func(it *item) {
+				if it.isOpen() {
+					add(it, it.collected())
+				}
+			})
+			for it := s.lost; it != nil; it = it.next {
+				add(it, true)
+			}
+		})
+		for j := range batch {
+			f(&batch[j])
+		}
+		batch = batch[:0]
+	}
+}
+
+// ExcusePairs ends the pairs that no Go code owes any more: C memory that
+// C code has taken over, and memory that a raw system call or C code has unmapped.
+func ExcusePairs() {
+	var blocks []cheap.Span
+	for i := range itemShards {
+		s := &itemShards[i]
+		var unmapped []*item
+		s.read(func() {
+			s.each(func(it *item) {
+				switch {
+				case !it.isOpen():
+				case it.fromMalloc:
+					blocks = append(blocks, cheap.Span{Start: uintptr(it.id), Size: uintptr(it.bytes)})
+				case it.space == addressSpace && !it.isBlock && !it.collected() && goruntime.IsUnmapped(uintptr(it.id)):
+					unmapped = append(unmapped, it)
+				}
+			})
+			for _, it := range unmapped {
+				s.end(it)
+			}
+		})
+	}
+	if len(blocks) > 0 {
+		for _, b := range cHeap.Load().TakenOver(blocks) {
+			excuse(itemKey{addressSpace, uint64(b.Start)})
+		}
+	}
+}
+
+//go:norace
+func excuse(k itemKey) {
+	goruntime.HideSync()
+	s, it := lockItem(k)
+	if it != nil {
+		s.end(it)
+	}
+	s.leave()
+	goruntime.ShowSync()
+}
+
+// ForeignMalloc reports whether the program has a malloc that the tracker cannot see into.
+func ForeignMalloc() bool { return foreignMalloc.Load() }
+
+// salvagePairs is Salvage for the items.
+//
+//go:norace
+func salvagePairs(f func(Remains)) (taken int64) {
+	for i := range itemShards {
+		s := &itemShards[i]
+		taken += max(s.gets, s.puts) + s.blocks + s.pairs
+		for _, it := range s.buckets {
+			for ; it != nil; it = it.next {
+				// Whether C code has taken a block over cannot be told now.
+				if it.isOpen() && !it.fromMalloc {
+					f(Remains{Kind: resource.Pair, Verdict: report.Held, Type: it.typ, Balance: 1, Last: Change{Stack: it.acquired}})
+				}
+			}
+		}
+	}
+	return taken
+}

@@ -1,0 +1,3 @@
+module example.com/cmemory
+
+go 1.26

@@ -1,0 +1,11 @@
+package cmemory
+
+import "testing"
+
+func TestCorrectFreedByGo(*testing.T)        { freedByGo() }
+func TestCorrectFreedByC(*testing.T)         { freedByC() }
+func TestCorrectTakenOverByC(*testing.T)     { takenOverByC() }
+func TestCorrectFreedByFinalizer(*testing.T) { freedByFinalizer() }
+func TestCorrectReleased(*testing.T)         { released() }
+func TestLeaks(*testing.T)                   { leaks() }
+func TestSecondReleases(*testing.T)          { secondReleases() }
