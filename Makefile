@@ -12,6 +12,8 @@ demo: $(REFLEAK_BIN)
 	@$(REFLEAK_BIN) vet ./examples/quickstart; test $$? -eq 1
 	@printf '\n$$ refleak run ./examples/quickstart\n'
 	@$(REFLEAK_BIN) run ./examples/quickstart; test $$? -eq 1
+	@printf '\n$$ refleak run -sanitize ./examples/stalebytes\n'
+	@$(REFLEAK_BIN) run -sanitize ./examples/stalebytes; test $$? -eq 1
 
 $(REFLEAK_BIN):
 	$(GO) build -o $@ ./cmd/refleak

@@ -32,7 +32,7 @@ keeps its own exit status.
 	if err != nil {
 		return 0, helpIfAsked(flags, err)
 	}
-	session, err := launch.Prepare(invocation, t.scope, false)
+	session, err := launch.Prepare(invocation, t.build, false)
 	if err != nil {
 		return 0, t.output.CouldNotRun(err)
 	}
@@ -62,7 +62,7 @@ behind. It takes every flag of go test, and needs no TestMain.
 	if err != nil {
 		return 0, helpIfAsked(flags, err)
 	}
-	session, err := launch.Prepare(invocation, t.scope, true)
+	session, err := launch.Prepare(invocation, t.build, true)
 	if err != nil {
 		return 0, t.output.CouldNotRun(err)
 	}
@@ -88,7 +88,7 @@ func helpIfAsked(flags *flag.FlagSet, err error) error {
 // tracking holds the flags that run and test share.
 type tracking struct {
 	output  output.Options
-	scope   launch.Scope
+	build   launch.Options
 	options outcome.Options
 	// killed is set if a program ended with no report at all.
 	killed bool
@@ -104,7 +104,8 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 		flags.Var(f.Value, f.Name, strings.ReplaceAll(f.Usage, "-o's", "-"+fileFlag+"'s"))
 	})
 	flags.Func("C", "change to `dir` first", os.Chdir)
-	flags.Var(&t.scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default")
+	flags.Var(&t.build.Scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default")
+	flags.BoolVar(&t.build.Sanitize, "sanitize", false, "also find uses of pooled, freed and unmapped memory after its release")
 	flags.BoolVar(&t.options.Fixtures, "fixtures", false, "also report what package init or a sync.Once took, and is still held")
 	flags.BoolVar(&t.options.Children, "children", true, "check the processes that a tracked program starts from its own binary")
 }
@@ -132,5 +133,15 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	if trouble != nil {
 		result.Report.Unchecked = append(result.Report.Unchecked, "not every test could run: "+trouble.Error())
 	}
-	return t.output.Emit(w, result.Report)
+	answer, err := t.output.Emit(w, result.Report)
+	if answer == report.Clean && err == nil && t.output.IsText() {
+		fmt.Fprintln(w, aboutUses[t.build.Sanitize])
+	}
+	return answer, err
+}
+
+// aboutUses ends a clean report, with and without -sanitize.
+var aboutUses = map[bool]string{
+	true:  "refleak: no use of released memory",
+	false: "refleak: uses of released memory were not checked; -sanitize does that",
 }

@@ -33,7 +33,7 @@ const (
 
 var (
 	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{countWord, handleWord, uncountedWord})
-	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], new(Func).flags().words())
+	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], new(Func).flags().words(), []string{recyclesWord})
 )
 
 // parseClauses parses clauses separated by semicolons, each of which starts with one of verbs.
@@ -78,6 +78,11 @@ func (c clause) validate() error {
 			return fmt.Errorf("%s needs one field, such as refs or header.refs", countWord)
 		}
 		return nil
+	case c.verb == recyclesWord:
+		if len(c.args) != 1 || c.when != "" || c.args[0] == "0" {
+			return fmt.Errorf("%s needs one parameter, or %s", recyclesWord, receiverWord)
+		}
+		return nil
 	case c.when != "" && !positional:
 		return fmt.Errorf("%s cannot be followed by %s", c.verb, c.when)
 	case c.op() != NoOp && len(c.args) == 0:
@@ -105,6 +110,8 @@ func bindFunc(sig *types.Signature, clauses []clause, origin string) (Func, erro
 		switch {
 		case c.when == onSuccess && !canFail(sig):
 			errs = append(errs, fmt.Errorf("%s needs a last result that is an error or a bool", onSuccess))
+		case c.verb == recyclesWord:
+			errs = append(errs, f.bindRecycles(sig, c.args[0]))
 		case c.param() != ParamUndeclared:
 			errs = append(errs, f.bindParams(sig, c))
 		case c.result() != ResultUndeclared:

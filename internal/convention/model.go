@@ -109,6 +109,8 @@ type Func struct {
 	Fill bool
 	// Repeatable means that consuming the same value again does no harm.
 	Repeatable bool
+	// Recycles is the position, from 1, of a parameter whose memory goes to somebody else, or zero. See [Func.Recycled].
+	Recycles int
 	// Switch, if set, is a parameter on which the owned results depend.
 	Switch *Switch
 	// Copy means that the first result holds the elements of the first argument.

@@ -113,9 +113,9 @@ func oneName(f report.Frame) string {
 // userFrames drops refleak's own frames from the top, and those of the
 // standard library that merely called a method value.
 func userFrames(all []report.Frame) []report.Frame {
-	start := slices.IndexFunc(all, func(f report.Frame) bool { return !isOwn(f) && !isRelay(f) })
+	start := slices.IndexFunc(all, func(f report.Frame) bool { return !IsOwn(f) && !isRelay(f) })
 	if start < 0 {
-		start = slices.IndexFunc(all, func(f report.Frame) bool { return !isOwn(f) })
+		start = slices.IndexFunc(all, func(f report.Frame) bool { return !IsOwn(f) })
 	}
 	if start < 0 {
 		return []report.Frame{{Function: "(a goroutine or timer with no other frame)", File: "unknown"}}
@@ -124,7 +124,8 @@ func userFrames(all []report.Frame) []report.Frame {
 	return slices.Clip(user[:min(len(user), Depth()-ownFrames)])
 }
 
-func isOwn(f report.Frame) bool {
+// IsOwn reports whether f is in refleak's own code.
+func IsOwn(f report.Frame) bool {
 	name, ok := strings.CutPrefix(f.Function, module)
 	if !ok {
 		name, ok = strings.CutPrefix(f.Function, PrivateModule+"/")

@@ -7,6 +7,7 @@
 package handoff
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -29,9 +30,25 @@ type Message struct {
 	Used, Tested bool `json:",omitempty"`
 	// Allocations has the results of testing.AllocsPerRun, under RecordVariable.
 	Allocations map[string]float64 `json:",omitempty"`
+	// Findings has, by line, those that were sent at once, for a program that does not get to make a Report.
+	Findings map[string]report.Site `json:",omitempty"`
 	// Report is set if the program exited, and Crash if it crashed. One that is killed has neither.
 	Report *report.Report `json:",omitempty"`
 	Crash  *Crash         `json:",omitempty"`
+	// Killed says that Salvage has made the Report from Findings alone.
+	Killed bool `json:"-"`
+}
+
+// Salvage makes the Report of a program that did not, if it has left anything to make one of.
+func (m *Message) Salvage() {
+	if m.Report != nil || m.Crash == nil && m.Findings == nil {
+		return
+	}
+	m.Report, m.Killed = &report.Report{Time: time.Now()}, m.Crash == nil
+	if m.Crash != nil {
+		*m.Report = m.Crash.Report()
+	}
+	m.Report.Sites = report.Group(slices.AppendSeq(m.Report.Sites, maps.Values(m.Findings)))
 }
 
 // A Crash is the live list of a program that has crashed.

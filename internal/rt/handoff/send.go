@@ -68,6 +68,13 @@ func Start(existing bool) (direct Mailbox) {
 
 func send(m Message) { complain(json.NewEncoder(file).Encode(m)) }
 
+// SendFinding sends one that a crash may well follow.
+func SendFinding(s report.Site) {
+	if file != nil {
+		send(Message{Findings: map[string]report.Site{s.File + ":" + strconv.Itoa(s.Line): s}})
+	}
+}
+
 //go:norace
 func noteUse() { goruntime.Write(descriptor, `{"Used":true}`) }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/handoff"
 	_ "github.com/refleak/refleak/internal/rt/hook" // so that one build has both
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/sanitizer"
 	"github.com/refleak/refleak/internal/rt/settings"
 	"github.com/refleak/refleak/internal/rt/verdict"
 )
@@ -36,6 +37,7 @@ func init() {
 			OthersAsleep: goruntime.OthersAsleep,
 		})
 	}
+	startSanitizer(s.Quarantine)
 	verdict.FollowCollections()
 	started = true
 }
@@ -55,6 +57,7 @@ func recovered() {
 //go:linkname collect
 func collect() (collected bool) {
 	if collected = hasStarted(); collected {
+		sanitizer.Collecting()
 		verdict.Sweep()
 	}
 	return collected

@@ -93,6 +93,9 @@ type Trace struct {
 	// RootStack is, for an indirect trace under a count, the whole stack of its
 	// root, from which refleak run and test choose the root's line.
 	RootStack []Frame `json:"root_stack,omitempty"`
+	// Released and Acquired are, for a use of released memory, the stacks that released it and, if known, that had acquired it.
+	Released []Frame `json:"released,omitempty"`
+	Acquired []Frame `json:"acquired,omitempty"`
 	// History is, for a count, the balance per call stack of one of the objects.
 	History []Change `json:"history,omitempty"`
 	// Dropped counts the changes that History had no room for.

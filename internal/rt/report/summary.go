@@ -50,6 +50,8 @@ func (e Entry) Advice() string {
 		return e.adviceForKind()
 	case e.Verdict == Overreleased:
 		return "the count was already zero; remove one of the releases, or take the reference that it gives up"
+	case UsesMemory(e.Site):
+		return "the memory may be somebody else's by now; release it after its last use, or copy what has to outlive it"
 	case e.Verdict == UseAfterRelease:
 		return "a count was raised after its last release; take the reference while another is still held"
 	case e.Verdict == Cycle:

@@ -28,6 +28,7 @@ func (p *printer) entry(e Entry) {
 			title = "stack of " + Number(t.Count) + ":"
 		}
 		p.stack(title, t)
+		p.life(t)
 	}
 	p.more("  ", len(stacks)-n, "stack")
 	p.history(e.Traces)
@@ -61,7 +62,9 @@ func (p *printer) facts(s *Site) {
 	if s.Bytes > 0 {
 		age = append(age, p.Paint(Faint, "  size: "), Size(s.Bytes))
 	}
-	p.line("  ", strings.Join(age, ""))
+	if !UsesMemory(s) {
+		p.line("  ", strings.Join(age, ""))
+	}
 	p.list("test", Tests(s))
 	labels := Labels(s)
 	n := p.shown(len(labels), shownItems)

@@ -25,11 +25,13 @@ type Settings struct {
 	LogMisuse bool
 	Ignore    *regexp.Regexp
 	Out       string
+	// Quarantine is how many bytes -sanitize may spend on holding released memory back.
+	Quarantine int64
 }
 
 // Default returns the settings that hold until changed.
 func Default() Settings {
-	return Settings{Interval: 10 * time.Second, Age: 30 * time.Second, Depth: callstack.DefaultDepth, Sample: 1}
+	return Settings{Interval: 10 * time.Second, Age: 30 * time.Second, Depth: callstack.DefaultDepth, Sample: 1, Quarantine: 64 << 20}
 }
 
 // An Error says which setting is wrong, and how.
@@ -41,7 +43,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Item + ": " + e.Problem.Error() }
 
-var errUnknown = errors.New("the settings are interval, age, depth, sample, misuse, ignore and out")
+var errUnknown = errors.New("the settings are interval, age, depth, sample, misuse, quarantine, ignore and out")
 
 // With returns s changed by text, a list such as "interval=30s,sample=100".
 func (s Settings) With(text string) (Settings, *Error) {
@@ -73,6 +75,8 @@ func (s *Settings) set(key, value string, rules *[]string) (err error) {
 		s.Depth, err = number(value, MaxDepth)
 	case "sample":
 		s.Sample, err = number(value, 1<<30)
+	case "quarantine":
+		s.Quarantine, err = size(value)
 	case "misuse":
 		if s.LogMisuse = value == "log"; !s.LogMisuse && value != "panic" {
 			err = errors.New("want panic or log")
@@ -103,6 +107,17 @@ func duration(value string) (time.Duration, error) {
 		return 0, errors.New("want a duration such as 30s or 5m")
 	}
 	return d, nil
+}
+
+func size(value string) (int64, error) {
+	for i, unit := range []string{"KiB", "MiB", "GiB"} {
+		if digits, ok := strings.CutSuffix(value, unit); ok {
+			if n, err := number(digits, 1<<30); err == nil {
+				return int64(n) << (10 * (i + 1)), nil
+			}
+		}
+	}
+	return 0, errors.New("want a size such as 512KiB, 64MiB or 1GiB")
 }
 
 func number(value string, most int) (int, error) {

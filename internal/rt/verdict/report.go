@@ -23,6 +23,11 @@ var ignoreRule atomic.Pointer[regexp.Regexp]
 // of whose stack, matches rule, along with what they hold. Nil ignores nothing.
 func SetIgnore(rule *regexp.Regexp) { ignoreRule.Store(rule) }
 
+var amendment atomic.Pointer[func(*report.Report)]
+
+// AlsoReport has amend add its own findings to each report of the whole program.
+func AlsoReport(amend func(*report.Report)) { amendment.Store(&amend) }
+
 func ignoring() bool { return ignoreRule.Load() != nil }
 
 func isIgnored(stack callstack.ID, typ string) bool {
@@ -64,6 +69,9 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 	r.Sites = report.Group(append(sites, excessSites(live.Excesses())...))
 
 	notePairs(&r)
+	if amend := amendment.Load(); amend != nil && scope == nil {
+		(*amend)(&r)
+	}
 	if rate := live.Skipped(); rate > 0 && scope == nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("sampling: only 1 object in %d was tracked", rate))
 	}

@@ -13,7 +13,7 @@ func (o *Outcome) noteEndings(programs []toolexec.Program, messages []handoff.Me
 	var killed, crashed, children []string
 	for _, m := range messages {
 		switch name := strings.TrimSuffix(m.Program, testSuffix); {
-		case m.Report != nil && m.Crash == nil:
+		case m.Report != nil && m.Crash == nil && !m.Killed:
 		case m.Child:
 			children = append(children, name)
 		case m.Crash != nil:

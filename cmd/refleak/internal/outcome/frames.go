@@ -43,6 +43,8 @@ func eachFrame(r *report.Report, f func(*report.Frame)) {
 			each(t.Stack)
 			each(t.Inner)
 			each(t.RootStack)
+			each(t.Released)
+			each(t.Acquired)
 			for _, c := range t.History {
 				each(c.Stack)
 			}

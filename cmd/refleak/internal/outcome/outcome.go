@@ -39,7 +39,7 @@ type Options struct {
 
 // Gather adds up the reports in messages, with each finding on the line to blame.
 func Gather(programs []toolexec.Program, messages []handoff.Message, options Options) Outcome {
-	messages = slices.DeleteFunc(messages, func(m handoff.Message) bool { return m.Child && (!options.Children || !m.Used) })
+	messages = slices.DeleteFunc(messages, func(m handoff.Message) bool { return m.Child && (!options.Children || !m.Used && m.Findings == nil) })
 	slices.SortStableFunc(messages, func(a, b handoff.Message) int { return strings.Compare(a.Program, b.Program) })
 	var o Outcome
 	o.noteInstrumented(programs)
@@ -47,9 +47,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	var fixtures int64
 	for i := range messages {
 		m := &messages[i]
-		if m.Report == nil && m.Crash != nil {
-			m.Report = new(m.Crash.Report())
-		}
+		m.Salvage()
 		if m.Report == nil {
 			continue
 		}

@@ -74,7 +74,7 @@ func withoutFarAffairs(r report.Report, nearness func(string) launch.Nearness) r
 	isFar := func(f report.Frame) bool { return nearness(report.PackageOf(f)) == launch.Far }
 	affairs := map[report.Frame]bool{}
 	for _, s := range r.Sites {
-		if inner := s.Traces[0].Inner; s.Verdict != report.Indirect && isFar(s.Frame) && (len(inner) == 0 || isFar(inner[0])) {
+		if inner := s.Traces[0].Inner; s.Verdict != report.Indirect && !report.UsesMemory(&s) && isFar(s.Frame) && (len(inner) == 0 || isFar(inner[0])) {
 			affairs[s.Frame] = true
 		}
 	}

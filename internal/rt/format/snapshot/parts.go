@@ -16,6 +16,8 @@ const (
 	changePart
 	rootStackPart
 	evidencePart
+	releasedPart
+	acquiredPart
 )
 
 // A partTable holds the stacks that traces have beside their own. It is kept
@@ -69,6 +71,8 @@ func (w *partWriter) add(s *report.Site, t *report.Trace) int64 {
 		add(rootPart, []report.Frame{*s.Root}, 0)
 	}
 	add(rootStackPart, t.RootStack, 0)
+	add(releasedPart, t.Released, 0)
+	add(acquiredPart, t.Acquired, 0)
 	add(cyclePart, s.Cycle, 0)
 	for _, c := range t.History {
 		add(changePart, c.Stack, c.Delta)
@@ -132,6 +136,10 @@ func attach(s *report.Site, kind int64, stack []report.Frame, delta int64) {
 		s.Root = &stack[0]
 	case kind == rootStackPart:
 		t.RootStack = stack
+	case kind == releasedPart:
+		t.Released = stack
+	case kind == acquiredPart:
+		t.Acquired = stack
 	case kind == cyclePart:
 		s.Cycle = stack
 	case kind == changePart:

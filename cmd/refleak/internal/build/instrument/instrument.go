@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/build/reuse"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -28,6 +29,8 @@ type Facts struct {
 	Counters []*convention.Counter `json:",omitempty"`
 	// Moving names the counters whose structs the package copies.
 	Moving []string `json:",omitempty"`
+	// Fields has, under -sanitize, what the package does with the memory that structs point to.
+	Fields reuse.Fields `json:",omitempty"`
 	// Tracked names the package's types whose counts are followed, and Gaps what is not.
 	Tracked []string         `json:",omitempty"`
 	Gaps    []convention.Gap `json:",omitempty"`
@@ -58,6 +61,8 @@ type Package struct {
 	Imported []Facts
 	// Conventions is nil for a package that is out of scope. Only its tests are then rewritten, to say that they run.
 	Conventions *convention.Table
+	// Sanitize asks for what -sanitize needs as well.
+	Sanitize bool
 }
 
 // NewInfo returns room for all that Rewrite needs to know from the type checker.
@@ -119,6 +124,8 @@ type packageRewriter struct {
 	used   []*convention.Counter
 	moving map[string]bool
 	facts  Facts
+
+	recycling recycling
 }
 
 func (p *packageRewriter) findCounters() {
@@ -136,6 +143,10 @@ func (p *packageRewriter) findCounters() {
 	counters := set.Counters(imported, p.Sizes)
 	p.facts = Facts{Tracked: counters.Types, Gaps: counters.Gaps}
 	p.findPairs(set)
+	if p.Sanitize {
+		p.facts.Fields = reuse.Study(p.Types, p.Info, p.root)
+		p.findRecycling(set)
+	}
 	if len(counters.All) > 0 {
 		p.set, p.counters, p.facts.Types, p.facts.Counters = set, counters, set.Exported(), counters.All
 		p.findLoans()

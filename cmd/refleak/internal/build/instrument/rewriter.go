@@ -28,8 +28,12 @@ func (r *rewriter) rewrite(file inspector.Cursor) {
 		r.compared = findCompared(r.Info, r.syntax)
 	}
 	for at := range file.Preorder() {
+		if e, ok := at.Node().(ast.Expr); ok && r.Sanitize {
+			r.checkUnseen(at, e)
+		}
 		switch n := at.Node().(type) {
 		case *ast.FuncDecl:
+			r.recycler(n)
 			r.testFunction(n)
 		case *ast.CallExpr:
 			r.watchedCall(at, n)

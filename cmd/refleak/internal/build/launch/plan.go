@@ -21,7 +21,7 @@ func (s *Session) instrument(scope Scope, self executable, t tracker) error {
 		return err
 	}
 	plan := toolexec.Plan{
-		Hook: hookPath, Probe: probePath, Archives: t.Archives, Log: s.log, Live: privateModule + "/internal/rt/live",
+		Sanitizer: s.sanitizer, Hook: hookPath, Probe: probePath, Archives: t.Archives, Log: s.log, Live: privateModule + "/internal/rt/live",
 		Mailbox: string(s.mailbox), Handoffs: []string{privateModule + "/internal/rt/handoff", ownModule + "/internal/rt/handoff"},
 	}
 	next, _ := s.given.Last("toolexec")

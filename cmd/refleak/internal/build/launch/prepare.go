@@ -17,12 +17,19 @@ import (
 // graphFlags are those that change which packages a build has.
 var graphFlags = []string{"asan", "mod", "modfile", "msan", "overlay", "race"}
 
-// Prepare plans the build of the invocation's packages, or of their tests.
-func Prepare(invocation *gocmd.Invocation, scope Scope, tests bool) (*Session, error) {
-	return prepare(invocation, scope, tests, "refleak", handoff.Tag)
+// Options say what to track.
+type Options struct {
+	Scope Scope
+	// Sanitize asks for uses of released memory to be found too.
+	Sanitize bool
 }
 
-func prepare(invocation *gocmd.Invocation, scope Scope, tests bool, tags ...string) (_ *Session, err error) {
+// Prepare plans the build of the invocation's packages, or of their tests.
+func Prepare(invocation *gocmd.Invocation, options Options, tests bool) (*Session, error) {
+	return prepare(invocation, options, tests, "refleak", handoff.Tag)
+}
+
+func prepare(invocation *gocmd.Invocation, options Options, tests bool, tags ...string) (_ *Session, err error) {
 	// Listing takes longest, so it starts on the guess that no go.env file sets GOFLAGS.
 	guess := os.Getenv("GOFLAGS")
 	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests, tags) })
@@ -38,27 +45,37 @@ func prepare(invocation *gocmd.Invocation, scope Scope, tests bool, tags ...stri
 	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"], tags); err != nil {
 		return nil, err
 	}
+	if options.Sanitize {
+		if err = s.sanitize(); err != nil {
+			return nil, err
+		}
+	}
+	if s.dir, err = os.MkdirTemp("", "refleak-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	dir, err := filepath.Abs(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	s.dir, s.mailbox, s.log = dir, handoff.Mailbox(dir), toolexec.Log(filepath.Join(dir, "log"))
+
 	flags := slices.Concat(s.given, s.added).Only(compileFlags...)
 	if _, ok := s.given.Last("coverpkg"); ok {
 		packages, _ := listed() // the error is dealt with below
 		flags = append(flags, standardCoverage(s.given, packages)...)
 	}
-	private, trackerErr := buildTracker(s.env, flags)
+	private, trackerErr := s.buildTracker(flags)
 	self, selfErr := identified()
 	s.packages, err = listed()
-	if err = cmp.Or(err, trackerErr, selfErr); err != nil {
-		return nil, err
-	}
-
-	if s.dir, err = os.MkdirTemp("", "refleak-"); err != nil {
-		return nil, err
-	}
-	if s.dir, err = filepath.Abs(s.dir); err == nil {
-		s.mailbox, s.log = handoff.Mailbox(s.dir), toolexec.Log(filepath.Join(s.dir, "log"))
-		err = s.instrument(scope, self, private)
+	if err = cmp.Or(err, trackerErr, selfErr); err == nil {
+		err = s.instrument(options.Scope, self, private)
 	}
 	if err != nil {
-		s.Close()
 		return nil, err
 	}
 	return s, nil

@@ -24,6 +24,8 @@ type Session struct {
 	mailbox      handoff.Mailbox
 	log          toolexec.Log
 	inScope      map[string]Nearness
+	// sanitizer is the import path of that package under -sanitize, and otherwise empty.
+	sanitizer string
 }
 
 // Close removes the session's files.

@@ -34,7 +34,8 @@ type tracker struct {
 }
 
 // buildTracker compiles the private tracker, unless a recent run has.
-func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
+func (s *Session) buildTracker(flags gocmd.Flags) (tracker, error) {
+	env := s.env
 	if !filepath.IsAbs(env["GOCACHE"]) { // or the tracker would be unpacked among the user's files
 		return tracker{}, fmt.Errorf("this needs a build cache, but GOCACHE is %s", env["GOCACHE"])
 	}
@@ -45,6 +46,13 @@ func buildTracker(env gocmd.Env, flags gocmd.Flags) (tracker, error) {
 	memo := memoFor(dir, env, flags)
 	if t, ok := memo.recall(); ok {
 		return t, nil
+	}
+	if s.sanitizer != "" {
+		wrapper, err := s.trackerWrapper()
+		if err != nil {
+			return tracker{}, err
+		}
+		flags = append(flags, wrapper)
 	}
 	args := slices.Concat(gocmd.ListArgs(), flags.Args(), []string{"-export", probePath})
 	// The user's module may have chosen a toolchain that this one would not.

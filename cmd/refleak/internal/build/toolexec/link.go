@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/reuse"
 )
 
 // link links a program with the private tracker at hand, and notes what is in it.
@@ -18,8 +20,10 @@ func (t tool) link() (int, error) {
 	}
 	program := Program{Path: importPath()}
 	var moving []string
+	fields := reuse.Fields{}
 	for _, path := range slices.Sorted(maps.Keys(facts)) {
 		f := facts[path]
+		fields.Add(f.Fields)
 		if moving = append(moving, f.Moving...); len(f.Tracked)+len(f.Gaps) > 0 || f.UsesPools {
 			program.Packages = append(program.Packages, Package{path, f.Tracked, f.Gaps, f.UsesPools})
 		}
@@ -35,6 +39,9 @@ func (t tool) link() (int, error) {
 		return 0, err
 	}
 	flags = append(flags, heap...)
+	if pkg := t.plan.Sanitizer; pkg != "" {
+		flags = append(flags, "-X", pkg+".reused="+fields.Reused(), "-X", pkg+".replaced="+fields.Replaced())
+	}
 	t.args = slices.Insert(t.args, len(t.args)-1, flags...)
 	// The linker frees little: not collecting costs a tenth more memory, and saves as much time.
 	if os.Getenv("GOGC") == "" {

@@ -30,6 +30,9 @@ func Main(args []string) (int, error) {
 	case name == "compile" && slices.ContainsFunc(t.args, isMarker):
 		t.args, step = slices.DeleteFunc(t.args, isMarker), tool.compile
 	}
+	if plan.Sanitizer != "" {
+		step = sanitized(name, step)
+	}
 	status, err := step(t)
 	if err != nil || status != 0 {
 		err = errors.Join(err, plan.Log.add(Program{}))

@@ -36,6 +36,8 @@ type Plan struct {
 	// Conventions has the conventions files of each package in scope, by import path. A marked package
 	// that is not among them is only there to link the tracker in, and to say that its tests run.
 	Conventions map[string][]string
+	// Sanitizer is the import path of that package under -sanitize, and otherwise empty.
+	Sanitizer string
 	// Next is the user's own -toolexec program, if any, with its arguments.
 	Next []string
 	Log  Log

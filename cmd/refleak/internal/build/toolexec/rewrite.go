@@ -84,7 +84,8 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 			return result, name, err
 		}
 	}
-	if pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) && !pkg.Conventions.MayPair() {
+	pkg.Sanitize = inScope && t.plan.Sanitizer != ""
+	if !pkg.Sanitize && pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) && !pkg.Conventions.MayPair() {
 		return result, name, nil
 	}
 	defer func() {

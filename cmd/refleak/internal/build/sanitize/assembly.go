@@ -1,0 +1,33 @@
+package sanitize
+
+import (
+	"regexp"
+	"slices"
+)
+
+// redirected has the files of internal/bytealg that define what the compiler calls to compare strings.
+var redirected = map[string]string{"equal": "memequal", "compare": "cmpstring"}
+
+// PatchesAssembly reports whether Assembly changes any file of the package.
+func PatchesAssembly(importPath string) bool {
+	return importPath == "runtime" || importPath == "internal/bytealg"
+}
+
+// Assembly returns the new text of an assembly file of such a package, or nil if it stays as it is.
+func Assembly(importPath, arch, base string, text []byte) ([]byte, error) {
+	if importPath == "runtime" && base == "asm_amd64.s" {
+		return slices.Concat(text, added("check_amd64.s")), nil
+	}
+	for stem, function := range redirected {
+		if importPath != "internal/bytealg" || base != stem+"_"+arch+".s" {
+			continue
+		}
+		// The function keeps its name, and jumps to one that checks and then calls its body.
+		head := regexp.MustCompile(`(?m)^TEXT runtime·` + function + `(<ABIInternal>\(SB\).*)$`)
+		if len(head.FindAll(text, -1)) != 1 {
+			return nil, misfit(base + " does not define " + function)
+		}
+		return head.ReplaceAll(text, []byte("$0; JMP runtime·refleak_"+function+"<ABIInternal>(SB); TEXT runtime·unchecked_"+function+"$1")), nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,52 @@
+package sanitize
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// The function that cgo writes for C.free asks package sanitizer first, which holds the block back.
+// To learn its size and to free it later, that needs two C functions: each such package brings them.
+
+var freeHead = regexp.MustCompile(`(?m)^func _Cfunc_free\(p0 unsafe\.Pointer\).*\{$`)
+
+const (
+	freePrologue = ` if _refleak_hold(p0, &_refleak_size, &_refleak_free) { return };`
+
+	goDeclarations = `
+//go:linkname _refleak_hold %s.holdBlock
+func _refleak_hold(block unsafe.Pointer, size, free *byte) bool
+
+//go:cgo_import_static refleak_size
+//go:linkname _refleak_size refleak_size
+var _refleak_size byte
+
+//go:cgo_import_static refleak_free
+//go:linkname _refleak_free refleak_free
+var _refleak_free byte
+`
+	cDefinitions = `
+extern size_t malloc_usable_size(void *);
+void refleak_size(size_t *), refleak_free(void *);
+__attribute__((weak)) void refleak_size(size_t *word) { *word = malloc_usable_size((void *)*word); }
+__attribute__((weak)) void refleak_free(void *block) { free(block); }
+`
+)
+
+// Cgo patches the files that cgo has just written to dir. Sanitizer is the import path of that package.
+func Cgo(dir, sanitizer string) error {
+	goName, cName := filepath.Join(dir, "_cgo_gotypes.go"), filepath.Join(dir, "_cgo_export.c")
+	goText, err := os.ReadFile(goName)
+	if err != nil || !freeHead.Match(goText) {
+		return err
+	}
+	cText, err := os.ReadFile(cName)
+	if err != nil {
+		return err
+	}
+	goText = fmt.Appendf(freeHead.ReplaceAll(goText, []byte("$0"+freePrologue)), goDeclarations, sanitizer)
+	return errors.Join(os.WriteFile(goName, goText, 0o600), os.WriteFile(cName, append(cText, cDefinitions...), 0o600))
+}
