@@ -11,10 +11,12 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
 	"github.com/refleak/refleak/analyzer/internal/infer"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/ownership"
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 // Analyzer reports references that are leaked, released twice, or used after their release.
@@ -28,11 +30,13 @@ var Analyzer = &analysis.Analyzer{
 	Run:        run,
 }
 
-var strict, explain bool
+var strict, explain, record bool
 
 func init() {
 	Analyzer.Flags.BoolVar(&strict, "strict", false, "also report where a reference could not be followed")
 	Analyzer.Flags.BoolVar(&explain, "explain", false, "also report what each function was found to do with references")
+	Analyzer.Flags.BoolVar(&record, vetrecord.Flag, false, "for refleak vet: report one record of the package, in place of its findings")
+	Analyzer.Flags.Var(policy.Off{}, "off", "for measuring the analyzer: do without the guesses with these comma-separated `names`")
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -40,29 +44,28 @@ func run(pass *analysis.Pass) (any, error) {
 	known := newKnowledge(pass, set)
 	result := infer.Result{Summaries: known.local}
 
-	var diagnostics []analysis.Diagnostic
 	if set.InUse() {
 		result = infer.Package(program.Build(pass, set), known.summary)
 		maps.Copy(result.Summaries, known.local)
-		for _, f := range result.Findings {
-			diagnostics = append(diagnostics, diagnose.Diagnostic(pass, f))
-		}
 	}
-	diagnostics = append(diagnose.Filter(pass, diagnostics, strict), set.Problems()...)
-
+	reports := diagnose.Filter(pass, diagnose.Reports(pass, result.Findings), strict)
+	for _, d := range set.Problems() {
+		reports = append(reports, diagnose.Report{Diagnostic: d})
+	}
 	for fn, s := range result.Summaries {
 		if fn.Exported() && !result.Obvious[fn] {
 			pass.ExportObjectFact(fn, s)
 		}
 		if explain {
-			diagnostics = append(diagnostics, explanation(fn, s)...)
+			reports = append(reports, explanation(fn, s)...)
 		}
 	}
-	slices.SortStableFunc(diagnostics, func(a, b analysis.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.Message, b.Message))
-	})
-	for _, d := range slices.CompactFunc(diagnostics, func(a, b analysis.Diagnostic) bool { return a.Pos == b.Pos && a.Message == b.Message }) {
-		pass.Report(d)
+	slices.SortStableFunc(reports, func(a, b diagnose.Report) int { return cmp.Compare(a.Pos, b.Pos) })
+	if record {
+		return ownershipOf(result.Summaries), reportRecord(pass, set, result, reports)
+	}
+	for _, r := range diagnose.Standing(reports) {
+		pass.Report(r.Diagnostic)
 	}
 	return ownershipOf(result.Summaries), nil
 }
@@ -103,7 +106,7 @@ func (k *knowledge) summary(fn *types.Func) *summary.Summary {
 	return s
 }
 
-func explanation(fn *types.Func, s *summary.Summary) []analysis.Diagnostic {
+func explanation(fn *types.Func, s *summary.Summary) []diagnose.Report {
 	var names []string
 	if recv := fn.Signature().Recv(); recv != nil {
 		names = append(names, recv.Name())
@@ -115,5 +118,5 @@ func explanation(fn *types.Func, s *summary.Summary) []analysis.Diagnostic {
 	if text == "" {
 		return nil
 	}
-	return []analysis.Diagnostic{{Pos: fn.Pos(), Category: diagnose.Summary, Message: fn.Name() + ": " + text}}
+	return []diagnose.Report{{Diagnostic: analysis.Diagnostic{Pos: fn.Pos(), Category: diagnose.Summary, Message: fn.Name() + ": " + text}}}
 }

@@ -31,7 +31,7 @@ func withFlag(t *testing.T, name string) {
 }
 
 func TestDiagnostics(t *testing.T) {
-	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "byhand", "directives", "asserts", "client", "verdicts", "owners")...)
+	analysistest.Run(t, "..", analyzer.Analyzer, fixtures(t, "handles", "counts", "byhand", "directives", "asserts", "client", "verdicts", "owners", "firstcontact")...)
 }
 
 func TestCorrectShapes(t *testing.T) {

@@ -30,14 +30,16 @@ func addOutcome(s *ownership.Summary, o *summary.Outcome) {
 			s.Acquires = append(s.Acquires, placeAt(e.Path))
 		case e.Delta < 0:
 			s.Releases = append(s.Releases, placeAt(e.Path))
-		case e.Takes():
+		case e.Takes() && !e.IsLoan():
 			s.Escapes = append(s.Escapes, placeAt(e.Path))
 		}
 	}
 	for _, b := range o.Bindings {
 		switch b.Kind {
 		case summary.Owned:
-			s.Owned = append(s.Owned, placeAt(b.Path))
+			if !b.Assumes.IsOpen() {
+				s.Owned = append(s.Owned, placeAt(b.Path))
+			}
 		case summary.Alias, summary.Same:
 			retained := o.Effect(b.Of).Delta > 0
 			s.Moves = append(s.Moves, ownership.Move{From: placeAt(b.Of), To: placeAt(b.Path), Retained: retained})

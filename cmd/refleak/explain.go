@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/vet"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 const explainAbout = `Explain prints what vet believes about the packages: which types count references,
@@ -39,7 +40,7 @@ func runExplain(args []string) (int, error) {
 	if err != nil {
 		return exitTrouble, err
 	}
-	byPackage := make(map[string][]vet.Finding)
+	byPackage := make(map[string][]vetrecord.Finding)
 	for _, f := range result.Findings {
 		byPackage[f.Package] = append(byPackage[f.Package], f)
 	}
@@ -47,13 +48,13 @@ func runExplain(args []string) (int, error) {
 	for _, path := range result.Packages {
 		facts := byPackage[path]
 		fmt.Fprintln(out, "package", path)
-		if !slices.ContainsFunc(facts, func(f vet.Finding) bool { return f.Category == convention.CategoryType }) {
+		if !slices.ContainsFunc(facts, func(f vetrecord.Finding) bool { return f.Category == convention.CategoryType }) {
 			fmt.Fprintln(out, "  No counted type is declared or used here.")
 		}
 		for _, section := range explainSections {
 			title := "\n  " + section.title + ":\n"
 			for _, f := range facts {
-				if line := f.Position() + ": " + report.Printable(f.Message); f.Category == section.category && match.MatchString(line) {
+				if line := vet.Position(f.Place) + ": " + report.Printable(f.Message); f.Category == section.category && match.MatchString(line) {
 					fmt.Fprintf(out, "%s    %s\n", title, line)
 					title = ""
 				}

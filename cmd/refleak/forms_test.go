@@ -132,9 +132,6 @@ func runReportOf(t *testing.T, dir string, flags ...string) (r report.Report, st
 	return r, stdout
 }
 
-// vetMisses are the forms in which vet does not see the constructor take the first reference.
-var vetMisses = []string{"unsigned", "owntype", "lent", "pointer"}
-
 // Inference, the rewriter, blame and vet all have to know a form, or one of them passes a leak that another finds.
 func TestEveryPartKnowsEveryForm(t *testing.T) {
 	t.Parallel()
@@ -171,11 +168,7 @@ func TestEveryPartKnowsEveryForm(t *testing.T) {
 				}
 			}
 			assert.Equal(t, []string{"lost 1 " + place}, found, "the rewriter and blame")
-			want := []string{place}
-			if slices.Contains(vetMisses, f.name) {
-				want = nil
-			}
-			assert.Equal(t, want, regexp.MustCompile(`(?m)^`+f.name+`\.go:\d+`).FindAllString(vetted, -1), "vet")
+			assert.Equal(t, []string{place}, regexp.MustCompile(`(?m)^`+f.name+`\.go:\d+`).FindAllString(vetted, -1), "vet")
 		})
 	}
 }

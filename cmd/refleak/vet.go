@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -43,7 +44,7 @@ func runVetTool() int {
 }
 
 type vetOptions struct {
-	fix, strict, tests                 bool
+	fix, strict, suggest, tests        bool
 	format, out, baseline, newBaseline string
 }
 
@@ -52,7 +53,8 @@ func runVet(args []string) (int, error) {
 	flags := newFlags("vet", "[flags] [build flags] [PACKAGES]", vetAbout)
 	flags.BoolVar(&o.fix, "fix", false, "apply the fixes that are certainly right, and report what is left")
 	flags.BoolVar(&o.strict, "strict", false, "also report where the analysis lost sight of a reference")
-	flags.BoolVar(&o.tests, "tests", true, "report findings in test files too")
+	flags.BoolVar(&o.suggest, "suggest", false, "in place of findings, print the contracts that vet could only guess, as lines for "+convention.FileName)
+	flags.BoolVar(&o.tests, "tests", true, "check test files too")
 	flags.StringVar(&o.format, "format", "text", "write the findings in this `format`: text, json or sarif")
 	flags.StringVar(&o.out, "o", "", "write the findings to `file`")
 	flags.StringVar(&o.baseline, "baseline", "", "leave out the known findings listed in `file`")
@@ -65,26 +67,35 @@ func runVet(args []string) (int, error) {
 	if write == nil {
 		return exitTrouble, fmt.Errorf("invalid value %q for flag -format: want text, json or sarif", o.format)
 	}
-	if o.strict {
+	if o.suggest {
+		if o.format != "text" {
+			return exitTrouble, errors.New("-suggest prints lines for " + convention.FileName + ", and takes no -format")
+		}
+		write = (*vet.Result).WriteSuggestions
+	}
+	if job.SkipTests = !o.tests; o.strict {
 		job.AnalyzerFlags = []string{"strict"}
 	}
 	result, summary, err := o.check(job)
 	if err != nil {
+		// Neither an earlier report nor an empty one may pass for this run's.
+		if o.out != "" || o.format != "text" {
+			err = errors.Join(err, o.write(write, &vet.Result{Unchecked: []string{"it could not run: " + err.Error()}}))
+		}
 		return exitTrouble, err
 	}
-	if o.out != "" {
-		err = atomicfile.Write(o.out, func(w io.Writer) error { return write(result, w) })
-	} else {
-		err = write(result, os.Stdout)
-	}
-	if err != nil {
+	if err := o.write(write, result); err != nil {
 		return exitTrouble, err
 	}
 	fmt.Fprintln(os.Stderr, "refleak vet:", summary)
-	if len(result.Findings) > 0 {
-		return exitFindings, nil
+	return int(result.Answer()), nil
+}
+
+func (o vetOptions) write(format func(*vet.Result, io.Writer) error, result *vet.Result) error {
+	if o.out == "" {
+		return format(result, os.Stdout)
 	}
-	return exitClean, nil
+	return atomicfile.Write(o.out, func(w io.Writer) error { return format(result, w) })
 }
 
 func parseVetJob(flags *flag.FlagSet, args []string) (vet.Job, error) {
@@ -121,44 +132,60 @@ func (o vetOptions) check(job vet.Job) (result *vet.Result, summary string, err 
 		}
 	}
 	fixed := 0
-	result, err = o.run(job)
+	result, err = job.Run()
 	if err == nil && o.fix {
 		fresh, _ := result.Without(known)
 		if fixed, err = fresh.ApplyFixes(); fixed > 0 {
-			result, err = o.run(job)
+			result, err = job.Run()
 		}
 	}
 	if err != nil {
 		return nil, "", err
 	}
+	if o.newBaseline != "" && len(result.Unchecked) > 0 {
+		result.Findings = nil
+		return result, "the baseline " + o.newBaseline + " was not written, since not everything was checked", nil
+	}
 	if o.newBaseline != "" {
 		summary = fmt.Sprintf("recorded %s in %s", report.Plural(len(result.Findings), "finding"), o.newBaseline)
-		return &vet.Result{Packages: result.Packages}, summary, baseline.Update(o.newBaseline, baseline.Vet, result.Leaks(), result.Packages)
+		err, result.Findings = baseline.Update(o.newBaseline, baseline.Vet, result.Leaks(), result.Packages), nil
+		return result, summary, err
 	}
 	gone := result.Gone(known)
 	result, hidden := result.Without(known)
-	return result, summarize(result, hidden, fixed) + gone, nil
+	return result, o.summarize(result, hidden, fixed) + gone, nil
 }
 
-func (o vetOptions) run(job vet.Job) (*vet.Result, error) {
-	result, err := job.Run()
-	if err == nil && !o.tests {
-		result.Findings = slices.DeleteFunc(result.Findings, vet.Finding.InTest)
-	}
-	return result, err
-}
-
-func summarize(result *vet.Result, hidden, fixed int) string {
+func (o vetOptions) summarize(result *vet.Result, hidden, fixed int) string {
 	summary := "no findings"
-	if n := len(result.Findings); n > 0 {
-		summary = report.Plural(n, "finding")
+	switch result.Answer() {
+	case report.Findings:
+		summary = report.Plural(len(result.Findings), "finding")
+	case report.NotChecked:
+		summary = "not everything was checked"
+		if len(result.Counted) == 0 {
+			summary = "nothing was checked"
+		}
 	}
 	summary += " in " + report.Plural(len(result.Packages), "package")
 	if fixed > 0 {
 		summary += fmt.Sprintf(", after fixing %d", fixed)
 	}
+	if n := len(result.Counted); n > maxNamedTypes {
+		summary += "; checked " + report.Plural(n, "counted type")
+	} else if n > 0 {
+		summary += "; checked " + report.Printable(strings.Join(result.Counted, ", "))
+	}
 	if hidden > 0 {
 		summary += fmt.Sprintf("; the baseline hid %d", hidden)
 	}
+	if n := len(result.Suggestions); o.suggest {
+		summary += "; " + report.Plural(n, "suggestion")
+	} else if n > 0 {
+		summary += "; -suggest asks about " + report.Plural(n, "contract")
+	}
 	return summary
 }
+
+// maxNamedTypes is how many counted types the summary names.
+const maxNamedTypes = 3

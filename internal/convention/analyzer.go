@@ -74,7 +74,7 @@ func (s *Set) adoptUserRules() {
 	}
 	for _, obj := range s.pkg.Info.Defs {
 		if fn, ok := obj.(*types.Func); ok {
-			if r := findRule(rules, symbolOf(fn), anyRule); r != nil && !r.file.builtin {
+			if r := findRule(rules, SymbolOf(fn), anyRule); r != nil && !r.file.builtin {
 				s.directed[fn], _ = bindFunc(fn.Signature(), r.clauses, r.origin()) // checkRules reports the mistakes
 			}
 		}

@@ -108,8 +108,8 @@ func (s *Set) checkFunc(pkg *types.Package, symbol string, r *rule) error {
 		if fn = methodOf(named, method); fn == nil {
 			return fmt.Errorf("%s has no method %s", typeName, method)
 		}
-		if symbolOf(fn) != symbol {
-			return fmt.Errorf("the method is promoted: write the rule for %s in package %s", symbolOf(fn), fn.Pkg().Path())
+		if SymbolOf(fn) != symbol {
+			return fmt.Errorf("the method is promoted: write the rule for %s in package %s", SymbolOf(fn), fn.Pkg().Path())
 		}
 	}
 	if fn == nil {

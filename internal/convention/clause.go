@@ -28,12 +28,13 @@ const (
 	receiverWord  = "receiver"
 	uncountedWord = "uncounted"
 	countWord     = "count"
+	freesWord     = "frees"
 	handleWord    = "handle"
 )
 
 var (
-	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{countWord, handleWord, uncountedWord})
 	funcVerbs = slices.Concat(paramWords[1:], resultWords[1:], new(Func).flags().words(), []string{recyclesWord})
+	typeVerbs = slices.Concat(opWords[1:], new(Type).flags().words(), []string{countWord, freesWord, handleWord, uncountedWord})
 )
 
 // parseClauses parses clauses separated by semicolons, each of which starts with one of verbs.
@@ -73,6 +74,11 @@ func (c clause) result() Result { return Result(max(0, slices.Index(resultWords[
 func (c clause) validate() error {
 	positional := c.param() != ParamUndeclared || c.result() != ResultUndeclared
 	switch {
+	case c.verb == freesWord:
+		if len(c.args) != 1 || c.when != "" || Cost(c.args[0]).Rank() < 0 {
+			return fmt.Errorf("%s needs one of %v", freesWord, costs)
+		}
+		return nil
 	case c.verb == countWord:
 		if len(c.args) != 1 || c.when != "" || slices.ContainsFunc(strings.Split(c.args[0], "."), func(s string) bool { return !token.IsIdentifier(s) }) {
 			return fmt.Errorf("%s needs one field, such as refs or header.refs", countWord)
@@ -212,6 +218,10 @@ func bindType(t *Type, named *types.Named, clauses []clause) error {
 		t.flags().set(c.verb)
 		if c.verb == handleWord {
 			t.Kind = resource.Handle
+		}
+		if c.verb == freesWord {
+			t.Frees = Cost(c.args[0])
+			continue
 		}
 		if c.verb == countWord {
 			errs = append(errs, t.bindCounter(named, c.args[0]))

@@ -82,12 +82,18 @@ func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
 	for _, c := range cs.All[own:] {
 		cs.study(c)
 	}
+	cs.Gaps = append(cs.Gaps, s.Doubtful()...)
+	return cs
+}
+
+// Doubtful returns the package's types that look counted, though neither their code nor a rule settles it.
+func (s *Set) Doubtful() (gaps []Gap) {
 	for _, f := range s.inference.passedOver() {
 		if f.doubtful {
-			cs.Gaps = append(cs.Gaps, Gap{f.owner.Obj().Name(), "looks counted, but " + f.reason + "; " + f.mend()})
+			gaps = append(gaps, Gap{f.owner.Obj().Name(), "looks counted, but " + f.reason + "; " + f.mend()})
 		}
 	}
-	return cs
+	return gaps
 }
 
 // enter finds c's field or type from its owner.

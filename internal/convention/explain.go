@@ -43,7 +43,7 @@ func explain(pass *analysis.Pass) (any, error) {
 	}
 	for _, named := range declaredTypes(pass.Pkg) {
 		if t := set.inference.movedByOwner(named); t != nil {
-			say(named.Obj().Pos(), CategoryType, spellMoved(t))
+			say(named.Obj().Pos(), CategoryType, t.String()+", and only run and test check it")
 		}
 	}
 	for _, p := range set.inference.passedOver() {
@@ -74,6 +74,9 @@ func explain(pass *analysis.Pass) (any, error) {
 
 // String spells the type as a conventions file would, with a comment on how it is known.
 func (t *Type) String() string {
+	if t.MovedByOwner {
+		return fmt.Sprintf("type %s.%s: %s %s  # other functions move it", t.Package, t.Name, countWord, strings.Join(t.Counter, "."))
+	}
 	var clauses []string
 	for _, op := range []Op{Init, Acquire, TryAcquire, Clone, Release, Reset, Keep, Adjust, IsNil, IsSet, Contents} {
 		clause := op.String()
@@ -129,5 +132,5 @@ func (s *Set) describeFunc(fn *types.Func) string {
 		clauses[len(clauses)-1] += map[bool]string{true: " if ", false: " unless "}[f.Switch.Owned] + sig.Params().At(f.Switch.Param).Name()
 	}
 	clauses = append(clauses, f.flags().clauses()...)
-	return fmt.Sprintf("func %s.%s: %s  # %s", fn.Pkg().Path(), symbolOf(fn), strings.Join(clauses, "; "), f.Origin)
+	return fmt.Sprintf("func %s.%s: %s  # %s", fn.Pkg().Path(), SymbolOf(fn), strings.Join(clauses, "; "), f.Origin)
 }

@@ -36,8 +36,8 @@ func receiverOf(fn *types.Func) *types.Named {
 	return nil
 }
 
-// symbolOf spells fn as rules do: "Func", "Type.Method" or "C.func".
-func symbolOf(fn *types.Func) string {
+// SymbolOf spells fn as rules do: "Func", "Type.Method" or "C.func".
+func SymbolOf(fn *types.Func) string {
 	if name := CName(fn); name != "" {
 		return "C." + name
 	}

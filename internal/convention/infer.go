@@ -56,6 +56,9 @@ func (s *Set) inferTypes(directives map[*types.TypeName]typeDirective) {
 				in.typeOf(named)
 			}
 		}
+		if !interfaces {
+			in.settleMovedByOwner()
+		}
 		in.concreteDone = true
 		clear(s.types)
 	}
@@ -103,6 +106,9 @@ func (in *inference) typeOf(t types.Type) *Type {
 	typ, declared := in.declare(named, typ)
 	if typ != nil && (directed || declared) && !types.IsInterface(named) {
 		in.findCounter(named, typ)
+	}
+	if typ != nil && typ.Frees == "" && !types.IsInterface(named) {
+		typ.Frees = in.costOf(named, typ)
 	}
 	in.settled[named] = typ
 	if typ != nil {

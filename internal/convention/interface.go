@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// Unnamed is the Name of an interface type that has none.
+const Unnamed = "interface"
+
 // inferInterface decides whether t is an interface whose values are counted. It is if it embeds
 // a counted interface; or if a counted type implements it, with the methods to acquire and to
 // release; or if it can only release, but every implementation in its own package is counted.
@@ -35,7 +38,7 @@ func (s *Set) inferInterface(t types.Type) *Type {
 // interfaceLike returns the convention of the interface t, given that of a type that implements it.
 func interfaceLike(t types.Type, impl *Type) *Type {
 	iface := t.Underlying().(*types.Interface)
-	typ := &Type{Package: impl.Package, Name: "interface", Lasting: impl.Lasting, NoFix: impl.NoFix, Origin: "inferred from " + impl.Name}
+	typ := &Type{Package: impl.Package, Name: Unnamed, Lasting: impl.Lasting, NoFix: impl.NoFix, Frees: impl.Frees, Origin: "inferred from " + impl.Name}
 	if named := namedOf(t); named != nil {
 		typ.Package, typ.Name = named.Obj().Pkg().Path(), named.Obj().Name()
 	}

@@ -6,7 +6,11 @@
 // answers questions about one package and everything it imports.
 package convention
 
-import "github.com/refleak/refleak/internal/rt/resource"
+import (
+	"strings"
+
+	"github.com/refleak/refleak/internal/rt/resource"
+)
 
 // An Op is what a method does to its receiver's count.
 type Op uint8
@@ -122,6 +126,11 @@ type Func struct {
 // Directed reports whether the rule comes from directives on the function itself.
 func (f Func) Directed() bool { return f.Origin == directiveOrigin }
 
+// IsDeclared reports whether the rule was written down, by the user or in a built-in table, and not inferred.
+func (f Func) IsDeclared() bool {
+	return f.Origin != "" && !strings.HasPrefix(f.Origin, inferredOrigin)
+}
+
 // A Switch says that a function's results are owned only when a parameter has a certain
 // value. Otherwise they are borrowed.
 type Switch struct {
@@ -173,8 +182,11 @@ type Type struct {
 	ZeroIsOne bool
 	// Lasting means that a value stays usable without references: something else closes it, once they are gone.
 	Lasting bool
+	Frees   Cost   // or "" if that was not worked out
 	NoFix   bool   // the last release has an outside effect: never offer to add one
 	Origin  string // as Func.Origin
+	// MovedByOwner means that it has no methods for its count, which other functions move.
+	MovedByOwner bool
 	// Untracked means that correct programs leave references behind, so the count is not instrumented.
 	Untracked bool
 	// Repeatable means that a second release does no harm, as with most Close methods.

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/internal/convention/naming"
 )
@@ -13,13 +12,11 @@ import (
 // movedByOwner returns a Type without methods for a struct whose count other functions move, or nil:
 //
 //	func (t *Table) release(key string, e *entry) { if e.refs--; e.refs == 0 { delete(t.entries, key) } }
-//
-// Such a count is followed at run time. No call shows vet a release of it.
 func (in *inference) movedByOwner(named *types.Named) *Type {
 	if in.settled[named] != nil {
 		return nil
 	}
-	typ := &Type{Package: in.pkg.Types.Path(), Name: named.Obj().Name(), Origin: inferredOrigin}
+	typ := &Type{Package: in.pkg.Types.Path(), Name: named.Obj().Name(), Origin: inferredOrigin, MovedByOwner: true}
 	if clauses := in.clausesOf(named); clauses != nil {
 		if _ = bindType(typ, named, clauses); typ.Counter == nil || uncounted(clauses) { // checkRules reports the mistakes
 			return nil
@@ -36,6 +33,28 @@ func (in *inference) movedByOwner(named *types.Named) *Type {
 		}
 	}
 	return nil
+}
+
+// settleMovedByOwner makes those structs counted types. It leaves out one that only holds the count of another
+// type, or whose own methods move counts in ways that were not understood. Those are followed at run time alone.
+func (in *inference) settleMovedByOwner() {
+	taken := map[*types.Var]bool{}
+	for named, typ := range in.settled {
+		if typ != nil {
+			for _, field := range fieldsNamed(named, typ.Counter) {
+				taken[field] = true
+			}
+		}
+	}
+	for _, named := range declaredTypes(in.pkg.Types) {
+		typ := in.movedByOwner(named)
+		if typ == nil || slices.ContainsFunc(fieldsNamed(named, typ.Counter), func(f *types.Var) bool { return taken[f] }) {
+			continue
+		}
+		if counts := slices.DeleteFunc(in.candidates(named, nil), func(c *candidate) bool { return c.inner != nil }); len(counts) <= 1 {
+			in.settled[named], in.known[keyOf(named)], in.visible = typ, typ, nil
+		}
+	}
 }
 
 // cleanupOf grades the most that any function does when it has lowered the field to zero.
@@ -155,12 +174,6 @@ func (in *inference) whyNot(named *types.Named, field *types.Var) (p passedOver,
 		p.reason = "its methods do not show that " + field.Name() + " is its one count of references"
 	}
 	return p, forReferences || byRelease
-}
-
-// spellMoved describes a count that movedByOwner found, for explain.
-func spellMoved(t *Type) string {
-	return "type " + t.Package + "." + t.Name + ": " + countWord + " " + strings.Join(t.Counter, ".") +
-		"  # other functions move it, so only run and test check it"
 }
 
 // mayLowerReferences reports, from syntax alone, whether body may lower a field that is named for references.

@@ -88,7 +88,7 @@ func (p *Pairs) Gaps() (gaps []Gap) {
 	for _, fn := range functionsOf(p.set.pkg.Types) {
 		f := p.rule(fn)
 		if err := p.futile(fn, f); err != nil && f.exact(p.set, fn) {
-			gaps = append(gaps, Gap{Type: symbolOf(fn), Why: "is not tracked (" + f.Origin + "): " + err.Error()})
+			gaps = append(gaps, Gap{Type: SymbolOf(fn), Why: "is not tracked (" + f.Origin + "): " + err.Error()})
 		}
 		for result := range fn.Signature().Results().Variables() {
 			t := p.Type(result.Type())
@@ -102,6 +102,6 @@ func (p *Pairs) Gaps() (gaps []Gap) {
 
 // exact reports whether f was written for fn alone. A pattern may well match a function that it is not about.
 func (f Func) exact(s *Set, fn *types.Func) bool {
-	r := findRule(s.rulesOf(fn.Pkg()).funcs, symbolOf(fn), anyRule)
-	return f.Directed() || r != nil && !r.file.builtin && slices.Contains(r.names, symbolOf(fn))
+	r := findRule(s.rulesOf(fn.Pkg()).funcs, SymbolOf(fn), anyRule)
+	return f.Directed() || r != nil && !r.file.builtin && slices.Contains(r.names, SymbolOf(fn))
 }

@@ -168,7 +168,7 @@ func (s *Set) Func(fn *types.Func) Func {
 		return f
 	}
 	f, directed := s.directed[fn]
-	r := findRule(s.rulesOf(fn.Pkg()).funcs, symbolOf(fn), anyRule)
+	r := findRule(s.rulesOf(fn.Pkg()).funcs, SymbolOf(fn), anyRule)
 	if r != nil && (!directed || !r.file.builtin) {
 		f, _ = bindFunc(fn.Signature(), r.clauses, r.origin()) // checkRules reports the mistakes
 	}

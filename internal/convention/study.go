@@ -55,7 +55,7 @@ func stackName(fn *types.Func) string {
 	case typekind.IsPointer(fn.Signature().Recv().Type()):
 		return ".(*" + named.Obj().Name() + ")." + fn.Name()
 	}
-	return "." + symbolOf(fn)
+	return "." + SymbolOf(fn)
 }
 
 // takersOf returns the functions that return one of the types, and find one somewhere without making it:

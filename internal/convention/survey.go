@@ -6,7 +6,10 @@ import (
 	"go/token"
 	"go/types"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A counterUse says what the package as a whole does with an integer field.
@@ -24,7 +27,7 @@ func (in *inference) useOf(counter fieldPath) counterUse {
 		in.uses = make(map[*types.Var]counterUse)
 		for _, f := range in.pkg.Files {
 			for _, decl := range f.Decls {
-				s := survey{in.pkg.Info, decl, in.uses, make(map[types.Object]bool)}
+				s := survey{in, in.pkg.Info, decl, in.uses, make(map[types.Object]bool)}
 				ast.Inspect(decl, s.visit)
 			}
 		}
@@ -37,6 +40,7 @@ func (in *inference) useOf(counter fieldPath) counterUse {
 
 // A survey notes the uses of fields in one declaration.
 type survey struct {
+	in        *inference
 	info      *types.Info
 	decl      ast.Decl
 	uses      map[*types.Var]counterUse
@@ -61,6 +65,7 @@ func (s survey) visit(n ast.Node) bool {
 		if fun, ok := n.Fun.(*ast.SelectorExpr); ok && fun.Sel.Name == "Wait" {
 			s.note(fun.X, counterWatched)
 		}
+		s.noteStarter(n)
 	}
 	for name, value := range assignments(n) {
 		if isAllocation(value) {
@@ -122,6 +127,41 @@ func isAllocation(e ast.Expr) bool {
 		return true
 	case *ast.CallExpr:
 		return syntax.CalleeName(e) == "new"
+	}
+	return false
+}
+
+// noteStarter looks for a call that has a helper give a count its first reference.
+func (s survey) noteStarter(call *ast.CallExpr) {
+	if fn := typeutil.StaticCallee(s.info, call); fn != nil && s.in.starts(fn) {
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
+			s.note(method.X, counterStarted)
+		} else {
+			s.note(call.Args[0], counterStarted)
+		}
+	}
+}
+
+// Starts reports whether fn is one of the package's helpers that set the integer which their receiver, or their one argument, points to, to one:
+//
+//	func (c *count) init() { *c = 1 }
+func (s *Set) Starts(fn *types.Func) bool { return fn != nil && s.inference.starts(fn) }
+
+func (in *inference) starts(fn *types.Func) bool {
+	sig := fn.Signature()
+	pointer := sig.Recv()
+	if pointer == nil && sig.Params().Len() == 1 {
+		pointer = sig.Params().At(0)
+	}
+	if pointer == nil || fn.Pkg() != in.pkg.Types || !typekind.IsPointer(pointer.Type()) || numberIn(deref(pointer.Type())) == nil || in.bodyOf(fn) == nil {
+		return false
+	}
+	for n := range ast.Preorder(in.bodyOf(fn)) {
+		for c, step := range steps(in.pkg.Info, in.bodyOf(fn), n) {
+			if root, _ := c.path(in.pkg.Info); step == stepOne && root == pointer {
+				return true
+			}
+		}
 	}
 	return false
 }

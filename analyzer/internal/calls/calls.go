@@ -10,8 +10,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
@@ -24,6 +26,7 @@ type Callee struct {
 	Rule    convention.Func
 	Summary *summary.Summary
 	Guessed bool // no body and no rule stands behind Summary
+	Dynamic bool // it is an interface method or a func value
 
 	// Outcomes is Summary.Outcomes in the form that forks the caller's path least.
 	Outcomes []summary.Outcome
@@ -32,7 +35,10 @@ type Callee struct {
 	// Joined is the one outcome that is true of every call.
 	Joined summary.Outcome
 
-	sources []*summary.Summary
+	fn       *types.Func // nil for a func value
+	sig      *types.Signature
+	resolver *Resolver
+	sources  []*summary.Summary
 }
 
 // Sources supplies the summaries that were inferred from bodies. Each may return nil.
@@ -47,12 +53,19 @@ type Resolver struct {
 	sources Sources
 	callees map[any]*Callee // by whatever identifies the target
 	impls   map[*types.Func][]*types.Func
-	byType  typeutil.Map // *funcType by signature
+	assumed map[string]*Callee // by ID
+	byType  typeutil.Map       // *funcType by signature
 }
 
 type instance struct {
 	fn  *types.Func
 	sig *types.Signature
+}
+
+// A dynamic identifies the target of a dynamic call. Calls in tests may reach more bodies than others.
+type dynamic struct {
+	target any
+	inTest bool
 }
 
 type helper struct{ fn *ssa.Function }
@@ -61,7 +74,7 @@ type funcType struct{ values []*ssa.Function }
 
 // NewResolver returns a Resolver for prog.
 func NewResolver(prog *program.Program, sources Sources) *Resolver {
-	return &Resolver{prog: prog, sources: sources, callees: map[any]*Callee{}, impls: map[*types.Func][]*types.Func{}}
+	return &Resolver{prog: prog, sources: sources, callees: map[any]*Callee{}, impls: map[*types.Func][]*types.Func{}, assumed: map[string]*Callee{}}
 }
 
 // Static returns the callee of a call of fn. Captured variables count as further arguments.
@@ -71,7 +84,7 @@ func (r *Resolver) Static(fn *ssa.Function) *Callee {
 	}
 	body := r.sources.Body(fn)
 	return r.cached(fn, fn.Signature, []*summary.Summary{body}, func() *Callee {
-		callee := &Callee{Name: fn.Name(), ID: fn.String(), Summary: body}
+		callee := &Callee{Name: fn.Name(), ID: fn.String(), Summary: body, sig: fn.Signature, resolver: r}
 		if fn.Parent() != nil {
 			callee.Name = "the function literal"
 		}
@@ -103,7 +116,7 @@ func (r *Resolver) inferred(fn *types.Func) *summary.Summary {
 }
 
 func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule convention.Func, body *summary.Summary) *Callee {
-	callee := &Callee{Name: fn.Name(), ID: fn.Origin().FullName(), Rule: rule, Summary: body}
+	callee := &Callee{Name: fn.Name(), ID: fn.Origin().FullName(), Rule: rule, Summary: body, fn: fn, sig: sig, resolver: r}
 	if body == nil {
 		callee.Summary = r.guess(sig, !program.IsAbstract(fn) && !program.IsStandard(fn.Pkg(), r.prog.SSA.Pkg))
 		callee.Guessed = rule.Origin == ""
@@ -112,26 +125,31 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 				callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
 			}
 		}
-		if makesError(fn) {
+		if makesError(fn) && policy.ErrorMaker.On() {
 			callee.Summary.Outcomes[0].Bindings = []summary.Binding{{Path: summary.Result(0), Range: summary.NonZero}}
 		}
 	}
-	if body == nil && program.IsAbstract(fn) && naming.Closer(fn.Name()) {
-		callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(0), Flags: summary.Escapes})
+	if program.IsAbstract(fn) {
+		if body == nil && naming.Closer(fn.Name()) && policy.Closer.On() {
+			callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(0), Flags: summary.Escapes})
+		}
+		if rule.Op == convention.NoOp {
+			r.assumeContract(callee, rule, body != nil)
+		}
 	}
 	callee.Summary = r.overrule(callee.Summary, rule, sig)
-	if rule.Result(0).Mode == convention.Owned && naming.Constructor(fn.Name()) {
+	if body != nil && rule.Result(0).Mode == convention.Owned && isNew(body) {
 		unshare(callee.Summary)
 	}
 	return callee
 }
 
-// Method returns the callee of a call of an interface's method. dynamic, if not nil, is
+// Method returns the callee of a call of an interface's method. boxed, if not nil, is
 // the type of the value in the interface.
-func (r *Resolver) Method(method *types.Func, dynamic types.Type) *Callee {
+func (r *Resolver) Method(method *types.Func, boxed types.Type, inTest bool) *Callee {
 	rule := r.prog.Conventions.Func(method)
-	if dynamic != nil && rule.Origin == "" {
-		obj, index, _ := types.LookupFieldOrMethod(dynamic, false, method.Pkg(), method.Name())
+	if boxed != nil && rule.Origin == "" {
+		obj, index, _ := types.LookupFieldOrMethod(boxed, false, method.Pkg(), method.Name())
 		if impl, ok := obj.(*types.Func); ok && len(index) == 1 && !program.IsAbstract(impl) {
 			return r.concrete(impl, impl.Signature())
 		}
@@ -139,9 +157,9 @@ func (r *Resolver) Method(method *types.Func, dynamic types.Type) *Callee {
 	sig := method.Signature()
 	var bodies []*summary.Summary
 	if rule.Op == convention.NoOp && r.matters(sig) {
-		bodies = r.methodBodies(method)
+		bodies = r.methodBodies(method, inTest)
 	}
-	return r.cached(method, sig, bodies, func() *Callee { return r.declared(method, sig, rule, r.anyOf(bodies, sig, true)) })
+	return r.cached(dynamic{method, inTest}, sig, bodies, func() *Callee { return r.declared(method, sig, rule, r.anyOf(bodies, sig, true)) })
 }
 
 // MethodsTake reports whether a method of t may release what its receiver holds, or pass it on.
@@ -163,7 +181,7 @@ func (r *Resolver) MethodsTake(t, among types.Type) bool {
 	return false
 }
 
-func (r *Resolver) methodBodies(method *types.Func) (bodies []*summary.Summary) {
+func (r *Resolver) methodBodies(method *types.Func, inTest bool) (bodies []*summary.Summary) {
 	if method.Pkg() != r.prog.SSA.Pkg {
 		if fact := r.sources.Declared(method.Origin()); fact != nil {
 			bodies = append(bodies, fact)
@@ -177,16 +195,18 @@ func (r *Resolver) methodBodies(method *types.Func) (bodies []*summary.Summary) 
 		r.impls[method] = impls
 	}
 	for _, impl := range impls {
-		bodies = append(bodies, r.concrete(impl, impl.Signature()).Summary)
+		if inTest || !r.prog.InTestFile(impl.Pos()) {
+			bodies = append(bodies, r.concrete(impl, impl.Signature()).Summary)
+		}
 	}
 	return bodies
 }
 
 // Value returns the callee of a call of an unknown func. If open, the func comes from
 // the caller, so the package's own functions of that type say little about it.
-func (r *Resolver) Value(sig *types.Signature, open bool) *Callee {
-	if !r.matters(sig) {
-		return r.cached(sig, sig, nil, func() *Callee { return r.funcValue(sig, nil) })
+func (r *Resolver) Value(sig *types.Signature, open, inTest bool) *Callee {
+	if open || !r.matters(sig) {
+		return r.cached(sig, sig, nil, func() *Callee { return r.anyValue(sig, nil) })
 	}
 	known, ok := r.byType.At(sig).(*funcType)
 	if !ok {
@@ -195,16 +215,22 @@ func (r *Resolver) Value(sig *types.Signature, open bool) *Callee {
 	}
 	var bodies []*summary.Summary
 	for _, fn := range known.values {
-		bodies = append(bodies, r.Static(fn).Summary)
+		if inTest || !r.prog.InTest(fn) {
+			bodies = append(bodies, r.Static(fn).Summary)
+		}
 	}
-	if open {
-		return r.cached(sig, sig, bodies, func() *Callee { return r.openValue(sig, bodies) })
-	}
-	return r.cached(known, sig, bodies, func() *Callee { return r.funcValue(sig, r.anyOf(bodies, sig, false)) })
+	return r.cached(dynamic{known, inTest}, sig, bodies, func() *Callee { return r.anyValue(sig, r.anyOf(bodies, sig, false)) })
+}
+
+// anyValue is funcValue for a func that may be any of its type, from any package.
+func (r *Resolver) anyValue(sig *types.Signature, body *summary.Summary) *Callee {
+	callee := r.funcValue(sig, body)
+	r.assumeContract(callee, convention.Func{}, body != nil)
+	return callee
 }
 
 func (r *Resolver) funcValue(sig *types.Signature, body *summary.Summary) *Callee {
-	callee := &Callee{Name: "a func value", ID: sig.String(), Summary: body, Guessed: body == nil}
+	callee := &Callee{Name: "a func value", ID: "func" + contract.Shape("", sig), Summary: body, Guessed: body == nil, sig: sig, resolver: r}
 	if body == nil {
 		callee.Summary = r.guess(sig, false)
 	}
@@ -215,21 +241,6 @@ func (r *Resolver) funcValue(sig *types.Signature, body *summary.Summary) *Calle
 func (r *Resolver) Helper(fn *ssa.Function) *Callee {
 	bodies := []*summary.Summary{r.Static(fn).Summary}
 	return r.cached(helper{fn}, fn.Signature, bodies, func() *Callee { return r.funcValue(fn.Signature, r.anyOf(bodies, fn.Signature, false)) })
-}
-
-// openValue guesses at a func that the caller supplies. It may take over what the package's
-// own functions of its type do.
-func (r *Resolver) openValue(sig *types.Signature, bodies []*summary.Summary) *Callee {
-	callee := r.funcValue(sig, nil)
-	for i := range sig.Params().Len() {
-		path := summary.Param(i)
-		if slices.ContainsFunc(bodies, func(body *summary.Summary) bool {
-			return slices.ContainsFunc(body.Outcomes, func(o summary.Outcome) bool { return o.Effect(path).Delta < 0 })
-		}) {
-			callee.Summary.Outcomes[0].Add(summary.Effect{Path: path, Flags: summary.Escapes})
-		}
-	}
-	return callee
 }
 
 // matters reports whether a reference can be seen to pass through a signature.

@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
@@ -20,11 +21,11 @@ func paramTypes(sig *types.Signature) (params []types.Type) {
 	return params
 }
 
-// guess returns the summary of a function of which only the signature is known. Libraries
-// whose values hold several references lend them to callees, which acquire their own to
-// keep one. Anything else that can carry a reference may be handed over. So may
-// anything that goes to a function which has a body outside the standard library: that the
-// body has no summary means that it takes references without naming their types.
+// guess returns the summary of a function of which only the signature is known. The standard
+// library knows no counts, so it only borrows a counted value, as that value's own methods do.
+// Anything else that can carry a reference may be taken over. So may anything that goes to
+// a function which has a body elsewhere: that the body has no summary means that it takes
+// references without naming their types.
 func (r *Resolver) guess(sig *types.Signature, hasBody bool) *summary.Summary {
 	var out summary.Outcome
 	s := new(summary.Summary)
@@ -93,7 +94,9 @@ func (r *Resolver) anyOf(bodies []*summary.Summary, sig *types.Signature, method
 	if len(s.Outcomes) == 0 {
 		return nil
 	}
-	oweHandles(s.Outcomes)
+	if policy.MixedResult.On() {
+		ownMixedHandles(s.Outcomes)
+	}
 	disputed := r.disputedHandles(bodies, sig)
 	s.Outcomes = summary.Reduce(s.Outcomes)
 	for _, path := range disputed {
@@ -139,9 +142,9 @@ func (r *Resolver) disputedHandles(bodies []*summary.Summary, sig *types.Signatu
 	return disputed
 }
 
-// oweHandles settles a dispute over a handle that some implementations give away and others
+// ownMixedHandles settles a dispute over a handle that some implementations give away and others
 // lend. A caller that never puts it leaks whenever it reaches one of the former.
-func oweHandles(outcomes []summary.Outcome) {
+func ownMixedHandles(outcomes []summary.Outcome) {
 	for _, o := range outcomes {
 		for _, owned := range o.Bindings {
 			if owned.Kind != summary.Owned || owned.Flags&summary.Handle == 0 || !owned.Path.IsRoot() {
@@ -151,6 +154,7 @@ func oweHandles(outcomes []summary.Outcome) {
 				for i, b := range other.Bindings {
 					if b.Path == owned.Path && b.Kind == summary.Opaque && b.Range != summary.Zero {
 						other.Bindings[i].Kind, other.Bindings[i].Flags = summary.Owned, summary.Handle|summary.Inexact
+						other.Bindings[i].Assumes = policy.MixedResult.Assumed()
 					}
 				}
 			}

@@ -39,7 +39,7 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	conditional := slices.ContainsFunc(params, func(p convention.ParamRule) bool { return p.When == convention.OnSuccess }) ||
 		slices.ContainsFunc(rule.Results, func(r convention.ResultRule) bool { return r.When == convention.OnSuccess })
 
-	out := &summary.Summary{Writes: s.Writes, Gives: s.Gives}
+	out := &summary.Summary{Writes: s.Writes, Callbacks: s.Callbacks}
 	var giving []summary.Outcome
 	for _, o := range s.Outcomes {
 		if givesNothing(&o, rule) {
@@ -58,12 +58,18 @@ func (r *Resolver) overrule(s *summary.Summary, rule convention.Func, sig *types
 	}
 	for _, succeeds := range []bool{true, false} {
 		o := r.declare(base, params, rule, sig, succeeds)
-		verdict := summary.Binding{Path: summary.Result(last), Range: Verdict(sig.Results().At(last).Type(), succeeds)}
-		o.Bindings = append(slices.DeleteFunc(o.Bindings, func(b summary.Binding) bool { return b.Path == verdict.Path }), verdict)
+		status := summary.Binding{Path: summary.Result(last), Range: Status(sig.Results().At(last).Type(), succeeds)}
+		o.Bindings = append(slices.DeleteFunc(o.Bindings, func(b summary.Binding) bool { return b.Path == status.Path }), status)
 		o.Sort()
 		out.Outcomes = append(out.Outcomes, o)
 	}
 	return out
+}
+
+// isNew reports whether a body's first result, where it is owned, is always one that nobody else holds.
+func isNew(body *summary.Summary) bool {
+	b, _ := new(summary.JoinAll(body.Outcomes)).Binding(summary.Result(0))
+	return b.Kind == summary.Owned && b.Flags&summary.Shared == 0
 }
 
 // unshare says that nobody else holds the first result, so that it dies with its release.
@@ -98,10 +104,10 @@ func (r *Resolver) switched(s *summary.Summary, rule convention.Func, sig *types
 			lending.Results[i].Mode = convention.Borrowed
 		}
 	}
-	out := &summary.Summary{Writes: s.Writes, Gives: s.Gives}
+	out := &summary.Summary{Writes: s.Writes, Callbacks: s.Callbacks}
 	for i, variant := range []convention.Func{owning, lending} {
 		for _, o := range r.overrule(s, variant, sig).Outcomes {
-			o.When = []summary.Condition{{Path: flag, Range: Verdict(types.Typ[types.Bool], rule.Switch.Owned == (i == 0))}}
+			o.When = []summary.Condition{{Path: flag, Range: Status(types.Typ[types.Bool], rule.Switch.Owned == (i == 0))}}
 			out.Outcomes = append(out.Outcomes, o)
 		}
 	}
@@ -112,8 +118,8 @@ func switchPath(rule convention.Func, sig *types.Signature) summary.Path {
 	return summary.Param(len(paramTypes(sig)) - sig.Params().Len() + rule.Switch.Param)
 }
 
-// Verdict returns the range of an error or bool result when a call succeeds, or fails.
-func Verdict(t types.Type, succeeds bool) summary.Range {
+// Status returns the range of an error or bool result when a call succeeds, or fails.
+func Status(t types.Type, succeeds bool) summary.Range {
 	switch {
 	case typekind.IsBool(t) && succeeds:
 		return summary.True
@@ -245,9 +251,9 @@ func (c *Callee) fuse(sig *types.Signature) {
 	}
 	owners, fusible := 0, true
 	for i, o := range outcomes {
-		verdict, _ := o.Binding(summary.Result(last))
-		owns := slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return b.Kind == summary.Owned && b.Path.InResult() })
-		mayFail, maySucceed := !verdict.Range.Disjoint(Verdict(t, false)), !verdict.Range.Disjoint(Verdict(t, true))
+		status, _ := o.Binding(summary.Result(last))
+		owns := o.Gives()
+		mayFail, maySucceed := !status.Range.Disjoint(Status(t, false)), !status.Range.Disjoint(Status(t, true))
 		if owns && (!maySucceed || mayFail && typekind.IsBool(t)) {
 			return
 		}
@@ -267,7 +273,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 func (c *Callee) MayReturnNil(path summary.Path, sig *types.Signature) bool {
 	return slices.ContainsFunc(c.Summary.Outcomes, func(o summary.Outcome) bool {
 		last := sig.Results().Len() - 1
-		if verdict, _ := o.Binding(summary.Result(max(last, 0))); last > 0 && verdict.Range.Disjoint(Verdict(sig.Results().At(last).Type(), true)) {
+		if status, _ := o.Binding(summary.Result(max(last, 0))); last > 0 && status.Range.Disjoint(Status(sig.Results().At(last).Type(), true)) {
 			return false
 		}
 		result, _ := o.Binding(path)

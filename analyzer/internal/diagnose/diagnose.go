@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -29,8 +32,8 @@ const (
 	Summary         = "summary"
 )
 
-// Diagnostic words f.
-func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
+// diagnostic words f.
+func diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 	src := source{pass}
 	v := verbsOf(f.Type)
 	d := analysis.Diagnostic{Pos: src.start(f.Pos)}
@@ -43,15 +46,16 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 	case finding.Leak:
 		d.Category, d.Message = src.leak(f, v)
 		if d.Category == Discarded {
-			return d // every path drops it
+			f.Notes = nil // every path drops it
+		} else if len(Guesses(f)) == 0 {
+			d.SuggestedFixes = src.fixes(f)
 		}
-		d.SuggestedFixes = src.fixes(f)
 	case finding.PromiseBroken:
 		d.Category, d.Message = src.leak(f, v)
 	case finding.ParamLeak:
 		say(Leak, "%s is %s on some paths but not on others, and the caller cannot tell which", f.Name, v.released)
 	case finding.SiblingsConsume:
-		say(Leak, "%s is never %s, although the other implementations of %s take it over", f.Name, v.released, f.Notes[0].Text)
+		say(Leak, "%s is never %s, although another implementation of %s takes it over", f.Name, v.released, f.Notes[0].Text)
 	case finding.CallbackDrops:
 		say(Leak, "%s is given to this func to keep, and is never %s", f.Name, v.released)
 	case finding.CallbackReleases:
@@ -62,6 +66,16 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(Borrowed, "%s is only borrowed, so it must not be %s here", subject, v.released)
 	case finding.ReleaseShared:
 		say(DoubleRelease, "%s belongs to a shared object, but is %s with each reference to that object: leave it to the destroy func", subject, v.released)
+	case finding.ReleaseEarly:
+		say(DoubleRelease, "field %s is %s with each reference to its struct, and not just with the last", f.Name, v.released)
+	case finding.SendBorrowed:
+		say(DoubleRelease, "the receiver from channel %s will %s this reference, and so does its sender%s", f.Name, v.release, v.advice)
+	case finding.UseAfterOwner:
+		say(UseAfterRelease, "%s is used after the value that held it was released", subject)
+	case finding.UseAfterUnlock:
+		say(UseAfterRelease, "%s is read from field %s under a lock, and used after the unlock with no reference of its own", subject, f.Name)
+	case finding.TryIgnored:
+		say(Discarded, "the result of %s is discarded, so there may be no reference to use or to %s", src.callee(f.Pos), v.release)
 	case finding.UseAfterRelease:
 		say(UseAfterRelease, "%s is used after it was %s", subject, v.released)
 	case finding.ReturnReleased:
@@ -93,6 +107,9 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 	case finding.Crashed:
 		say(Internal, "%s was not checked, because of a fault in refleak: %s", funcName(f.Func), f.Name)
 	}
+	if guesses := Guesses(f); len(guesses) > 0 {
+		d.Message += ", assuming " + strings.Join(guesses, " and ")
+	}
 	for _, note := range f.Notes {
 		if note.Kind == finding.Enters {
 			if cond := src.guardOf(note.Pos); cond != nil && quote(cond) != "" {
@@ -104,6 +121,16 @@ func Diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		}
 	}
 	return d
+}
+
+// Guesses returns, in words, the guesses that f rests on.
+func Guesses(f finding.Finding) (words []string) {
+	for a := range f.Assumes.All() {
+		if a.Claim == contract.Guess {
+			words = append(words, policy.Assumes(a.Subject))
+		}
+	}
+	return words
 }
 
 // verbs are the words for giving a reference up, in the terms of its library.
@@ -147,11 +174,7 @@ func (src source) leak(f finding.Finding, v verbs) (category, message string) {
 		return Leak, fmt.Sprintf("%s is declared as consumed, but %s", leak.Value.Name(), how)
 	case leak.Variable != "":
 		return Leak, fmt.Sprintf("the reference that the function literal stores in %s %s", leak.Variable, how)
-	case leak.Field != "":
-		return Leak, fmt.Sprintf("the reference in field %s, from %s, %s, as it is by other callers", leak.Field, callee, how)
-	case leak.Removed:
-		return Leak, fmt.Sprintf("the reference that %s takes out of its container %s", callee, how)
-	case leak.Acquired:
+	case leak.Raised:
 		return Leak, fmt.Sprintf("the reference that %s takes %s", callee, how)
 	case leak.Inside != "" && !leak.Inside.InResult():
 		return Leak, fmt.Sprintf("the reference that %s stores in %s %s", callee, describeInside(leak), how)
@@ -180,6 +203,8 @@ func (src source) note(note finding.Note, v verbs) string {
 		return "it is " + v.released + " here"
 	case finding.LenderReleased:
 		return "the lender is released here"
+	case finding.Unlocked:
+		return "the lock is dropped here"
 	case finding.Stored:
 		return note.Text + " is given a reference here"
 	case finding.Passed:

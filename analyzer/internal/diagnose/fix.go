@@ -21,7 +21,7 @@ import (
 // reference that no path releases, or else a release before each return that drops it.
 func (src source) fixes(f finding.Finding) []analysis.SuggestedFix {
 	leak := f.Leak
-	if f.Type == nil || f.Type.NoFix || !leak.Complete || leak.Acquired || leak.Inside != "" || leak.Value == nil || leak.MayBeNil && !f.Type.IsHandle() {
+	if f.Type == nil || f.Type.NoFix || !leak.Complete || leak.Raised || leak.Inside != "" || leak.Value == nil || leak.MayBeNil && !f.Type.IsHandle() {
 		return nil
 	}
 	target, assignment := src.target(f)

@@ -18,10 +18,10 @@ type ignore struct {
 	used     bool
 }
 
-// Filter returns the diagnostics that no ignore directive silences, and one more for each
-// directive that gives no reason or silences nothing. A diagnostic of the category GaveUp
+// Filter returns the reports that no ignore directive silences, and one more for each
+// directive that gives no reason or silences nothing. A report of the category GaveUp
 // is kept only if strict, but can be the use of a directive either way.
-func Filter(pass *analysis.Pass, diagnostics []analysis.Diagnostic, strict bool) (kept []analysis.Diagnostic) {
+func Filter(pass *analysis.Pass, reports []Report, strict bool) (kept []Report) {
 	var ignores []*ignore
 	for _, file := range pass.Files {
 		for _, group := range file.Comments {
@@ -37,7 +37,7 @@ func Filter(pass *analysis.Pass, diagnostics []analysis.Diagnostic, strict bool)
 			}
 		}
 	}
-	for _, d := range diagnostics {
+	for _, d := range reports {
 		i := slices.IndexFunc(ignores, func(ig *ignore) bool { return ig.from <= d.Pos && d.Pos <= ig.to })
 		if i >= 0 {
 			ignores[i].used = true
@@ -53,8 +53,8 @@ func Filter(pass *analysis.Pass, diagnostics []analysis.Diagnostic, strict bool)
 	return kept
 }
 
-func complaint(comment *ast.Comment, message string) analysis.Diagnostic {
-	return analysis.Diagnostic{Pos: comment.Pos(), End: comment.End(), Category: Directive, Message: message}
+func complaint(comment *ast.Comment, message string) Report {
+	return Report{Diagnostic: analysis.Diagnostic{Pos: comment.Pos(), End: comment.End(), Category: Directive, Message: message}}
 }
 
 // newIgnore works out what a directive covers: the function that it documents, the line

@@ -5,6 +5,8 @@ package evidence
 import (
 	"go/token"
 	"slices"
+
+	"github.com/refleak/refleak/internal/contract"
 )
 
 // A claim is one thing that a function was seen to do.
@@ -18,43 +20,59 @@ type Kind uint8
 
 const (
 	Filled         Kind = iota // a field was given a reference of its own
-	Forwarded                  // the acquire method of its struct acquires what it holds
+	Pinned                     // what a field holds was acquired, and left there
+	Forwarded                  // by the acquire method of its struct
+	Guarded                    // what a field holds was acquired under its struct's lock
 	Released                   // what a field holds was released
 	Destroyed                  // by the release method of its struct
 	Emptied                    // and the function did not put another reference there
 	Replaced                   // and it did
 	PassedOn                   // what a field holds went where it might be released
 	Returned                   // what a field holds was returned
-	Sent                       // a reference was given away on a channel of some type
-	Called                     // a callee's result, of unknown ownership, was obtained
-	ResultReleased             // such a result was released, without an acquire
-	ResultAcquired             // such a result was acquired, as one does with a loan
+	Aliased                    // a field was set to what another field of its struct leads to
+	Sent                       // a reference was given away on a channel
+	SentOnLoan                 // one was sent, and released by its sender all the same
+	ResultReleased             // a result or a message, of unknown ownership, was released without an acquire
+	ResultAcquired             // one was acquired, as one does with a loan
 	Lent                       // an argument that a callee may take over was released by its caller all the same
-	Offered                    // such an argument was the caller's to give
 	Cloned                     // a handle of some type was shared
 )
 
-// A Ledger records claims, each with the places that support it. The zero Ledger is empty.
-type Ledger struct{ places map[claim][]token.Pos }
+// A Table records claims, each with the places that support it. The zero Table is empty.
+type Table struct {
+	places  map[claim][]token.Pos
+	assumed map[string]contract.Set
+}
 
-// Note records that claim holds at pos.
-func (l *Ledger) Note(kind Kind, subject string, pos token.Pos) {
-	if l.places == nil {
-		l.places = map[claim][]token.Pos{}
+// Note records that a claim holds at pos.
+func (t *Table) Note(kind Kind, subject string, pos token.Pos) {
+	if t.places == nil {
+		t.places = map[claim][]token.Pos{}
 	}
 	key := claim{kind, subject}
-	if i, found := slices.BinarySearch(l.places[key], pos); !found {
-		l.places[key] = slices.Insert(l.places[key], i, pos)
+	if i, found := slices.BinarySearch(t.places[key], pos); !found {
+		t.places[key] = slices.Insert(t.places[key], i, pos)
 	}
 }
 
 // Places returns where the claim was seen to hold, in source order.
-func (l *Ledger) Places(kind Kind, subject string) []token.Pos { return l.places[claim{kind, subject}] }
+func (t *Table) Places(kind Kind, subject string) []token.Pos { return t.places[claim{kind, subject}] }
 
 // Has reports whether the claim was seen to hold anywhere.
-func (l *Ledger) Has(kind Kind, subject string) bool { return len(l.Places(kind, subject)) > 0 }
+func (t *Table) Has(kind Kind, subject string) bool { return len(t.Places(kind, subject)) > 0 }
 
-// A Question is something that a function's analysis depends on.
+// NoteLent records that what a field holds went to callees that are assumed only to borrow it.
+func (t *Table) NoteLent(field string, assumes contract.Set) {
+	if t.assumed == nil {
+		t.assumed = map[string]contract.Set{}
+	}
+	t.assumed[field] = t.assumed[field].Union(assumes)
+}
+
+// Assumes returns what it takes to be sure that no callee releases what a field holds.
+func (t *Table) Assumes(field string) contract.Set { return t.assumed[field] }
+
+// A Question is something that a function's walk depends on.
 type Question struct {
 	Topic   Topic
 	Subject string
@@ -64,39 +82,39 @@ type Question struct {
 type Topic uint8
 
 const (
-	FieldOwns     Topic = iota // does the field own the references that it holds?
-	FieldIsFilled              // is it, moreover, seen to be given any?
-	FieldIsGiven               // is it seen to be given any, released or not?
-	FieldDies                  // does its struct release it as it dies?
-	ChannelOwns                // does a receiver own what arrives?
-	ResultOwned                // does the caller own the callee's result?
-	OnlyBorrows                // does the callee leave the argument to its caller?
-	MostlyLent                 // do at least half of its callers think so?
-	HandleShared               // can a handle of the type have siblings?
+	FieldOwns      Topic = iota // does the field own the references that it holds?
+	FieldIsFilled               // is it, moreover, seen to be given any?
+	FieldDies                   // does its struct release it as it dies?
+	FieldIsPinned               // does some function acquire what is in it already?
+	ChannelIsUsed               // is anything seen to be sent on the channel?
+	ChannelOwns                 // does every sender give its message away?
+	ResultIsLoan                // do more callers acquire the callee's result than release it?
+	ResultIsFreed               // does any of them release it?
+	ArgumentIsKept              // does any caller release an argument that the callee may have taken over?
 )
 
 // Answer answers from the claims so far.
-func (l *Ledger) Answer(q Question) bool {
+func (t *Table) Answer(q Question) bool {
+	has := func(kind Kind) bool { return t.Has(kind, q.Subject) }
 	switch q.Topic {
 	case FieldOwns:
-		return l.Has(Released, q.Subject)
+		return has(Released)
 	case FieldIsFilled:
-		return l.Has(Released, q.Subject) && l.Has(Filled, q.Subject)
-	case FieldIsGiven:
-		return l.Has(Filled, q.Subject)
+		return has(Released) && has(Filled)
 	case FieldDies:
-		return l.Has(Destroyed, q.Subject)
+		return has(Destroyed)
+	case FieldIsPinned:
+		return has(Pinned)
+	case ChannelIsUsed:
+		return has(Sent) || has(SentOnLoan)
 	case ChannelOwns:
-		return l.Has(Sent, q.Subject)
-	case ResultOwned:
-		released := len(l.Places(ResultReleased, q.Subject))
-		return released >= max(1, 2*len(l.Places(ResultAcquired, q.Subject))) && 3*released >= len(l.Places(Called, q.Subject))
-	case OnlyBorrows:
-		return len(l.Places(Lent, q.Subject)) >= max(1, min(2, len(l.Places(Offered, q.Subject))))
-	case MostlyLent:
-		return len(l.Places(Lent, q.Subject)) >= max(1, len(l.Places(Offered, q.Subject)))
-	case HandleShared:
-		return l.Has(Cloned, q.Subject)
+		return has(Sent) && !has(SentOnLoan)
+	case ResultIsLoan:
+		return 2*len(t.Places(ResultAcquired, q.Subject)) > len(t.Places(ResultReleased, q.Subject))
+	case ResultIsFreed:
+		return has(ResultReleased)
+	case ArgumentIsKept:
+		return has(Lent)
 	}
 	return false
 }

@@ -6,7 +6,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -23,6 +24,11 @@ const (
 	DoubleRelease                 // a release at Pos of a reference that is already spent
 	ReleaseBorrowed               // a release at Pos of a reference that was only lent
 	ReleaseShared                 // a release at Pos of what belongs to an object that others still hold
+	ReleaseEarly                  // a release method releases field Name at Pos for every holder, and not just the last
+	SendBorrowed                  // the reference sent at Pos is released by its sender and by its receiver
+	UseAfterOwner                 // a use at Pos of what a released value held or lent
+	UseAfterUnlock                // a use at Pos of what field Name held while its lock was taken
+	TryIgnored                    // the try-acquire at Pos may fail, and nothing asks
 	UseAfterRelease               // a use at Pos
 	GoroutineOutlives             // the goroutine started at Pos uses a reference that its parent releases
 	ReturnReleased                // the return at Pos hands back a spent reference
@@ -49,22 +55,16 @@ type Finding struct {
 	Name  string           // the field or parameter concerned, if any
 	Notes []Note           // in the order in which they happen
 
+	Assumes  contract.Set // what must be true for the finding to be
+	Declared bool         // a rule, and not a body, says who owns the reference
+
 	Leak *LeakDetail
 }
 
 // LeakDetail is what it takes to word a leak and to mend it.
 type LeakDetail struct {
-	Site     ssa.Instruction // takes the reference
-	Value    ssa.Value       // the reference, or nil if it is inside another value or has no name
-	Inside   summary.Path    // where the call at Site puts the reference, if it is not a result itself
-	Result   int             // which of the results of the call at Site is, or holds, the reference
-	Acquired bool            // the site raises the count of a value that it was given
-	MayBeNil bool            // the callee may have returned nil
-	Removed  bool            // the site takes the value out of a container that owned it
-	Variable string          // the variable that a callback, which the site is given, stores it in
-	Field    string          // the field that holds it, in a message that the site takes from a queue
-	Lenient  bool            // it exists on some paths only, which the engine cannot tell from the others
-	Settled  bool            // some path releases the reference or hands it on
+	trace.Acquisition
+	Settled bool // some path releases the reference or hands it on
 	// Exits lists the returns that drop the reference, provided that each does so on every
 	// path that reaches it, and that nothing else does.
 	Exits []*ssa.Return
@@ -86,6 +86,7 @@ const (
 	Taken          NoteKind = iota // the reference is taken
 	Released                       // it is released
 	LenderReleased                 // the value that lent it is released
+	Unlocked                       // the lock that guarded it is dropped
 	Stored                         // it is stored in the field Text
 	Passed                         // it is passed to Text, which the engine cannot follow
 	Supplied                       // Text calls the func with it

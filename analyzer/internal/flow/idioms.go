@@ -118,3 +118,12 @@ func NextCall(instr ssa.Instruction) ssa.CallInstruction {
 	}
 	return nil
 }
+
+// ConditionPos returns a position within the condition of a branch, if the source has one.
+func ConditionPos(branch *ssa.If) token.Pos {
+	switch cond := branch.Cond.(type) {
+	case *ssa.BinOp, *ssa.Call, *ssa.UnOp:
+		return cond.Pos()
+	}
+	return token.NoPos
+}

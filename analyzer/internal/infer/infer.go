@@ -10,11 +10,14 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/check"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/walk"
+	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // A function is walked at most once a round, and no more once its walks have cost maxWork.
@@ -30,6 +33,11 @@ type Result struct {
 	Summaries map[*types.Func]*summary.Summary
 	Obvious   map[*types.Func]bool // the summaries that other packages need not be told
 	Findings  []finding.Finding
+	Counted   []*convention.Type // the types that occur in the functions
+
+	// Callees and Implementations are the package's part in settling assumptions across the module.
+	Callees         []contract.Callee
+	Implementations []contract.Implementation
 }
 
 type engine struct {
@@ -42,7 +50,8 @@ type engine struct {
 
 type node struct {
 	walk.Result
-	round       int // the last that it was brought up to date in
+	crash       string // how the walk failed, if it did
+	round       int    // the last that it was brought up to date in
 	callees     []dependency
 	walks, work int
 }
@@ -56,9 +65,9 @@ type dependency struct {
 func Package(prog *program.Program, declared func(*types.Func) *summary.Summary) Result {
 	e := &engine{nodes: map[*ssa.Function]*node{}, changed: true}
 	e.Env = walk.Env{
-		Program: prog,
-		Calls:   calls.NewResolver(prog, calls.Sources{Body: e.body, Declared: declared}),
-		Ledger:  new(evidence.Ledger),
+		Program:  prog,
+		Calls:    calls.NewResolver(prog, calls.Sources{Body: e.body, Declared: declared}),
+		Evidence: new(evidence.Table),
 	}
 	for e.round = 1; e.round <= maxRounds && e.changed; e.round++ {
 		e.changed = false
@@ -69,14 +78,23 @@ func Package(prog *program.Program, declared func(*types.Func) *summary.Summary)
 	e.round--
 
 	result := Result{Summaries: e.interfaceSummaries(), Obvious: map[*types.Func]bool{}}
+	finished := check.Package{Program: prog, Calls: e.Calls, Evidence: e.Evidence, Summaries: map[*ssa.Function]*summary.Summary{}}
 	for _, fn := range prog.Funcs {
-		result.Findings = append(result.Findings, e.nodes[fn].Findings...)
+		n := e.nodes[fn]
+		if finished.Summaries[fn] = n.Summary; n.Trace != nil {
+			finished.Traces = append(finished.Traces, n.Trace)
+		} else {
+			result.Findings = append(result.Findings, finding.Finding{Kind: finding.Crashed, Pos: fn.Pos(), Func: fn, Name: n.crash})
+		}
 		if obj, ok := fn.Object().(*types.Func); ok {
-			result.Summaries[obj] = e.nodes[fn].Summary
-			result.Obvious[obj] = e.Calls.Obvious(obj, e.nodes[fn].Summary)
+			result.Summaries[obj] = n.Summary
+			result.Obvious[obj] = e.Calls.Obvious(obj, n.Summary)
 		}
 	}
-	result.Findings = slices.Concat(result.Findings, e.checkFields(), e.checkSiblings())
+	result.Findings = append(result.Findings, finished.Findings()...)
+	result.Implementations = e.implementations()
+	result.Counted = prog.Counted()
+	result.Callees = e.Calls.Assumed()
 	return result
 }
 
@@ -121,7 +139,7 @@ func (e *engine) update(fn *ssa.Function) *summary.Summary {
 
 func (e *engine) stale(n *node) bool {
 	for q, answer := range n.Asked {
-		if e.Ledger.Answer(q) != answer {
+		if e.Evidence.Answer(q) != answer {
 			return true
 		}
 	}
@@ -133,10 +151,8 @@ func (e *engine) stale(n *node) bool {
 func (e *engine) walk(fn *ssa.Function) (result walk.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			result = walk.Result{
-				Summary:  &summary.Summary{Outcomes: []summary.Outcome{summary.EscapeAll(len(fn.Params) + len(fn.FreeVars))}},
-				Findings: []finding.Finding{{Kind: finding.Crashed, Pos: fn.Pos(), Func: fn, Name: fmt.Sprint(cause)}},
-			}
+			result = walk.Result{Summary: &summary.Summary{Outcomes: []summary.Outcome{summary.EscapeAll(len(fn.Params) + len(fn.FreeVars))}}}
+			e.nodes[fn].crash = fmt.Sprint(cause)
 		}
 	}()
 	return walk.Function(fn, e.Env)
@@ -152,7 +168,7 @@ func (e *engine) interfaceSummaries() map[*types.Func]*summary.Summary {
 			continue
 		}
 		for method := range iface.ExplicitMethods() {
-			if callee := e.Calls.Method(method, nil); !callee.Guessed && callee.Rule.Origin == "" && method.Pkg() == named.Obj().Pkg() {
+			if callee := e.Calls.Method(method, nil, false); !callee.Guessed && callee.Rule.Origin == "" && method.Pkg() == named.Obj().Pkg() {
 				summaries[method] = callee.Summary
 			}
 		}

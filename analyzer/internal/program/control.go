@@ -69,8 +69,11 @@ func (p *Program) MeantToPanic(fn *ssa.Function) bool {
 }
 
 // InTest reports whether fn lies in a test file.
-func (p *Program) InTest(fn *ssa.Function) bool {
-	return fn.Pos().IsValid() && strings.HasSuffix(p.SSA.Prog.Fset.File(fn.Pos()).Name(), "_test.go")
+func (p *Program) InTest(fn *ssa.Function) bool { return p.InTestFile(fn.Pos()) }
+
+// InTestFile reports whether pos does.
+func (p *Program) InTestFile(pos token.Pos) bool {
+	return pos.IsValid() && strings.HasSuffix(p.SSA.Prog.Fset.File(pos).Name(), "_test.go")
 }
 
 // Panics reports whether fn panics when some condition holds. A panic in the default case

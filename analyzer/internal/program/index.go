@@ -55,6 +55,7 @@ func (p *Program) newIndex() index {
 	}
 	var recovering []*ssa.Function
 	var operands []*ssa.Value
+	isValue := map[*ssa.Function]bool{}
 	for _, fn := range p.Funcs {
 		for instr := range Instrs(fn) {
 			operands = instr.Operands(operands[:0])
@@ -72,8 +73,8 @@ func (p *Program) newIndex() index {
 				p.noteAccess(&x, fn, instr)
 			}
 			for _, operand := range operands {
-				if value, ok := (*operand).(*ssa.Function); ok {
-					x.values = append(x.values, value)
+				if value, ok := (*operand).(*ssa.Function); ok && !isValue[value] {
+					x.values, isValue[value] = append(x.values, value), true
 				}
 			}
 		}
@@ -204,15 +205,12 @@ func (p *Program) ReadBeforeCall(fn *ssa.Function, field string) bool {
 // Recovered reports whether a panic in fn is known to be recovered, by fn or by a caller.
 func (p *Program) Recovered(fn *ssa.Function) bool { return p.index.recovered[fn] }
 
-// FuncValues returns the functions with the signature sig that the package uses as values.
+// Values returns the functions that the package uses as values.
+func (p *Program) Values() []*ssa.Function { return p.index.values }
+
+// FuncValues returns those of them that have the signature sig.
 func (p *Program) FuncValues(sig *types.Signature) []*ssa.Function {
-	var found []*ssa.Function
-	for _, fn := range p.index.values {
-		if types.Identical(fn.Signature, sig) && !slices.Contains(found, fn) {
-			found = append(found, fn)
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(p.index.values), func(fn *ssa.Function) bool { return !types.Identical(fn.Signature, sig) })
 }
 
 // Recovers reports whether fn itself defers a call that recovers.

@@ -1,15 +1,49 @@
 package program
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
+
+// Rule returns what the conventions say about fn.
+func (p *Program) Rule(fn *ssa.Function) convention.Func {
+	obj, _ := fn.Object().(*types.Func)
+	return p.Conventions.Func(obj)
+}
+
+// Acquires reports whether it is fn's job to change counts for its caller.
+func (p *Program) Acquires(fn *ssa.Function) bool {
+	return p.Rule(fn).Op != convention.NoOp || policy.Acquirer.On() && naming.Acquirer(fn.Name())
+}
+
+// Closes reports whether fn is a method that may end its receiver's life.
+func (p *Program) Closes(fn *ssa.Function) bool {
+	return p.Rule(fn).Op == convention.Release || fn.Signature.Recv() != nil && naming.Closer(fn.Name())
+}
+
+// OnlyGetsNew reports whether fn is a private method whose every caller has just made the receiver, and has left the field unset.
+func (p *Program) OnlyGetsNew(fn *ssa.Function, field string) bool {
+	calls := p.index.callers[fn]
+	if fn.Signature.Recv() == nil || token.IsExported(fn.Name()) || len(calls) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(calls, func(call ssa.CallInstruction) bool {
+		receiver, isNew := call.Common().Args[0].(*ssa.Alloc)
+		return !isNew || slices.ContainsFunc(*receiver.Referrers(), func(user ssa.Instruction) bool {
+			addr, isField := user.(*ssa.FieldAddr)
+			_, isCall := user.(*ssa.Call)
+			return isField && p.FieldStep(addr) == field || isCall && user.Pos() < call.Pos()
+		})
+	})
+}
 
 // Destroys reports whether fn is named for ending a value's life, and is what a release method calls on its own receiver.
 func (p *Program) Destroys(fn *ssa.Function) bool {
@@ -18,8 +52,7 @@ func (p *Program) Destroys(fn *ssa.Function) bool {
 	}
 	return slices.ContainsFunc(p.index.callers[Origin(fn)], func(call ssa.CallInstruction) bool {
 		caller := Outermost(call.Parent())
-		method, _ := caller.Object().(*types.Func)
-		return p.Conventions.Func(method).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
+		return p.Rule(caller).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
 	})
 }
 

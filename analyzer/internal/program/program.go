@@ -105,6 +105,7 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 			}
 		}
 	}
+	work = append(work, p.chooseCallers(pass.TypesInfo, chosen, helpers)...)
 	for len(work) > 0 && len(helpers) > 0 {
 		decl := work[len(work)-1]
 		work = work[:len(work)-1]
@@ -127,6 +128,48 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 		}
 	}
 	return chosen
+}
+
+// chooseCallers moves from helpers to chosen the functions that may get a reference, in an interface
+// that says nothing of counts, from a function that is chosen. It returns them.
+func (p *Program) chooseCallers(info *types.Info, chosen map[*ast.FuncDecl]bool, helpers map[types.Object]*ast.FuncDecl) (added []*ast.FuncDecl) {
+	callers := map[types.Object][]types.Object{}
+	for fn, decl := range helpers {
+		for node := range ast.Preorder(decl.Body) {
+			if call, ok := node.(*ast.CallExpr); ok {
+				if callee := typeutil.StaticCallee(info, call); callee != nil && callee.Pkg() == p.pkg && mayBox(callee.Signature().Results()) {
+					callers[callee] = append(callers[callee], fn)
+				}
+			}
+		}
+	}
+	var work []types.Object
+	for decl := range chosen {
+		work = append(work, info.Defs[decl.Name])
+	}
+	for ; len(work) > 0; work = work[1:] {
+		for _, caller := range callers[work[0]] {
+			if decl := helpers[caller]; decl != nil {
+				delete(helpers, caller)
+				chosen[decl], added, work = true, append(added, decl), append(work, caller)
+			}
+		}
+	}
+	return added
+}
+
+// mayBox reports whether one of vars is an interface other than an error, or a collection of such.
+func mayBox(vars *types.Tuple) bool {
+	for v := range vars.Variables() {
+		t := v.Type()
+		if typekind.IsCollection(t) {
+			t = typekind.Elem(t)
+		}
+		if types.IsInterface(t) && !typekind.IsError(t) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *Program) mentions(info *types.Info, root ast.Node) bool {

@@ -1,7 +1,9 @@
 package program
 
 import (
+	"cmp"
 	"go/types"
+	"slices"
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
@@ -11,10 +13,11 @@ import (
 type Shape struct {
 	// Counted is set if a value of the type is one reference. A counted slice is not:
 	// it is a collection whose methods apply to each element.
-	Counted *convention.Type
-	Holds   bool // a counted type can be reached from it
-	Carries bool // it holds one, or it might behind a func, an interface or a type parameter
-	Hook    bool // it is a func without parameters, as those that clean up are
+	Counted  *convention.Type
+	Holds    bool // a counted type can be reached from it
+	Carries  bool // it holds one, or it might behind a func, an interface or a type parameter
+	Collects bool // it is a collection of references
+	Hook     bool // it is a func without parameters, as those that clean up are
 
 	// Struct is set for a struct that is copied field by field; Fields then lists those
 	// worth copying, with the fields of embedded structs in place of the structs.
@@ -66,8 +69,22 @@ func (ts *Types) Shape(t types.Type) *Shape {
 		}
 	case interface{ Elem() types.Type }:
 		shape.Carries = shape.Holds || ts.Shape(u.Elem()).Carries
+		shape.Collects = typekind.IsCollection(t) && ts.Shape(u.Elem()).Counted != nil
 	}
 	return shape
+}
+
+// Counted returns the counted types that have come up, by name.
+func (ts *Types) Counted() (all []*convention.Type) {
+	for t := range ts.holds {
+		if counted := ts.set.Type(t); counted != nil && counted.Name != convention.Unnamed && !slices.Contains(all, counted) {
+			all = append(all, counted)
+		}
+	}
+	slices.SortFunc(all, func(a, b *convention.Type) int {
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Name, b.Name))
+	})
+	return all
 }
 
 func (ts *Types) counted(t types.Type) *convention.Type {

@@ -64,7 +64,9 @@ func mergeAlike(outcomes []Outcome) []Outcome {
 			blurs := slices.ContainsFunc(outcomes, func(c Outcome) bool {
 				return Distinct(a, &c) && Distinct(b, &c) && !Distinct(&both, &c)
 			})
-			if !blurs && (sameResultShape(a, b) || len(outcomes) == 2 && len(a.When)+len(b.When) == 0) {
+			// A reference that comes with an error must stay apart, or callers would take the error to void it.
+			onlyTwo := len(outcomes) == 2 && len(a.When)+len(b.When) == 0 && !(a.Gives() && flagged(a, b))
+			if !blurs && (sameResultShape(a, b) || onlyTwo) {
 				outcomes[i] = both
 				outcomes = slices.Delete(outcomes, j, j+1)
 			}
@@ -230,7 +232,7 @@ func joinEffect(e Effect, other *Outcome) Effect {
 		return e
 	}
 	f := other.Effect(e.Path)
-	e.Flags |= f.Flags
+	e.Flags, e.Assumes = e.Flags|f.Flags, e.Assumes.Union(f.Assumes)
 	switch {
 	case e.Delta == f.Delta:
 	case e.Delta < 0 || f.Delta < 0:
@@ -299,24 +301,25 @@ func joinBinding(x, y Binding, inA, inB bool, a, b *Outcome) (joined Binding, ag
 			joined.Of = ""
 		}
 		joined.Flags = (x.Flags|y.Flags)&^Lent | x.Flags&y.Flags&Lent
+		joined.Assumes = x.Assumes.Union(y.Assumes)
 		joined.Yields = Terms{x.Yields.Owned & y.Yields.Owned, x.Yields.Lent & y.Yields.Lent}
 		return joined, true
 	case x.Kind == Owned && y.Kind == Inert, x.Kind == Inert && y.Kind == Owned: // releasing either does no harm
-		return Binding{Path: x.Path, Kind: Owned, Range: joined.Range, Flags: Shared | Inexact}, true
+		return Binding{Path: x.Path, Kind: Owned, Range: joined.Range, Flags: Shared | Inexact, Assumes: x.Assumes.Union(y.Assumes)}, true
 	case !inB && x.Range == Zero && b.Vacuous(x.Path):
 		return x, true
 	case b.absent(x.Path) && (x.Kind != Alias || b.Vacuous(x.Of)):
 		return joined, true
 	}
 	joined = Binding{Path: x.Path, Range: joined.Range, Flags: (x.Flags | y.Flags) & Cached}
-	if x.Path.IsRoot() && (first.lends(x) || first.lends(y) || second.lends(x) || second.lends(y)) {
+	if x.Path.IsRoot() && (first.Lends(x) || first.Lends(y) || second.Lends(x) || second.Lends(y)) {
 		joined.Flags |= Cached
 	}
 	return joined, false
 }
 
-// lends reports whether the binding is to a value in the caller's memory that the outcome leaves as it was.
-func (o *Outcome) lends(b Binding) bool {
+// Lends reports whether the binding is to a value in the caller's memory that the outcome leaves as it was.
+func (o *Outcome) Lends(b Binding) bool {
 	return b.Kind == Alias && !b.Of.IsRoot() && slices.Contains(o.Bindings, b) &&
 		!slices.ContainsFunc(o.Effects, func(e Effect) bool { return e.Path == b.Of && e.Delta != 0 }) &&
 		!slices.ContainsFunc(o.Bindings, func(c Binding) bool { return !c.Path.InResult() })

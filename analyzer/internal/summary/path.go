@@ -90,5 +90,15 @@ func (p Path) Has(step string) bool {
 	return false
 }
 
+// Fields returns the steps of p that lead to fields.
+func (p Path) Fields() (fields []string) {
+	for step := range p.Steps() {
+		if IsField(step) {
+			fields = append(fields, step)
+		}
+	}
+	return fields
+}
+
 // FieldName returns the name of the field that step leads to, without its type's.
 func FieldName(step string) string { return step[strings.LastIndexByte(step, '.')+1:] }

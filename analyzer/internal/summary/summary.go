@@ -8,6 +8,8 @@ package summary
 import (
 	"cmp"
 	"slices"
+
+	"github.com/refleak/refleak/internal/contract"
 )
 
 // A Summary lists the ways in which a function can return. With none, it never does.
@@ -16,8 +18,8 @@ type Summary struct {
 	// Writes has a bit for each parameter through which memory changes in ways that the
 	// outcomes do not list, such as a counter or a flag in a struct.
 	Writes Bits
-	// Gives has an entry for each func parameter that is called with references.
-	Gives []Gift
+	// Callbacks has an entry for each func parameter that is called with references.
+	Callbacks []Callback
 }
 
 // AFact marks a Summary as an analysis fact.
@@ -32,8 +34,8 @@ func Bit(i int) Bits { return 1 << min(i, 63) }
 // Has reports whether i is in the set.
 func (b Bits) Has(i int) bool { return b&Bit(i) != 0 }
 
-// A Gift says on what terms the func in parameter Param gets its arguments.
-type Gift struct {
+// A Callback says on what terms the func in parameter Param gets its arguments.
+type Callback struct {
 	Param int
 	Terms
 }
@@ -59,6 +61,8 @@ type Effect struct {
 	Path  Path
 	Delta int // the change in the caller's count; for a func, minus the number of calls
 	Flags Flags
+	// Assumes is about the callees that the value was lent to. If one of them does not just borrow it, it escapes.
+	Assumes contract.Set
 }
 
 // Flags qualify an Effect or a Binding.
@@ -80,12 +84,13 @@ const (
 
 // A Binding is the value that a result, or a place in memory, has on return.
 type Binding struct {
-	Path   Path
-	Kind   Kind
-	Of     Path // for Alias and Same; for Owned, the value that it is a clone of or wraps, if any: it owns nothing if that is nil
-	Range  Range
-	Flags  Flags
-	Yields Terms // for an iterator: on which the loop body gets the elements
+	Path    Path
+	Kind    Kind
+	Of      Path // for Alias and Same; for Owned, the value that it is a clone of or wraps, if any: it owns nothing if that is nil
+	Range   Range
+	Flags   Flags
+	Yields  Terms        // for an iterator: on which the loop body gets the elements
+	Assumes contract.Set // for Owned: what it takes for that to be so
 }
 
 // Kind says where a bound value comes from.
@@ -114,6 +119,11 @@ func (o *Outcome) Releases() bool {
 	return slices.ContainsFunc(o.Effects, func(e Effect) bool { return e.Delta < 0 })
 }
 
+// Gives reports whether the outcome returns a reference.
+func (o *Outcome) Gives() bool {
+	return slices.ContainsFunc(o.Bindings, func(b Binding) bool { return b.Kind == Owned && b.Path.InResult() })
+}
+
 // Binding returns the binding of path, and whether there is one.
 func (o *Outcome) Binding(path Path) (Binding, bool) {
 	if i, ok := slices.BinarySearchFunc(o.Bindings, path, func(b Binding, p Path) int { return cmp.Compare(b.Path, p) }); ok {
@@ -132,6 +142,7 @@ func (o *Outcome) Sort() {
 		if n := len(folded); n > 0 && folded[n-1].Path == e.Path {
 			folded[n-1].Delta += e.Delta
 			folded[n-1].Flags |= e.Flags
+			folded[n-1].Assumes = folded[n-1].Assumes.Union(e.Assumes)
 		} else {
 			folded = append(folded, e)
 		}
@@ -159,13 +170,13 @@ func (s *Summary) Equal(t *Summary) bool {
 	if s == nil || t == nil {
 		return s == t
 	}
-	return s.Writes == t.Writes && slices.Equal(s.Gives, t.Gives) &&
+	return s.Writes == t.Writes && slices.Equal(s.Callbacks, t.Callbacks) &&
 		slices.EqualFunc(s.Outcomes, t.Outcomes, func(a, b Outcome) bool { return a.equal(&b) })
 }
 
 // Given returns the terms on which the func in parameter i is called.
 func (s *Summary) Given(i int) Terms {
-	for _, g := range s.Gives {
+	for _, g := range s.Callbacks {
 		if g.Param == i {
 			return g.Terms
 		}
@@ -186,6 +197,23 @@ func (s *Summary) Borrows(path Path) bool {
 	})
 }
 
+// Lends is Borrows for a function that may pass the value on to callees. It returns what must be true of those.
+func (s *Summary) Lends(path Path) (assumes contract.Set, ok bool) {
+	for _, o := range s.Outcomes {
+		for _, e := range o.Effects {
+			if e.Path.Within(path) && e.IsLoan() {
+				assumes = assumes.Union(e.Assumes)
+			} else if e.Path.Within(path) && e.Takes() {
+				return "", false
+			}
+		}
+		if slices.ContainsFunc(o.Bindings, func(b Binding) bool { return b.Path.Within(path) || b.Kind == Alias && b.Of.Within(path) }) {
+			return "", false
+		}
+	}
+	return assumes, true
+}
+
 // Fills reports whether the function may store a reference at path, and never takes one from there.
 func (s *Summary) Fills(path Path) (fills bool) {
 	for _, o := range s.Outcomes {
@@ -199,7 +227,14 @@ func (s *Summary) Fills(path Path) (fills bool) {
 }
 
 // Takes reports whether the effect may end the caller's duty to release.
-func (e Effect) Takes() bool { return e.Delta < 0 || e.Flags&(Escapes|Opens|Sometimes) != 0 }
+func (e Effect) Takes() bool {
+	return e.Delta < 0 || e.Flags&(Escapes|Opens|Sometimes) != 0 || e.Assumes.IsOpen()
+}
+
+// IsLoan reports whether the caller keeps its duty, provided that the effect's assumptions are true.
+func (e Effect) IsLoan() bool {
+	return e.Delta == 0 && e.Flags&(Escapes|Opens|Sometimes) == 0 && e.Assumes != ""
+}
 
 // EscapeAll returns the outcome of a function that may do anything with its parameters.
 func EscapeAll(params int) (o Outcome) {

@@ -67,8 +67,8 @@ func TestSummarySurvivesAsAFact(t *testing.T) {
 			Effects:  []Effect{{Path: Param(0).Then("p.T.f").Then(Load), Delta: -1, Flags: Handle}},
 			Bindings: []Binding{{Path: Result(0), Kind: Owned, Range: NonZero, Yields: Terms{Owned: Bit(1)}}},
 		}},
-		Writes: Bit(0),
-		Gives:  []Gift{{Param: 2, Terms: Terms{Lent: Bit(0)}}},
+		Writes:    Bit(0),
+		Callbacks: []Callback{{Param: 2, Terms: Terms{Lent: Bit(0)}}},
 	}
 	var wire bytes.Buffer
 	require.NoError(t, gob.NewEncoder(&wire).Encode(sent))

@@ -48,7 +48,7 @@ func (o *Outcome) deeds(names []string) (words []string) {
 	for _, e := range o.Effects {
 		name := e.Path.describe(names)
 		switch {
-		case e.Flags&Escapes != 0:
+		case e.Flags&Escapes != 0 || e.Delta == 0 && e.Assumes.IsOpen():
 			words = append(words, "may take over "+name)
 		case e.Flags&Opens != 0:
 			words = append(words, "may take over what "+name+" holds")
@@ -67,6 +67,8 @@ func (o *Outcome) deeds(names []string) (words []string) {
 	for _, b := range o.Bindings {
 		name := b.Path.describe(names)
 		switch {
+		case b.Kind == Owned && b.Assumes.IsOpen():
+			words = append(words, name+" may be owned")
 		case b.Kind == Owned:
 			words = append(words, name+" is owned")
 		case b.Kind == Alias || b.Kind == Same:

@@ -2,12 +2,13 @@ package walk
 
 import (
 	"go/token"
-	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
 )
+
+// These operations, and the flags of state.flag, are all that changes a value's account.
 
 // acquire adds one reference on v.
 func (w *walker) acquire(st *state, v *sym, taken *acquisition) {
@@ -15,6 +16,9 @@ func (w *walker) acquire(st *state, v *sym, taken *acquisition) {
 	for _, leaf := range v.leaves() {
 		if leaf.kind == constant || w.isNil(st, leaf) {
 			continue
+		}
+		if source := leaf.result().source; source != "" && taken.raised {
+			w.Evidence.Note(evidence.ResultAcquired, source, taken.pos)
 		}
 		r := st.refs[leaf]
 		if r.count++; r.count > 0 {
@@ -61,8 +65,9 @@ func (w *walker) release(st *state, v *sym, how release) {
 
 func (w *walker) releaseOne(st *state, v *sym, how release) {
 	r := st.refs[v]
-	if r.count <= 0 || r.sites == nil || !r.sites.top.raised || r.has(born) {
-		w.noteFields(v, evidence.Released) // to undo an acquire shows nothing about the field
+	w.observeRelease(st, v, how.pos)
+	if r.count <= 0 || r.sites.top.presumed {
+		w.transferOwner(st, v)
 	}
 	if how.inexact {
 		r.flags |= inexact
@@ -70,14 +75,15 @@ func (w *walker) releaseOne(st *state, v *sym, how release) {
 	if r.count > 0 {
 		w.settle(r.sites)
 		r.sites = r.sites.pop()
-	} else {
-		w.releaseUnowned(st, v, r, how)
+	} else if r.transfer != nil {
+		r.transfer.reclaim(r, how.pos)
 	}
-	if result := v.result(); result.source != "" && result.site != nil && (r.count == 0 || r.has(born) && r.count == 1) {
-		w.Ledger.Note(evidence.ResultReleased, result.source, result.site.Pos())
-	}
-	if r.count > 0 || !r.has(born) && r.handover == nil || !r.has(inexact) {
+	switch {
+	case r.count > 0 || !r.has(born) && r.transfer == nil || !r.has(inexact):
 		r.count--
+	case v.kind == param:
+		// After "b.Retain(); out <- b; b.Release()" the send was a loan, or else the release is the caller's.
+		r.flags |= escaped
 	}
 	if w.current != nil && v.kind == param && !v.handle && r.count < 0 {
 		r.flags |= escaped // only run time knows how many of the caller's references a loop gives up
@@ -88,59 +94,61 @@ func (w *walker) releaseOne(st *state, v *sym, how release) {
 		r.released = how.pos
 	}
 	st.refs[v] = r
-	w.checkOutlived(st, v, r)
+	w.observeGoroutine(st, v)
 	if v.root.kind == local && r.count <= 0 && v.kind != content {
-		w.handOverContents(st, v) // its own release sees to them
+		w.transferContents(st, v) // its own release sees to them
 	}
 }
 
-// releaseUnowned judges a release for which the function holds no reference of its own.
-func (w *walker) releaseUnowned(st *state, v *sym, r ref, how release) {
-	if r.handover != nil {
-		r.handover.reclaimed = true
-	}
-	w.handOverOwner(st, v)
-	if w.spent(st, v, r) && !r.deferred.IsValid() {
-		w.reportDouble(v, r, how.pos, r.released)
-	}
+// give moves the latest of the function's references on v to another owner.
+func (w *walker) give(st *state, v *sym, f flags) {
+	r := st.refs[v]
+	w.settle(r.sites)
+	r.count, r.sites, r.flags = r.count-1, r.sites.pop(), r.flags|f
+	st.refs[v] = r
 }
 
-// spent reports whether the function is sure to have given up all that it held of v.
-func (w *walker) spent(st *state, v *sym, r ref) bool {
-	floor, known := floorOf(v, r)
-	return known && r.count <= floor && (r.released.IsValid() || r.deferred.IsValid()) && !st.inherits(v, inexact) && !st.escaped(v)
+// giveCallers moves a reference on v that the caller passed, or that a field held, to another owner.
+func (st *state) giveCallers(v *sym, f flags) {
+	r := st.refs[v]
+	r.count, r.flags = r.count-1, r.flags|f
+	st.refs[v] = r
 }
 
-// floorOf returns the count at which nothing is left of v, if that is known.
-func floorOf(v *sym, r ref) (floor int, known bool) {
-	if r.has(born) {
-		return 0, true
-	}
-	return -1, v.handle
-}
-
-// use checks that v is alive.
-func (w *walker) use(st *state, v *sym, pos token.Pos) {
-	for _, leaf := range v.leaves() {
-		if leaf.external() {
-			w.used[leaf] = true
+// lend passes v, and what it holds, to a callee that is assumed only to borrow it. It returns the values concerned.
+func (w *walker) lend(st *state, v *sym, assumes contract.Set) (lent []*sym) {
+	open := assumes.IsOpen()
+	w.reach(st, v, func(held, _ *sym) {
+		if !held.holds {
+			if open {
+				w.transferOne(st, held, transfer{})
+			}
+			return
 		}
-		r, ok := st.refs[leaf]
-		if ok && w.spent(st, leaf, r) && !r.deferred.IsValid() && r.ends(leaf) {
-			w.report(finding.UseAfterRelease, pos, leaf, takenNote(r), finding.Note{Kind: finding.Released, Pos: r.released})
-			st.flag(leaf, moved) // the first use says it all
+		r := st.refs[held]
+		r.assumes, r.unsure, r.flags = r.assumes.Union(assumes), r.unsure+int(bit(open)), r.flags|shared
+		if open && held.kind == local && held.counted == nil {
+			r.flags |= configured | dirty
 		}
-	}
+		st.refs[held] = r
+		lent = append(lent, held)
+		held.eachField(true, func(field string) { w.Evidence.NoteLent(field, assumes) })
+		if r.assumes.Len() > maxAssumptions {
+			w.escape(st, held)
+		}
+	})
+	return lent
 }
 
-// touch notes that v was passed to a call.
-func (w *walker) touch(st *state, v *sym) {
-	for _, leaf := range v.leaves() {
-		if r := st.refs[leaf]; r.sites != nil {
-			w.usedSince[r.sites.top.site] = true
-		}
-		if leaf.external() && leaf.holds {
-			st.flag(leaf, seen)
+// maxAssumptions bounds what one reference can depend on.
+const maxAssumptions = 6
+
+// narrow limits what is assumed about a callee to the calls that end as this one did.
+func (st *state) narrow(lent []*sym, callee string, when contract.When) {
+	for _, v := range lent {
+		if r, ok := st.refs[v]; ok {
+			r.assumes = r.assumes.Narrow(callee, when)
+			st.refs[v] = r
 		}
 	}
 }
@@ -163,13 +171,13 @@ func (w *walker) share(st *state, v *sym) {
 	})
 }
 
-// forgetAll stops answering for v and for all that it holds.
-func (w *walker) forgetAll(st *state, v *sym) {
-	w.reach(st, v, func(held, _ *sym) { w.forget(st, held) })
+// escapeAll stops answering for v and for all that it holds.
+func (w *walker) escapeAll(st *state, v *sym) {
+	w.reach(st, v, func(held, _ *sym) { w.escape(st, held) })
 }
 
-// forget stops answering for v.
-func (w *walker) forget(st *state, v *sym) {
+// escape stops answering for v.
+func (w *walker) escape(st *state, v *sym) {
 	if v.kind == constant {
 		return
 	}
@@ -182,39 +190,27 @@ func (w *walker) forget(st *state, v *sym) {
 	w.noteFields(v, evidence.PassedOn)
 }
 
-// noteFields records what happened to v as evidence about the fields that it came from.
-func (w *walker) noteFields(v *sym, what evidence.Kind) {
-	if v.root.kind == untracked {
-		return // another sym stands for it
-	}
-	v.disposed = true
-	var visited []*sym
-	var note func(*sym)
-	note = func(s *sym) {
-		for ; s != nil && !slices.Contains(visited, s); s = s.parent {
-			visited = append(visited, s)
-			if s.kind == part && summary.IsField(s.step) && (what != evidence.PassedOn || !w.replaying.Has(s.step)) {
-				w.Ledger.Note(what, s.step, w.fn.Pos())
-			}
-			for i, origin := range s.origins {
-				if what == evidence.PassedOn || what == evidence.Returned || i == len(s.origins)-1 {
-					note(origin)
-				}
-			}
-		}
-	}
-	note(v)
+// void strikes the account of v, which turns out to be nil, or which something has taken the place of.
+func (st *state) void(v *sym, keep flags) {
+	st.refs[v] = ref{flags: inexact | st.refs[v].flags&keep}
 }
 
-// drop settles the account of v, which nothing can reach any more.
+// annotate changes the notes on v's account, and not its count.
+func (st *state) annotate(v *sym, change func(*notes)) {
+	r := st.refs[v]
+	change(&r.notes)
+	st.refs[v] = r
+}
+
+// drop closes the account of v, which nothing can reach any more.
 func (w *walker) drop(st *state, v *sym) {
 	r := st.refs[v]
-	w.checkOverdrawn(st, v, r)
+	w.observeBalance(st, v)
 	if r.count <= 0 || st.escaped(v) || w.travels(st, v) {
 		return
 	}
 	if taken := r.sites.top; !taken.tentative {
-		st.lost = st.lost.push(loss{v, taken, r.dropper}, uint64(taken.pos))
+		st.lost = st.lost.push(st.loss(v), uint64(taken.pos)+r.openDigest())
 	}
 }
 
@@ -224,23 +220,40 @@ func (w *walker) travels(st *state, v *sym) bool {
 		return false
 	}
 	for s := v.owner(); s != nil; s = s.owner() {
-		if st.refs[s].handover != nil || st.refs[s].has(escaped|exported) {
+		if st.refs[s].transfer != nil || st.refs[s].has(escaped|exported) {
 			return true
 		}
 	}
 	return v.root.kind == constant // it is in a global variable
 }
 
-// checkOverdrawn reports releases that only the end of a value's life shows to be too many.
-func (w *walker) checkOverdrawn(st *state, v *sym, r ref) {
-	if r.count >= 0 || st.inherits(v, inexact) || st.escaped(v) {
-		return
-	}
+// spent reports whether the function is sure to have given up all that it held of v.
+func (st *state) spent(v *sym) bool {
+	r := st.refs[v]
 	floor, known := floorOf(v, r)
-	switch {
-	case r.has(lent):
-		w.report(finding.ReleaseBorrowed, max(r.released, r.deferred), v)
-	case known && r.count < floor && r.deferred.IsValid():
-		w.reportDouble(v, r, r.deferred, r.released)
+	return known && r.count <= floor && (r.released.IsValid() || r.deferred.IsValid()) && !st.inherits(v, inexact) && !st.escaped(v)
+}
+
+// floorOf returns the count at which nothing is left of v, if that is known.
+func floorOf(v *sym, r ref) (floor int, known bool) {
+	if r.has(born) {
+		return 0, true
+	}
+	return -1, v.handle
+}
+
+// keptBy notes that a callee takes v over on some paths and drops it on others.
+// Whatever the caller knows that the walk does not, it is wrong never to release v.
+func (w *walker) keptBy(st *state, v *sym, callee trace.Call) {
+	for _, leaf := range v.leaves() {
+		r := st.refs[leaf]
+		if r.count > 0 {
+			st.flag(leaf, inexact|shared)
+			st.annotate(leaf, func(n *notes) { n.keeper = &callee })
+			continue
+		}
+		untouched := r.count == 0 && !r.has(escaped) && r.transfer == nil && !r.taken.IsValid()
+		st.flag(leaf, when(untouched && leaf.external(), forwarded))
+		w.transfer(st, leaf, transfer{})
 	}
 }

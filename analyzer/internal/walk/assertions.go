@@ -6,73 +6,63 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// refuted reports whether a test's assertion rules out the outcome that the path chose for an
-// earlier call, as assert.True(t, slot.CompareAndSwap(old, p)) does the one that fails.
-func refuted(call *invocation) bool {
-	common := call.instr.Common()
-	isBool := func(v ssa.Value) bool { return typekind.IsBool(v.Type()) }
-	i := slices.IndexFunc(common.Args, isBool)
-	if i < 0 || common.IsInvoke() || slices.ContainsFunc(common.Args[i+1:], isBool) || !call.isIgnored() {
-		return false
+// believe accounts for a call, if it is a test's assertion, and reports whether the path can go on.
+// After require.Error(t, err) the results that came with the error own nothing, and no path
+// on which the call succeeded is left.
+func (w *walker) believe(st *state, call *invocation) bool {
+	claim := naming.Asserts(call.callee.Name)
+	args := call.instr.Common().Args
+	if claim == naming.NoAssertion || !call.isIgnored() || !policy.Assertions.On() {
+		return true
 	}
-	if _, literal := common.Args[i].(*ssa.Const); literal || call.args[i].kind != constant {
-		return false
+	first := len(call.args) - len(args)
+	if call.fn != nil {
+		first = 0
 	}
-	if naming.FailureAssertion(call.callee.Name) {
-		return call.args[i].known == summary.True && naming.FalseAssertion(call.callee.Name)
+	i := slices.IndexFunc(args, func(v ssa.Value) bool { return isSubject(claim, v) })
+	if i < 0 || isLiteral(args[i]) {
+		return true
 	}
-	return call.args[i].known == summary.Zero && naming.TruthAssertion(call.callee.Name)
+	subject, want := call.args[first+i], summary.NonZero
+	if claim == naming.AssertsNil || claim == naming.AssertsNoError || claim == naming.AssertsFalse {
+		want = summary.Zero
+	}
+	if boxed, ok := args[i].(*ssa.MakeInterface); ok {
+		subject = w.operand(st, boxed.X)
+	}
+	// Other functions have such names, a logger's Error for one. Only in a test do they rule a path out.
+	if !w.Program.InTest(w.fn) && !call.isDeclared() {
+		if subject.kind == comparison || len(subject.guarded) > 0 && subject.scalar && subject.failure == want {
+			w.assume(st, subject, want)
+		}
+		return true
+	}
+	return w.assume(st, subject, want)
 }
 
-// believe accounts for a test's assertion. After assert.Error(t, err) the results that came
-// with the error own nothing, and after assert.True(t, p.IsNil()) nor does p.
-func (w *walker) believe(st *state, call *invocation) {
-	if !call.isIgnored() {
-		return
+// isSubject reports whether v is of a type that the assertion can be about.
+func isSubject(claim naming.Assertion, v ssa.Value) bool {
+	switch claim {
+	case naming.AssertsTrue, naming.AssertsFalse:
+		return typekind.IsBool(v.Type())
+	case naming.AssertsError, naming.AssertsNoError:
+		return typekind.IsError(v.Type())
 	}
-	for _, arg := range call.args {
-		switch {
-		case arg.scalar && len(arg.guarded) > 0 && naming.FailureAssertion(call.callee.Name):
-			w.assume(st, arg, arg.failure)
-		case arg.kind == comparison && naming.TruthAssertion(call.callee.Name):
-			w.assume(st, arg, summary.True)
-		}
-	}
+	return typekind.IsError(v.Type()) || typekind.IsAny(v.Type())
+}
+
+func isLiteral(v ssa.Value) bool {
+	_, ok := v.(*ssa.Const)
+	return ok
 }
 
 // inspects reports whether a test only checks the result of the call, as it does to see what a release has done.
 func (w *walker) inspects(call *invocation) bool {
-	return !call.isIgnored() && flow.OnlyCompared(call.result) && w.Program.InTest(w.fn)
-}
-
-// excuseProvocation stops callers from counting the releases of a test's function literal that
-// recovers. It is there to show that one more release panics.
-func (w *walker) excuseProvocation() {
-	if w.fn.Parent() == nil || !w.Program.Recovers(w.fn) || !w.Program.InTest(w.fn) {
-		return
-	}
-	for _, e := range w.exits {
-		for i := range e.outcome.Effects {
-			e.outcome.Effects[i].Flags |= summary.Inexact
-		}
-	}
-}
-
-// expectsPanic reports whether the function is there to provoke a panic, so that the call at
-// site, or the one that it feeds, is not meant to return.
-func (w *walker) expectsPanic(site ssa.Instruction) bool {
-	if w.Program.MeantToPanic(w.fn) {
-		return true
-	}
-	if site == nil || !w.Program.Recovers(w.fn) || w.fn.Signature.Results().Len() > 0 {
-		return false
-	}
-	instrs := site.Block().Instrs
-	_, last := instrs[slices.Index(instrs, site)+1].(*ssa.RunDefers)
-	return last
+	return policy.Provocation.On() && !call.isIgnored() && flow.OnlyCompared(call.result) && w.Program.InTest(w.fn)
 }

@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/contract"
 )
 
 // rangeOf returns what the path knows about the value of s.
@@ -30,7 +32,7 @@ func (w *walker) isNil(st *state, s *sym) bool { return w.rangeOf(st, s) == summ
 
 func (w *walker) decide(st *state, c *sym) summary.Range {
 	x := w.rangeOf(st, c.members[0])
-	verdict := func(holds, fails bool) summary.Range {
+	status := func(holds, fails bool) summary.Range {
 		if holds || fails {
 			return summary.Exactly(int64(bit(holds)))
 		}
@@ -38,17 +40,17 @@ func (w *walker) decide(st *state, c *sym) summary.Range {
 	}
 	switch token.Token(c.n) {
 	case token.NOT:
-		return verdict(x == summary.Zero, !x.Admits(0))
+		return status(x == summary.Zero, !x.Admits(0))
 	case token.EQL:
 		y := w.rangeOf(st, c.members[1])
 		_, single := x.Single()
-		return verdict(c.members[0] == c.members[1] || single && x == y, x.Disjoint(y))
+		return status(c.members[0] == c.members[1] || single && x == y, x.Disjoint(y))
 	case token.LSS:
 		xlo, xhi := x.Bounds()
 		ylo, yhi := w.rangeOf(st, c.members[1]).Bounds()
-		return verdict(xhi < ylo, xlo >= yhi || c.members[0] == c.members[1])
+		return status(xhi < ylo, xlo >= yhi || c.members[0] == c.members[1])
 	}
-	return verdict(false, x == summary.Zero) // nil has no type, and is no error
+	return status(false, x == summary.Zero) // nil has no type, and is no error
 }
 
 // assume narrows s to r, and reports whether that is possible.
@@ -70,40 +72,45 @@ func (w *walker) assume(st *state, s *sym, r summary.Range) bool {
 	}
 	st.facts[s] = after
 	if after == summary.Zero {
-		w.vanish(st, s)
+		w.voidAll(st, s)
 	}
 	if len(s.guarded) > 0 && after.Hull(s.failure) == s.failure {
 		w.fail(st, s)
 	}
+	if s.lent != nil && after.Hull(s.failure) == s.failure {
+		st.narrow(s.lent, s.lentTo, contract.OnFailure)
+	} else if s.lent != nil && after.Disjoint(s.failure) {
+		st.narrow(s.lent, s.lentTo, contract.OnSuccess)
+	}
 	return true
 }
 
-// fail strikes the results that own nothing now that verdict is known to mean failure.
-func (w *walker) fail(st *state, verdict *sym) {
-	for _, result := range verdict.guarded {
+// fail strikes the results that own nothing now that status is known to mean failure.
+func (w *walker) fail(st *state, status *sym) {
+	for _, result := range status.guarded {
 		if st.refs[result].has(born) {
 			st.facts[result] = summary.Zero
 		}
-		w.vanish(st, result)
+		w.voidAll(st, result)
 	}
 }
 
-// vanish strikes the references that s was thought to be or to hold: it is nil or empty.
-func (w *walker) vanish(st *state, s *sym) {
+// voidAll strikes the references that s was thought to be or to hold: it is nil or empty.
+func (w *walker) voidAll(st *state, s *sym) {
 	w.reach(st, s, func(v, _ *sym) {
 		if r, ok := st.refs[v]; ok && (r.has(born) || r.count > 0) {
-			st.refs[v] = ref{flags: inexact | r.flags&born}
+			st.void(v, born)
 		}
-		w.vanishClones(st, v)
+		w.voidClones(st, v)
 	})
 }
 
-// vanishClones strikes the handles that were cloned from v, which turns out to be no handle or a nil one.
-func (w *walker) vanishClones(st *state, v *sym) {
+// voidClones strikes the handles that were cloned from v, which turns out to be no handle or a nil one.
+func (w *walker) voidClones(st *state, v *sym) {
 	for _, clone := range v.guarded {
 		if clone.original == v && st.refs[clone].has(born) && !w.isNil(st, clone) {
 			st.facts[clone] = summary.Zero
-			w.vanish(st, clone)
+			w.voidAll(st, clone)
 		}
 	}
 }
@@ -123,12 +130,12 @@ func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
 	case holds:
 		possible = w.assume(st, x, summary.NonZero)
 		if c.empty {
-			w.vanish(st, x)
+			w.voidAll(st, x)
 		}
 	case op == token.TYPE && !c.empty:
-		w.vanishClones(st, x)
+		w.voidClones(st, x)
 		if c.holds {
-			w.forgetAll(st, x)
+			w.escapeAll(st, x)
 		}
 	}
 	if w.decide(st, c) == (summary.Range{}) {
@@ -143,13 +150,13 @@ func (w *walker) assumeEqual(st *state, x, y *sym, holds bool) bool {
 		n, single := ry.Single()
 		return !single || w.assume(st, x, summary.Except(n))
 	}
-	if !x.scalar && !y.scalar && y.kind != constant {
+	if !x.scalar && !y.scalar && y.kind != constant && policy.Twins.On() {
 		// Two names for one value: a release through either may settle the other.
 		both := slices.Concat(x.leaves(), y.leaves())
 		changed := slices.ContainsFunc(both, func(v *sym) bool { return st.refs[v].count != 0 || !v.external() })
 		for _, v := range both {
 			if v.twinned = true; changed && (st.refs[v].count != 0 || st.refs[v].has(born) || v.handle) {
-				w.forget(st, v)
+				w.escape(st, v)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 )
 
@@ -12,10 +13,10 @@ func (x *exporter) emit(b summary.Binding) {
 	switch {
 	case x.hidden == 0:
 		if b != (summary.Binding{Path: b.Path}) || !b.Path.IsRoot() {
-			x.exit.outcome.Bindings = append(x.exit.outcome.Bindings, b)
+			x.exit.Outcome.Bindings = append(x.exit.Outcome.Bindings, b)
 		}
 	case b.Kind == summary.Alias:
-		x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
+		x.exit.Outcome.Effects = append(x.exit.Outcome.Effects, summary.Effect{Path: b.Of, Flags: summary.Escapes})
 	}
 }
 
@@ -27,14 +28,14 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.emit(b)
 		return
 	}
-	if v.kind == group || len(x.exit.outcome.Bindings) >= maxBindings || depth(path) > maxSteps {
-		x.handOver(st, v, handover{fields: fieldsIn(path)})
+	if v.kind == group || len(x.exit.Outcome.Bindings) >= maxBindings || depth(path) > maxSteps {
+		x.transfer(st, v, transfer{fields: path.Fields()})
 		x.emit(summary.Binding{Path: path, Range: b.Range, Flags: summary.Escapes})
 		return
 	}
 	if path.InResult() && x.hidden == 0 {
 		x.noteFields(v, evidence.Returned)
-	} else if slices.ContainsFunc(fieldsIn(path), func(f string) bool { return f != v.field() }) && v.kind == content || addr != nil && x.captured(addr) {
+	} else if slices.ContainsFunc(path.Fields(), func(f string) bool { return f != v.field() }) && v.kind == content || addr != nil && x.captured(addr) {
 		x.noteFields(v, evidence.PassedOn)
 	}
 
@@ -45,18 +46,18 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	}
 	st.flag(v, exported)
 	v.disposed = true
-	if r.handover != nil && r.handover.channel != "" && !v.handle {
-		r.handover.reclaimed = true // the sender still has the value, and may be the one to release it
+	if r.transfer != nil && r.transfer.channel != (channel{}) && !v.handle {
+		r.transfer.reclaimed = true // the sender still has the value, and may be the one to release it
 	}
 	switch {
 	case r.count > 0 && !st.escaped(v):
 		x.bindOwned(b, v)
 	case v.external() && x.hidden > 0 && x.retainsElements(st, v):
-		x.handOver(st, v, handover{fields: fieldsIn(path)})
+		x.transfer(st, v, transfer{fields: path.Fields()})
 		x.owned[v] = append(x.owned[v], path)
 	case again && v.kind == local && v.counted == nil && x.holdsReferences(v):
 		x.bindObject(b, v) // a second reference on each element goes with the second place
-	case v.external() && (len(x.owned[v]) > 0 || r.handover != nil && !r.has(born)) && !v.handle && (!path.InResult() || x.hidden > 0):
+	case v.external() && (len(x.owned[v]) > 0 || r.transfer != nil && !r.has(born)) && !v.handle && (!path.InResult() || x.hidden > 0):
 		x.aliased[v] = true
 		b.Flags = summary.Escapes // a further link to what the function took a reference of its own for
 		x.emit(b)
@@ -67,6 +68,9 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		i, _ := first.Root()
 		cached := path.InResult() && !first.InResult() && x.params[i].counted != nil && !slices.ContainsFunc(slices.Collect(first.Steps()), summary.IsElement)
 		x.aliased[v] = x.aliased[v] || !cached
+		if !path.InResult() && !first.InResult() && v.counted != nil {
+			x.noteAliased(first, path)
+		}
 		b.Kind, b.Of = summary.Same, first
 		x.emit(b)
 	case r.has(exported):
@@ -76,7 +80,7 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 	case v.kind == closure || v.kind == releaser:
 		x.bindFunc(b, v)
 	case v.kind == once:
-		x.handOver(st, v, handover{})
+		x.transfer(st, v, transfer{})
 		x.bindForeign(b, v, addr)
 	case v.root.kind != local || v.kind == content || st.escaped(v) || r.has(born):
 		x.bindForeign(b, v, addr)
@@ -97,8 +101,7 @@ func (x *exporter) holdsReferences(v *sym) (holds bool) {
 
 func (x *exporter) bindOwned(b summary.Binding, v *sym) {
 	r := x.st.refs[v]
-	x.settle(r.sites)
-	b.Kind = summary.Owned
+	b.Kind, b.Assumes = summary.Owned, r.assumptions()
 	if i, isResult := b.Path.Root(); isResult && b.Path.IsRoot() && !r.has(born) && v.kind != local {
 		x.exit.raised |= summary.Bit(i)
 	}
@@ -108,16 +111,23 @@ func (x *exporter) bindOwned(b summary.Binding, v *sym) {
 	if v.original != nil && v.original.external() && shorten(v.original) == v.original {
 		b.Of = v.original.entryPath()
 	}
-	if !r.has(born) && v.kind != local || r.has(shared) || r.count > 1 || r.deferred.IsValid() || len(x.owned[v]) > 0 {
+	existed := !r.has(born) && v.kind != local
+	if existed || r.has(shared) || r.count > 1 || r.deferred.IsValid() || len(x.owned[v]) > 0 {
 		b.Flags |= summary.Shared
 	}
 	if r.has(inexact) && !r.sites.top.tentative {
 		b.Flags |= summary.Inexact
 	}
-	r.count, r.sites, r.flags = r.count-1, r.sites.pop(), r.flags|shared
-	x.st.refs[v] = r
+	if r.sites.top.presumed && x.transferOwner(x.st, v) && b.Path.IsRoot() {
+		b.Assumes = ""
+	}
+	x.assumed[v] = x.assumed[v].Union(b.Assumes)
+	x.give(x.st, v, shared)
 	if x.owned[v] = append(x.owned[v], b.Path); len(x.owned[v]) == 1 && v.root.kind == local {
-		x.bindHidden(b.Path, v)
+		x.unfinished = false
+		if x.bindHidden(b.Path, v); x.unfinished {
+			b = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
+		}
 	}
 	x.emit(b)
 }
@@ -136,7 +146,7 @@ func (x *exporter) bindHidden(path summary.Path, v *sym) (held []*sym) {
 }
 
 func (x *exporter) bindObject(b summary.Binding, v *sym) {
-	bindings := &x.exit.outcome.Bindings
+	bindings := &x.exit.Outcome.Bindings
 	n := len(*bindings)
 	x.bindWithin(b.Path, v)
 	if x.hidden == 0 && !v.holds && !slices.ContainsFunc((*bindings)[n:], func(b summary.Binding) bool { return b.Kind != summary.Opaque }) {
@@ -204,11 +214,11 @@ func (x *exporter) bindFunc(b summary.Binding, fn *sym) {
 // noteFilled records the fields that were given a reference of their own.
 func (x *exporter) noteFilled() {
 	for v, paths := range x.owned {
-		if x.aliased[v] || v.parent != nil && x.aliased[v.parent.parent] {
-			continue // which of the places owns it is anybody's guess
+		if x.aliased[v] || v.parent != nil && x.aliased[v.parent.parent] || x.assumed[v].IsOpen() {
+			continue // which of the places owns it, or whether any does, is anybody's guess
 		}
 		for _, path := range paths {
-			for _, field := range fieldsIn(path)[x.sharedFields(path):] {
+			for _, field := range path.Fields()[x.sharedFields(path):] {
 				x.exit.filled = append(x.exit.filled, filling{path, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos())})
 			}
 		}
@@ -219,7 +229,7 @@ func (x *exporter) noteFilled() {
 func (x *exporter) sharedFields(path summary.Path) (n int) {
 	for v, aliased := range x.aliased {
 		if first, ok := x.bound[v]; aliased && ok && path.Within(first) {
-			n = max(n, len(fieldsIn(first)))
+			n = max(n, len(first.Fields()))
 		}
 	}
 	return n
@@ -229,29 +239,50 @@ func (x *exporter) sharedFields(path summary.Path) (n int) {
 func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	path := b.Path
 	if field := addr.field(); field != "" && x.holdsReferences(v) {
-		x.Ledger.Note(evidence.Filled, field, x.storePos(addr))
+		x.Evidence.Note(evidence.Filled, field, x.storePos(addr))
 	}
-	if !path.InResult() && x.passed(v) && x.askInnermost(evidence.FieldIsFilled, fieldsIn(path)) {
+	if !path.InResult() && x.passed(v) && x.askInnermost(evidence.FieldIsFilled, path.Fields()) {
 		x.deposit(x.st, v)
 	}
-	x.checkBorrowed(v, addr)
+	x.observeAlias(v, addr)
 	if path.InResult() {
-		x.checkDangling(path, v, nil)
+		x.observeSpent(path, v, nil)
+	}
+	if addr != nil && addr.root == v.root && v.counted != nil && x.staysInField(v) {
+		x.noteAliased(path)
 	}
 	x.aliased[v] = true
+	if x.hidden > 0 && v.counted != nil && x.askInnermost(evidence.FieldDies, path.Fields()) {
+		// The new object will release v. Unless it acquires v later, it has taken the caller's reference.
+		pinned := x.askInnermost(evidence.FieldIsPinned, path.Fields())
+		x.unfinished = x.unfinished || pinned && x.staysInField(v) && policy.Unfinished.On()
+		if !pinned && v.kind == param && x.st.refs[v].count == 0 && !x.st.escaped(v) && !x.st.refs[v].taken.IsValid() {
+			x.st.giveCallers(v, shared)
+			return
+		}
+	}
 	b.Kind, b.Of = summary.Alias, v.entryPath()
 	x.emit(b)
+}
+
+// noteAliased records that the places at paths hold a value which another field holds too.
+func (x *exporter) noteAliased(paths ...summary.Path) {
+	for _, path := range paths {
+		if fields := path.Fields(); len(fields) > 0 {
+			x.Evidence.Note(evidence.Aliased, fields[len(fields)-1], x.fn.Pos())
+		}
+	}
 }
 
 // bindForeign binds a value on which the function holds no reference, and of whose insides it knows nothing.
 func (x *exporter) bindForeign(b summary.Binding, v, addr *sym) {
 	st, r, path := x.st, x.st.refs[v], b.Path
-	x.checkDangling(path, v, addr)
+	x.observeSpent(path, v, addr)
 	if x.hidden == 0 && path.InResult() && v.counted != nil {
-		x.checkLoanReturned(v)
+		x.observeLoanReturned(v)
 	}
 	b.Flags, b.Yields = summary.Escapes, v.yields
-	if x.handOverOwner(st, v) && path.IsRoot() {
+	if x.transferOwner(st, v) && path.IsRoot() {
 		b.Kind, b.Flags = summary.Owned, summary.Shared|summary.Inexact
 	}
 	if v.kind == untracked && v.counted != nil {
@@ -269,6 +300,9 @@ func (x *exporter) bindWrapper(b summary.Binding, v *sym) {
 	b.Flags = summary.Escapes
 	if held := x.bindHidden(path, v); len(held) > 0 { // a wrapper is owned if something in it is
 		b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
+		slices.SortFunc(held, byID)
+		b.Assumes = x.assumed[slices.MinFunc(held, func(a, b *sym) int { return x.assumed[a].Len() - x.assumed[b].Len() })]
+		x.assumed[v] = b.Assumes
 		if len(held) == 1 && held[0].kind == param {
 			b.Of = held[0].entryPath()
 		}

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -15,6 +16,9 @@ import (
 
 // counterOwner returns the struct whose count lies at addr, or nil.
 func (w *walker) counterOwner(addr ssa.Value) ssa.Value {
+	if load, ok := addr.(*ssa.UnOp); ok && typekind.IsPointer(load.Type()) { // the count lies behind a pointer field
+		addr = load.X
+	}
 	field, ok := addr.(*ssa.FieldAddr)
 	if !ok {
 		return nil
@@ -36,42 +40,40 @@ func (w *walker) storeCount(st *state, store *ssa.Store) {
 		return
 	}
 	if sum, ok := store.Val.(*ssa.BinOp); ok && sum.Op == token.ADD {
-		w.changeCount(st, owner, true, sum.Y)
+		w.changeCount(st, owner, true, w.eval(st, sum.Y))
 	} else {
-		w.changeCount(st, owner, false, store.Val)
+		w.changeCount(st, owner, false, w.eval(st, store.Val))
 	}
 }
 
-// callOnCount accounts for a call, if it is an atomic change of a count.
+// callOnCount accounts for a call, if it changes a count that it is given the address of.
 func (w *walker) callOnCount(st *state, call *invocation) {
 	args := call.instr.Common().Args
-	if len(args) < 2 || call.instr != w.instr {
+	if len(args) == 0 || call.instr != w.instr {
 		return
 	}
-	var verb convention.Verb
-	if callee := call.instr.Common().StaticCallee(); callee != nil {
-		fn, _ := callee.Object().(*types.Func)
-		verb = convention.VerbOf(fn)
-	}
-	switch owner := w.counterOwner(args[0]); {
+	owner, callee := w.counterOwner(args[0]), program.DeclaredCallee(call.instr.Common())
+	switch verb := convention.VerbOf(callee); {
 	case owner == nil:
-	case verb == convention.Add, verb == convention.Store:
-		w.changeCount(st, owner, verb == convention.Add, args[1])
-	case !w.speaksFor(w.operand(st, owner)):
-		w.forget(st, w.operand(st, owner))
+	case verb == convention.Add || verb == convention.Store || verb == convention.Swap:
+		w.changeCount(st, owner, verb == convention.Add, w.eval(st, args[1]))
+	case verb == convention.Inc || w.Program.Conventions.Starts(callee):
+		w.changeCount(st, owner, verb == convention.Inc, w.integer(1))
+	case (len(args) > 1 || verb == convention.Dec) && !w.speaksFor(w.operand(st, owner)):
+		w.escape(st, w.operand(st, owner))
 	}
 }
 
-func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount ssa.Value) {
+func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount *sym) {
 	v := w.operand(st, owner)
 	if w.speaksFor(v) {
 		return
 	}
 	taken := &acquisition{site: w.instr, pos: w.instr.Pos(), value: owner}
-	switch n, known := w.rangeOf(st, w.eval(st, amount)).Single(); {
+	switch n, known := w.rangeOf(st, amount).Single(); {
 	case known && n == 0:
 	case !known || n != 1:
-		w.forget(st, v)
+		w.escape(st, v)
 	case !adds || v.kind == local && st.refs[v].count == 0 && !st.refs[v].has(born):
 		taken.tentative = true
 		w.start(st, v, taken)

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
@@ -20,6 +21,7 @@ type invocation struct {
 	fn     *sym   // the func value, if the callee is not named
 	args   []*sym // the receiver, the arguments, then what a closure captures
 	result ssa.Value
+	lent   []*sym // the values that the callee is assumed to borrow
 }
 
 func (c *invocation) pos() token.Pos { return c.instr.Common().Pos() }
@@ -54,7 +56,7 @@ func (w *walker) prepare(st *state, instr ssa.CallInstruction) *invocation {
 		call.callee = w.Calls.Static(target)
 	default:
 		if common.IsInvoke() {
-			call.callee = w.Calls.Method(common.Method, call.args[0].dynamic)
+			call.callee = w.Calls.Method(common.Method, call.args[0].dynamic, w.Program.InTest(w.fn))
 		} else {
 			w.bindFunc(st, call, w.eval(st, target), common.Signature())
 		}
@@ -104,7 +106,7 @@ func (w *walker) bindFunc(st *state, call *invocation, fn *sym, sig *types.Signa
 	} else if helper := w.capturedHelper(fn); helper != nil {
 		call.callee = w.Calls.Helper(helper)
 	} else {
-		call.callee = w.Calls.Value(sig, fn.kind == param || fn.kind == content && w.captured(fn.parent))
+		call.callee = w.Calls.Value(sig, fn.kind == param || fn.kind == content && w.captured(fn.parent), w.Program.InTest(w.fn))
 	}
 }
 
@@ -154,29 +156,27 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 		w.fill(st, call)
 	}
 	w.callOnCount(st, call)
-	w.unlink(st, call)
-	w.checkCallbacks(call)
+	w.followLock(st, call)
+	w.observeCallbacks(call)
 	w.visitWith(st, call)
 	w.passBoxed(st, call)
-	w.offer(st, call)
 	w.destroy(st, call)
-	if refuted(call) {
+	if !w.believe(st, call) {
 		return next
 	}
-	w.believe(st, call)
 	return w.replay(st, call, next)
 }
 
 // destroy accounts for a direct call of a destructor, on a value that nobody else has seen and
 // that therefore needs no counting down.
 func (w *walker) destroy(st *state, call *invocation) {
-	if len(call.args) == 0 {
+	if len(call.args) == 0 || !policy.Destructor.On() {
 		return
 	}
 	v := call.args[0]
 	held := st.refs[v].count > 0 || v.kind == content && w.captured(v.parent) && !w.insideRelease()
 	if held && w.Program.Destroys(call.instr.Common().StaticCallee()) {
-		w.forget(st, v)
+		w.escape(st, v)
 	}
 }
 
@@ -185,7 +185,19 @@ func (w *walker) destroy(st *state, call *invocation) {
 func (w *walker) releasesByName(call *invocation) bool {
 	common := call.instr.Common()
 	_, generic := types.Unalias(common.Value.Type()).(*types.TypeParam)
-	return generic && common.IsInvoke() && len(call.args) == 1 && naming.Closer(common.Method.Name())
+	return generic && common.IsInvoke() && len(call.args) == 1 && naming.Closer(common.Method.Name()) && policy.Closer.On()
+}
+
+// fill executes a call after which its receiver, such as a buffer that began as a zero
+// struct, has something to release.
+func (w *walker) fill(st *state, call *invocation) {
+	v := call.args[0]
+	if r := st.refs[v]; v.root.kind == local && v.kind != content && r.count <= 0 && !r.has(born) && !st.escaped(v) {
+		taken := w.taking(call)
+		taken.raised = true
+		w.acquire(st, v, taken)
+		st.flag(v, born|inexact|shared)
+	}
 }
 
 // returning gives the call its result.
@@ -197,7 +209,7 @@ func (w *walker) returning(st *state, call *invocation, result *sym) *state {
 }
 
 func (w *walker) taking(call *invocation) *acquisition {
-	return &acquisition{site: call.instr, pos: call.pos()}
+	return &acquisition{site: call.instr, pos: call.pos(), declared: call.callee.Rule.IsDeclared()}
 }
 
 // resultValue returns the register that holds the i'th result of a call, if one does.

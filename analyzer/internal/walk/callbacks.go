@@ -6,9 +6,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -45,7 +46,7 @@ func (w *walker) fillVariables(st *state, call *invocation, runs bool) *summary.
 // visitWith accounts for a call such as list.Each(release): a func that takes over its
 // arguments may be called with anything that the call's other arguments hold.
 func (w *walker) visitWith(st *state, call *invocation) {
-	if call.fn != nil || call.isDeclared() || !slices.ContainsFunc(call.args, w.consumesArguments) {
+	if call.fn != nil || call.isDeclared() || !policy.Visitor.On() || !slices.ContainsFunc(call.args, w.consumesArguments) {
 		return
 	}
 	for i, arg := range call.args {
@@ -67,25 +68,25 @@ func (w *walker) consumesArguments(fn *sym) bool {
 	})
 }
 
-// checkCallbacks holds the funcs that a call is given to the terms on which it calls them.
-func (w *walker) checkCallbacks(call *invocation) {
-	for _, gift := range call.callee.Summary.Gives {
-		if gift.Param >= len(call.args) || call.args[gift.Param].kind != closure {
+// observeCallbacks observes where the funcs that a call is given depart from the terms on which it calls them.
+func (w *walker) observeCallbacks(call *invocation) {
+	for _, terms := range call.callee.Summary.Callbacks {
+		if terms.Param >= len(call.args) || call.args[terms.Param].kind != closure {
 			continue
 		}
-		fn := call.args[gift.Param].function()
+		fn := call.args[terms.Param].function()
 		callback := w.Calls.Static(fn)
 		for i, p := range fn.Params {
 			path, counted := summary.Param(i), w.Program.Shape(p.Type()).Counted
-			f := finding.Finding{Pos: p.Pos(), Type: counted, Name: p.Name(), Notes: []finding.Note{{Kind: finding.Supplied, Pos: call.pos(), Text: call.callee.Name}}}
+			e := trace.Event{Pos: p.Pos(), Type: counted, Name: p.Name(), Call: trace.Call{Name: call.callee.Name, Pos: call.pos()}}
 			switch effect := callback.Joined.Effect(path); {
 			case fn.Synthetic != "" || counted == nil || !counted.IsHandle() || len(callback.Outcomes) == 0:
-			case gift.Lent.Has(i) && effect.Delta < 0 && effect.Flags&summary.Inexact == 0:
-				f.Kind = finding.CallbackReleases
-				w.add(f)
-			case gift.Owned.Has(i) && !effect.Takes() && !callback.Joined.Aliases(path):
-				f.Kind = finding.CallbackDrops
-				w.add(f)
+			case terms.Lent.Has(i) && effect.Delta < 0 && effect.Flags&summary.Inexact == 0:
+				e.Kind = trace.CallbackReleases
+				w.record(nil, e)
+			case terms.Owned.Has(i) && !effect.Takes() && !callback.Joined.Aliases(path):
+				e.Kind = trace.CallbackDrops
+				w.record(nil, e)
 			}
 		}
 	}
@@ -102,7 +103,7 @@ func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
 	if call.fn.kind == closure {
 		yields = call.callee.Summary.Given(0)
 	}
-	w.handOver(st, call.fn, handover{})
+	w.transfer(st, call.fn, transfer{})
 
 	running := []*state{st}
 	for range turns {

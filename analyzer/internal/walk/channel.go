@@ -8,24 +8,70 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// Channels are told apart by the type of their messages. A receiver owns the references
-// in a message if some sender in the package is seen to give them away.
+// A receiver owns the references in a message if every sender in the package gives them away.
+// The senders that count are those on the same field, if the channel is one and has any, and else
+// those on all channels of its type.
 
-func messageName(channel ssa.Value) string {
-	return types.TypeString(typekind.Elem(channel.Type()), nil)
+// A channel names where a reference travels.
+type channel struct {
+	field, message string // the field that holds the channel, if any, and the type of its messages
+	part           string // the field of the message that the reference is in, if any
 }
 
-func (w *walker) send(st *state, channel, message ssa.Value) {
+func (w *walker) channelOf(v ssa.Value) channel {
+	c := channel{message: types.TypeString(typekind.Elem(v.Type()), nil)}
+	if load, ok := v.(*ssa.UnOp); ok {
+		if field, ok := load.X.(*ssa.FieldAddr); ok {
+			c.field = w.Program.FieldStep(field)
+		}
+	}
+	return c
+}
+
+func (c channel) within(field string) channel {
+	c.part += "/" + field
+	return c
+}
+
+func (c channel) byField() string { return "chan " + c.field + c.part }
+func (c channel) byType() string  { return "chan " + c.message + c.part }
+
+// noteSent records how a reference was sent on c.
+func (w *walker) noteSent(c channel, how evidence.Kind, pos token.Pos) {
+	w.Evidence.Note(how, c.byType(), pos)
+	if c.field != "" {
+		w.Evidence.Note(how, c.byField(), pos)
+	}
+}
+
+// noteSentOnLoan records that the function sends v at pos, and releases its only reference all the same.
+func (w *walker) noteSentOnLoan(c channel, v *sym, pos, released token.Pos) {
+	w.noteSent(c, evidence.SentOnLoan, pos)
+	if c.field != "" {
+		w.record(v, trace.Event{Kind: trace.SentUnowned, Pos: pos, Field: c.field, Source: c.byField(), Released: released})
+	}
+}
+
+func (w *walker) receiverOwns(c channel) bool {
+	if c.field != "" && w.ask(evidence.ChannelIsUsed, c.byField()) {
+		return w.ask(evidence.ChannelOwns, c.byField())
+	}
+	return w.ask(evidence.ChannelOwns, c.byType())
+}
+
+func (w *walker) send(st *state, to, message ssa.Value) {
 	if w.Program.Shape(message.Type()).Carries {
 		v := w.operand(st, message)
 		if v.kind == param && w.Program.Shape(message.Type()).Struct {
 			v = w.load(st, v, message.Type()) // a copy names its fields
 		}
 		w.use(st, v, w.instr.Pos())
-		w.handOver(st, v, handover{channel: messageName(channel)})
+		w.transfer(st, v, transfer{channel: w.channelOf(to)})
 	}
 }
 
@@ -47,24 +93,27 @@ func (w *walker) arrived(st *state, message *sym) *sym {
 	return ok
 }
 
-// message returns what a receive from channel yields.
-func (w *walker) message(st *state, channel ssa.Value, pos token.Pos, label string) *sym {
-	t := typekind.Elem(channel.Type())
+// message returns what a receive yields.
+func (w *walker) message(st *state, from ssa.Value, pos token.Pos, label string) *sym {
+	t := typekind.Elem(from.Type())
 	shape := w.Program.Shape(t)
-	reference := func(v *sym, t types.Type, name string) *sym {
-		if w.typed(v, t); w.Program.Shape(t).Counted != nil && w.ask(evidence.ChannelOwns, name) {
+	reference := func(v *sym, t types.Type, c channel) *sym {
+		if w.typed(v, t); w.Program.Shape(t).Counted == nil {
+			return v
+		}
+		if v.source = c.byField(); w.receiverOwns(c) {
 			w.start(st, v, &acquisition{site: w.instr, pos: pos})
 			st.flag(v, shared)
 		}
 		return v
 	}
 	if !shape.Struct || !shape.Holds {
-		return reference(w.fresh(opaque, w.instr, label), t, messageName(channel))
+		return reference(w.fresh(opaque, w.instr, label), t, w.channelOf(from))
 	}
 	message := w.fresh(local, w.instr, label)
 	st.flag(message, dirty)
 	for _, field := range shape.Fields {
-		v := reference(w.fresh(opaque, w.instr, label+field.Step), field.Type, messageName(channel)+"/"+field.Step)
+		v := reference(w.fresh(opaque, w.instr, label+field.Step), field.Type, w.channelOf(from).within(field.Step))
 		w.store(st, w.part(message, field.Step), v, field.Type)
 	}
 	for _, field := range shape.Fields {
@@ -108,8 +157,8 @@ func (w *walker) choose(st *state, v *ssa.Select, next []*state) []*state {
 // signal excuses a receive whose message nobody looks at: it most likely waits for the close.
 // To drop a handle so is a leak all the same.
 func (w *walker) signal(st *state, message *sym) {
-	if !message.handle {
-		w.handOver(st, message, handover{})
+	if !message.handle && policy.Signal.On() {
+		w.transfer(st, message, transfer{})
 	}
 }
 

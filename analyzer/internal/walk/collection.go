@@ -64,7 +64,7 @@ func (w *walker) some(st *state, c, key *sym) *sym {
 	w.reach(st, c, func(v, _ *sym) {
 		st.flag(v, inexact)
 		if v.kind == closure {
-			w.handOverOne(st, v, handover{}) // which funcs of a table are called, and how often, is data
+			w.transferOne(st, v, transfer{}) // which funcs of a table are called, and how often, is data
 		}
 	})
 	return w.every(st, c)
@@ -194,7 +194,7 @@ func (w *walker) lookup(st *state, v *ssa.Lookup) *sym {
 
 func (w *walker) update(st *state, v *ssa.MapUpdate) {
 	if w.Program.Shape(v.Key.Type()).Carries {
-		w.handOver(st, w.eval(st, v.Key), handover{})
+		w.transfer(st, w.eval(st, v.Key), transfer{})
 	}
 	m := w.eval(st, v.Map)
 	if w.Program.Shape(v.Value.Type()).Carries {
@@ -273,7 +273,7 @@ func (w *walker) concat(st *state, t types.Type, sources ...*sym) *sym {
 		return w.unknown()
 	}
 	if first := sources[0]; len(sources) > 1 && w.repeating() && first.kind == local && first.site == w.instr {
-		w.handOver(st, sources[1], handover{}) // what the first turn appended stands for this
+		w.transfer(st, sources[1], transfer{}) // what the first turn appended stands for this
 		return first
 	}
 	c := w.fresh(local, w.instr, "")
@@ -291,7 +291,7 @@ const maxElements = 32
 
 func (w *walker) addElements(st *state, to, from *sym, elem types.Type) {
 	if to.kind == group || to.kind == constant {
-		w.handOver(st, from, handover{})
+		w.transfer(st, from, transfer{})
 		return
 	}
 	if w.isNil(st, from) {
@@ -302,7 +302,7 @@ func (w *walker) addElements(st *state, to, from *sym, elem types.Type) {
 	for i, addr := range w.elements(st, from) {
 		value := w.load(st, addr, elem)
 		if n+i >= maxElements {
-			w.handOver(st, value, handover{})
+			w.transfer(st, value, transfer{})
 			continue
 		}
 		if addr.key != nil && inPlace {
@@ -334,8 +334,20 @@ func (w *walker) builtin(st *state, name string, call *invocation) *sym {
 	case "cap", "close", "print", "println", "min", "max":
 	default:
 		for _, arg := range call.args {
-			w.handOver(st, arg, handover{})
+			w.transfer(st, arg, transfer{})
 		}
 	}
 	return w.unknown()
+}
+
+// noteShift notes a store like q.items = q.items[1:], which leaves the field the same sym.
+func (w *walker) noteShift(st *state, store *ssa.Store) {
+	slice, ok := store.Val.(*ssa.Slice)
+	if !ok || slice.Low == nil || isZero(slice.Low) || w.Program.Shape(typekind.Elem(slice.Type())).Counted == nil {
+		return
+	}
+	if addr, old := w.eval(st, store.Addr), w.eval(st, slice.X); addr.external() && old.kind == content && old.parent == addr {
+		st.flag(addr, shifted)
+		st.annotate(addr, func(n *notes) { n.stored = store })
+	}
 }

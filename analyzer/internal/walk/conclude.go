@@ -1,15 +1,15 @@
 package walk
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -18,14 +18,15 @@ const maxExits = 128
 
 // conclude compares the function's paths, and returns its summary.
 func (w *walker) conclude() *summary.Summary {
-	s := &summary.Summary{Writes: w.writes, Gives: w.concludeHandovers()}
-	w.judgeKept()
-	w.judgeCleared()
-	w.favourResults()
-	w.oweConstructed()
+	s := &summary.Summary{Writes: w.writes, Callbacks: w.concludeTransfers()}
+	w.recordCleared()
+	w.recordPiles()
+	w.blurKept()
+	w.giveCreatedToCaller()
+	w.ownMixedResult()
 	for _, e := range w.exits {
 		for _, f := range e.filled {
-			w.Ledger.Note(evidence.Filled, f.field, f.pos)
+			w.Evidence.Note(evidence.Filled, f.field, f.pos)
 		}
 	}
 	w.exits = w.distinctExits()
@@ -38,14 +39,20 @@ func (w *walker) conclude() *summary.Summary {
 		s.Outcomes = []summary.Outcome{summary.EscapeAll(len(w.params))}
 		return s
 	}
-	for _, p := range w.params {
-		w.judgeParam(p)
-	}
-	w.judgeCloser()
-	w.blurDeepReleases()
-	w.excuseProvocation()
 	for _, e := range w.exits {
-		s.Outcomes = append(s.Outcomes, e.outcome)
+		e.Outcome, e.Branches = e.Outcome.Clone(), branches(e.trail, 0)
+		w.trace.Exits = append(w.trace.Exits, e.Exit)
+	}
+	for _, p := range w.params {
+		w.trace.Params = append(w.trace.Params, trace.Param{Value: p.value, Type: p.counted, Twinned: p.twinned})
+	}
+	for _, p := range w.params {
+		w.reconcileParam(p)
+	}
+	w.blurDeepReleases()
+	w.blurProvocation()
+	for _, e := range w.exits {
+		s.Outcomes = append(s.Outcomes, e.Outcome)
 	}
 	s.Outcomes = summary.Reduce(s.Outcomes)
 	return s
@@ -58,11 +65,11 @@ func (w *walker) distinctExits() (exits []exit) {
 			break
 		}
 		same := func(other exit) bool {
-			return slices.Equal(e.outcome.Effects, other.outcome.Effects) && slices.Equal(e.outcome.Bindings, other.outcome.Bindings) &&
-				(len(w.exits) > maxExits || slices.Equal(e.outcome.When, other.outcome.When))
+			return slices.Equal(e.Outcome.Effects, other.Outcome.Effects) && slices.Equal(e.Outcome.Bindings, other.Outcome.Bindings) &&
+				(len(w.exits) > maxExits || slices.Equal(e.Outcome.When, other.Outcome.When))
 		}
 		if i := slices.IndexFunc(exits, same); i >= 0 {
-			exits[i].outcome = summary.JoinAll([]summary.Outcome{exits[i].outcome, e.outcome})
+			exits[i].Outcome = summary.JoinAll([]summary.Outcome{exits[i].Outcome, e.Outcome})
 		} else {
 			exits = append(exits, e)
 		}
@@ -70,34 +77,41 @@ func (w *walker) distinctExits() (exits []exit) {
 	return exits
 }
 
-// concludeHandovers records what the hand-overs that were no loans show.
-func (w *walker) concludeHandovers() (gifts []summary.Gift) {
+// concludeTransfers records what the function's transfers show about fields, channels and
+// callees, now that it is known which of them were only loans.
+func (w *walker) concludeTransfers() (callbacks []summary.Callback) {
 	loans := map[ssa.Instruction]bool{}
-	for key, h := range w.handovers {
-		loans[key.site] = loans[key.site] || h.reclaimed
+	for key, t := range w.transfers {
+		loans[key.site] = loans[key.site] || t.reclaimed
 	}
-	for key, h := range w.handovers {
-		if h.gift.Owned != 0 {
-			w.noteTerms(h.gift.Param, h.gift.Owned, !loans[key.site])
+	for key, t := range w.transfers {
+		if t.callback.Owned != 0 {
+			w.noteTerms(t.callback.Param, t.callback.Owned, !loans[key.site])
 		}
-		if loans[key.site] {
-			continue
-		}
-		for _, field := range h.fields {
-			w.Ledger.Note(evidence.Filled, field, h.pos)
-		}
-		if sent := cmp.Or(h.channel, h.queue); sent != "" {
-			w.Ledger.Note(evidence.Sent, sent, h.pos)
-		}
-		if h.unknown != nil {
-			w.add(*h.unknown)
+		sent := t.channel != channel{}
+		switch {
+		case t.reclaimed && t.argument != "":
+			w.Evidence.Note(evidence.Lent, t.argument, t.pos)
+		case sent && t.released.IsValid() && t.lost.assumes == "":
+			w.noteSentOnLoan(t.channel, key.sym, t.pos, t.released)
+		case loans[key.site] || t.lost.assumes.IsOpen():
+		case sent:
+			w.noteSent(t.channel, evidence.Sent, t.pos)
+			fallthrough
+		default:
+			for _, field := range t.fields {
+				w.Evidence.Note(evidence.Filled, field, t.pos)
+			}
+			if t.callee.Pos.IsValid() && !t.lost.taken.tentative {
+				w.record(key.sym, trace.Event{Kind: trace.LostSight, Pos: t.lost.taken.pos, Call: t.callee})
+			}
 		}
 	}
 	for _, i := range slices.Sorted(maps.Keys(w.terms)) {
 		t := w.terms[i]
-		gifts = append(gifts, summary.Gift{Param: i, Terms: summary.Terms{Owned: t.Owned &^ t.Lent, Lent: t.Lent &^ t.Owned}})
+		callbacks = append(callbacks, summary.Callback{Param: i, Terms: summary.Terms{Owned: t.Owned &^ t.Lent, Lent: t.Lent &^ t.Owned}})
 	}
-	return gifts
+	return callbacks
 }
 
 func (w *walker) noteTerms(param int, args summary.Bits, owned bool) {
@@ -113,19 +127,22 @@ func (w *walker) noteTerms(param int, args summary.Bits, owned bool) {
 // blurDeepReleases stops callers from counting on the paths that skip the release of a
 // field. Those hang on the state of the struct, such as a closed flag, which callers do not follow.
 func (w *walker) blurDeepReleases() {
+	if !policy.StatefulClose.On() {
+		return
+	}
 	released := map[summary.Path]bool{}
 	for _, e := range w.exits {
-		for _, effect := range e.outcome.Effects {
-			if i, _ := effect.Path.Root(); effect.Takes() && len(fieldsIn(effect.Path)) > 0 && !w.captured(w.params[i]) && !typekind.IsStruct(w.params[i].value.Type()) {
+		for _, effect := range e.Outcome.Effects {
+			if i, _ := effect.Path.Root(); effect.Takes() && len(effect.Path.Fields()) > 0 && !w.captured(w.params[i]) && !typekind.IsStruct(w.params[i].value.Type()) {
 				released[effect.Path] = true
 			}
 		}
 	}
 	maps.DeleteFunc(released, func(path summary.Path, _ bool) bool {
-		return !slices.ContainsFunc(w.exits, func(e exit) bool { return !e.outcome.Effect(path).Takes() && !e.outcome.Vacuous(path) })
+		return !slices.ContainsFunc(w.exits, func(e exit) bool { return !e.Outcome.Effect(path).Takes() && !e.Outcome.Vacuous(path) })
 	})
 	for i := range w.exits {
-		o := &w.exits[i].outcome
+		o := &w.exits[i].Outcome
 		var blurred []summary.Effect
 		for path := range released {
 			if o.Effect(path).Takes() {
@@ -136,28 +153,4 @@ func (w *walker) blurDeepReleases() {
 		}
 		o.Add(blurred...)
 	}
-}
-
-// findings returns what the walk found, in source order.
-func (w *walker) findings() []finding.Finding {
-	if w.skipped {
-		w.add(finding.Finding{Kind: finding.TooComplex, Pos: w.fn.Pos()})
-	}
-	for _, v := range slices.SortedFunc(maps.Keys(w.piles), byID) {
-		if r := w.piles[v]; !v.lends {
-			w.report(finding.DeferInLoop, r.deferred, v, takenNote(r))
-		}
-	}
-	found := make([]finding.Finding, 0, len(w.found))
-	for _, f := range w.found {
-		misuse := f.Kind == finding.DoubleRelease || f.Kind == finding.UseAfterRelease
-		if misuse && (w.Program.MeantToPanic(w.fn) || w.Program.Recovers(w.fn) && w.Program.InTest(w.fn)) {
-			continue // a test provokes it
-		}
-		if f.Kind != finding.Leak || w.completeLeak(f) {
-			found = append(found, *f)
-		}
-	}
-	slices.SortFunc(found, func(a, b finding.Finding) int { return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.Kind, b.Kind)) })
-	return found
 }

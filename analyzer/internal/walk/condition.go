@@ -7,8 +7,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/naming"
 )
 
@@ -47,20 +49,17 @@ func (w *walker) branch(st *state, instr *ssa.If) {
 
 func (w *walker) take(st *state, instr *ssa.If, cond *sym, taken bool) {
 	if w.assume(st, cond, summary.Exactly(int64(bit(taken)))) {
-		st.trail = st.trail.push(turning{instr, taken, w.visit}, 0)
-		if w.current != nil && w.graph.PicksTurn(instr) {
-			w.excuseOtherTurn(st, instr.Block().Succs[bit(taken)])
-		}
-		if taken {
-			w.unpackAsserted(st, instr.Cond)
+		st.trail = st.trail.push(branch{trace.Branch{If: instr, Taken: taken}, w.visit}, 0)
+		if w.current != nil && policy.PickedTurn.On() && w.graph.PicksTurn(instr) {
+			w.escapeInPickedTurn(st, instr.Block().Succs[bit(taken)])
 		}
 		w.follow(st, int(bit(!taken)))
 	}
 }
 
-// excuseOtherTurn stops answering for the references from outside a loop that the block
+// escapeInPickedTurn stops answering for the references from outside a loop that the block
 // gives up or away. It runs on a turn that is picked by number, which the walk may not reach.
-func (w *walker) excuseOtherTurn(st *state, b *ssa.BasicBlock) {
+func (w *walker) escapeInPickedTurn(st *state, b *ssa.BasicBlock) {
 	for _, instr := range b.Instrs {
 		var given []ssa.Value
 		switch instr := instr.(type) {
@@ -77,7 +76,7 @@ func (w *walker) excuseOtherTurn(st *state, b *ssa.BasicBlock) {
 		}
 		for _, v := range given {
 			if s := w.eval(st, v); s.counted != nil && s.root.born < w.current.started && len(b.Preds) == 1 {
-				w.forget(st, s)
+				w.escape(st, s)
 			}
 		}
 	}
@@ -115,7 +114,7 @@ func (w *walker) nilGuard(st *state, instr *ssa.If, cond *sym) (guarded int, ok 
 func (w *walker) entersCollection(b *ssa.BasicBlock) bool {
 	loop := w.graph.Entered(b)
 	switch {
-	case loop == nil:
+	case loop == nil || !policy.LoopsRun.On():
 		return false
 	case loop.Head == b:
 		return w.looping[loop].turn == 1 && w.looping[loop].visits
@@ -137,7 +136,10 @@ func (w *walker) keepBypass(st *state, head *ssa.If, cond *sym, taken bool) {
 // entersUnless is entersCollection for a loop that runs while its condition is false.
 func (w *walker) entersUnless(b *ssa.BasicBlock) bool {
 	run := w.current
-	return run != nil && run.loop.Head == b && flow.IsForCondition(b) && run.turn == 1 && run.visits && !w.graph.Holds(run.loop, b.Succs[0])
+	if run == nil || run.loop.Head != b || !policy.LoopsRun.On() {
+		return false
+	}
+	return flow.IsForCondition(b) && run.turn == 1 && run.visits && !w.graph.Holds(run.loop, b.Succs[0])
 }
 
 // mayEndLoop reports whether a loop that seems to go on must be let out, because its
@@ -155,13 +157,4 @@ func (w *walker) mayEndLoop(st *state, b *ssa.BasicBlock, cond *sym, holds bool)
 		return s.kind == content || s.kind == pure || st.refs[s].has(partial)
 	}
 	return b == run.loop.Head && changes(cond)
-}
-
-// conditionPos returns a position within the condition of a branch, if the source has one.
-func conditionPos(branch *ssa.If) token.Pos {
-	switch cond := branch.Cond.(type) {
-	case *ssa.BinOp, *ssa.Call, *ssa.UnOp:
-		return cond.Pos()
-	}
-	return token.NoPos
 }

@@ -1,14 +1,13 @@
 package walk
 
 import (
-	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -105,7 +104,7 @@ func (w *walker) unwind(st *state) {
 	for _, st := range w.runDefers(st) {
 		clear(st.regs)
 		w.collect(st, w.instr.Block())
-		w.reportLosses(st, finding.Note{Kind: finding.Panics, Pos: w.instr.Pos()}, nil)
+		w.recordLosses(st, trace.End{Kind: trace.Panics, Pos: w.instr.Pos()})
 	}
 }
 
@@ -117,36 +116,4 @@ func (w *walker) recoverPanic(st *state, call *invocation, next []*state) []*sta
 	calm := w.fork(st)
 	calm.panicking, st.panicking = summary.Zero, summary.NonZero
 	return append(next, w.returning(calm, call, w.zero), w.returning(st, call, w.within(summary.NonZero, w.instr, "")))
-}
-
-// checkPile notes a release that each turn of a long loop defers, for a reference that
-// nothing needs after that turn.
-func (w *walker) checkPile(st *state, run *loopRun) {
-	if run.turn > 1 {
-		return
-	}
-	var piled []*sym
-	for v, r := range st.refs {
-		if r.deferred.IsValid() && r.count == 0 && r.has(born) && v.born >= run.started && r.handover == nil && !r.has(escaped) {
-			piled = append(piled, v)
-		}
-	}
-	if len(piled) == 0 || !w.graph.Long(run.loop) {
-		return
-	}
-	after := w.fork(st)
-	maps.DeleteFunc(after.regs, func(_ ssa.Value, s *sym) bool { return s.scalar })
-	maps.DeleteFunc(after.cells, func(_, s *sym) bool { return s.scalar })
-	w.collect(after, run.loop.Head)
-	needed := map[*sym]bool{}
-	for _, s := range after.cells {
-		for ; s != nil; s = s.owner() {
-			needed[s] = true
-		}
-	}
-	for _, v := range piled {
-		if _, alive := after.refs[v]; !alive && !needed[v] {
-			w.piles[v] = st.refs[v]
-		}
-	}
 }

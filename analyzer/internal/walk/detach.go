@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -16,7 +16,7 @@ func (w *walker) detach(st *state, call *invocation) {
 	case call.callee == nil:
 	case call.op != convention.NoOp || call.callee.Rule.Once || len(call.callee.Outcomes) == 0:
 		for _, arg := range call.args {
-			w.handOver(st, arg, handover{})
+			w.transfer(st, arg, transfer{})
 		}
 	default:
 		for _, arg := range call.args {
@@ -25,19 +25,19 @@ func (w *walker) detach(st *state, call *invocation) {
 		w.applyDetached(st, call, nil)
 	}
 	if call.fn != nil && call.fn.kind != closure {
-		w.handOver(st, call.fn, handover{})
+		w.transfer(st, call.fn, transfer{})
 	}
 }
 
 // detachFunc accounts for a func value that unknown code may call.
 func (w *walker) detachFunc(st *state, fn *sym) {
 	if fn.kind == once {
-		w.handOver(st, fn.members[0], handover{})
+		w.transfer(st, fn.members[0], transfer{})
 	} else if len(fn.members) > 0 {
 		for _, variable := range fn.members {
 			w.reach(st, variable, func(v, _ *sym) {
 				if sites := st.refs[v].sites; sites != nil {
-					w.enclosed[sites.top.site] = true
+					w.fate(sites.top.site).Enclosed = true
 				}
 			})
 		}
@@ -59,37 +59,37 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 		case keep != nil && e.Delta == -1 && e.Flags&summary.Escapes == 0:
 			keep(v)
 		case e.Delta > 0 || e.Flags&summary.Starts != 0:
-			w.forgetAll(st, v)
+			w.escapeAll(st, v)
 		case e.Flags&(summary.Sometimes|summary.Escapes) == summary.Sometimes:
-			w.entrust(st, v, call, w.instr.Pos())
+			w.keptBy(st, v, trace.Call{Name: call.callee.Name, Pos: w.instr.Pos()})
 		case e.Flags&(summary.Opens|summary.Escapes) == summary.Opens && e.Delta == 0:
 			w.open(st, v)
+		case e.IsLoan() && canLend(v):
+			w.lend(st, v, e.Assumes)
 		case e.Takes():
-			w.handOver(st, v, handover{})
+			w.transfer(st, v, transfer{})
 			if addr != nil && !addr.external() {
 				st.flag(addr, escaped) // what is stored there later may be taken as well
 			}
 		default:
 			w.share(st, v)
 			if _, started := w.instr.(*ssa.Go); started && e.Flags&summary.Used != 0 && v.kind != group && !w.Program.Joins(w.fn) {
-				r := st.refs[v]
-				r.goroutine = w.instr.Pos()
-				st.refs[v] = r
-				w.checkOutlived(st, v, r)
+				st.annotate(v, func(n *notes) { n.goroutine = w.instr.Pos() })
+				w.observeGoroutine(st, v)
 			}
 		}
 	}
 	for _, b := range joined.Bindings {
 		if b.Kind == summary.Alias {
 			_, v := w.resolve(st, call, b.Of)
-			w.handOver(st, v, handover{})
+			w.transfer(st, v, transfer{})
 		}
 		if b.Path.InResult() {
 			continue
 		}
 		if addr, old := w.resolve(st, call, b.Path); addr != nil {
 			if !joined.Effect(b.Path).Takes() {
-				w.handOver(st, old, handover{})
+				w.transfer(st, old, transfer{})
 			}
 			st.flag(addr, escaped)
 			emptied := slices.ContainsFunc(joined.Effects, func(e summary.Effect) bool { return e.Takes() && e.Path.Within(b.Path) })
@@ -98,17 +98,9 @@ func (w *walker) applyDetached(st *state, call *invocation, keep func(*sym)) {
 				delete(st.cells, leaf)
 			}
 			if addr.external() {
-				w.soil(st, addr)
+				w.clobber(st, addr)
 			}
 		}
 	}
-	w.soilWritten(st, call, call.callee)
-}
-
-// checkOutlived reports a goroutine that uses v although the function, which never waits
-// for anything, gives up its last reference.
-func (w *walker) checkOutlived(st *state, v *sym, r ref) {
-	if r.goroutine.IsValid() && w.spent(st, v, r) {
-		w.report(finding.GoroutineOutlives, r.goroutine, v, finding.Note{Kind: finding.Released, Pos: max(r.released, r.deferred)})
-	}
+	w.clobberWritten(st, call, call.callee)
 }

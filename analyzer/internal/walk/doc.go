@@ -1,17 +1,26 @@
-// Package walk follows the paths of one function, keeping a count for each value. It
-// yields the function's summary and its findings.
+// Package walk follows the paths of one function, keeping a count for each value. It judges
+// nothing: it yields the function's summary, for its callers, and a trace, for package check.
 //
 // Calls are replayed from summaries, so each function is walked on its own. A loop runs
 // for two turns, and its first element stands for all. Paths that meet are merged when
-// they hold the same references. Wherever the walk cannot follow a reference, it stops
-// answering for it.
+// they hold the same references. Wherever the walk cannot follow a reference, it lets it escape.
+//
+// Every instruction comes down to a few operations on a value's account, all in account.go:
+//
+//	start, acquire   b := New(); b.Retain()
+//	release          b.Release()
+//	give             return b; s.field = b; out <- b
+//	lend             sink.Write(b), assuming that Write only borrows b
+//	escape           registry.Store(key, b)
+//	void             if b == nil {
+//	drop             nothing can reach b any more
 //
 // # What a path knows
 //
 //	symbol, state, list   the values, and their accounts and ranges
 //	memory, collection    loads and stores; slices and maps
-//	account, byhand       acquiring and releasing, by a method or on the count itself
-//	assume                narrowing a value's range
+//	account, byhand       the operations; changes of the count itself
+//	assume, locks         narrowing a value's range; which locks are held
 //
 // # Following paths
 //
@@ -23,18 +32,14 @@
 //
 //	call, operate         what is called; the methods that a convention names
 //	replay, produce       a callee's effects, and the values that it makes
-//	results, guards       results that no summary explains; errors and bools that void them
+//	results, status       results that no summary explains; errors and bools that void them
 //	funcs, callbacks      func values, called here or by a callee
-//	detach, handover      references that go where the walk does not follow
-//	message, unlink       references that come out of queues and lists
+//	detach, transfer      references that go where the walk does not follow
 //	assertions            what tests assert
 //
-// # Returning and judging
+// # What it leaves behind
 //
-//	export, bind, effects   a path's end as an outcome
-//	returns, conclude       all outcomes as a summary
-//	judge                   faults that show in how paths differ
-//	overwrite, shift, cleared   stores that drop what a field owns
-//	dangling, loans         references that are kept without a count
-//	findings                collecting faults
+//	export, bind, effects          a path's end as an outcome
+//	returns, reconcile, conclude   all outcomes as a summary
+//	observe*, record               the trace
 package walk

@@ -17,7 +17,7 @@ func (x *exporter) settleAll() {
 		r := st.refs[v]
 		if !v.external() {
 			if r.count > 0 && !r.has(born) && !r.sites.top.tentative && v.root.holder != nil && v.root.holder.external() {
-				x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, nil})
+				x.exit.kept = append(x.exit.kept, st.loss(v))
 			} else {
 				x.drop(st, v)
 			}
@@ -27,24 +27,25 @@ func (x *exporter) settleAll() {
 			x.drop(st, v)
 			continue
 		}
-		x.checkOverdrawn(st, v, r)
+		x.observeBalance(st, v)
 		x.addEffect(v, r)
 		if r.has(deposited) {
-			x.exit.deposited = append(x.exit.deposited, v.entryPath())
+			x.exit.Deposited = append(x.exit.Deposited, v.entryPath())
 		}
 	}
 	for v := range x.used {
 		if v.handle && shorten(v) == v {
-			x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: v.entryPath(), Flags: summary.Used | summary.Handle})
+			x.exit.Outcome.Effects = append(x.exit.Outcome.Effects, summary.Effect{Path: v.entryPath(), Flags: summary.Used | summary.Handle})
 		}
 	}
 }
 
 func (x *exporter) addEffect(v *sym, r ref) {
-	if r.count == 0 && !r.has(escaped|shared|started) || v.parent != nil && x.st.escaped(v.parent) {
+	if r.count == 0 && (!r.has(escaped|shared|started) || !concernsCaller(v, r)) {
 		return
 	}
-	if r.count == 0 && !concernsCaller(v, r) {
+	// What lies within an escaped value has escaped with it, unless the function has put something else in its place.
+	if v.parent != nil && x.st.escaped(v.parent) && (v.kind != content || x.st.cells[v.parent] == nil) {
 		return
 	}
 	if r.count < 0 && v.parent != nil {
@@ -54,13 +55,19 @@ func (x *exporter) addEffect(v *sym, r ref) {
 			x.noteFields(v, evidence.Emptied)
 		}
 	}
-	if field := v.field(); r.count < 0 && field != "" && x.rule().Op == convention.Release {
-		x.Ledger.Note(evidence.Destroyed, field, x.fn.Pos())
+	if field := v.field(); r.count < 0 && field != "" && x.releasesReceiver() {
+		x.Evidence.Note(evidence.Destroyed, field, x.fn.Pos())
 	}
-	if field := v.field(); r.count > 0 && field != "" && x.rule().Op == convention.Acquire {
-		x.Ledger.Note(evidence.Forwarded, field, r.taken)
+	if field := v.field(); r.count > 0 && field != "" {
+		x.Evidence.Note(evidence.Pinned, field, r.taken)
+		if op := x.rule().Op; op == convention.Acquire || op == convention.TryAcquire {
+			x.Evidence.Note(evidence.Forwarded, field, r.taken)
+		}
 	}
-	e := summary.Effect{Path: v.entryPath(), Delta: r.count}
+	e := summary.Effect{Path: v.entryPath(), Delta: r.count, Assumes: r.assumes}
+	if r.count >= r.unsure && r.unsure > 0 { // whatever the callees took, the function had acquired for them
+		e.Assumes = e.Assumes.Trusted()
+	}
 	e.Flags = when(r.has(escaped), summary.Escapes) | when(r.has(shared), summary.Shared) | when(r.has(started), summary.Starts)
 	if r.count != 0 && x.st.inherits(v, inexact) {
 		e.Flags |= summary.Inexact
@@ -69,19 +76,25 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	switch {
 	case r.has(escaped) && r.count > 0: // stored first, and acquired after
 		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
-	case r.has(entrusted) && r.count == 0 && !r.released.IsValid() && x.fn.Signature.Results().Len() == 0 && len(x.fn.Blocks) == 1:
+	case r.has(forwarded) && r.count == 0 && !r.released.IsValid() && x.fn.Signature.Results().Len() == 0 && len(x.fn.Blocks) == 1:
 		e.Flags = summary.Sometimes // it only passes the value on
 	case r.has(opened) && r.count == 0:
 		e.Flags = summary.Opens
 	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
 		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
 	case r.count > 0 && r.sites != nil && !r.sites.top.tentative && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
-		x.exit.kept = append(x.exit.kept, loss{v, r.sites.top, r.dropper})
+		x.exit.kept = append(x.exit.kept, x.st.loss(v))
+	}
+	if e.Delta > 0 && r.unsure > 0 {
+		e.Delta, e.Flags = 0, e.Flags|summary.Inexact
+	}
+	if e.Flags&summary.Escapes != 0 {
+		e.Assumes = ""
 	}
 	if wrapper := v.root; v != wrapper && v.counted != nil && e.Takes() && wrapper.counted != nil && !wrapper.handle &&
 		typekind.IsStruct(wrapper.typ) && wrapper.counted.Method(convention.Acquire) != "" {
 		// The references of a wrapper that is passed by value are those of its fields.
-		x.exit.outcome.Effects = append(x.exit.outcome.Effects, summary.Effect{Path: wrapper.entryPath(), Flags: summary.Escapes})
+		x.exit.Outcome.Effects = append(x.exit.Outcome.Effects, summary.Effect{Path: wrapper.entryPath(), Flags: summary.Escapes})
 	}
 	if short := shorten(v); short != v {
 		if !e.Takes() {
@@ -89,7 +102,7 @@ func (x *exporter) addEffect(v *sym, r ref) {
 		}
 		e = summary.Effect{Path: short.entryPath(), Flags: summary.Escapes}
 	}
-	x.exit.outcome.Effects = append(x.exit.outcome.Effects, e)
+	x.exit.Outcome.Effects = append(x.exit.Outcome.Effects, e)
 }
 
 // concernsCaller reports whether a caller could hold a reference on v, whose count has not
@@ -99,7 +112,7 @@ func concernsCaller(v *sym, r ref) bool {
 	for s := v.parent; s != nil; s = s.parent {
 		counted += int(bit(s.counted != nil && !s.handle))
 	}
-	if !r.has(escaped | started) {
+	if !r.has(escaped|started) && r.unsure == 0 {
 		return counted == 0 && v.holds
 	}
 	return counted == 0 || counted == 1 && (v.holds || v.hook)
@@ -124,7 +137,7 @@ func shorten(v *sym) *sym {
 // addConditions records what the path assumed about the values at entry, as far as a caller may know it.
 func (x *exporter) addConditions() {
 	if x.st.panicking != (summary.Range{}) {
-		x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: summary.Panicking, Range: x.st.panicking})
+		x.exit.Outcome.When = append(x.exit.Outcome.When, summary.Condition{Path: summary.Panicking, Range: x.st.panicking})
 	}
 	predicate := x.Program.IsPredicate(x.fn.Signature)
 	for v, r := range x.st.facts {
@@ -132,11 +145,11 @@ func (x *exporter) addConditions() {
 			continue
 		}
 		if v.counted == nil && typekind.IsStruct(v.root.value.Type()) {
-			x.exit.inspected |= summary.Bit(int(v.root.n))
+			x.exit.Inspected |= summary.Bit(int(v.root.n))
 		}
 		direct := v.kind == param && !typekind.IsCollection(v.value.Type()) && !typekind.IsString(v.value.Type()) || v.kind == content && x.captured(v.parent)
 		if direct || (r == summary.Zero && v.holds || (v.handle || predicate && v.holds) && !varies(v)) && shorten(v) == v {
-			x.exit.outcome.When = append(x.exit.outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
+			x.exit.Outcome.When = append(x.exit.Outcome.When, summary.Condition{Path: v.entryPath(), Range: r})
 		}
 	}
 }

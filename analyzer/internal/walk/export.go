@@ -9,7 +9,10 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -21,15 +24,11 @@ const (
 
 // An exit is one path's return.
 type exit struct {
-	outcome   summary.Outcome
-	ret       *ssa.Return
-	failed    bool
-	kept      []loss // references on the caller's values that the path neither released nor stored
-	filled    []filling
-	deposited []summary.Path // the references of the caller that went to a channel or a field that owns them
-	inspected summary.Bits   // the structs, passed by value, on whose plain fields the path depends
-	raised    summary.Bits   // the results that are new references on values which existed before
-	trail     *list[turning]
+	trace.Exit
+	kept   []loss // references on the caller's values that the path neither released nor stored
+	filled []filling
+	raised summary.Bits // the results that are new references on values which existed before
+	trail  *list[branch]
 }
 
 // A filling is a field on the way to a place that was given a reference of its own.
@@ -43,39 +42,28 @@ type filling struct {
 // see takes one of the references that the function holds on the value there.
 type exporter struct {
 	*walker
-	st      *state
-	exit    exit
-	bound   map[*sym]summary.Path
-	owned   map[*sym][]summary.Path // the places that took a reference
-	aliased map[*sym]bool           // those that also went to a place that took none
-	hidden  int                     // the depth within counted objects, whose insides the caller never sees
+	st         *state
+	exit       exit
+	bound      map[*sym]summary.Path
+	owned      map[*sym][]summary.Path // the places that took a reference
+	aliased    map[*sym]bool           // those that also went to a place that took none
+	assumed    map[*sym]contract.Set   // what it takes for those that took a reference to have one
+	unfinished bool                    // the new object will release what it has yet to acquire
+	hidden     int                     // the depth within counted objects, whose insides the caller never sees
 }
 
 // leave ends a path at a return.
 func (w *walker) leave(st *state, ret *ssa.Return) {
 	w.work += st.size()
-	x := &exporter{walker: w, st: st, bound: map[*sym]summary.Path{}, owned: map[*sym][]summary.Path{}, aliased: map[*sym]bool{}}
-	x.exit = exit{ret: ret, trail: st.trail}
+	x := &exporter{
+		walker: w, st: st, bound: map[*sym]summary.Path{}, owned: map[*sym][]summary.Path{},
+		aliased: map[*sym]bool{}, assumed: map[*sym]contract.Set{},
+	}
 	results := make([]*sym, len(ret.Results))
 	for i, v := range ret.Results {
 		results[i] = w.operand(st, v)
 	}
-	if last := len(results) - 1; last >= 0 {
-		t := ret.Results[last].Type()
-		if typekind.IsError(t) && !w.rangeOf(st, results[last]).Admits(0) && slices.ContainsFunc(results, func(v *sym) bool {
-			return (!v.handle || results[last].kind == constant) && x.carriesReference(v)
-		}) {
-			// An error that comes with a reference, as io.EOF may, is no failure to the caller that tests for it.
-			results[last] = w.typed(w.fresh(opaque, ret, "sentinel"), t)
-		}
-		x.exit.failed = typekind.IsVerdict(t) && w.rangeOf(st, results[last]).Disjoint(calls.Verdict(t, true))
-		for _, v := range results[:last] {
-			// "return wrap(v), err" wraps nothing when err is set.
-			if verdict := results[last]; x.exit.failed && verdict.kind == opaque && v.id > verdict.id && v.site != verdict.site && !v.handle && st.refs[v].count > 0 {
-				w.forget(st, v)
-			}
-		}
-	}
+	x.exit.End, x.exit.trail = w.returnEnd(ret, x.fails(ret, results)), st.trail
 
 	written := x.written()
 	x.takeFromFields(written, results)
@@ -90,14 +78,41 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 		}
 	}
 	x.noteFilled()
-	x.checkOverwrites(written)
-	x.checkShifts()
-	x.checkSharedChildren()
+	x.observeOverwrites(written)
+	x.observeShifts()
+	x.observeChildren()
 	x.settleAll()
 	x.addConditions()
-	x.exit.outcome.Sort()
+	x.exit.Outcome.Sort()
 	w.exits = append(w.exits, x.exit)
-	w.reportLosses(st, w.returnNote(ret), ret)
+	for _, kept := range x.exit.kept {
+		w.recordDrop(kept, st.trail, x.exit.End, true)
+	}
+	w.recordLosses(st, x.exit.End)
+}
+
+// fails reports whether the last of the results says that the function failed.
+func (x *exporter) fails(ret *ssa.Return, results []*sym) bool {
+	last := len(results) - 1
+	if last < 0 || !typekind.IsVerdict(ret.Results[last].Type()) {
+		return false
+	}
+	status, t := results[last], ret.Results[last].Type()
+	if !x.rangeOf(x.st, status).Disjoint(calls.Status(t, true)) {
+		return false
+	}
+	for _, v := range results[:last] {
+		madeSince := status.kind == opaque && v.id > status.id && v.site != status.site
+		switch {
+		case !x.carriesReference(v):
+		case typekind.IsError(t) && status.kind == constant && policy.SentinelError.On():
+			results[last] = x.typed(x.fresh(opaque, ret, "sentinel"), t)
+			return false
+		case madeSince && !v.handle && policy.WrappedOnError.On():
+			x.escapeAll(x.st, v)
+		}
+	}
+	return true
 }
 
 // carriesReference reports whether v is a reference of the function's, or a new wrapper around one.
@@ -126,17 +141,27 @@ func (x *exporter) takeFromFields(written, results []*sym) {
 		if old == nil || old.counted == nil || !slices.Contains(results, old) || x.st.refs[old].count != 0 || x.captured(addr) {
 			continue
 		}
+		if x.st.escaped(old) || slices.ContainsFunc(written, func(other *sym) bool { return x.leadsTo(x.st.cells[other], old) }) {
+			continue // the reference went to another place, and the result is only a loan
+		}
 		if field := addr.field(); field != "" && x.ask(evidence.FieldIsFilled, field) {
 			moved := x.typed(x.fresh(opaque, x.instr, field), nil)
 			moved.scalar, moved.handle = false, old.handle
 			x.st.facts[moved] = x.rangeOf(x.st, old)
 			x.start(x.st, moved, &acquisition{tentative: true})
 			x.st.flag(moved, shared)
-			x.st.refs[old] = ref{count: -1, flags: inexact}
+			x.st.void(old, 0)
+			x.st.giveCallers(old, 0)
 			x.noteFields(old, evidence.PassedOn)
 			results[slices.Index(results, old)] = moved
 		}
 	}
+}
+
+// leadsTo reports whether v is target, or is a struct or a collection that the path has put it in.
+func (x *exporter) leadsTo(v, target *sym) (found bool) {
+	x.reach(x.st, v, func(held, _ *sym) { found = found || held == target })
+	return found
 }
 
 // blurRemembered stops answering for a result that is stored in a field first and acquired
@@ -145,8 +170,11 @@ func (x *exporter) blurRemembered(written, results []*sym) {
 	for _, addr := range written {
 		v, store := x.st.cells[addr], x.st.refs[addr].stored
 		r := x.st.refs[v]
-		if r.count > 0 && r.sites.top.raised && !v.handle && addr.step == addr.field() && store != nil && store.Pos() < r.sites.top.pos && slices.Contains(results, v) {
-			x.forget(x.st, v)
+		if r.count <= 0 || v.handle || store == nil || addr.step != addr.field() {
+			continue
+		}
+		if r.sites.top.raised && store.Pos() < r.sites.top.pos && slices.Contains(results, v) && policy.Remembered.On() {
+			x.escape(x.st, v)
 		}
 	}
 }
@@ -156,7 +184,7 @@ func (x *exporter) bindMemory(written []*sym) {
 	for _, addr := range written {
 		v := x.st.cells[addr]
 		if shorten(addr) != addr {
-			x.handOver(x.st, v, handover{fields: fieldsOf(addr)})
+			x.transfer(x.st, v, transfer{fields: fieldsOf(addr)})
 			continue
 		}
 		if !addr.holds && !x.captured(addr) && (!x.matters(x.st, v) || v.kind == content && !v.holds) {
@@ -185,8 +213,13 @@ func storePath(addr *sym, added *int) summary.Path {
 func (x *exporter) bindResult(i int, v *sym) {
 	t := x.fn.Signature.Results().At(i).Type()
 	if !x.Program.Shape(t).Carries {
-		x.checkLoanReturned(v)
+		x.observeLoanReturned(v)
 		x.emit(summary.Binding{Path: summary.Result(i), Range: x.resultRange(v, t)})
+		return
+	}
+	if x.isPlainBox(v) && !x.Program.Holds(t) {
+		// Beside a path that returns a reference in the same interface, this one gives nothing to release.
+		x.emit(summary.Binding{Path: summary.Result(i), Kind: summary.Inert, Range: summary.NonZero})
 		return
 	}
 	if v.kind == param && x.alwaysReturns(i, v) {
@@ -194,7 +227,7 @@ func (x *exporter) bindResult(i int, v *sym) {
 		x.st.flag(v, exported)
 		return
 	}
-	if _, inner := x.exit.ret.Results[i].(*ssa.FieldAddr); inner && v.kind == content && x.st.refs[v].count == 0 && x.handOverOwner(x.st, x.typed(v, t)) {
+	if _, inner := x.exit.Return.Results[i].(*ssa.FieldAddr); inner && v.kind == content && x.st.refs[v].count == 0 && x.transferOwner(x.st, x.typed(v, t)) {
 		x.emit(summary.Binding{Path: summary.Result(i), Kind: summary.Owned, Range: summary.NonZero, Flags: summary.Shared | summary.Inexact})
 		return // the address of a counted part stands for the object around it
 	}
@@ -225,13 +258,4 @@ func depth(path summary.Path) (n int) {
 		n++
 	}
 	return n
-}
-
-func fieldsIn(path summary.Path) (fields []string) {
-	for step := range path.Steps() {
-		if summary.IsField(step) {
-			fields = append(fields, step)
-		}
-	}
-	return fields
 }

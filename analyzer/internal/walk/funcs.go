@@ -24,11 +24,7 @@ func (w *walker) callFunc(st *state, fn *sym, how release) {
 	}
 	st.flag(fn, running)
 	how.inexact = how.inexact || st.refs[fn].has(inexact)
-	defer func() {
-		r := st.refs[fn]
-		r.flags &^= running
-		st.refs[fn] = r
-	}()
+	defer st.unflag(fn, running)
 	switch fn.kind {
 	case once:
 		if !st.refs[fn].has(spent) {
@@ -43,7 +39,7 @@ func (w *walker) callFunc(st *state, fn *sym, how release) {
 		bound := w.apply(st, call, w.fillVariables(st, call, true), how)
 		for _, b := range call.callee.Joined.Bindings {
 			if b.Path.InResult() && b.Kind == summary.Owned {
-				w.forget(st, bound[b.Path]) // it went to the code that made the call
+				w.escape(st, bound[b.Path]) // it went to the code that made the call
 			}
 		}
 	}
@@ -57,7 +53,7 @@ func (w *walker) callUnknown(st *state, call *invocation) {
 		for i, arg := range call.args {
 			yielded := w.fn.Signature.Results().Len() == 0 && len(w.fn.Params) == 1 && !st.refs[arg].deferred.IsValid()
 			if arg.counted != nil && st.refs[arg].count > 0 && (arg.handle || yielded) {
-				w.handOver(st, arg, handover{gift: summary.Gift{Param: int(fn.n), Terms: summary.Terms{Owned: summary.Bit(i)}}})
+				w.transfer(st, arg, transfer{callback: summary.Callback{Param: int(fn.n), Terms: summary.Terms{Owned: summary.Bit(i)}}})
 				call.args[i] = w.fresh(untracked, w.instr, "given")
 			} else if r := st.refs[arg]; arg.handle && r.has(born) && r.deferred.IsValid() {
 				w.noteTerms(int(fn.n), summary.Bit(i), false)
@@ -67,7 +63,7 @@ func (w *walker) callUnknown(st *state, call *invocation) {
 	if fn.kind == content && w.captured(fn.parent) && program.IsYield(w.fn, int(fn.root.n)-len(w.fn.Params)) {
 		for _, arg := range call.args {
 			if st.refs[arg].count > 0 && !st.refs[arg].deferred.IsValid() {
-				w.handOver(st, arg, handover{})
+				w.transfer(st, arg, transfer{})
 			}
 		}
 	}
@@ -77,11 +73,10 @@ func (w *walker) callUnknown(st *state, call *invocation) {
 		case leaf.kind == closure || leaf.kind == once || leaf.kind == releaser || r.count > 0:
 			w.release(st, leaf, release{pos: call.pos()})
 		case leaf.kind == param:
-			r.count--
-			st.refs[leaf] = r
+			st.giveCallers(leaf, 0)
 		default:
-			w.handOverOwner(st, leaf)
-			w.forget(st, leaf)
+			w.transferOwner(st, leaf)
+			w.escape(st, leaf)
 		}
 	}
 }
@@ -95,7 +90,7 @@ func (w *walker) runOnce(st *state, call *invocation) *sym {
 		wrapper.known = summary.NonZero
 		return wrapper
 	case gate.root.kind != local || st.escaped(gate):
-		w.handOver(st, fn, handover{})
+		w.transfer(st, fn, transfer{})
 	case !st.refs[gate].has(spent):
 		st.flag(gate, spent)
 		w.release(st, fn, release{pos: call.pos()})

@@ -6,8 +6,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 )
 
 // laterIndex returns a value that stands for a counter in all turns after the first.
@@ -27,19 +28,19 @@ func (w *walker) laterIndex(st *state, phi *ssa.Phi, step *ssa.BinOp, second *sy
 // endTurn settles what one turn of a loop leaves behind.
 func (w *walker) endTurn(st *state, run *loopRun) {
 	w.work += st.size()
-	w.checkPile(st, run)
+	w.observePile(st, run)
 	w.collect(st, run.loop.Head)
-	w.checkLoansGathered(st, run)
-	w.reportLosses(st, finding.Note{Kind: finding.Loops, Pos: w.turnEnd(st, run)}, nil)
+	w.observeLoansGathered(st, run)
+	end := trace.End{Kind: trace.Loops, Pos: w.turnEnd(st, run)}
+	w.recordLosses(st, end)
 	for s, r := range st.refs {
 		// Only run time knows how many references a loop takes on the same value.
 		if r.sites != nil && r.sites.top.visit >= run.started && s.root.born < run.started && !varies(s) && !w.gathered(st, s) {
 			if run.turn == 1 && !st.escaped(s) && !w.isStored(st, s) {
-				run.kept = append(run.kept, keptTurn{loss{s, r.sites.top, r.dropper}, st.trail, w.turnEnd(st, run)})
+				w.recordDrop(st.loss(s), st.trail, end, true)
 			}
-			r.count, r.sites = 0, nil
-			st.refs[s] = r
-			w.forget(st, s)
+			st.void(s, ^flags(0))
+			w.escape(st, s)
 		}
 	}
 }
@@ -52,7 +53,7 @@ func (w *walker) turnEnd(st *state, run *loopRun) token.Pos {
 		}
 	}
 	for turn := range st.trail.all {
-		if pos := conditionPos(turn.branch); pos.IsValid() && turn.visit >= run.started {
+		if pos := flow.ConditionPos(turn.If); pos.IsValid() && turn.visit >= run.started {
 			return pos
 		}
 	}

@@ -69,7 +69,10 @@ func (w *walker) loadThrough(st *state, load *ssa.UnOp) *sym {
 			w.use(st, object, field.Pos()) // the memory behind it may be another's by now
 		}
 	}
-	return w.load(st, w.eval(st, load.X), load.Type())
+	addr := w.eval(st, load.X)
+	v := w.load(st, addr, load.Type())
+	st.guard(addr, v)
+	return v
 }
 
 // load returns the value of type t at addr.
@@ -142,16 +145,15 @@ func (w *walker) store(st *state, addr, value *sym, t types.Type) {
 		if shape.Carries {
 			w.addElements(st, addr, value, typekind.Elem(t))
 		}
-		w.soil(st, addr)
+		w.clobber(st, addr)
 	case shape.Counted != nil && typekind.IsStruct(t) && !shape.Counted.IsHandle() && addr.kind != part && addr.kind != local:
-		w.handOver(st, value, handover{}) // it takes the place of a struct that others know
-		if r := st.refs[addr]; r.count < 0 {
-			st.refs[addr] = ref{flags: r.flags | inexact} // and makes up for the release of that one
+		w.transfer(st, value, transfer{}) // it takes the place of a struct that others know
+		if st.refs[addr].count < 0 {
+			st.void(addr, ^flags(0)) // and makes up for the release of that one
 		}
 	default:
 		if addr.holds = addr.holds || shape.Holds; shape.Holds && addr.kind == part && addr.external() {
-			old := w.typed(w.content(addr), t)
-			old.collects = typekind.IsCollection(t) && w.Program.Shape(typekind.Elem(t)).Counted != nil
+			w.typed(w.content(addr), t)
 		}
 		w.write(st, addr, value)
 	}
@@ -161,7 +163,7 @@ func (w *walker) copyStruct(st *state, to, from *sym, shape *program.Shape) {
 	if to == from {
 		return
 	}
-	w.soil(st, to)
+	w.clobber(st, to)
 	for _, field := range shape.Fields {
 		value := w.zero
 		if from != w.zero {
@@ -181,16 +183,15 @@ func (w *walker) write(st *state, addr, value *sym) {
 		for _, m := range addr.members {
 			w.doubt(st, w.read(st, m, true))
 		}
-		w.handOver(st, value, handover{fields: fieldsOf(addr.members[0])})
+		w.transfer(st, value, transfer{fields: fieldsOf(addr.members[0])})
 		return
 	}
-	if !followed(addr) || st.escaped(addr) || w.repeatedElement(st, addr) || doomed(st, addr) {
-		w.handOver(st, value, handover{fields: fieldsOf(addr)})
+	if !followed(addr) || st.escaped(addr) || w.repeatedElement(st, addr) || releaseIsDeferred(st, addr) {
+		w.transfer(st, value, transfer{fields: fieldsOf(addr)})
 	}
 	if addr.external() {
-		if r := st.refs[addr]; addr.holds && r.stored == nil {
-			r.stored = w.instr
-			st.refs[addr] = r
+		if addr.holds && st.refs[addr].stored == nil {
+			st.annotate(addr, func(n *notes) { n.stored = w.instr })
 		}
 		if value.scalar && !addr.holds && !w.captured(addr) {
 			w.writes |= summary.Bit(int(addr.root.n))
@@ -215,9 +216,9 @@ func followed(addr *sym) bool {
 	return addr.kind == local || addr.kind == releaser
 }
 
-// doomed reports whether addr lies in a new counted object whose deferred release, which has
+// releaseIsDeferred reports whether addr lies in a new counted object whose deferred release, which has
 // been counted already, will see to what it holds.
-func doomed(st *state, addr *sym) bool {
+func releaseIsDeferred(st *state, addr *sym) bool {
 	for addr.kind == part {
 		addr = addr.parent
 		if r := st.refs[addr]; addr.root.kind == local && r.deferred.IsValid() && r.count <= 0 {
@@ -248,25 +249,25 @@ func fieldsOf(s *sym) (fields []string) {
 	return fields
 }
 
-// soil forgets the plain values within object: something that the walk does not follow may change them.
-func (w *walker) soil(st *state, object *sym) {
+// clobber forgets the plain values within object: something that the walk does not follow may change them.
+func (w *walker) clobber(st *state, object *sym) {
 	for _, leaf := range object.leaves() {
 		if leaf.external() {
 			w.writes |= summary.Bit(int(leaf.root.n))
 		} else if leaf.root.kind == local {
 			st.flag(leaf, dirty)
-			w.soilCells(st, leaf)
+			w.clobberCells(st, leaf)
 		}
 	}
 }
 
-func (w *walker) soilCells(st *state, addr *sym) {
+func (w *walker) clobberCells(st *state, addr *sym) {
 	if value := st.cells[addr]; value != nil && value.scalar && !addr.holds {
 		delete(st.cells, addr)
 	}
 	for _, child := range addr.children {
 		if child.kind == part {
-			w.soilCells(st, child)
+			w.clobberCells(st, child)
 		} else if child.scalar {
 			delete(st.facts, child)
 		}

@@ -2,6 +2,7 @@ package walk
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -182,7 +183,7 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 			hard &^= escaped | opened
 		}
 		if r.count != 0 || hard != 0 {
-			holding += mix(mix(s.id, uint64(r.count)<<32|uint64(hard)), r.sites.hash()+bit(r.deferred.IsValid()))
+			holding += mix(mix(s.id, uint64(r.count)<<32|uint64(hard)), r.sites.hash()+bit(r.deferred.IsValid())+r.openDigest())
 			idle = idle && r.count == 0
 		}
 	}
@@ -194,6 +195,16 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 		knowing += mix(mix(s.id, uint64(lo)), mix(uint64(hi), uint64(r.Hole)+bit(r.HasHole)))
 	}
 	return holding, knowing, idle
+}
+
+var seed = maphash.MakeSeed()
+
+// openDigest keeps apart the paths on which a reference hangs on different assumptions, as after a call's success and its failure.
+func (r ref) openDigest() uint64 {
+	if r.unsure == 0 || r.count <= 0 {
+		return 0
+	}
+	return maphash.String(seed, string(r.assumes))
 }
 
 // matters reports whether it would be unsafe to forget that a place holds s.
@@ -230,9 +241,11 @@ func absorbRefs(st, other *state) {
 		if r.flags&(escaped|opened) == escaped || o.flags&(escaped|opened) == escaped {
 			merged.flags &^= opened
 		}
-		merged.handover = cmp.Or(r.handover, o.handover)
+		merged.transfer = cmp.Or(r.transfer, o.transfer)
+		merged.assumes, merged.unsure = r.assumes.Union(o.assumes), max(r.unsure, o.unsure)
+		merged.unlocked = cmp.Or(r.unlocked, o.unlocked)
 		merged.stored = cmp.Or(r.stored, o.stored)
-		merged.dropper = cmp.Or(r.dropper, o.dropper)
+		merged.keeper = cmp.Or(r.keeper, o.keeper)
 		if merged != r {
 			st.refs[s] = merged
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -36,25 +37,26 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	switch call.op {
 	case convention.Acquire:
 		w.use(st, recv, call.pos())
+		w.observeAcquire(st, recv, call.pos())
 		w.acquire(st, recv, taken)
-		if source := recv.result().source; source != "" && !typekind.IsCollection(receiver.Type()) {
-			w.Ledger.Note(evidence.ResultAcquired, source, call.pos())
-		}
 		if call.result != nil && w.Program.Shape(call.result.Type()).Counted != nil {
 			result = recv
 		}
 	case convention.TryAcquire:
 		results := common.Signature().Results()
-		verdict := func(succeeds bool) *sym {
-			last := w.within(calls.Verdict(results.At(results.Len()-1).Type(), succeeds), w.instr, "ok")
+		status := func(succeeds bool) *sym {
+			last := w.within(calls.Status(results.At(results.Len()-1).Type(), succeeds), w.instr, "ok")
 			if results.Len() == 1 {
 				return last
 			}
 			return w.tuple(append(repeat(recv, results.Len()-1), last)...)
 		}
-		next = append(next, w.returning(w.fork(st), call, verdict(false)))
+		if r := st.refs[recv]; call.isIgnored() && r.count <= 0 && !r.has(born) && recv.kind != param && typekind.IsBool(results.At(results.Len()-1).Type()) {
+			w.record(recv, trace.Event{Kind: trace.IgnoredTry, Pos: call.pos()})
+		}
+		next = append(next, w.returning(w.fork(st), call, status(false)))
 		w.acquire(st, recv, taken)
-		result = verdict(true)
+		result = status(true)
 	case convention.Clone:
 		result = w.clone(st, call, recv)
 	case convention.Release, convention.Reset:
@@ -66,7 +68,7 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	case convention.Init:
 		w.start(st, recv, taken)
 	case convention.Keep, convention.Adjust:
-		w.forgetAll(st, recv)
+		w.escapeAll(st, recv)
 	case convention.IsNil:
 		result = w.compare(token.EQL, recv, w.zero)
 	case convention.IsSet:
@@ -83,7 +85,7 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 			if arg.kind == closure && call.op == convention.Release && recv.external() {
 				w.callFunc(st, arg, release{pos: call.pos(), inexact: true}) // a destructor, which is judged as if the count were zero
 			}
-			w.handOver(st, arg, handover{}) // such as the func that a release runs at zero
+			w.transfer(st, arg, transfer{}) // such as the func that a release runs at zero
 		}
 	}
 	return append(next, w.returning(st, call, result))
@@ -99,9 +101,10 @@ func repeat(s *sym, n int) (copies []*sym) {
 // clone returns a new handle on what recv refers to.
 func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
 	w.use(st, recv, call.pos())
+	w.observeAcquire(st, recv, call.pos())
 	w.touch(st, recv)
 	results := call.signature().Results()
-	w.Ledger.Note(evidence.Cloned, types.TypeString(results.At(0).Type(), nil), call.pos())
+	w.Evidence.Note(evidence.Cloned, types.TypeString(results.At(0).Type(), nil), call.pos())
 	handle := w.zero
 	if !w.isNil(st, recv) {
 		handle = w.typed(w.fresh(opaque, call.instr, "handle"), results.At(0).Type())
@@ -118,7 +121,7 @@ func (w *walker) clone(st *state, call *invocation, recv *sym) *sym {
 		return handle
 	}
 	ok := w.unknown()
-	ok.guarded, ok.failure = []*sym{handle}, calls.Verdict(results.At(1).Type(), false)
+	ok.guarded, ok.failure = []*sym{handle}, calls.Status(results.At(1).Type(), false)
 	return w.tuple(handle, ok)
 }
 

@@ -5,7 +5,10 @@ import (
 	"go/types"
 	"strconv"
 
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention"
 )
 
@@ -84,7 +87,10 @@ func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 			b.Kind = summary.Inert
 		}
 	}
-	if b.Kind == summary.Owned && w.sealed(call, b.Path) {
+	if b.Kind == summary.Owned && b.Assumes.IsOpen() && b.Path.IsRoot() && w.ask(evidence.ResultIsLoan, call.callee.ID+string(b.Path)) {
+		b = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
+	}
+	if b.Kind == summary.Owned && policy.SealedResult.On() && w.sealed(call, b.Path) {
 		b.Kind = summary.Inert
 	}
 	kind := opaque
@@ -112,8 +118,11 @@ func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 	}
 	switch b.Kind {
 	case summary.Owned:
+		if b.Assumes.IsOpen() && b.Path.IsRoot() {
+			v.source = call.callee.ID + string(b.Path)
+		}
 		v.holds = true
-		w.own(st, v, call, b.Path)
+		w.own(st, v, call, b.Path, b.Assumes)
 		if v.handle && original != nil && original.kind != group && original.kind != constant {
 			w.tie(v, original)
 		}
@@ -136,7 +145,7 @@ func (w *walker) isPlainBox(v *sym) bool {
 // no method to release it with. Then the count is that package's own affair.
 func (w *walker) sealed(call *invocation, path summary.Path) bool {
 	i, isResult := path.Root()
-	fields := fieldsIn(path)
+	fields := path.Fields()
 	if !isResult || len(fields) == 0 || call.instr != w.instr || token.IsExported(summary.FieldName(fields[0])) {
 		return false
 	}
@@ -149,11 +158,14 @@ func flagsOf(f summary.Flags) flags {
 }
 
 // own makes v a reference that a call gave to this function.
-func (w *walker) own(st *state, v *sym, call *invocation, path summary.Path) {
+func (w *walker) own(st *state, v *sym, call *invocation, path summary.Path, assumes contract.Set) {
 	if call.instr == nil {
 		return
 	}
+	v.wraps = w.Program.Holds(call.signature().Params())
 	taken := w.taking(call)
+	taken.assumes = assumes
+	taken.presumed = assumes.Filter(func(a contract.Assumption) bool { return a.Claim == contract.Owned }).IsOpen()
 	taken.mayBeNil = call.callee.MayReturnNil(path, call.signature())
 	if taken.result, _ = path.Root(); path.InResult() && path.IsRoot() {
 		taken.value = resultValue(call, taken.result)

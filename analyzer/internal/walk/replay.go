@@ -1,15 +1,14 @@
 package walk
 
 import (
-	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/finding"
-	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
 )
 
 // replay executes a call by its summary, and appends a state for each possible outcome.
@@ -43,25 +42,25 @@ func (w *walker) replay(st *state, call *invocation, next []*state) []*state {
 				w.assume(path, v, c.Range)
 			}
 		}
-		w.excuseEmpty(path, call, o)
+		w.escapeIfEmpty(path, call, o)
 		bound := w.apply(path, call, o, release{pos: call.pos()})
 		next = append(next, w.returning(path, call, w.results(path, call, bound)))
 	}
 	return next
 }
 
-// excuseEmpty stops answering for the elements of a collection if a callee that returns one of
+// escapeIfEmpty stops answering for the elements of a collection if a callee that returns one of
 // them, such as a Pop, comes back with none.
-func (w *walker) excuseEmpty(st *state, call *invocation, o *summary.Outcome) {
+func (w *walker) escapeIfEmpty(st *state, call *invocation, o *summary.Outcome) {
 	for _, other := range call.callee.Outcomes {
 		b, _ := other.Binding(summary.Result(0))
-		if b.Kind != summary.Alias || !b.Of.Has(summary.Some) || o.Aliases(b.Of) {
+		if b.Kind != summary.Alias || !b.Of.Has(summary.Some) || o.Aliases(b.Of) || !policy.EmptyPop.On() {
 			continue
 		}
 		_, elements := w.resolve(st, call, b.Of)
 		w.reach(st, elements, func(v, _ *sym) {
 			if st.refs[v].count > 0 {
-				w.forget(st, v)
+				w.escape(st, v)
 			}
 		})
 	}
@@ -131,7 +130,7 @@ func (w *walker) apply(st *state, call *invocation, o *summary.Outcome, how rele
 		bound = make(map[summary.Path]*sym, len(o.Bindings))
 		addrs = w.bind(st, call, o, bound)
 	}
-	w.soilWritten(st, call, call.callee)
+	w.clobberWritten(st, call, call.callee)
 
 	for i, e := range o.Effects {
 		if e.Flags&summary.Used != 0 {
@@ -177,77 +176,58 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 	}
 	for n := e.Delta; n > 0 && call.instr != nil; n-- {
 		taken := w.taking(call)
-		taken.raised = true
+		taken.raised, taken.assumes = true, e.Assumes.Trusted()
 		w.acquire(st, v, taken)
 	}
 	for n := e.Delta; n < 0; n++ {
 		w.release(st, v, how)
 	}
 	switch {
-	case e.Flags&summary.Escapes != 0 && w.onlyLent(st, call, v, e.Path):
-		w.share(st, v)
-		w.doubt(st, v)
-	case e.Flags&summary.Escapes != 0 && call.fn != nil && call.callee.Guessed && v.kind == local && v.counted != nil && len(v.counted.Counter) > 0:
-		// A constructor shows its new value to an option, which sets fields and takes no reference.
-		w.handOverContents(st, v)
-		w.soil(st, v)
-		st.flag(v, inexact|shared|configured)
-	case e.Flags&summary.Escapes != 0:
-		var to handover
-		if call.instr == w.instr && v.counted != nil && e.Path.IsRoot() && v.dynamic != nil {
-			if callee := program.DeclaredCallee(call.instr.Common()); callee != nil {
-				to.queue = containerName(callee) + types.TypeString(v.dynamic, nil)
-			}
-		}
-		if !call.callee.Rule.Callback && (call.callee.Guessed || !call.isDeclared()) {
-			to.unknown = &finding.Finding{Kind: finding.LostTrack, Notes: []finding.Note{{Kind: finding.Passed, Pos: how.pos, Text: call.callee.Name}}}
-		}
-		w.handOver(st, v, to)
+	case e.Flags&summary.Escapes != 0 || e.Assumes.IsOpen() && !canLend(v):
+		w.mayTakeOver(st, call, v, e.Path)
 	case e.Flags&summary.Opens != 0:
 		w.open(st, v)
 	case e.Flags&summary.Sometimes != 0:
-		w.entrust(st, v, call, how.pos)
+		w.keptBy(st, v, trace.Call{Name: call.callee.Name, Pos: how.pos})
+	case e.Assumes != "":
+		call.lent = append(call.lent, w.lend(st, v, e.Assumes)...)
 	}
 }
 
-// entrust passes v to a callee that takes it over on some paths and drops it on others.
-// Whatever the caller knows that the walk does not, it is wrong never to release v.
-func (w *walker) entrust(st *state, v *sym, call *invocation, pos token.Pos) {
-	for _, leaf := range v.leaves() {
-		r := st.refs[leaf]
-		if r.count <= 0 {
-			st.flag(leaf, when(r.count == 0 && !r.has(escaped) && r.handover == nil && !r.taken.IsValid() && leaf.external(), entrusted))
-			w.handOver(st, leaf, handover{})
-			continue
+// canLend reports whether the walk knows all that a callee could take from v. It does not for a struct from elsewhere.
+func canLend(v *sym) bool {
+	return v.counted != nil || v.kind == local || v.kind == group || v.collects
+}
+
+// mayTakeOver accounts for a callee that may keep or release v, the value at path, in ways that its summary does not tell.
+func (w *walker) mayTakeOver(st *state, call *invocation, v *sym, path summary.Path) {
+	if call.fn != nil && call.callee.Guessed && v.kind == local && v.counted != nil && len(v.counted.Counter) > 0 && policy.Option.On() {
+		w.transferContents(st, v)
+		w.clobber(st, v)
+		st.flag(v, inexact|configured)
+		w.lend(st, v, policy.Option.Assumed())
+		return
+	}
+	var to transfer
+	if call.instr == nil || call.callee.Rule.Callback || call.isDeclared() && !call.callee.Guessed {
+		w.transfer(st, v, to)
+		return
+	}
+	to.callee = trace.Call{Name: call.callee.Name, Pos: call.pos()}
+	if i, _ := path.Root(); path.IsRoot() && v.counted != nil && st.refs[v].has(born) && call.fn == nil && call.instr == w.instr {
+		// If some caller releases this argument afterwards, the others are followed as if the callee only borrowed it.
+		if to.argument = call.callee.ID + string(path); i >= int(bit(call.isMethod())) && w.ask(evidence.ArgumentIsKept, to.argument) {
+			call.lent = append(call.lent, w.lend(st, v, call.callee.Assume(contract.Borrow, i-int(bit(call.isMethod()))))...)
+			return
 		}
-		r.flags, r.dropper = r.flags|inexact|shared, &finding.Note{Kind: finding.MayDrop, Pos: pos, Text: call.callee.Name}
-		st.refs[leaf] = r
 	}
+	w.transfer(st, v, to)
 }
 
-// onlyLent reports whether a callee whose body leaves it open only borrows an argument, going
-// by its callers: one that has already deferred the release of its only reference thinks so.
-func (w *walker) onlyLent(st *state, call *invocation, v *sym, path summary.Path) bool {
-	r := st.refs[v]
-	if call.instr != w.instr || call.fn != nil || call.isDeclared() || call.callee.Guessed || !path.IsRoot() || v.counted == nil || v.handle || !r.has(born) {
-		return false
-	}
-	subject := call.callee.ID + string(path)
-	if r.count == 0 && r.deferred.IsValid() {
-		w.Ledger.Note(evidence.Lent, subject, call.pos())
-	} else if r.count > 0 {
-		w.Ledger.Note(evidence.Offered, subject, call.pos())
-	}
-	if w.Program.Holds(call.signature().Results()) { // it may be a wrapper, which some callers bypass to release the value
-		return r.count > 0 && w.ask(evidence.MostlyLent, subject)
-	}
-	return r.count > 0 && w.ask(evidence.OnlyBorrows, subject)
-}
-
-func (w *walker) soilWritten(st *state, call *invocation, callee *calls.Callee) {
+func (w *walker) clobberWritten(st *state, call *invocation, callee *calls.Callee) {
 	for i, arg := range call.args {
 		if callee.Summary.Writes.Has(i) && (arg.root.kind == local || arg.external() && arg.kind != content) {
-			w.reach(st, arg, func(v, _ *sym) { w.soil(st, v) })
+			w.reach(st, arg, func(v, _ *sym) { w.clobber(st, v) })
 		}
 	}
 }

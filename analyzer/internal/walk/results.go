@@ -1,15 +1,17 @@
 package walk
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -23,12 +25,12 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	}
 	results := call.signature().Results()
 	t := results.At(i).Type()
-	if st.panicking == summary.NonZero && results.Len() == 1 && typekind.IsError(t) && !naming.Closer(call.callee.Name) {
+	if st.panicking == summary.NonZero && results.Len() == 1 && typekind.IsError(t) && !naming.Closer(call.callee.Name) && policy.HandlerFails.On() {
 		st.facts[v] = summary.NonZero // a handler turns its panic into an error
 	}
 	if b.Flags&summary.Lent == 0 && !call.isDeclared() {
-		if voted := w.vote(st, call, b, v, t); voted != nil {
-			return voted
+		if presumed := w.presume(st, call, b, v, t); presumed != nil {
+			return presumed
 		}
 	}
 	source := v.source
@@ -40,7 +42,7 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	case b.Flags&summary.Lent != 0 && !w.Program.Holds(t): // lent memory, which must keep its site
 	case typekind.IsBool(t) && tested >= 0 && !call.instr.Common().IsInvoke():
 		return w.intern(symKey{kind: comparison, n: int64(impliesSet), step: call.callee.ID}, slices.Concat(call.args[tested:], call.args[:tested])...)
-	case len(call.args) > 0 && results.Len() == 1 && w.calledAgain(call):
+	case len(call.args) > 0 && results.Len() == 1 && policy.SameAnswer.On() && w.calledAgain(call):
 		// Asking the same thing twice is taken to give the same answer.
 		key := symKey{kind: pure, step: call.callee.ID}
 		if w.current != nil {
@@ -55,9 +57,10 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 	return v
 }
 
-// vote puts the ownership of a result v, of type t, to the package's calls of the same callee.
-// It returns what stands for the result if that is no longer a plain unknown value, or else nil.
-func (w *walker) vote(st *state, call *invocation, b summary.Binding, v *sym, t types.Type) *sym {
+// presume follows a result v, of type t, as if the caller owned it, and marks it with that assumption.
+// It does so if the callee is an interface method or a func value, whose implementations may
+// confirm it, or if some caller releases the result. It returns what then stands for the result, or nil.
+func (w *walker) presume(st *state, call *invocation, b summary.Binding, v *sym, t types.Type) *sym {
 	shape := w.Program.Shape(t)
 	single := shape.Counted != nil || shape.Carries && types.IsInterface(t) && !call.callee.Guessed
 	counted := typekind.IsCollection(t) && w.Program.Conventions.Type(t) != nil
@@ -67,9 +70,12 @@ func (w *walker) vote(st *state, call *invocation, b summary.Binding, v *sym, t 
 		return nil
 	}
 	v.source = call.callee.ID + string(b.Path)
-	owned := w.obtain(v.source, call.pos())
+	owned := (call.callee.Guessed && call.callee.Dynamic || w.ask(evidence.ResultIsFreed, v.source)) && !w.ask(evidence.ResultIsLoan, v.source)
 	if !owned && !counted {
 		return nil
+	}
+	if call.isMethod() && call.args[0].root.id < v.id {
+		v.holder = call.args[0]
 	}
 	reference := v
 	if !single {
@@ -79,21 +85,11 @@ func (w *walker) vote(st *state, call *invocation, b summary.Binding, v *sym, t 
 		reference.source = v.source
 		st.cells[w.part(v, summary.Added(0))] = reference
 	}
-	if owned {
-		w.own(st, reference, call, b.Path)
-		// A lone vote proves little. Who owns a slice's elements may hang on the other results.
-		if sites := st.refs[reference].sites; sites != nil && (!single || len(w.Ledger.Places(evidence.ResultReleased, v.source)) == 1) {
-			sites.top.doubtful = v.source
-		}
+	if i, _ := b.Path.Root(); owned {
+		w.own(st, reference, call, b.Path, call.callee.Assume(contract.Owned, i))
 	}
 	st.flag(reference, inexact|shared)
 	return v
-}
-
-// obtain notes that the function gets a value from source at pos, and reports whether those that do so own it.
-func (w *walker) obtain(source string, pos token.Pos) bool {
-	w.Ledger.Note(evidence.Called, source, pos)
-	return w.ask(evidence.ResultOwned, source)
 }
 
 // calledAgain reports whether the function has another call of the same callee.
@@ -141,6 +137,11 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 	if last := len(values) - 1; last >= 0 && typekind.IsError(sig.Results().At(last).Type()) {
 		w.guardCaptured(st, call, values[last], sig.Results().At(last).Type())
 	}
+	if last := len(values) - 1; last >= 0 && call.lent != nil && values[last].kind != constant {
+		if t := sig.Results().At(last).Type(); typekind.IsVerdict(t) {
+			values[last].lent, values[last].lentTo, values[last].failure = append(values[last].lent, call.lent...), call.callee.ID, calls.Status(t, false)
+		}
+	}
 	switch len(values) {
 	case 0:
 		return w.zero
@@ -148,7 +149,7 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		w.guardSticky(st, call, values[0])
 		w.guardEmpty(st, call, values[0])
 		if typekind.IsBool(sig.Results().At(0).Type()) && !call.isIgnored() {
-			return w.judgeError(st, call, values[0])
+			return w.testError(st, call, values[0])
 		}
 		return values[0]
 	}

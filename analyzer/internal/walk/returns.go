@@ -8,21 +8,21 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
-	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// splitByVerdict returns a path for each value of a bool or an error that is returned untested,
+// splitByStatus returns a path for each value of a bool or an error that is returned untested,
 // if it decides what the function gives away, as in "v, ok := m[k]; return v.Get(), ok",
 // or if it is all that the function is for.
-func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
-	for verdict, t := range w.returnedVerdicts(st, ret) {
-		if verdict == nil || verdict.kind != comparison && len(verdict.guarded) == 0 || !typekind.IsVerdict(t) {
+func (w *walker) splitByStatus(st *state, ret *ssa.Return) []*state {
+	for status, t := range w.returnedStatuses(st, ret) {
+		if status == nil || status.kind != comparison && len(status.guarded) == 0 || !typekind.IsVerdict(t) {
 			continue
 		}
 		no, yes := w.fork(st), w.fork(st)
-		if w.assume(no, verdict, calls.Verdict(t, false)) && w.assume(yes, verdict, calls.Verdict(t, true)) &&
+		if w.assume(no, status, calls.Status(t, false)) && w.assume(yes, status, calls.Status(t, true)) &&
 			(w.atStake(no, ret) != w.atStake(yes, ret) || w.Program.IsPredicate(w.fn.Signature)) {
 			return []*state{yes, no}
 		}
@@ -30,9 +30,9 @@ func (w *walker) splitByVerdict(st *state, ret *ssa.Return) []*state {
 	return []*state{st}
 }
 
-// returnedVerdicts yields the results, and the fields of those that are structs, each with its
+// returnedStatuses yields the results, and the fields of those that are structs, each with its
 // type. It leaves out a last error, as callers take the results before that to be void if it is set.
-func (w *walker) returnedVerdicts(st *state, ret *ssa.Return) iter.Seq2[*sym, types.Type] {
+func (w *walker) returnedStatuses(st *state, ret *ssa.Return) iter.Seq2[*sym, types.Type] {
 	carries := func(v ssa.Value) bool { return w.Program.Shape(v.Type()).Carries }
 	return func(yield func(*sym, types.Type) bool) {
 		for i, result := range ret.Results {
@@ -62,49 +62,51 @@ func (w *walker) atStake(st *state, ret *ssa.Return) (n int) {
 	return n
 }
 
-// favourResults settles who owns a new object that is both stored and returned. If another
+// giveCreatedToCaller settles who owns a new object that is both stored and returned. If another
 // path takes a reference for the caller on an object that it found, as a get-or-create does,
 // the new one is the caller's too.
-func (w *walker) favourResults() {
+func (w *walker) giveCreatedToCaller() {
 	for i := range w.fn.Signature.Results().Len() {
 		path := summary.Result(i)
-		if !slices.ContainsFunc(w.exits, func(e exit) bool { return e.raised.Has(i) }) {
+		if !policy.GetOrCreate.On() || !slices.ContainsFunc(w.exits, func(e exit) bool { return e.raised.Has(i) }) {
 			continue
 		}
 		for k := range w.exits {
 			e := &w.exits[k]
-			result, _ := e.outcome.Binding(path)
-			if stored, _ := e.outcome.Binding(result.Of); result.Kind != summary.Same || stored.Kind != summary.Owned || stored.Path.InResult() {
+			result, _ := e.Outcome.Binding(path)
+			if stored, _ := e.Outcome.Binding(result.Of); result.Kind != summary.Same || stored.Kind != summary.Owned || stored.Path.InResult() {
 				continue
 			}
 			e.filled = slices.DeleteFunc(e.filled, func(f filling) bool { return f.path == result.Of })
-			for j, b := range e.outcome.Bindings {
+			for j, b := range e.Outcome.Bindings {
 				switch b.Path {
 				case path:
-					e.outcome.Bindings[j] = summary.Binding{Path: path, Kind: summary.Owned, Range: b.Range, Flags: summary.Shared | summary.Inexact}
+					e.Outcome.Bindings[j] = summary.Binding{Path: path, Kind: summary.Owned, Range: b.Range, Flags: summary.Shared | summary.Inexact, Assumes: policy.GetOrCreate.Assumed()}
 				case result.Of:
-					e.outcome.Bindings[j] = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
+					e.Outcome.Bindings[j] = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
 				}
 			}
 		}
 	}
 }
 
-// oweConstructed settles who owns the result of a factory that gives a reference on some paths,
-// and on others a value that the walk could not follow. Its caller cannot tell them apart.
-func (w *walker) oweConstructed() {
+// ownMixedResult settles who owns the result of a function that gives a reference on some paths,
+// and on others a value that the walk could not follow.
+func (w *walker) ownMixedResult() {
 	path := summary.Result(0)
 	gives := func(e exit) bool {
-		b, _ := e.outcome.Binding(path)
-		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0
+		b, _ := e.Outcome.Binding(path)
+		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0 && b.Assumes == ""
 	}
-	if !naming.Constructor(w.fn.Name()) || !slices.ContainsFunc(w.exits, gives) {
+	if !policy.MixedResult.On() || !slices.ContainsFunc(w.exits, gives) {
 		return
 	}
 	for _, e := range w.exits {
-		for i, b := range e.outcome.Bindings {
-			if b.Path == path && b.Kind == summary.Opaque && b.Range != summary.Zero && b.Flags&summary.Lent == 0 && !e.failed {
-				e.outcome.Bindings[i].Kind, e.outcome.Bindings[i].Flags = summary.Owned, summary.Shared|summary.Inexact
+		for i, b := range e.Outcome.Bindings {
+			unexplained := b.Kind == summary.Opaque && b.Range != summary.Zero && b.Flags&(summary.Lent|summary.Cached) == 0
+			if b.Path == path && !e.Failed && (unexplained || b.Kind == summary.Owned && b.Assumes.IsOpen()) {
+				b.Kind, b.Flags, b.Assumes = summary.Owned, summary.Shared|summary.Inexact, policy.MixedResult.Assumed()
+				e.Outcome.Bindings[i] = b
 			}
 		}
 	}

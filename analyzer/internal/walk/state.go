@@ -6,8 +6,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
 )
 
 // A state is what is known at one point of one path.
@@ -19,7 +20,7 @@ type state struct {
 	defers    *list[*invocation]
 	lost      *list[loss] // dropped references, which are leaks unless the process ends first
 	collected int         // its size after the last collection
-	trail     *list[turning]
+	trail     *list[branch]
 	panicking summary.Range // what a call of recover has shown
 }
 
@@ -39,16 +40,33 @@ func (st *state) size() int { return len(st.regs) + len(st.cells) + len(st.refs)
 type ref struct {
 	// count is how many references the function answers for. For a value that was not
 	// born here it is the change since entry, and may be negative.
-	count     int
-	flags     flags
-	sites     *list[*acquisition] // of the references not yet given up, the latest first
-	taken     token.Pos           // the first acquisition
-	released  token.Pos           // the last release that has happened
-	deferred  token.Pos           // the last that will happen on return; count includes it
-	goroutine token.Pos           // the start of one that uses the value
-	handover  *handover           // the last time that a reference may have been handed on
-	stored    ssa.Instruction     // for an address of the caller's: the first store to it
-	dropper   *finding.Note       // a callee that keeps the reference only sometimes
+	count    int
+	flags    flags
+	sites    *list[*acquisition] // of the references not yet given up, the latest first
+	taken    token.Pos           // the first acquisition
+	released token.Pos           // the last release that has happened
+	deferred token.Pos           // the last that will happen on return; count includes it
+
+	assumes contract.Set // about the callees that it was lent to
+	unsure  int          // how many references those have taken over, if the open assumptions are wrong
+	notes
+}
+
+// notes say where things happened to a value.
+type notes struct {
+	goroutine token.Pos       // the start of one that uses the value
+	unlocked  token.Pos       // where the lock that guarded it was dropped
+	transfer  *transfer       // the last time that a reference may have been handed on
+	stored    ssa.Instruction // for an address of the caller's: the first store to it
+	keeper    *trace.Call     // a callee that keeps the reference only sometimes
+}
+
+// assumptions returns what it takes for the function to hold the latest of its references.
+func (r ref) assumptions() contract.Set {
+	if r.count > r.unsure {
+		return r.sites.top.assumes.Union(r.assumes.Trusted())
+	}
+	return r.sites.top.assumes.Union(r.assumes)
 }
 
 type flags uint32
@@ -70,11 +88,14 @@ const (
 	shifted                      // a field whose slice lost its first elements
 	deposited                    // a reference of the caller's went where it will be released
 	configured                   // unknown code may have set its fields
-	entrusted                    // it went to a callee that keeps it on some paths only
+	forwarded                    // it went to a callee that keeps it on some paths only
 	running                      // a func that is being called
+	locked                       // a struct whose lock is held
+	guarded                      // it was read from a field of such a struct
+	unguarded                    // and the lock has been dropped since
 
 	// Paths that differ only in these flags need not be kept apart.
-	softFlags = inexact | moved | shared | lent | seen | dirty | partial
+	softFlags = inexact | moved | shared | lent | seen | dirty | partial | locked | guarded | unguarded
 )
 
 func (r ref) has(f flags) bool { return r.flags&f != 0 }
@@ -90,6 +111,13 @@ func (st *state) flag(v *sym, f flags) {
 			r.flags |= f
 			st.refs[leaf] = r
 		}
+	}
+}
+
+func (st *state) unflag(v *sym, f flags) {
+	if r := st.refs[v]; r.has(f) {
+		r.flags &^= f
+		st.refs[v] = r
 	}
 }
 
@@ -116,39 +144,56 @@ type acquisition struct {
 	visit     int
 	mayBeNil  bool
 	raised    bool   // on a value that existed before
-	removed   bool   // it was a container's, until the site took the value out
-	doubtful  string // the callee that gave it, if it may not have: then only never to release it is a leak
+	declared  bool   // a rule says that the site gives it
+	presumed  bool   // nothing says so: it is there only if its assumptions are true
 	lenient   bool   // it exists on some paths only, so only never to settle it is a leak
 	variable  string // that a callback stored it in
-	field     string // of the message that it came in
 	tentative bool   // a struct that is counted, and so far harmless to drop
+	assumes   contract.Set
 }
 
 // A loss is a reference that a path dropped.
 type loss struct {
 	sym     *sym
 	taken   *acquisition
-	dropper *finding.Note
+	keeper  *trace.Call
+	assumes contract.Set
 }
 
-// A handover is a place where a reference may have changed hands. If the function later
+// loss describes the latest reference on v.
+func (st *state) loss(v *sym) loss {
+	r := st.refs[v]
+	return loss{v, r.sites.top, r.keeper, r.assumptions()}
+}
+
+// A transfer is a place where a reference may have changed hands. If the function later
 // gives the same reference up again, it was only a loan.
-type handover struct {
-	pos       token.Pos
-	fields    []string // that the reference was stored in
-	channel   string   // the kind of message that it was sent as
-	queue     string   // the container of any that it was put into, and its type
-	gift      summary.Gift
-	unknown   *finding.Finding // what strict mode says if it was not a loan
-	except    *sym             // stays, although what it holds goes
+type transfer struct {
+	pos      token.Pos
+	fields   []string // that the reference was stored in
+	channel  channel  // that it was sent on
+	callback summary.Callback
+	callee   trace.Call // that may have taken it over
+	argument string     // which of that callee's arguments it was, for the evidence
+	except   *sym       // stays, although what it holds goes
+
+	lost      *loss // the reference
 	reclaimed bool
+	released  token.Pos // where its sender released a reference that it was sure to have no other of
 }
 
-// A turning is a branch that a path took.
-type turning struct {
-	branch *ssa.If
-	taken  bool
-	visit  int
+// reclaim notes that the function, whose account is r, releases what it had transferred.
+func (t *transfer) reclaim(r ref, pos token.Pos) {
+	t.reclaimed = true
+	if r.has(born) {
+		t.released = pos
+	}
+}
+
+// A branch is a turn that a path took, in some visit.
+type branch struct {
+	trace.Branch
+	visit int
 }
 
 // when returns flag if the condition holds, and else no flag.

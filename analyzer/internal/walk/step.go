@@ -23,13 +23,13 @@ func (w *walker) step(st *state, next []*state) []*state {
 		w.branch(st, instr)
 		return next
 	case *ssa.Return:
-		for _, st := range w.splitByVerdict(st, instr) {
+		for _, st := range w.splitByStatus(st, instr) {
 			w.leave(st, instr)
 		}
 		return next
 	case *ssa.Panic:
 		if instr.Pos().IsValid() && w.Program.Recovered(w.fn) {
-			w.handOver(st, w.eval(st, instr.X), handover{})
+			w.transfer(st, w.eval(st, instr.X), transfer{})
 			w.unwind(st)
 		}
 		return next
@@ -42,12 +42,7 @@ func (w *walker) step(st *state, next []*state) []*state {
 	case *ssa.Call:
 		call := w.prepare(st, instr)
 		w.mayPanic(st, call)
-		before := len(next)
-		next = w.invoke(st, call, next)
-		for _, st := range next[before:] {
-			w.unpack(st, instr)
-		}
-		return next
+		return w.invoke(st, call, next)
 	case *ssa.Defer:
 		w.postpone(st, instr)
 	case *ssa.Go:
@@ -59,13 +54,12 @@ func (w *walker) step(st *state, next []*state) []*state {
 	case *ssa.Store:
 		w.storeCount(st, instr)
 		w.noteShift(st, instr)
-		w.noteCleared(st, instr)
+		w.observeCleared(st, instr)
 		w.store(st, w.eval(st, instr.Addr), w.operand(st, instr.Val), instr.Val.Type())
 	case *ssa.MapUpdate:
 		w.update(st, instr)
 	case ssa.Value:
 		st.regs[instr] = w.typed(w.compute(st, instr), instr.Type())
-		w.unpack(st, instr)
 	}
 	return append(next, st)
 }
@@ -91,9 +85,9 @@ func (w *walker) compute(st *state, v ssa.Value) *sym {
 		if typekind.IsInteger(v.Type()) && typekind.IsInteger(v.X.Type()) {
 			return w.eval(st, v.X)
 		}
-		w.handOver(st, w.eval(st, v.X), handover{})
+		w.transfer(st, w.eval(st, v.X), transfer{})
 	case *ssa.MultiConvert:
-		w.handOver(st, w.eval(st, v.X), handover{})
+		w.transfer(st, w.eval(st, v.X), transfer{})
 	case *ssa.TypeAssert:
 		return w.assert(st, v)
 	case *ssa.Extract:
@@ -208,6 +202,7 @@ func (w *walker) typed(s *sym, t types.Type) *sym {
 		}
 		leaf.holds, leaf.hook = leaf.holds || shape.Holds, leaf.hook || shape.Hook && leaf.kind == content
 		leaf.scalar = !leaf.holds && !shape.Carries && leaf.kind != local
+		leaf.collects = leaf.collects || shape.Collects
 		if leaf.counted == nil && shape.Counted != nil && leaf.kind != part {
 			leaf.counted, leaf.typ, leaf.handle = shape.Counted, t, leaf.handle || shape.Counted.IsHandle()
 		}

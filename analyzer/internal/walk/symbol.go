@@ -51,6 +51,9 @@ type sym struct {
 	failure    summary.Range // what it says then
 	origins    []*sym        // the addresses that it was loaded from, the latest last
 	yields     summary.Terms // for an iterator
+	lent       []*sym        // for a call's error or bool: the values that the callee is assumed to borrow
+	lentTo     string        // that callee
+	wraps      bool          // the call that made it was given references, which it may only share
 	source     string        // the callee that returned it, if it is not known to be owned
 }
 

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -9,10 +8,10 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -29,17 +28,17 @@ const (
 
 // Env is what a walk needs from the rest of the package.
 type Env struct {
-	Program *program.Program
-	Calls   *calls.Resolver
-	Ledger  *evidence.Ledger // receives what the function shows
+	Program  *program.Program
+	Calls    *calls.Resolver
+	Evidence *evidence.Table // receives what the function shows
 }
 
 // A Result is what one walk found.
 type Result struct {
-	Summary  *summary.Summary
-	Findings []finding.Finding
-	Asked    map[evidence.Question]bool // the answers that it depends on
-	Work     int
+	Summary *summary.Summary
+	Trace   *trace.Function
+	Asked   map[evidence.Question]bool // the answers that it depends on
+	Work    int
 }
 
 type walker struct {
@@ -64,10 +63,10 @@ type walker struct {
 
 	exits     []exit
 	writes    summary.Bits
-	handovers map[handoverKey]*handover
+	transfers map[transferKey]*transfer
 	terms     map[int]summary.Terms // on which each func parameter is called
 	used      map[*sym]bool
-	faults
+	recorder
 	asked map[evidence.Question]bool
 }
 
@@ -81,14 +80,6 @@ type loopRun struct {
 	again   []*state
 	bypass  func() // sends a path past the loop, as if it had no turn
 	ended   bool   // some path has left by the loop's own condition
-	kept    []keptTurn
-}
-
-// A keptTurn is a path through a loop that ends with one more reference on a value from outside it.
-type keptTurn struct {
-	loss
-	trail *list[turning]
-	end   token.Pos
 }
 
 // Function walks fn, which must have a body.
@@ -101,20 +92,21 @@ func Function(fn *ssa.Function, env Env) Result {
 		visited:   make([]bool, len(fn.Blocks)),
 		looping:   map[*flow.Loop]*loopRun{},
 		numbers:   map[ssa.Value]uint64{},
-		handovers: map[handoverKey]*handover{},
+		transfers: map[transferKey]*transfer{},
 		terms:     map[int]summary.Terms{},
 		used:      map[*sym]bool{},
 		asked:     map[evidence.Question]bool{},
-		faults:    newFaults(),
+		recorder:  newRecorder(fn),
 	}
 	defer w.recycle()
 	w.zero = w.integer(0)
 	w.waiting = make([][]*state, len(w.graph.Order))
 	w.waiting[0] = []*state{w.entry()}
 	w.run(0, len(w.graph.Order), nil)
-	w.excuseUnvisited()
+	w.noteUnvisited()
 	s := w.conclude()
-	return Result{Summary: s, Findings: w.findings(), Asked: w.asked, Work: w.work}
+	w.trace.Complete = !w.skipped
+	return Result{Summary: s, Trace: w.trace, Asked: w.asked, Work: w.work}
 }
 
 func (w *walker) entry() *state {
@@ -147,21 +139,22 @@ func (w *walker) obeyDirectives(st *state) {
 		case declared.Mode == convention.Borrow || declared.Mode == convention.Retain:
 			st.flag(p, lent)
 		case declared.Mode == convention.Consume && declared.When == convention.Always:
-			w.acquire(st, p, &acquisition{pos: p.value.Pos(), value: p.value})
+			w.acquire(st, p, &acquisition{pos: p.value.Pos(), value: p.value, declared: true})
 			st.flag(p, born|shared)
 		}
 	}
 }
 
 func (w *walker) rule() convention.Func {
-	obj, _ := w.fn.Object().(*types.Func)
-	return w.Program.Conventions.Func(obj)
+	return w.Program.Rule(w.fn)
 }
+
+// releasesReceiver reports whether the function is a release method.
+func (w *walker) releasesReceiver() bool { return w.rule().Op == convention.Release }
 
 // insideRelease reports whether the function is a release method, or a function literal in one.
 func (w *walker) insideRelease() bool {
-	obj, _ := program.Outermost(w.fn).Object().(*types.Func)
-	return w.Program.Conventions.Func(obj).Op == convention.Release
+	return w.Program.Rule(program.Outermost(w.fn)).Op == convention.Release
 }
 
 // run visits the blocks at the positions from start to end, which make up loop.
@@ -187,12 +180,6 @@ func (w *walker) runLoop(loop *flow.Loop) {
 	for run.turn = 1; run.turn <= turns && len(run.again) > 0; run.turn++ {
 		w.waiting[loop.Start], run.again = run.again, nil
 		w.run(loop.Start, loop.End, loop)
-		for _, kept := range run.kept {
-			if w.settled[kept.taken.site] { // other paths end the turn even
-				w.reportLeak(kept.loss, kept.trail, finding.Note{Kind: finding.Loops, Pos: kept.end}, nil)
-			}
-		}
-		run.kept = nil
 	}
 	if run.bypass != nil && !run.ended { // every turn returns, or waits for a recursive call to do so
 		run.bypass()
@@ -307,15 +294,15 @@ func (w *walker) assignPhis(st *state, from, to *ssa.BasicBlock, back bool) {
 	}
 }
 
-// excuseUnvisited assumes the best of the code that no path reached.
-func (w *walker) excuseUnvisited() {
+// noteUnvisited assumes the best of the code that no path reached.
+func (w *walker) noteUnvisited() {
 	for _, b := range w.graph.Order {
 		if w.visited[b.Index] {
 			continue
 		}
 		for _, instr := range b.Instrs {
 			if addr, ok := instr.(*ssa.FieldAddr); ok {
-				w.Ledger.Note(evidence.PassedOn, w.Program.FieldStep(addr), addr.Pos())
+				w.Evidence.Note(evidence.PassedOn, w.Program.FieldStep(addr), addr.Pos())
 			}
 		}
 	}
@@ -325,7 +312,7 @@ func (w *walker) ask(topic evidence.Topic, subject string) bool {
 	q := evidence.Question{Topic: topic, Subject: subject}
 	answer, ok := w.asked[q]
 	if !ok {
-		answer = w.Ledger.Answer(q)
+		answer = w.Evidence.Answer(q)
 		w.asked[q] = answer
 	}
 	return answer

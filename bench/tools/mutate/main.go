@@ -23,6 +23,7 @@ func main() {
 	methods := flag.String("methods", "", "remove calls of the methods with these comma-separated `names`, on any type\n(default: the release methods of counted types)")
 	only := flag.String("only", "", "remove only the calls whose file:line matches this `regexp`")
 	findings := flag.Bool("findings", false, "first print the findings in the unchanged code")
+	ablate := flag.Bool("ablate", false, "remove no call, but switch off each of the analyzer's guesses in turn")
 	verbose := flag.Bool("v", false, "print the caught removals too")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: mutate [flags] MODULE_FOLDER PACKAGES...")
@@ -41,8 +42,15 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	unchanged := p.findings()
 	if *findings {
-		p.printFindings()
+		printFindings(unchanged)
+	}
+	if *ablate {
+		if err := p.ablate(unchanged); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 
 	sites := p.sites(strings.FieldsFunc(*methods, func(r rune) bool { return r == ',' }))
@@ -53,7 +61,7 @@ func main() {
 	drawn := draw(sites, *limit, *seed)
 	caught := 0
 	for _, s := range drawn {
-		finding, err := p.try(s)
+		finding, err := p.try(s, unchanged)
 		switch {
 		case err != nil:
 			log.Fatalf("without %s: %v", s, err)

@@ -1,11 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
-	"go/token"
 	"go/types"
-	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -14,20 +13,23 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/refleak/refleak/analyzer"
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 // A program is type-checked packages with the outcome of analysing each. It is a small analysis
 // driver of its own, because the usual ones cannot redo one package and keep the others' facts.
 type program struct {
-	roots    []*packages.Package
-	outcomes map[*types.Package]*outcome
+	roots, all []*packages.Package // all has dependencies first
+	outcomes   map[*types.Package]*outcome
 }
 
 type outcome struct {
-	facts       map[factKey]analysis.Fact
-	results     map[*analysis.Analyzer]any
-	diagnostics []analysis.Diagnostic
+	facts   map[factKey]analysis.Fact
+	results map[*analysis.Analyzer]any
+	record  vetrecord.Record
 }
+
+func (o *outcome) sameFacts(other *outcome) bool { return reflect.DeepEqual(o.facts, other.facts) }
 
 // A factKey without an object is for the package.
 type factKey struct {
@@ -36,6 +38,9 @@ type factKey struct {
 }
 
 func load(dir string, patterns []string) (*program, error) {
+	if err := analyzer.Analyzer.Flags.Set(vetrecord.Flag, "true"); err != nil {
+		return nil, err
+	}
 	roots, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Dir: dir}, patterns...)
 	if err != nil {
 		return nil, err
@@ -43,8 +48,8 @@ func load(dir string, patterns []string) (*program, error) {
 	if packages.PrintErrors(roots) > 0 {
 		return nil, errors.New("the packages do not build")
 	}
-	p := &program{roots: roots, outcomes: make(map[*types.Package]*outcome)}
-	for pkg := range packages.Postorder(roots) {
+	p := &program{roots: roots, all: slices.Collect(packages.Postorder(roots)), outcomes: make(map[*types.Package]*outcome)}
+	for _, pkg := range p.all {
 		if err := p.analyse(pkg); err != nil {
 			return nil, err
 		}
@@ -77,11 +82,12 @@ func (p *program) run(pkg *packages.Package, a *analysis.Analyzer) error {
 		}
 		return ok
 	}
+	var malformed error
 	result, err := a.Run(&analysis.Pass{
 		Analyzer: a, Fset: pkg.Fset, Files: pkg.Syntax, Pkg: pkg.Types, TypesInfo: pkg.TypesInfo, TypesSizes: pkg.TypesSizes,
 		ResultOf:          out.results,
 		ReadFile:          os.ReadFile,
-		Report:            func(d analysis.Diagnostic) { out.diagnostics = append(out.diagnostics, d) },
+		Report:            func(d analysis.Diagnostic) { malformed = json.Unmarshal([]byte(d.Message), &out.record) },
 		ImportObjectFact:  func(o types.Object, f analysis.Fact) bool { return get(o.Pkg(), o, f) },
 		ImportPackageFact: func(from *types.Package, f analysis.Fact) bool { return get(from, nil, f) },
 		ExportObjectFact:  func(o types.Object, f analysis.Fact) { out.facts[factKey{o, reflect.TypeOf(f)}] = f },
@@ -89,7 +95,7 @@ func (p *program) run(pkg *packages.Package, a *analysis.Analyzer) error {
 		AllObjectFacts:    func() []analysis.ObjectFact { facts, _ := p.visibleFacts(pkg, a); return facts },
 		AllPackageFacts:   func() []analysis.PackageFact { _, facts := p.visibleFacts(pkg, a); return facts },
 	})
-	if err != nil {
+	if err := errors.Join(err, malformed); err != nil {
 		return fmt.Errorf("%s: %w", pkg, err)
 	}
 	out.results[a] = result
@@ -109,47 +115,4 @@ func (p *program) visibleFacts(pkg *packages.Package, a *analysis.Analyzer) (obj
 		}
 	}
 	return objects, pkgs
-}
-
-// try returns a finding that removing the site brings, or "". If the removal changes what a
-// function does for its callers, the finding may lie in a package that imports it.
-func (p *program) try(s site) (string, error) {
-	before := maps.Clone(p.outcomes)
-	restore := s.remove()
-	defer func() { restore(); p.outcomes = before }()
-
-	for _, pkg := range append([]*packages.Package{s.pkg}, p.roots...) {
-		if pkg.Imports[s.pkg.PkgPath] == nil && (pkg != s.pkg || p.outcomes[pkg.Types] != before[pkg.Types]) {
-			continue
-		}
-		if err := p.analyse(pkg); err != nil {
-			return "", err
-		}
-		old, now := before[pkg.Types], p.outcomes[pkg.Types]
-		for _, d := range now.diagnostics {
-			if !slices.ContainsFunc(old.diagnostics, func(o analysis.Diagnostic) bool { return o.Pos == d.Pos && o.Category == d.Category }) {
-				return describe(pkg.Fset, d.Pos, d.Message), nil
-			}
-		}
-		if pkg == s.pkg && reflect.DeepEqual(old.facts, now.facts) {
-			break
-		}
-	}
-	return "", nil
-}
-
-func (p *program) printFindings() {
-	for _, pkg := range p.roots {
-		for _, d := range p.outcomes[pkg.Types].diagnostics {
-			fmt.Printf("finding\t%s [%s]\n", describe(pkg.Fset, d.Pos, d.Message), d.Category)
-			for _, related := range d.Related {
-				fmt.Printf("\t\t%s\n", describe(pkg.Fset, related.Pos, related.Message))
-			}
-		}
-	}
-}
-
-func describe(fset *token.FileSet, pos token.Pos, text string) string {
-	at := fset.Position(pos)
-	return fmt.Sprintf("%s:%d: %s", at.Filename, at.Line, text)
 }

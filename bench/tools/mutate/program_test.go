@@ -15,10 +15,10 @@ func TestRemovals(t *testing.T) {
 	assert.Empty(t, p.sites([]string{"Close"}))
 
 	for range 2 { // each removal is undone
-		finding, err := p.try(sites[0])
+		finding, err := p.try(sites[0], p.findings())
 		require.NoError(t, err)
 		assert.Contains(t, finding, "subject.go:19:")
-		finding, err = p.try(sites[1])
+		finding, err = p.try(sites[1], p.findings())
 		require.NoError(t, err)
 		assert.Empty(t, finding)
 	}

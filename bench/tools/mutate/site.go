@@ -9,9 +9,10 @@ import (
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
-// A site is a statement that does nothing but release: "x.Release()" or "defer x.Release()".
+// A site is a statement that does nothing but release: "x.Release()", "_ = x.Release()" or "defer x.Release()".
 type site struct {
 	pkg  *packages.Package
 	slot *ast.Stmt
@@ -19,7 +20,8 @@ type site struct {
 }
 
 func (s site) String() string {
-	return describe(s.pkg.Fset, s.call.Pos(), types.ExprString(s.call.Fun))
+	at := s.pkg.Fset.Position(s.call.Pos())
+	return describe(vetrecord.Place{File: at.Filename, Line: at.Line, Message: types.ExprString(s.call.Fun)})
 }
 
 // remove takes the statement out of the syntax tree. The package's type information stays valid.
@@ -64,6 +66,11 @@ func callOf(stmt ast.Stmt) *ast.CallExpr {
 	switch stmt := stmt.(type) {
 	case *ast.DeferStmt:
 		return stmt.Call
+	case *ast.AssignStmt:
+		if blank, ok := stmt.Lhs[0].(*ast.Ident); ok && blank.Name == "_" && len(stmt.Lhs) == 1 {
+			call, _ := stmt.Rhs[0].(*ast.CallExpr)
+			return call
+		}
 	case *ast.ExprStmt:
 		call, _ := stmt.X.(*ast.CallExpr)
 		return call

@@ -10,14 +10,8 @@ import (
 
 var (
 	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
-	removing   = wordSet("remove unlink erase")
-	taking     = wordSet("pop dequeue take remove read recv receive poll drain")
-	popping    = wordSet("pop dequeue")
-	advancing  = wordSet("next read")
 	preparing  = wordSet("init reset new make setup")
 	making     = wordSet("new make create copy")
-	failing    = wordSet("error errorf false falsef")
-	affirming  = wordSet("true truef assert")
 	panicking  = wordSet("panics panicsf")
 	negating   = wordSet("no not nil")
 	matching   = wordSet("is as has equals matches")
@@ -66,18 +60,6 @@ func ErrorMatcher(name string) bool { return hasWord(name, matching) && !Success
 // SuccessTest reports whether a function of this name says that an error is nil.
 func SuccessTest(name string) bool { return succeeding[strings.ToLower(name)] }
 
-// Remover reports whether a method of this name is likely to take its argument out of a container.
-func Remover(name string) bool { return hasWord(name, removing) }
-
-// Taker reports whether a function of this name is likely to return something that its source then no longer has.
-func Taker(name string) bool { return hasWord(name, taking) }
-
-// Pop reports whether a function of this name is sure to take its result out of a container.
-func Pop(name string) bool { return hasWord(name, popping) }
-
-// Advance reports whether a method of this name moves a reader on to its next value.
-func Advance(name string) bool { return advancing[strings.ToLower(name)] }
-
 // Initializer reports whether a function of this name is likely to set up a struct whose fields hold nothing, or stale values.
 func Initializer(name string) bool { return hasWord(name, preparing) }
 
@@ -96,28 +78,14 @@ func HasCloser(t types.Type) bool {
 	return false
 }
 
-// FailureAssertion reports whether a function of this name is likely to assert that its
-// argument is an error, or false.
-func FailureAssertion(name string) bool {
-	return hasWord(name, failing) && !hasWord(name, negating)
-}
-
-// TruthAssertion reports whether a function of this name is likely to assert that its argument is true.
-func TruthAssertion(name string) bool { return hasWord(name, affirming) }
-
 // PanicAssertion reports whether a function of this name is likely to assert that the func that it is given panics.
 func PanicAssertion(name string) bool { return hasWord(name, panicking) && !hasWord(name, negating) }
 
-// FalseAssertion reports whether a function of this name is likely to assert that its argument is false.
-func FalseAssertion(name string) bool {
-	return FailureAssertion(name) && strings.Contains(name, "False")
-}
-
-// Recycler reports whether a method of this name is meant for a value that has been used.
-func Recycler(name string) bool { return name == "Reset" }
-
 // Locker reports whether a method of this name takes a lock.
-func Locker(name string) bool { return name == "Lock" }
+func Locker(name string) bool { return name == "Lock" || name == "RLock" }
+
+// Unlocker reports whether a method of this name drops one.
+func Unlocker(name string) bool { return name == "Unlock" || name == "RUnlock" }
 
 // Allocator reports whether fn is likely to return a struct that nothing else uses: a new one, or one from a pool.
 func Allocator(fn *types.Func) bool {

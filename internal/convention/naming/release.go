@@ -69,3 +69,10 @@ func Destructor(name string) bool {
 func Releaser(name, field string) bool {
 	return means(name, promises) || means(strings.TrimSuffix(strings.ToLower(name), strings.ToLower(field)), promises)
 }
+
+var (
+	// FreesResource reports whether a call is named for giving something back to the operating system: Close, Munmap.
+	FreesResource = matcher(`(?i)close|unmap|^(remove|unlink|syscall)`)
+	// FreesMemory reports whether a call is named for giving memory back to a pool or an allocator: Put, freeBuffer.
+	FreesMemory = matcher(`(?i)^(put|free|recycle|dealloc)`)
+)

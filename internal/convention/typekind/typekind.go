@@ -42,6 +42,12 @@ func isBasic(t types.Type, info types.BasicInfo) bool {
 	return ok && basic.Info()&info != 0
 }
 
+// IsAny reports whether t is an interface without methods.
+func IsAny(t types.Type) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && iface.NumMethods() == 0
+}
+
 // IsStruct reports whether t is a struct type.
 func IsStruct(t types.Type) bool { return is[*types.Struct](t) }
 

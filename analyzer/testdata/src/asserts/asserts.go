@@ -61,3 +61,52 @@ func expectsASwap(t *testing.T, slot *sharedptr.Slot[int], old sharedptr.Ptr[int
 func expectsNoSwap(t *testing.T, slot *sharedptr.Slot[int], old sharedptr.Ptr[int]) {
 	assert.False(t, slot.CompareAndSwap(old, sharedptr.New(1, nil))) // want `from sharedptr.New is`
 }
+
+type item struct{ refs int }
+
+var (
+	errGone = errors.New("gone")
+	spare   []*item
+)
+
+func (it *item) retain() error {
+	if it.refs == 0 {
+		return errGone
+	}
+	it.refs++
+	return nil
+}
+
+func (it *item) release() {
+	if it.refs--; it.refs == 0 {
+		spare = append(spare, it)
+	}
+}
+
+func lookUp(items map[int]*item, key int) *item {
+	it := items[key]
+	if it == nil || it.retain() != nil {
+		return nil
+	}
+	return it
+}
+
+func expectsAMiss(t *testing.T, items map[int]*item) {
+	assert.Nil(t, lookUp(items, 1))
+	assert.NotNil(t, lookUp(items, 2)) // want `the reference from lookUp is never released`
+}
+
+func expectsThatError(t *testing.T, n int, load func() *item) {
+	_, err := open(n)
+	assert.ErrorIs(t, err, errGone)
+	assert.Error(t, load().retain())
+}
+
+func releasesInCallbacks(t *testing.T) {
+	a, b := sharedptr.New(1, nil), sharedptr.New(2, nil)
+	assert.NotPanics(t, func() { a.Put() })
+	assert.Eventually(t, func() bool { b.Put(); return true }, 1, 1)
+
+	c := sharedptr.New(3, nil) // want `c, from sharedptr.New, is never put`
+	assert.NotPanics(t, func() { println(c.Value()) })
+}

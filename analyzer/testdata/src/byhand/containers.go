@@ -21,12 +21,9 @@ func (l *list) pop() *block {
 
 func (l *list) skip() {
 	b := l.head
-	l.remove(b) // want `the reference that l.remove takes out of its container is never released`
+	l.remove(b) // want `the reference that field head holds is dropped`
 }
 
-func popForgotten(l *list) {
-	l.pop() // want `discarded`
-}
 
 // Nobody releases what they remove from a waiting list, so it only borrows.
 type waiting struct{ head *block }
@@ -38,10 +35,12 @@ type pair struct{ block *block }
 
 func (p *pair) release() { p.block.release() }
 
+//refleak:counted release release
 type idle struct{ block *block }
 
 func (*idle) release() {} // want `release does not release field block`
 
+//refleak:counted release free
 type batch []*block
 
 func (batch) free() {} // want `free does not release the elements`
@@ -161,7 +160,27 @@ func lendsToMurky() {
 	murky(b)
 }
 
-func lendsToMurkyForgotten() {
-	b := pooled() // want `b, from pooled, is never released`
+// That another caller only lends to murky proves nothing.
+func givesToMurky() {
+	b := pooled()
 	murky(b)
+}
+
+func lendsToMurkyAndFails(check func() error) error {
+	b := pooled() // want `not released on every path, assuming that the paths which release it are right`
+	murky(b)
+	if err := check(); err != nil {
+		return err
+	}
+	b.release()
+	return nil
+}
+
+func lendsToMurkyAndReleasesTwice(early bool) {
+	b := pooled()
+	defer b.release() // want `b is released twice`
+	murky(b)
+	if early {
+		b.release()
+	}
 }

@@ -151,7 +151,7 @@ func (p *pair) setLeft(q ref) {
 }
 
 func (p *pair) clobberLeft(q ref) {
-	p.left = q.Get() // want `^the reference that field left holds is dropped here without being put$`
+	p.left = q.Get() // want `^the reference that field left holds is dropped here without being put, assuming that the field is not empty$`
 }
 
 type orphan struct{ data ref }

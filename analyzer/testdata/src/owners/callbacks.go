@@ -92,7 +92,7 @@ type archiver struct{}
 
 func (archiver) consume(b *buffer) error { archive = append(archive, b); return nil }
 
-// One implementation loses sight of its argument, but the callers show that it is only lent.
+// One implementation loses sight of its argument, so what other callers do accuses nobody.
 func feed(c consumer) error {
 	first, second := newBuffer(), newBuffer()
 	defer first.free()
@@ -102,9 +102,8 @@ func feed(c consumer) error {
 
 func feedWithoutFree(c consumer) error {
 	return errors.Join(
-		c.consume(newBuffer()), // want `never released`
-		c.consume(newBuffer()), // want `never released`
-		c.consume(newBuffer()), // want `never released`
+		c.consume(newBuffer()),
+		c.consume(newBuffer()),
 	)
 }
 

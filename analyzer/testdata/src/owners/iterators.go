@@ -37,8 +37,9 @@ func before(next stage) stage {
 	return func(b *buffer) *buffer { b.free(); return next(newBuffer()) }
 }
 
+// Nothing in this package shows what measure does.
 func measureWith(measure func(*buffer) int) int {
-	return measure(newBuffer()) // want `the reference from newBuffer is never released`
+	return measure(newBuffer())
 }
 
 type bundle struct{ items []*buffer }

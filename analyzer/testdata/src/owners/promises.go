@@ -32,38 +32,13 @@ type stranger struct{}
 
 func (stranger) accept(b *buffer) int { return b.size() }
 
-// Nothing declares that a filter takes its argument over, but most do.
-type filter func(*buffer) *buffer
-
-func filters() []filter {
-	return []filter{
-		func(b *buffer) *buffer { b.free(); return newBuffer() },
-		func(b *buffer) *buffer { defer b.free(); return newBuffer() },
-		func(b *buffer) *buffer { return b },
-		func(*buffer) *buffer { return nil },
-		func(b *buffer) *buffer { // want `b is never released, although the other implementations of filter take it over`
-			println(b.size())
-			return newBuffer()
-		},
-	}
-}
-
-// With one against one, either may be the wrong one.
-type probe func(*buffer) bool
-
-func probes() []probe {
-	return []probe{
-		func(b *buffer) bool { b.free(); return true },
-		func(b *buffer) bool { return b.size() > 0 },
-	}
-}
-
+// Where implementations differ, either may be the wrong one.
 type drain interface{ drain(b *buffer) }
 
 func (*counting) drain(b *buffer) { b.free() }
 func (*keeping) drain(b *buffer)  { b.free() }
 
-func (f *forgetful) drain(b *buffer) { f.total += b.size() } // want `other implementations of drain.drain take it over`
+func (f *forgetful) drain(b *buffer) { f.total += b.size() }
 
 type holder interface{ adopt(*buffer) error }
 

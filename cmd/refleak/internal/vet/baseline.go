@@ -27,7 +27,8 @@ func (r *Result) Without(b *baseline.Baseline) (fresh *Result, hidden int) {
 	if b == nil {
 		return r, 0
 	}
-	fresh = &Result{Packages: r.Packages, editable: r.editable}
+	fresh = new(*r)
+	fresh.Findings = nil
 	matches, _ := b.Known(baseline.Vet, r.Leaks(), r.Packages)
 	for i, known := range matches {
 		if !known {

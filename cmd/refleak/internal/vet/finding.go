@@ -1,112 +1,57 @@
 package vet
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
-// A Place is a position in a file, with what there is to say about it.
-type Place struct {
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Column  int    `json:"column"`
-	Message string `json:"message"`
-}
+// A diagnostic is what go vet -json prints.
+type diagnostic struct{ Category, Posn, Message string }
 
-// A Finding is one diagnostic of the analyzer.
-type Finding struct {
-	Category string `json:"category"`
-	Package  string `json:"package"`
-	// Function is the enclosing declaration, such as "example.com/p.(*T).Close".
-	Function string `json:"function,omitempty"`
-	Place
-	Code    string  `json:"code,omitempty"` // the text of the line
-	Related []Place `json:"related,omitempty"`
-	Fix     *Fix    `json:"fix,omitempty"`
-}
-
-// A Fix is a set of edits that mends a finding.
-type Fix struct {
-	Message string `json:"message"`
-	Edits   []Edit `json:"edits"`
-}
-
-// An Edit replaces the bytes from Start up to End.
-type Edit struct {
-	File  string `json:"filename"`
-	Start int    `json:"start"`
-	End   int    `json:"end"`
-	New   string `json:"new"`
-}
-
-// InTest reports whether the finding lies in a test file.
-func (f Finding) InTest() bool { return isTestFile(f.File) }
-
-// A diagnostic is a finding as go vet -json prints it.
-type diagnostic struct {
-	Category string
-	Posn     string
-	Message  string
-	Fixes    []Fix `json:"suggested_fixes"`
-	Related  []diagnostic
-}
-
-// decode returns the findings of units, which maps a unit's ID to its import path.
+// decode returns the record of each unit in go vet's output, by the unit's ID. What other analyzers
+// report, such as explain's lines, joins the record's candidates.
 // An analyzer's failure in any unit is an error: the targets' findings rest on its facts.
-func decode(out []byte, units map[string]string) ([]Finding, error) {
+func decode(out []byte) (map[string]*vetrecord.Record, error) {
 	trees, err := decodeAll[map[string]map[string]json.RawMessage](out)
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
+	records := make(map[string]*vetrecord.Record)
 	for _, tree := range trees {
 		for id, outcomes := range tree {
+			record := new(vetrecord.Record)
+			var others []vetrecord.Candidate
 			for _, outcome := range outcomes {
 				var diagnostics []diagnostic
 				if json.Unmarshal(outcome, &diagnostics) != nil {
 					return nil, fmt.Errorf("the analysis of %s failed: %s", id, outcome)
 				}
 				for _, d := range diagnostics {
-					if path, ok := units[id]; ok {
-						findings = append(findings, d.finding(path))
+					if d.Category != vetrecord.Category {
+						others = append(others, vetrecord.Candidate{Finding: vetrecord.Finding{Category: d.Category, Place: d.place()}})
+					} else if err := json.Unmarshal([]byte(d.Message), record); err != nil {
+						return nil, fmt.Errorf("reading the analysis of %s: %w", id, err)
 					}
 				}
 			}
+			record.Candidates = append(record.Candidates, others...)
+			records[id] = record
 		}
 	}
-	// A package that a test causes to be compiled again is analysed twice.
-	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(a.compare(b.Place), cmp.Compare(a.Package, b.Package)) })
-	findings = slices.CompactFunc(findings, func(a, b Finding) bool { return a.Place == b.Place })
-	describe(findings)
-	return findings, nil
-}
-
-func (d diagnostic) finding(importPath string) Finding {
-	f := Finding{Category: d.Category, Package: importPath, Place: d.place()}
-	for _, related := range d.Related {
-		f.Related = append(f.Related, related.place())
-	}
-	if len(d.Fixes) > 0 {
-		f.Fix = &d.Fixes[0]
-	}
-	return f
+	return records, nil
 }
 
 // A position after a //line comment may lack its column.
 var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(.*?)(?::(\d+))?(?::(\d+))?$`) })
 
-func (d diagnostic) place() Place {
+func (d diagnostic) place() vetrecord.Place {
 	parts := positionPattern().FindStringSubmatch(d.Posn)
 	line, _ := strconv.Atoi(parts[2])
 	column, _ := strconv.Atoi(parts[3])
-	return Place{File: parts[1], Line: line, Column: column, Message: d.Message}
-}
-
-func (p Place) compare(q Place) int {
-	return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column), cmp.Compare(p.Message, q.Message))
+	return vetrecord.Place{File: parts[1], Line: line, Column: column, Message: d.Message}
 }

@@ -5,16 +5,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 func TestDecode(t *testing.T) {
-	const target = `{"a [test]": {"refleak": [{"category": "leak", "posn": "C:\\x\\a.y:7", "message": "m"}]}}`
-	const dependency = `{"b": {"refleak": [{"posn": "b.go:1:1", "message": "m"}]}}`
-	findings, err := decode([]byte(target+"{}"+dependency+target), map[string]string{"a [test]": "a"})
+	const plain = `{"a [test]": {"refleakexplain": [{"category": "type", "posn": "C:\\x\\a.y:7", "message": "m"}]}}`
+	const recorded = `{"b": {"refleak": [{"category": "record", "posn": "b.go:1:1", "message": "{\"Unchecked\": [\"T\"]}"}]}}`
+	records, err := decode([]byte(plain + "{}" + recorded))
 	require.NoError(t, err)
-	assert.Equal(t, []Finding{{Category: "leak", Package: "a", Place: Place{File: `C:\x\a.y`, Line: 7, Message: "m"}}}, findings)
+	want := vetrecord.Finding{Category: "type", Place: vetrecord.Place{File: `C:\x\a.y`, Line: 7, Message: "m"}}
+	assert.Equal(t, []vetrecord.Candidate{{Finding: want}}, records["a [test]"].Candidates)
+	assert.Equal(t, []string{"T"}, records["b"].Unchecked)
 
-	_, err = decode([]byte(`{"b": {"refleak": {"error": "out of luck"}}}`), nil)
+	_, err = decode([]byte(`{"b": {"refleak": {"error": "out of luck"}}}`))
 	assert.ErrorContains(t, err, "out of luck", "a failure in a dependency must not pass for silence")
 }
 

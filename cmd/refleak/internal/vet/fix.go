@@ -12,15 +12,16 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/internal/rt/atomicfile"
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 // ApplyFixes edits the main modules' files, and returns how many findings that mended. It passes over
 // a fix that touches what an earlier one changes. The findings' positions are stale afterwards.
 func (r *Result) ApplyFixes() (fixed int, err error) {
-	byFile := make(map[string][]Edit)
+	byFile := make(map[string][]vetrecord.Edit)
 	for _, f := range r.Findings {
-		if f.Fix == nil || slices.ContainsFunc(f.Fix.Edits, func(e Edit) bool {
-			return !r.editable[e.File] || slices.ContainsFunc(byFile[e.File], e.collides)
+		if f.Fix == nil || slices.ContainsFunc(f.Fix.Edits, func(e vetrecord.Edit) bool {
+			return !r.editable[e.File] || slices.ContainsFunc(byFile[e.File], func(other vetrecord.Edit) bool { return collide(e, other) })
 		}) {
 			continue
 		}
@@ -51,14 +52,14 @@ func (r *Result) ApplyFixes() (fixed int, err error) {
 	return fixed, nil
 }
 
-// collides reports whether two edits overlap or are the same. Different insertions at one point do not.
-func (e Edit) collides(other Edit) bool {
+// collide reports whether two edits overlap or are the same. Different insertions at one point do not.
+func collide(e, other vetrecord.Edit) bool {
 	return e == other || e.Start < other.End && other.Start < e.End
 }
 
 // apply returns the edited source. It keeps the file's line endings, and formats only a file that was formatted.
-func apply(content []byte, edits []Edit) ([]byte, error) {
-	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+func apply(content []byte, edits []vetrecord.Edit) ([]byte, error) {
+	slices.SortStableFunc(edits, func(a, b vetrecord.Edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
 	newline := "\n"
 	if bytes.Contains(content, []byte("\r\n")) {
 		newline = "\r\n"

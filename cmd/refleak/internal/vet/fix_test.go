@@ -8,11 +8,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
-func insertion(file, content, after, text string) Finding {
+func insertion(file, content, after, text string) vetrecord.Finding {
 	at := strings.Index(content, after) + len(after)
-	return Finding{Fix: &Fix{Edits: []Edit{{File: file, Start: at, End: at, New: text}}}}
+	return vetrecord.Finding{Fix: &vetrecord.Fix{Edits: []vetrecord.Edit{{File: file, Start: at, End: at, New: text}}}}
 }
 
 func TestApplyFixes(t *testing.T) {
@@ -34,7 +36,7 @@ func TestApplyFixes(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "p.go")
 			require.NoError(t, os.WriteFile(file, []byte(c.before), 0o666))
 			finding := insertion(file, c.before, "get()", c.text)
-			r := Result{Findings: []Finding{finding, finding, {}}, editable: map[string]bool{file: c.editable}}
+			r := Result{Findings: []vetrecord.Finding{finding, finding, {}}, editable: map[string]bool{file: c.editable}}
 			fixed, err := r.ApplyFixes()
 			assert.Equal(t, c.fails, err != nil, err)
 			assert.Equal(t, c.fixed, fixed)

@@ -7,11 +7,27 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/rt/format/jsonreport"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/vetrecord"
+)
+
+var (
+	bases = map[vetrecord.Basis]string{
+		vetrecord.Declared: "a declared rule",
+		vetrecord.Bodies:   "read from the code",
+		vetrecord.Guessed:  "a guess, so check what it assumes",
+	}
+	stakes = map[convention.Cost]string{
+		convention.FreesResource: "a file, a mapping or C memory",
+		convention.FreesMemory:   "memory from a pool or an allocator",
+		convention.FreesNothing:  "nothing that the collector would not take back",
+	}
 )
 
 // WriteText writes the findings as compilers do, so that editors can jump to them.
@@ -22,23 +38,32 @@ func (r *Result) WriteText(w io.Writer) error {
 	}
 	out := bufio.NewWriter(w)
 	for _, f := range r.Findings {
-		fmt.Fprintf(out, "%s%s: %s%s [%s]\n", bold, f.Position(), report.Printable(f.Message), reset, f.Category)
+		fmt.Fprintf(out, "%s%s: %s%s [%s]\n", bold, Position(f.Place), report.Printable(f.Message), reset, f.Category)
 		if f.Code != "" {
 			fmt.Fprintf(out, "  %s%d |%s %s\n", faint, f.Line, reset, report.Printable(fmt.Sprintf("%.200s", f.Code)))
 		}
 		for _, related := range f.Related {
-			fmt.Fprintf(out, "  %s%s:%s %s\n", faint, related.Position(), reset, report.Printable(related.Message))
+			fmt.Fprintf(out, "  %s%s:%s %s\n", faint, Position(related), reset, report.Printable(related.Message))
+		}
+		if f.Basis != "" {
+			fmt.Fprintf(out, "  %sbasis:%s %s\n", faint, reset, report.Printable(strings.Join(append([]string{bases[f.Basis]}, f.Contracts...), "; ")))
+		}
+		if stake := stakes[f.Frees]; stake != "" {
+			fmt.Fprintf(out, "  %sat stake:%s %s\n", faint, reset, stake)
 		}
 		if f.Fix != nil {
 			fmt.Fprintf(out, "  %sfix:%s %s\n", faint, reset, report.Printable(f.Fix.Message))
 		}
 		fmt.Fprintln(out)
 	}
+	for _, what := range r.Unchecked {
+		fmt.Fprintln(out, "not checked:", report.Printable(what))
+	}
 	return out.Flush()
 }
 
 // Position returns "file:line:column", relative to the current folder if the file lies below it.
-func (p Place) Position() string {
+func Position(p vetrecord.Place) string {
 	name := p.File
 	if dir, err := os.Getwd(); err == nil {
 		if rel, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(rel) {
@@ -51,31 +76,34 @@ func (p Place) Position() string {
 	return fmt.Sprintf("%s:%d:%d", report.Printable(name), p.Line, p.Column)
 }
 
-// WriteJSON writes one object, with the number of packages and the list of findings.
+// WriteJSON writes one object, with the answer and the list of findings.
 func (r *Result) WriteJSON(w io.Writer) error {
 	return jsonreport.Encode(w, struct {
-		Packages int       `json:"packages"`
-		Findings []Finding `json:"findings"`
-	}{len(r.Packages), append([]Finding{}, r.Findings...)})
+		Answer    report.Answer       `json:"answer"`
+		Packages  int                 `json:"packages"`
+		Counted   []string            `json:"counted,omitempty"`
+		Unchecked []string            `json:"unchecked,omitempty"`
+		Findings  []vetrecord.Finding `json:"findings"`
+	}{r.Answer(), len(r.Packages), r.Counted, r.Unchecked, append([]vetrecord.Finding{}, r.Findings...)})
 }
 
 // WriteSARIF writes the findings for a code scanning service, with a rule for each category.
 func (r *Result) WriteSARIF(w io.Writer) error {
-	var log sarif.Log
+	log := sarif.Log{Unchecked: r.Unchecked}
 	for _, f := range r.Findings {
 		if !slices.ContainsFunc(log.Rules, func(rule sarif.Rule) bool { return rule.ID == f.Category }) {
 			log.Rules = append(log.Rules, ruleOf(f.Category))
 		}
-		result := sarif.Result{Rule: f.Category, Place: f.sarif()}
+		result := sarif.Result{Rule: f.Category, Place: sarifPlace(f.Place)}
 		result.Function = f.Function
 		for _, related := range f.Related {
-			result.Related = append(result.Related, related.sarif())
+			result.Related = append(result.Related, sarifPlace(related))
 		}
 		log.Results = append(log.Results, result)
 	}
 	return log.Write(w)
 }
 
-func (p Place) sarif() sarif.Place {
+func sarifPlace(p vetrecord.Place) sarif.Place {
 	return sarif.Place{File: p.File, Line: p.Line, Column: p.Column, Message: p.Message}
 }

@@ -16,7 +16,9 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 // A Job says what to analyse, from the current folder.
@@ -25,26 +27,12 @@ type Job struct {
 	BuildFlags gocmd.Flags
 	// AnalyzerFlags are the names of the analyzer's switches to turn on.
 	AnalyzerFlags []string
+	// SkipTests leaves test files out, so that they need not compile.
+	SkipTests bool
 	// Log receives what the go command prints on the side: downloads, or the output of -x.
 	Log io.Writer
-}
 
-// A Result is what the analysis found in the job's packages.
-type Result struct {
-	Packages []string  // import paths
-	Findings []Finding // by file and line
-
-	editable map[string]bool // files that a fix may change
-}
-
-// A target is what go list says of a package to analyse.
-type target struct {
-	ImportPath   string
-	Dir          string
-	Module       *gocmd.Module
-	GoFiles      []string
-	TestGoFiles  []string
-	XTestGoFiles []string
+	conventions []string // the files that apply to every package
 }
 
 // Run analyses the job's packages, with their tests. It fails if any of them could not be analysed.
@@ -62,71 +50,74 @@ func (j Job) Run() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := j.vet(conventionsIn(mains))
+	j.conventions = conventionsIn(mains)
+	records, err := j.vet(targets)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{editable: make(map[string]bool)}
-	units := make(map[string]string)
-	for _, t := range targets {
-		result.Packages = append(result.Packages, t.ImportPath)
-		units[t.ImportPath+"_test"+testMark] = t.ImportPath + "_test"
-		if len(t.TestGoFiles) > 0 {
-			units[t.ImportPath+testMark] = t.ImportPath
-		} else {
-			units[t.ImportPath] = t.ImportPath
-		}
-		for _, name := range slices.Concat(t.GoFiles, t.TestGoFiles, t.XTestGoFiles) {
-			result.editable[filepath.Join(t.Dir, name)] = t.Module == nil || t.Module.Main
-		}
+	result, candidates := gather(targets, records)
+	if j.SkipTests {
+		candidates = slices.DeleteFunc(candidates, vetrecord.Candidate.InTest)
 	}
-	result.Findings, err = decode(out, units)
-	for i, f := range result.Findings {
-		// The offsets of a fix in a file that cgo has rewritten are not those of the user's file.
-		if _, asWritten := result.editable[f.File]; !asWritten {
-			result.Findings[i].Fix = nil
-		}
+	module := new(contract.Module)
+	learn(module, records)
+	if slices.ContainsFunc(candidates, func(c vetrecord.Candidate) bool { return module.Concerns(c.Pending) }) {
+		learn(module, j.vetNeighbours(targets, records))
 	}
-	return result, err
+	result.settle(candidates, module)
+	return result, nil
 }
 
-func (j Job) list() ([]target, error) {
-	args := slices.Concat(
-		[]string{"list", "-json=ImportPath,Dir,Module,GoFiles,TestGoFiles,XTestGoFiles"},
-		j.BuildFlags.Args(), []string{"--"}, j.Packages)
-	out, err := gocmd.Output(exec.Command("go", args...))
+// vetNeighbours returns the records of the rest of the module. The user did not ask for those packages,
+// so one that does not build is no reason to stop.
+func (j Job) vetNeighbours(targets []target, known map[string]*vetrecord.Record) map[string]*vetrecord.Record {
+	neighbours, err := j.neighbours(targets, known)
+	if err != nil || len(neighbours) == 0 {
+		return nil
+	}
+	j.Packages, j.SkipTests = nil, true
+	for _, t := range neighbours {
+		j.Packages = append(j.Packages, t.ImportPath)
+	}
+	records, err := j.vet(neighbours)
 	if err != nil {
-		return nil, err
+		fmt.Fprintln(j.Log, "refleak vet: other packages of the module do not build, so their implementations of its interfaces were not seen")
 	}
-	targets, err := decodeAll[target](out)
-	if err == nil && len(targets) == 0 {
-		err = fmt.Errorf("%s matched no packages, so nothing was checked", strings.Join(j.Packages, " "))
-	}
-	return targets, err
+	return records
 }
 
-func (j Job) vet(conventions []string) ([]byte, error) {
+// vet returns the records of the targets and of their dependencies. With an error, it returns those that it has.
+func (j Job) vet(targets []target) (map[string]*vetrecord.Record, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	// Under -trimpath, two checkouts would share cache entries, and so each other's file names.
 	args := slices.Concat([]string{"vet", "-vettool=" + self}, j.BuildFlags.Args(), []string{"-json", "-trimpath=false"})
-	for _, name := range j.AnalyzerFlags {
+	for _, name := range append([]string{vetrecord.Flag}, j.AnalyzerFlags...) {
 		args = append(args, "-refleak."+name)
+	}
+	if j.SkipTests {
+		overlay, cleanUp, err := j.withoutTests(targets)
+		if err != nil {
+			return nil, err
+		}
+		defer cleanUp()
+		args = append(args, overlay)
 	}
 	cmd := exec.Command("go", append(args, j.Packages...)...)
 	cmd.Env = append(os.Environ(),
 		driverVariable+"=1",
-		convention.FileVariable+"="+strings.Join(conventions, string(filepath.ListSeparator)))
+		convention.FileVariable+"="+strings.Join(j.conventions, string(filepath.ListSeparator)))
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
+	records, decodeErr := decode(out)
 	if err != nil {
-		return nil, fmt.Errorf("could not check every package:\n%s", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		return records, fmt.Errorf("could not check every package:\n%s", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 	}
 	_, err = stderr.WriteTo(j.Log)
-	return out, err
+	return records, errors.Join(decodeErr, err)
 }
 
 func decodeAll[T any](stream []byte) ([]T, error) {

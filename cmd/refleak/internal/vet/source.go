@@ -7,10 +7,12 @@ import (
 	"go/types"
 	"os"
 	"strings"
+
+	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 // describe fills in each finding's Function and Code. The findings are sorted by file.
-func describe(findings []Finding) {
+func describe(findings []vetrecord.Finding) {
 	var src source
 	for i := range findings {
 		f := &findings[i]

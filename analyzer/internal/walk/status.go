@@ -9,23 +9,24 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// A verdict is an error or a bool. It guards the references that own nothing if it means failure.
+// A status is an error or a bool. It guards the references that own nothing if it means failure.
 
-// guard notes that results own nothing if verdict, of type t, turns out to mean failure.
-func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
+// guard notes that results own nothing if status, of type t, turns out to mean failure.
+func (w *walker) guard(st *state, status *sym, t types.Type, results ...*sym) {
 	if !typekind.IsVerdict(t) {
 		return
 	}
-	verdict.failure = calls.Verdict(t, false)
+	status.failure = calls.Status(t, false)
 	for _, result := range results {
 		w.reach(st, result, func(v, _ *sym) {
-			if v.site == w.instr && st.refs[v].count > 0 && !slices.Contains(verdict.guarded, v) {
-				verdict.guarded = append(verdict.guarded, v)
+			if v.site == w.instr && st.refs[v].count > 0 && !slices.Contains(status.guarded, v) {
+				status.guarded = append(status.guarded, v)
 			}
 		})
 	}
@@ -33,14 +34,14 @@ func (w *walker) guard(st *state, verdict *sym, t types.Type, results ...*sym) {
 
 // guardCaptured takes a call that fails to have passed on the error of a func that it ran,
 // as a retry or a transaction does. What that func stored in its variables then owns nothing.
-func (w *walker) guardCaptured(st *state, call *invocation, verdict *sym, t types.Type) {
+func (w *walker) guardCaptured(st *state, call *invocation, status *sym, t types.Type) {
 	for _, arg := range call.args {
-		if arg.kind != closure || verdict.kind != opaque || arg.function().Signature.Results().Len() == 0 {
+		if !policy.CallbackError.On() || arg.kind != closure || status.kind != opaque || arg.function().Signature.Results().Len() == 0 {
 			continue
 		}
-		w.guard(st, verdict, t, arg.members...)
-		if !w.rangeOf(st, verdict).Admits(0) {
-			w.fail(st, verdict)
+		w.guard(st, status, t, arg.members...)
+		if !w.rangeOf(st, status).Admits(0) {
+			w.fail(st, status)
 		}
 	}
 }
@@ -48,7 +49,7 @@ func (w *walker) guardCaptured(st *state, call *invocation, verdict *sym, t type
 // guardWithin treats a new struct of type t that has an error or a bool beside its references
 // as it would the same results side by side.
 func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
-	if object.kind != local || object.site != w.instr {
+	if object.kind != local || object.site != w.instr || !policy.StatusInStruct.On() {
 		return
 	}
 	fields := w.Program.Shape(typekind.Deref(t)).Fields
@@ -61,35 +62,38 @@ func (w *walker) guardWithin(st *state, object *sym, t types.Type) {
 }
 
 // guardVariables treats an error or a bool that a closure assigns to a captured variable as the
-// verdict on the references that it assigns to others.
+// status on the references that it assigns to others.
 func (w *walker) guardVariables(st *state, call *invocation, bound map[summary.Path]*sym) {
 	if len(bound) < 2 || call.fn == nil || call.fn.kind != closure || call.fn.function().Parent() == nil {
 		return
 	}
+	if !policy.CapturedStatus.On() {
+		return
+	}
 	variables := call.fn.function().FreeVars
 	for i, variable := range variables {
-		if verdict := bound[summary.Param(len(call.args)-len(variables)+i).Then(summary.Load)]; verdict != nil && verdict.kind == opaque {
-			w.guard(st, verdict, typekind.Elem(variable.Type()), call.fn.members...)
+		if status := bound[summary.Param(len(call.args)-len(variables)+i).Then(summary.Load)]; status != nil && status.kind == opaque {
+			w.guard(st, status, typekind.Elem(variable.Type()), call.fn.members...)
 		}
 	}
 }
 
-// passGuards takes a call that gets one untested verdict to pass it on in a result of type t,
+// passGuards takes a call that gets one untested status to pass it on in a result of type t,
 // as a function does that wraps an error, or that packs a value and its error into a struct.
 func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Type) {
 	shape := w.Program.Shape(t)
-	if !shape.Struct && !typekind.IsVerdict(t) {
+	if !shape.Struct && !typekind.IsVerdict(t) || !policy.WrappedStatus.On() {
 		return
 	}
 	given := w.untested(st, call.args)
 	if len(given) != 1 {
 		return
 	}
-	pass := func(verdict *sym, t types.Type) {
-		if typekind.IsVerdict(t) && calls.Verdict(t, false) == given[0].failure && verdict.root.site == w.instr {
-			verdict.guarded, verdict.failure = slices.Concat(verdict.guarded, given[0].guarded), given[0].failure
+	pass := func(status *sym, t types.Type) {
+		if typekind.IsVerdict(t) && calls.Status(t, false) == given[0].failure && status.root.site == w.instr {
+			status.guarded, status.failure = slices.Concat(status.guarded, given[0].guarded), given[0].failure
 			if call.callee.Guessed {
-				delete(st.facts, verdict) // whatever its name, it may answer nil for nil
+				delete(st.facts, status) // whatever its name, it may answer nil for nil
 			}
 		}
 	}
@@ -101,25 +105,25 @@ func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Ty
 	}
 }
 
-// guardSticky treats the error field of a receiver that a method writes to as the verdict on its only result.
+// guardSticky treats the error field of a receiver that a method writes to as the status on its only result.
 func (w *walker) guardSticky(st *state, call *invocation, result *sym) {
 	recv := call.signature().Recv()
 	if recv == nil || call.fn != nil || st.refs[result].count == 0 || !call.callee.Summary.Writes.Has(0) {
 		return
 	}
 	for _, field := range w.Program.Shape(typekind.Deref(recv.Type())).Fields {
-		if typekind.IsError(field.Type) {
-			if verdict := w.read(st, w.part(call.args[0], field.Step), false); verdict.kind == content {
-				w.guard(st, verdict, field.Type, result)
+		if typekind.IsError(field.Type) && policy.StickyError.On() {
+			if status := w.read(st, w.part(call.args[0], field.Step), false); status.kind == content {
+				w.guard(st, status, field.Type, result)
 			}
 		}
 	}
 }
 
-// guardEmpty treats the result of a getter that answers nil for an empty wrapper as the verdict
+// guardEmpty treats the result of a getter that answers nil for an empty wrapper as the status
 // on the reference in the wrapper.
 func (w *walker) guardEmpty(st *state, call *invocation, result *sym) {
-	if result.kind != opaque && result.kind != pure || result.holds || len(call.args) != 1 {
+	if result.kind != opaque && result.kind != pure || result.holds || len(call.args) != 1 || !policy.EmptyWrapper.On() {
 		return
 	}
 	for _, o := range call.callee.Summary.Outcomes {
@@ -132,9 +136,9 @@ func (w *walker) guardEmpty(st *state, call *invocation, result *sym) {
 	}
 }
 
-// judgeError returns the bool that a call makes of an untested error. Where that is the only
+// testError returns the bool that a call makes of an untested error. Where that is the only
 // test of the error, and its name does not say which answer means failure, either may.
-func (w *walker) judgeError(st *state, call *invocation, answer *sym) *sym {
+func (w *walker) testError(st *state, call *invocation, answer *sym) *sym {
 	given := w.untested(st, call.args)
 	if len(given) != 1 || given[0].failure != summary.NonZero || !slices.Contains(call.args, given[0]) || naming.ErrorMatcher(call.callee.Name) {
 		return answer
@@ -142,9 +146,9 @@ func (w *walker) judgeError(st *state, call *invocation, answer *sym) *sym {
 	if naming.SuccessTest(call.callee.Name) {
 		return w.compare(token.EQL, given[0], w.zero)
 	}
-	if !slices.ContainsFunc(call.instr.Common().Args, comparedError) {
+	if policy.ErrorPredicate.On() && !slices.ContainsFunc(call.instr.Common().Args, comparedError) {
 		for _, result := range given[0].guarded {
-			w.forget(st, result)
+			w.escape(st, result)
 		}
 	}
 	return answer
@@ -157,23 +161,23 @@ func comparedError(v ssa.Value) bool {
 	})
 }
 
-// untested returns the verdicts among args, or else in their fields, that could still go either way.
-func (w *walker) untested(st *state, args []*sym) (verdicts []*sym) {
+// untested returns the statuses among args, or else in their fields, that could still go either way.
+func (w *walker) untested(st *state, args []*sym) (statuses []*sym) {
 	consider := func(v *sym) {
 		if v != nil && !v.holds && len(v.guarded) > 0 && w.rangeOf(st, v) == (summary.Range{}) {
-			verdicts = append(verdicts, v)
+			statuses = append(statuses, v)
 		}
 	}
 	for _, arg := range args {
 		consider(arg)
 	}
-	if verdicts != nil {
-		return verdicts
+	if statuses != nil {
+		return statuses
 	}
 	for _, arg := range args {
 		for _, field := range arg.children {
 			consider(cmp.Or(st.cells[field], field.child(summary.Load, nil)))
 		}
 	}
-	return verdicts
+	return statuses
 }

@@ -6,20 +6,20 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
-	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-type handoverKey struct {
+type transferKey struct {
 	site ssa.Instruction
 	sym  *sym
 }
 
-// handOver gives v, and what it holds, to code that the walk does not follow. That code
+// transfer gives v, and what it holds, to code that the walk does not follow. That code
 // may take over one reference on each.
-func (w *walker) handOver(st *state, v *sym, to handover) {
+func (w *walker) transfer(st *state, v *sym, to transfer) {
 	if v.scalar {
 		return
 	}
@@ -34,12 +34,12 @@ func (w *walker) handOver(st *state, v *sym, to handover) {
 				}
 				via[held] = place.fields[len(to.fields):]
 			}
-			if place.channel != "" {
-				place.channel += "/" + addr.field()
+			if place.channel != (channel{}) {
+				place.channel = place.channel.within(addr.field())
 			}
 		}
 		if held != to.except {
-			w.handOverOne(st, held, place)
+			w.transferOne(st, held, place)
 		}
 	})
 }
@@ -51,10 +51,10 @@ func (w *walker) open(st *state, v *sym) {
 		case leaf.counted != nil && !leaf.handle, leaf.dynamic != nil && !leaf.handle && !w.Calls.MethodsTake(leaf.dynamic, nil):
 			w.share(st, leaf)
 		case leaf.external() && r.count == 0 && !r.has(escaped):
-			w.handOver(st, leaf, handover{})
+			w.transfer(st, leaf, transfer{})
 			st.flag(leaf, opened)
 		case !r.has(opened):
-			w.handOver(st, leaf, handover{})
+			w.transfer(st, leaf, transfer{})
 		}
 	}
 }
@@ -64,33 +64,20 @@ func (w *walker) open(st *state, v *sym) {
 func (w *walker) passBoxed(st *state, call *invocation) {
 	for _, arg := range call.instr.Common().Args {
 		boxed, ok := arg.(*ssa.MakeInterface)
-		if !ok || !call.callee.Guessed || call.instr != w.instr {
+		if !ok || !call.callee.Guessed || call.instr != w.instr || !policy.BoxedMessage.On() {
 			continue
 		}
 		if v := w.eval(st, boxed); v.kind == local && v.holds && v.counted == nil && w.Calls.MethodsTake(boxed.X.Type(), boxed.Type()) {
-			w.handOver(st, v, handover{})
+			w.transfer(st, v, transfer{})
 		}
 	}
 }
 
-// offer notes the references that were taken just to be passed to a call of unknown code, as in
-// "b.Ref(); holder.Adopt(b)". Unless some path releases them, they were gifts.
-func (w *walker) offer(st *state, call *invocation) {
-	if !call.callee.Guessed || !call.instr.Common().IsInvoke() && call.fn == nil {
-		return
-	}
-	for i, arg := range call.args {
-		if sites := st.refs[arg].sites; sites != nil && sites.top.raised && (i > 0 || call.fn != nil) && flow.NextCall(sites.top.site) == call.instr {
-			w.offered[sites.top.site] = true
-		}
-	}
+func (w *walker) transferContents(st *state, v *sym) {
+	w.transfer(st, v, transfer{except: v})
 }
 
-func (w *walker) handOverContents(st *state, v *sym) {
-	w.handOver(st, v, handover{except: v})
-}
-
-func (w *walker) handOverOne(st *state, v *sym, to handover) {
+func (w *walker) transferOne(st *state, v *sym, to transfer) {
 	r := st.refs[v]
 	if v.kind == closure || v.kind == once {
 		if !r.has(escaped) {
@@ -103,56 +90,52 @@ func (w *walker) handOverOne(st *state, v *sym, to handover) {
 		st.flag(v, shared) // each element is handed over in its turn
 		return
 	}
-	if r.count == 0 && r.handover != nil && r.handover.pos == w.instr.Pos() && v.external() && !v.handle {
+	if r.count == 0 && r.transfer != nil && r.transfer.pos == w.instr.Pos() && v.external() && !v.handle {
 		return // one call links the value from several places, for the one reference that it was given
 	}
 	if v.kind == param && v.handle && r == (ref{flags: r.flags & softFlags}) && w.askInnermost(evidence.FieldOwns, to.fields) {
-		st.refs[v] = ref{count: -1, flags: r.flags | moved | shared} // the field will release it
+		st.giveCallers(v, moved|shared) // the field will release it
 		return
 	}
 	if r.count <= 0 {
-		w.handOverUnowned(st, v, to)
+		w.transferUnowned(st, v, to)
 		return
 	}
-	key := handoverKey{w.instr, v}
-	if w.handovers[key] == nil {
-		to.pos = w.instr.Pos()
-		if to.unknown != nil && !r.sites.top.tentative {
-			lost := *to.unknown
-			lost.Pos, lost.Type = r.sites.top.pos, v.counted
-			to.unknown = &lost
-		} else {
-			to.unknown = nil
-		}
-		w.handovers[key] = &to
+	if r.sites.top.presumed {
+		w.transferOwner(st, v)
 	}
-	r.handover = w.handovers[key]
-	if r.deferred.IsValid() && r.count == 0 {
-		r.handover.reclaimed = true
+	key := transferKey{w.instr, v}
+	if w.transfers[key] == nil {
+		to.pos, to.lost = w.instr.Pos(), new(st.loss(v))
+		w.transfers[key] = &to
 	}
-	w.settle(r.sites)
-	r.count, r.sites, r.flags = r.count-1, r.sites.pop(), r.flags|inexact|shared
-	if v.kind == local {
-		r.flags |= escaped
-	}
-	st.refs[v] = r
+	st.annotate(v, func(n *notes) { n.transfer = w.transfers[key] })
+	w.give(st, v, inexact|shared|when(v.kind == local, escaped))
 }
 
-// handOverUnowned is handOverOne for a value on which the function holds no reference.
-func (w *walker) handOverUnowned(st *state, v *sym, to handover) {
-	if r := st.refs[v]; r.handover != nil {
-		r.handover.reclaimed = true
+// transferUnowned is transferOne for a value on which the function holds no reference.
+func (w *walker) transferUnowned(st *state, v *sym, to transfer) {
+	if r := st.refs[v]; r.transfer != nil {
+		r.transfer.reclaimed = true
 	} else {
-		if r.count == 0 && (to.channel != "" || w.askInnermost(evidence.FieldIsFilled, to.fields)) {
+		sent := to.channel != channel{}
+		if st.spent(v) && r.has(born) && r.deferred.IsValid() {
+			if to.argument != "" {
+				w.Evidence.Note(evidence.Lent, to.argument, w.instr.Pos())
+			} else if sent {
+				w.noteSentOnLoan(to.channel, v, w.instr.Pos(), r.deferred)
+			}
+		}
+		if r.count == 0 && (sent || w.askInnermost(evidence.FieldIsFilled, to.fields)) {
 			w.deposit(st, v)
 		}
 		// A wrapper that cannot be shared has only the reference in it.
 		if wrapper := v.root.counted; v.hook || wrapper != nil && wrapper.Method(convention.Acquire) == "" && v.isFieldOfRoot() {
-			w.handOverOwner(st, v)
+			w.transferOwner(st, v)
 		}
 	}
-	w.handOverLender(st, v)
-	w.forget(st, v)
+	w.transferLender(st, v)
+	w.escape(st, v)
 }
 
 func (w *walker) askInnermost(topic evidence.Topic, fields []string) bool {
@@ -182,17 +165,17 @@ func (w *walker) retainsElements(st *state, c *sym) bool {
 	})
 }
 
-// handOverOwner accounts for giving away v, a counted part or a hook of a shared object, without
+// transferOwner accounts for giving away v, a counted part or a hook of a shared object, without
 // a reference of its own. That is how some code gives away the object's reference.
 // It reports whether there was one to give.
-func (w *walker) handOverOwner(st *state, v *sym) bool {
-	w.handOverLender(st, v)
-	if v.counted == nil && !v.hook || v.handle || st.refs[v].taken.IsValid() {
+func (w *walker) transferOwner(st *state, v *sym) bool {
+	w.transferLender(st, v)
+	if v.counted == nil && !v.hook || v.handle || st.acquired(v) || !policy.PartForWhole.On() {
 		return false
 	}
 	for s := v.owner(); s != nil; s = s.owner() {
 		if r := st.refs[s]; r.count > 0 && !s.handle {
-			w.handOverOne(st, s, handover{})
+			w.transferOne(st, s, transfer{})
 			return true
 		} else if r.has(born) {
 			st.flag(s, escaped)
@@ -202,11 +185,20 @@ func (w *walker) handOverOwner(st *state, v *sym) bool {
 	return false
 }
 
-// handOverLender accounts for giving away what a method of a plain struct or an interface
+// transferLender accounts for giving away what a method of a plain struct or an interface
 // returned. That may be any of the references in it.
-func (w *walker) handOverLender(st *state, v *sym) {
+func (w *walker) transferLender(st *state, v *sym) {
 	lender := v.root.holder
-	if lender != nil && v.holds && lender.counted == nil && !st.refs[v].taken.IsValid() && !st.refs[lender].has(escaped) {
-		w.handOver(st, lender, handover{})
+	if lender == nil || !policy.GetterMoves.On() {
+		return
 	}
+	if v.holds && lender.counted == nil && !st.acquired(v) && !st.refs[lender].has(escaped) {
+		w.transfer(st, lender, transfer{})
+	}
+}
+
+// acquired reports whether the path has taken a reference on v that is more than presumed.
+func (st *state) acquired(v *sym) bool {
+	r := st.refs[v]
+	return r.taken.IsValid() && (r.sites == nil || !r.sites.top.presumed)
 }

@@ -1,0 +1,143 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/convention"
+)
+
+// faultOf has the fault that each event is, if isFault agrees.
+var faultOf = map[trace.EventKind]finding.Kind{
+	trace.ReleasedAgain:    finding.DoubleRelease,
+	trace.UsedSpent:        finding.UseAfterRelease,
+	trace.ReturnedSpent:    finding.ReturnReleased,
+	trace.SharedWithGo:     finding.GoroutineOutlives,
+	trace.ReleasedLoan:     finding.ReleaseBorrowed,
+	trace.ReturnedLoan:     finding.LoanOutlives,
+	trace.GatheredLoan:     finding.LoanGathered,
+	trace.StoredUnowned:    finding.StoreBorrowed,
+	trace.CopiedField:      finding.StoreBorrowed,
+	trace.ReleasedContents: finding.ReleaseShared,
+	trace.ReleasedField:    finding.ReleaseEarly,
+	trace.SentUnowned:      finding.SendBorrowed,
+	trace.UsedAfterOwner:   finding.UseAfterOwner,
+	trace.UsedAfterUnlock:  finding.UseAfterUnlock,
+	trace.IgnoredTry:       finding.TryIgnored,
+	trace.Shifted:          finding.Overwrite,
+	trace.ClearedCopy:      finding.Overwrite,
+	trace.DeferredInLoop:   finding.DeferInLoop,
+	trace.CallbackReleases: finding.CallbackReleases,
+	trace.CallbackDrops:    finding.CallbackDrops,
+	trace.LostSight:        finding.LostTrack,
+}
+
+// guessOf has the events that are faults only by a guess.
+var guessOf = map[trace.EventKind]*policy.Guess{trace.ClearedCopy: policy.ClearedCopy, trace.UsedAfterUnlock: policy.LockGuardsField}
+
+// events reports what the function does with references that it does not hold.
+func (f function) events() (found []finding.Finding) {
+	events := slices.SortedStableFunc(slices.Values(f.Events), func(a, b trace.Event) int {
+		return cmp.Or(cmp.Compare(a.Pos, b.Pos), cmp.Compare(a.Call.Pos, b.Call.Pos), cmp.Compare(a.Field, b.Field))
+	})
+	told := map[trace.Event]bool{}
+	for _, e := range events {
+		guess := guessOf[e.Kind]
+		if guess != nil && !guess.On() || !f.isFault(e) {
+			continue
+		}
+		if e.Kind == trace.UsedSpent || e.Kind == trace.UsedAfterOwner || e.Kind == trace.UsedAfterUnlock {
+			release := trace.Event{Kind: e.Kind, Field: e.Field, Released: e.Released}
+			if told[release] {
+				continue // the first use says it all
+			}
+			told[release] = true
+		}
+		at := finding.Finding{Kind: faultOf[e.Kind], Pos: e.Pos, Type: e.Type, Name: cmp.Or(e.Name, summary.FieldName(e.Field)), Notes: notesOf(e), Assumes: e.Assumes}
+		at.Declared = e.Assumes == "" && (e.Kind == trace.ReleasedLoan || e.Kind == trace.ReturnedLoan || e.Kind == trace.GatheredLoan)
+		if guess != nil {
+			at.Assumes = at.Assumes.Union(guess.Assumed())
+		}
+		found = append(found, at)
+	}
+	return found
+}
+
+// isFault weighs an event against what the rest of the package shows.
+func (f function) isFault(e trace.Event) bool {
+	has := f.Evidence.Has
+	switch e.Kind {
+	case trace.ReleasedAgain, trace.UsedSpent:
+		return !f.provokes()
+	case trace.UsedAfterOwner:
+		return !f.provokes() && (e.Field == "" || has(evidence.Destroyed, e.Field))
+	case trace.StoredUnowned:
+		return has(evidence.Released, e.Field)
+	case trace.CopiedField:
+		if e.Type.IsHandle() {
+			return has(evidence.Released, e.Field) && has(evidence.Released, e.Source)
+		}
+		return has(evidence.Destroyed, e.Field) && has(evidence.Destroyed, e.Source) && !has(evidence.Pinned, e.Field)
+	case trace.ReleasedContents:
+		return has(evidence.Cloned, e.Source)
+	case trace.ReleasedField:
+		return f.releasesForEveryHolder(summary.Path(e.Source))
+	case trace.SentUnowned:
+		return has(evidence.ResultReleased, e.Source) && !has(evidence.ResultAcquired, e.Source)
+	case trace.UsedAfterUnlock:
+		replacers := f.Evidence.Places(evidence.Replaced, e.Field)
+		return len(replacers) > 0 && !slices.Contains(replacers, program.Outermost(f.SSA).Pos()) &&
+			(e.Acquires || has(evidence.Guarded, e.Field)) && !f.Program.InTest(f.SSA)
+	case trace.Shifted:
+		return f.owns(e.Field)
+	case trace.ClearedCopy:
+		return has(evidence.Filled, e.Field)
+	}
+	return true
+}
+
+// provokes reports whether the function is a test's way to see a misuse panic.
+func (f function) provokes() bool {
+	return policy.Provocation.On() && (f.Program.MeantToPanic(f.SSA) || f.Program.Recovers(f.SSA) && f.Program.InTest(f.SSA))
+}
+
+// releasesForEveryHolder reports whether a release method gives up the child at path on every call,
+// although the struct has a count of its own, and its acquire method takes no reference on the child:
+//
+//	if b.refs.Add(-1) == 0 { b.title = nil }
+//	b.page.Release()
+func (f function) releasesForEveryHolder(path summary.Path) bool {
+	counted := f.Params[0].Type
+	if counted == nil || len(counted.Counter) == 0 || counted.Method(convention.Acquire) == "" {
+		return false
+	}
+	fields := path.Fields()
+	if summary.FieldName(fields[0]) == counted.Counter[0] || slices.ContainsFunc(fields, func(field string) bool { return f.Evidence.Has(evidence.Pinned, field) }) {
+		return false
+	}
+	released, stored, dropped := f.Split(path)
+	return f.Complete && len(released) > 0 && len(stored)+len(dropped) == 0 && !slices.ContainsFunc(f.Exits, func(e trace.Exit) bool {
+		return e.Outcome.Effect(path).Delta == 0 && !e.Outcome.Vacuous(path)
+	})
+}
+
+func notesOf(e trace.Event) []finding.Note {
+	released := finding.Note{Kind: finding.Released, Pos: e.Released}
+	switch e.Kind {
+	case trace.ReturnedLoan, trace.UsedAfterOwner:
+		released.Kind = finding.LenderReleased
+	case trace.UsedAfterUnlock:
+		released.Kind = finding.Unlocked
+	case trace.CallbackReleases, trace.CallbackDrops:
+		return []finding.Note{{Kind: finding.Supplied, Pos: e.Call.Pos, Text: e.Call.Name}}
+	case trace.LostSight:
+		return []finding.Note{{Kind: finding.Passed, Pos: e.Call.Pos, Text: e.Call.Name}}
+	}
+	return []finding.Note{{Kind: finding.Taken, Pos: e.Taken}, released}
+}

@@ -1,0 +1,172 @@
+package check
+
+import (
+	"cmp"
+	"go/token"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// leaks reports the references that the function takes, and that some path drops.
+func (f function) leaks() (found []finding.Finding) {
+	bySite := map[token.Pos][]trace.Drop{}
+	for _, d := range f.Drops {
+		if leak, ok := f.isLeak(*d); ok {
+			bySite[d.Taken.Pos] = append(bySite[d.Taken.Pos], leak)
+		}
+	}
+	for _, pos := range slices.Sorted(maps.Keys(bySite)) {
+		drops := bySite[pos]
+		// Which drops are leaks depends on which assumptions turn out true. So there is a finding
+		// for all of them together, and then one for each.
+		var all contract.Set
+		for _, d := range drops {
+			all = all.Union(d.Assumes)
+		}
+		variants := []contract.Set{all}
+		for _, d := range drops {
+			if variant := d.Assumes.Union(all.Trusted()); !slices.Contains(variants, variant) {
+				variants = append(variants, variant)
+			}
+		}
+		for _, assumes := range variants {
+			found = append(found, f.leak(drops, assumes))
+		}
+		if f.pathsDisagree(drops) {
+			guessed := f.leak(drops, all)
+			guessed.Assumes = all.Trusted().Union(policy.PathsDisagree.Assumed())
+			found = append(found, guessed)
+		}
+	}
+	return found
+}
+
+// isLeak reports whether a drop is a fault, and returns it with any guess that this takes.
+func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
+	fate := f.Fate(d.Taken.Site)
+	switch {
+	case f.expectsPanic(d.Taken.Site):
+		return d, false
+	case d.Taken.Lenient || d.Keeper != trace.Call{}:
+		return d, !fate.Settled && (f.Complete || !d.Taken.Lenient)
+	case !d.Outside:
+		return d, true
+	case d.End.Kind == trace.Loops:
+		return d, fate.Settled // other paths end the turn even
+	case f.Program.Acquires(f.SSA):
+		return d, false
+	case !fate.Settled:
+		d.Assumes = d.Assumes.Union(policy.AcquiredToUse.Assumed())
+		return d, fate.Used && policy.AcquiredToUse.On()
+	case !d.Callers || f.settledLike(d):
+		return d, true
+	case !d.End.Failed:
+		return d, fate.Enclosed // a func was to release it, and does not
+	}
+	// A function that keeps the reference when it succeeds may mean to when it fails.
+	return d, f.keeping(d.Taken.Site, func(end trace.End) bool { return !end.Failed }) == 0
+}
+
+// keeping counts the paths, to the ends that match, which leave the reference from site on the caller's value.
+func (f function) keeping(site ssa.Instruction, matches func(trace.End) bool) (paths int) {
+	for _, d := range f.Drops {
+		if d.Outside && d.End.Kind == trace.Returns && d.Taken.Site == site && matches(d.End) {
+			paths += d.Paths
+		}
+	}
+	return paths
+}
+
+// settledLike reports whether another path that ends as d's does gave the reference back.
+func (f function) settledLike(d trace.Drop) bool {
+	for end, paths := range f.Arrivals {
+		passed := end.Kind == trace.Returns && d.Taken.Site.Block().Dominates(end.Return.Block())
+		if passed && end.Failed == d.End.Failed && f.keeping(d.Taken.Site, func(e trace.End) bool { return e == end }) < paths {
+			return true
+		}
+	}
+	return false
+}
+
+// pathsDisagree reports whether only paths that return an error drop the reference, and another path
+// releases it after the same calls. That release shows what the function's author takes those callees to do.
+func (f function) pathsDisagree(drops []trace.Drop) bool {
+	results := f.SSA.Signature.Results()
+	if !policy.PathsDisagree.On() || !f.Complete || results.Len() == 0 || !typekind.IsError(results.At(results.Len()-1).Type()) {
+		return false
+	}
+	released := f.Fate(drops[0].Taken.Site).Released
+	shown := func(a contract.Assumption) bool {
+		always, succeeded := a, a
+		always.When, succeeded.When = contract.Always, contract.OnSuccess
+		return released.Has(always.Set()) || released.Has(succeeded.Set())
+	}
+	return !slices.ContainsFunc(drops, func(d trace.Drop) bool {
+		open := d.Assumes.Open()
+		return !d.End.Failed || open == "" || open.Filter(shown) != open
+	})
+}
+
+// leak makes one finding of the drops, all of the same reference, that follow from the assumptions.
+func (f function) leak(all []trace.Drop, assumes contract.Set) finding.Finding {
+	drops := slices.DeleteFunc(slices.Clone(all), func(d trace.Drop) bool { return !assumes.Has(d.Assumes) })
+	plain := slices.IndexFunc(drops, func(d trace.Drop) bool { return d.Keeper == trace.Call{} })
+	d := drops[max(plain, 0)] // a plain leak is the surer finding
+	detail := &finding.LeakDetail{
+		Acquisition: *d.Taken,
+		Settled:     f.Fate(d.Taken.Site).Settled || len(drops) < len(all) || plain < 0,
+		Complete:    f.Complete,
+		Exits:       f.exitsOf(drops),
+	}
+	notes := pathNotes(d.Branches, &d.End)
+	if plain < 0 {
+		notes = []finding.Note{{Kind: finding.MayDrop, Pos: d.Keeper.Pos, Text: d.Keeper.Name}}
+	}
+	return finding.Finding{Kind: finding.Leak, Pos: d.Taken.Pos, Type: d.Type, Notes: notes, Leak: detail, Assumes: assumes, Declared: d.Taken.Declared}
+}
+
+// exitsOf returns the returns at which the drops happen, provided that every path to those drops the reference, and nothing else does.
+func (f function) exitsOf(drops []trace.Drop) []*ssa.Return {
+	spared := map[*ssa.Return]int{}
+	for _, d := range drops {
+		if d.End.Kind != trace.Returns || d.Outside || d.Keeper != (trace.Call{}) {
+			return nil
+		}
+		spared[d.End.Return] -= d.Paths
+	}
+	for end, paths := range f.Arrivals {
+		if _, drops := spared[end.Return]; drops {
+			spared[end.Return] += paths
+		}
+	}
+	for _, paths := range spared {
+		if paths != 0 {
+			return nil
+		}
+	}
+	return slices.SortedFunc(maps.Keys(spared), func(a, b *ssa.Return) int { return cmp.Compare(a.Pos(), b.Pos()) })
+}
+
+// expectsPanic reports whether the function is there to provoke a panic, so that the call at
+// site, or the one that it feeds, is not meant to return.
+func (f function) expectsPanic(site ssa.Instruction) bool {
+	switch {
+	case !policy.Provocation.On():
+		return false
+	case f.Program.MeantToPanic(f.SSA):
+		return true
+	case site == nil || !f.Program.Recovers(f.SSA) || f.SSA.Signature.Results().Len() > 0:
+		return false
+	}
+	instrs := site.Block().Instrs
+	_, last := instrs[slices.Index(instrs, site)+1].(*ssa.RunDefers)
+	return last
+}

@@ -1,0 +1,110 @@
+package check
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// overwrites reports the stores that drop what a field owns.
+func (f function) overwrites() (found []finding.Finding) {
+	for _, o := range f.Overwrites {
+		owner := f.owningField(o)
+		if owner == "" || f.leftToOthers(o) {
+			continue
+		}
+		at := finding.Finding{Kind: finding.Overwrite, Pos: o.Store.Pos(), Type: o.Type, Name: summary.FieldName(owner), Assumes: o.Assumes}
+		switch {
+		case o.Inspected || o.NonNil:
+			found = slices.Insert(found, 0, at)
+		case policy.FieldInUse.On() && f.likelyInUse(o):
+			at.Assumes = at.Assumes.Union(policy.FieldInUse.Assumed())
+			found = append(found, at)
+		}
+	}
+	return found
+}
+
+// owningField returns the field that owned what was dropped, or "".
+func (f function) owningField(o trace.Overwrite) string {
+	has := func(kind evidence.Kind) bool { return f.Evidence.Has(kind, o.Field) }
+	owns := false
+	switch {
+	case o.NodeField != "":
+		if f.owns(o.NodeField) {
+			return o.NodeField
+		}
+	case o.Struct: // it may well be known elsewhere, as a collection is not
+	case o.Link && policy.ListLink.On() && !(has(evidence.Filled) && (f.Program.SetAtBirth(o.Field) || has(evidence.Destroyed))):
+	case o.Type != nil && !o.Handle && has(evidence.Aliased) && !has(evidence.Destroyed) && policy.Cursor.On():
+	case o.Type != nil:
+		owns = o.Dying || has(evidence.Filled) || (o.Handle || o.Inspected) && has(evidence.Released)
+	case o.Collects && (o.Inspected || o.Dying):
+		owns = has(evidence.Filled) || o.Inspected && has(evidence.Destroyed)
+	default:
+		owns = f.owns(o.Field) || o.Handle && has(evidence.Released)
+	}
+	if owns {
+		return o.Field
+	}
+	return ""
+}
+
+// leftToOthers reports whether the old value may be somebody else's to release, or not be there at all.
+func (f function) leftToOthers(o trace.Overwrite) bool {
+	if policy.FilteredElements.On() && (o.Filtered || f.givenElement(o.Store)) {
+		return true
+	}
+	if policy.Initializer.On() && o.Receiver && f.Program.OnlyGetsNew(f.SSA, o.Field) {
+		return true
+	}
+	helper := !token.IsExported(f.SSA.Name()) && !f.Program.Closes(f.SSA)
+	return o.Type == nil && policy.CallerEmpties.On() && (f.SSA.Parent() != nil || helper && f.Program.ReadBeforeCall(f.SSA, o.Field))
+}
+
+// givenElement reports whether store is a delete or a clear, in a function with a parameter that may be the element, or a copy of it.
+func (f function) givenElement(store ssa.Instruction) bool {
+	call, ok := store.(*ssa.Call)
+	if !ok || len(call.Call.Args) == 0 {
+		return false
+	}
+	element := typekind.Elem(call.Call.Args[0].Type())
+	shape := f.Program.Shape(element)
+	return (shape.Struct || shape.Counted != nil && !shape.Counted.IsHandle()) &&
+		slices.ContainsFunc(f.SSA.Params, func(p *ssa.Parameter) bool { return types.Identical(p.Type(), element) })
+}
+
+// likelyInUse reports whether there is reason to believe that a field, which the function never
+// looks at, holds a reference. A setter that nobody calls twice does no harm.
+func (f function) likelyInUse(o trace.Overwrite) bool {
+	releases := f.Program.Rule(f.SSA).Op == convention.Release
+	if f.SSA.Parent() != nil || !releases && policy.CallerEmpties.On() && f.Program.ReadBeforeCall(f.SSA, o.Field) {
+		return false
+	}
+	switch store := o.Store.(type) {
+	case *ssa.Call:
+		_, deletes := store.Call.Value.(*ssa.Builtin)
+		return deletes
+	case *ssa.Store:
+		if _, isField := store.Addr.(*ssa.FieldAddr); !isField || !o.Direct {
+			return false
+		}
+		if _, clears := store.Val.(*ssa.Const); !clears || f.Program.AlwaysSet(o.Field) {
+			return f.Program.AlwaysSet(o.Field)
+		}
+		initializes := policy.Initializer.On() && naming.Initializer(f.SSA.Name())
+		return releases || o.Clearing || o.Receiver && f.Program.Conventions.Type(store.Val.Type()) != nil && !initializes
+	}
+	return false
+}

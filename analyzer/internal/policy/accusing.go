@@ -1,0 +1,75 @@
+package policy
+
+// These guesses can cause a finding.
+var (
+	// PathsDisagree takes a function at its word where a callee is opaque. If every path that
+	// succeeds disposes of a reference, and one releases it, then a path that fails owes it too.
+	//
+	//	b := source.Next()
+	//	if err := check(); err != nil {
+	//		return err // leaks b
+	//	}
+	//	b.Release()
+	PathsDisagree = accuses("paths-disagree", "that the paths which release it are right")
+
+	// GetOrCreate gives the caller a new object that is both stored and returned, if a hit in the
+	// same table gives the caller a reference.
+	//
+	//	if e := t.entries[key]; e != nil {
+	//		e.Retain()
+	//		return e
+	//	}
+	//	e := newEntry()
+	//	t.entries[key] = e
+	//	return e // the caller's, and not the table's
+	GetOrCreate = accuses("get-or-create", "that the callee gives a reference on a miss, as it does on a hit")
+
+	// MixedResult makes a result owned if it is on some paths, and comes from code that
+	// cannot be followed on the others. A caller has no way to tell them apart.
+	//
+	//	if small {
+	//		return NewBuf()
+	//	}
+	//	return registry.Load(key).(*Buf)
+	MixedResult = accuses("mixed-result", "that the callee always gives a reference, as some of its paths do")
+
+	// Option takes an unknown func that is given a new object to set its fields, and leave its count alone.
+	//
+	//	r := &Reader{refs: 1}
+	//	for _, option := range options {
+	//		option(r)
+	//	}
+	Option = accuses("option", "that an option does not take over the value that it configures")
+
+	// AcquiredToUse takes a reference on the caller's value to be the function's own, if the function
+	// goes on to work with the value. Otherwise it is taken to be for the caller, as in a Retain.
+	//
+	//	func size(b *Buf) int {
+	//		b.Retain() // leaks
+	//		return b.Len()
+	//	}
+	AcquiredToUse = accuses("acquired-to-use", "that the reference is not meant for the caller")
+
+	// FieldInUse takes a field that owns its references to hold one when it is cleared, or when
+	// every struct is born with it set, although the function never looks.
+	//
+	//	func (r *Reader) skip() { r.current = nil } // drops a reference
+	FieldInUse = accuses("field-in-use", "that the field is not empty")
+
+	// ClearedCopy reads the clearing of a field in a copy that goes nowhere as a sign that
+	// its reference is done with.
+	//
+	//	for _, job := range jobs {
+	//		job.buf = nil // and nothing has released it
+	//	}
+	ClearedCopy = accuses("cleared-copy", "that the reference is done with")
+
+	// LockGuardsField takes a lock to be what keeps a field's reference alive, if the field
+	// is read under it and another function replaces the field and releases the old value.
+	//
+	//	db.mu.Lock()
+	//	v := db.current
+	//	db.mu.Unlock()
+	//	v.Retain() // too late
+	LockGuardsField = accuses("lock-guards-field", "that another goroutine can replace the field")
+)

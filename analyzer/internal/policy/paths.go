@@ -1,0 +1,47 @@
+package policy
+
+// These guesses rule out paths that are most likely never taken. They only silence.
+var (
+	// LoopsRun takes a loop over references to have a first turn. An empty collection has nothing to get wrong.
+	//
+	//	for _, b := range bufs { b.Release() }
+	LoopsRun = silences("loops-run")
+
+	// SameAnswer takes two calls with the same arguments to give the same result.
+	//
+	//	if h.Pinned() { b.Retain() }
+	//	if h.Pinned() { b.Release() }
+	SameAnswer = silences("same-answer")
+
+	// PickedTurn takes the turn of a loop that is picked by its number to come.
+	//
+	//	if i == last { out <- b }
+	PickedTurn = silences("picked-turn")
+
+	// EmptyPop takes a container that returns no element to hold none.
+	//
+	//	for b := q.Pop(); b != nil; b = q.Pop() { b.Release() }
+	EmptyPop = silences("empty-pop")
+
+	// Assertions believes what a test asserts about a value.
+	//
+	//	require.Nil(t, cache.Get(key))
+	Assertions = silences("assertions")
+
+	// Provocation passes over the misuse that a test commits to see it panic, or to look at what a release has done.
+	//
+	//	b.Release()
+	//	assert.Panics(t, func() { b.Release() })
+	Provocation = silences("provocation")
+
+	// StatefulClose does not count on the paths by which a method skips the release of a field.
+	//
+	//	if r.closed { return }
+	//	r.buf.Release()
+	StatefulClose = silences("stateful-close")
+
+	// CallerCanAsk accepts that a function takes its parameter over only when a test of it says so.
+	//
+	//	if isPooled(b) { b.Release() }
+	CallerCanAsk = silences("caller-can-ask")
+)

@@ -1,0 +1,98 @@
+package policy
+
+// These guesses let a reference change hands where no body shows that it does. They only silence.
+var (
+	// Closer takes a method of an interface or a type parameter, if it is named for closing, to release its receiver.
+	//
+	//	func closeAll[T io.Closer](all []T) { for _, c := range all { c.Close() } }
+	Closer = silences("closer")
+
+	// Destructor takes a direct call of what the last release calls to end a value's life.
+	//
+	//	t := newTable()
+	//	if err != nil { t.destroy() }
+	Destructor = silences("destructor")
+
+	// Acquirer takes a function that is named for acquiring to do so for its caller.
+	//
+	//	func (s *Set) pinAll() { for _, t := range s.tables { t.Ref(); t.touch() } }
+	Acquirer = silences("acquirer")
+
+	// PartForWhole takes a release or a transfer of a counted part, or of a stored hook, for one of the object around it.
+	//
+	//	h := cache.Get(key)
+	//	return h.release // a func
+	PartForWhole = silences("part-for-whole")
+
+	// GetterMoves takes what a plain container's method returns to be any of the references in it.
+	//
+	//	out <- batch.Front()
+	GetterMoves = silences("getter-moves")
+
+	// Visitor takes a func that consumes its argument to be called with all that the other arguments hold.
+	//
+	//	list.Each(release)
+	Visitor = silences("visitor")
+
+	// BoxedMessage takes unknown code to call the method of an interface that releases what a struct holds.
+	//
+	//	handler.Handle(&message{buf}) // may call Ack
+	BoxedMessage = silences("boxed-message")
+
+	// Signal takes a receive whose message nobody looks at to wait for the channel's close.
+	//
+	//	<-results
+	Signal = silences("signal")
+
+	// Twins stops counting two values that turn out to be equal, as a release of either may settle the other.
+	//
+	//	if next == current { next.Release() }
+	Twins = silences("twins")
+
+	// Remembered stops counting a result that is stored first and acquired after. Either may be the owner.
+	//
+	//	c.last = e
+	//	e.Retain()
+	//	return e
+	Remembered = silences("remembered")
+
+	// SealedResult leaves a private count in another package's struct to that package, if the struct has no Close.
+	//
+	//	req := client.NewRequest()
+	SealedResult = silences("sealed-result")
+
+	// Unfinished owes nothing for a new object whose release would give up references that it has not acquired yet.
+	//
+	//	v := &View{refs: 1, pages: prev.pages} // pin retains them later
+	Unfinished = silences("unfinished")
+)
+
+// These guesses find a field empty, or no owner, where a store seems to drop its reference. They only silence.
+var (
+	// CallerEmpties takes a caller that reads a field to have released what was there.
+	//
+	//	r.buf.Release()
+	//	r.load() // stores in r.buf
+	CallerEmpties = silences("caller-empties")
+
+	// Initializer takes a method to find its fields empty if it is named for that, or only ever gets a new struct.
+	//
+	//	x := &Index{}
+	//	x.load()
+	Initializer = silences("initializer")
+
+	// Cursor takes a field to own nothing if it is ever set to what another field of its struct leads to.
+	//
+	//	q.last = q.last.next
+	Cursor = silences("cursor")
+
+	// ListLink takes a field of its struct's own type for the link of a list, whose reference is the list's.
+	//
+	//	e.prev.next = e.next
+	ListLink = silences("list-link")
+
+	// FilteredElements takes the elements that a function is given, and releases, for those that it drops from a field.
+	//
+	//	func (l *Level) remove(gone []*Table) { l.tables = without(l.tables, gone); releaseAll(gone) }
+	FilteredElements = silences("filtered-elements")
+)

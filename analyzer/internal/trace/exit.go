@@ -1,0 +1,66 @@
+package trace
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+)
+
+// An Exit is one path's return.
+type Exit struct {
+	End
+	Outcome  summary.Outcome
+	Branches []Branch // the latest first
+	// Deposited has the caller's references that went to a channel or a field that owns them.
+	Deposited []summary.Path
+	// Inspected has the structs, passed by value, on whose plain fields the path depends.
+	Inspected summary.Bits
+}
+
+// Split sorts the exits by what becomes of the caller's reference at path. It leaves out those where nobody can tell.
+func (f *Function) Split(path summary.Path) (released, stored, dropped []*Exit) {
+	for i := range f.Exits {
+		e := &f.Exits[i]
+		switch effect := e.Outcome.Effect(path); {
+		case e.Outcome.Vacuous(path) || effect.Flags&(summary.Escapes|summary.Sometimes) != 0 || effect.Delta > 0:
+		case effect.Delta < 0:
+			released = append(released, e)
+		case !e.Outcome.Aliases(path):
+			dropped = append(dropped, e)
+		case !slices.ContainsFunc(e.Outcome.Bindings, func(b summary.Binding) bool { return b.Of == path && b.Path.InResult() }):
+			stored = append(stored, e)
+		}
+	}
+	return released, stored, dropped
+}
+
+// LooksLike reports whether a caller cannot tell the two exits apart.
+func (e *Exit) LooksLike(other *Exit) bool { return !summary.Distinct(&e.Outcome, &other.Outcome) }
+
+// Unforeseeable returns the exits that drop the i'th parameter, while one that looks the same to the caller releases it:
+//
+//	func send(b *Buf) {
+//		if closed { return }
+//		b.Release()
+//	}
+func (f *Function) Unforeseeable(i int) []*Exit {
+	p := f.Params[i]
+	if f.SSA.Synthetic != "" || !p.Type.IsHandle() && f.SSA.Parent() != nil {
+		return nil
+	}
+	released, _, dropped := f.Split(summary.Param(i))
+	return slices.DeleteFunc(dropped, func(e *Exit) bool {
+		return !slices.ContainsFunc(released, e.LooksLike) || !p.Type.IsHandle() && policy.CallerCanAsk.On() && e.asksAbout(p.Value)
+	})
+}
+
+// asksAbout reports whether the path turns on a function of v alone.
+func (e *Exit) asksAbout(v ssa.Value) bool {
+	return slices.ContainsFunc(e.Branches, func(b Branch) bool {
+		call, ok := b.If.Cond.(*ssa.Call)
+		return ok && call.Call.Signature().Recv() == nil && slices.Equal(call.Call.Args, []ssa.Value{v})
+	})
+}

@@ -1,0 +1,134 @@
+package walk
+
+import (
+	"go/token"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
+)
+
+// The functions in the files observe*.go read a path's state and add to the trace. They never change the state.
+
+// use observes that the path needs v to be alive.
+func (w *walker) use(st *state, v *sym, pos token.Pos) {
+	for _, leaf := range v.leaves() {
+		if leaf.external() {
+			w.used[leaf] = true
+		}
+		r := st.refs[leaf]
+		if st.dead(leaf) {
+			w.record(leaf, trace.Event{Kind: trace.UsedSpent, Pos: pos, Taken: r.taken, Released: r.released})
+		} else if r.count == 0 && !r.has(born) && r.transfer == nil {
+			w.observeUnheld(st, leaf, pos, false)
+		}
+	}
+}
+
+// dead reports whether the path has released the last reference on v.
+func (st *state) dead(v *sym) bool {
+	r, ok := st.refs[v]
+	return ok && st.spent(v) && !r.deferred.IsValid() && r.ends(v)
+}
+
+// touch observes that v is passed to a call.
+func (w *walker) touch(st *state, v *sym) {
+	for _, leaf := range v.leaves() {
+		if r := st.refs[leaf]; r.sites != nil {
+			w.fate(r.sites.top.site).Used = true
+		}
+		if leaf.external() && leaf.holds {
+			st.flag(leaf, seen)
+		}
+	}
+}
+
+// observeAcquire observes that the path is about to acquire v.
+func (w *walker) observeAcquire(st *state, v *sym, pos token.Pos) {
+	for _, leaf := range v.leaves() {
+		r := st.refs[leaf]
+		if r.has(guarded) {
+			w.Evidence.Note(evidence.Guarded, leaf.field(), pos)
+		}
+		if r.count == 0 && !r.has(born) && r.transfer == nil {
+			w.observeUnheld(st, leaf, pos, true)
+		}
+	}
+}
+
+// observeUnheld observes a use of a value that only its owner keeps alive, after the path has let go of that owner or its lock.
+func (w *walker) observeUnheld(st *state, v *sym, pos token.Pos, acquires bool) {
+	r := st.refs[v]
+	if v.counted == nil || v.counted.Lasting || r.has(escaped) || r.deferred.IsValid() {
+		return
+	}
+	if r.has(unguarded) {
+		w.record(v, trace.Event{Kind: trace.UsedAfterUnlock, Pos: pos, Field: v.field(), Released: r.unlocked, Acquires: acquires})
+	}
+	owner, field := v.holder, ""
+	if v.kind == content && v.parent.kind == part && v.parent.parent.counted != nil && st.cells[v.parent] == nil {
+		owner, field = v.parent.parent, v.field()
+	} else if !r.has(lent) || owner == nil || owner.wraps {
+		return
+	}
+	// A field's old value, once released, may have other holders, but the function cannot count on any.
+	replaced := acquires && owner.kind == content && st.refs[owner].count < 0 && !st.inherits(owner, inexact)
+	if released := st.refs[owner].released; released.IsValid() && (st.dead(owner) || replaced) {
+		w.record(v, trace.Event{Kind: trace.UsedAfterOwner, Pos: pos, Field: field, Released: released})
+	}
+}
+
+// observeRelease observes that the path is about to release v.
+func (w *walker) observeRelease(st *state, v *sym, pos token.Pos) {
+	r := st.refs[v]
+	if r.count <= 0 || !r.sites.top.raised || r.has(born) {
+		w.noteFields(v, evidence.Released) // to undo an acquire shows nothing about the field
+	}
+	if result := v.result(); result.source != "" && result.site != nil && (r.count == 0 || r.has(born) && r.count == 1) {
+		w.Evidence.Note(evidence.ResultReleased, result.source, result.site.Pos())
+	}
+	if r.count <= 0 {
+		if st.spent(v) && !r.deferred.IsValid() {
+			w.record(v, trace.Event{Kind: trace.ReleasedAgain, Pos: pos, Taken: r.taken, Released: r.released})
+		}
+		return
+	}
+	taken, fate := r.sites.top, w.fate(r.sites.top.site)
+	fate.Released = fate.Released.Union(r.assumptions())
+	if taken.presumed && taken.assumes.Len() == 1 {
+		for a := range taken.assumes.All() {
+			w.record(v, trace.Event{Kind: trace.ReleasedLoan, Pos: pos, Assumes: a.Opposite().Set()})
+		}
+	}
+}
+
+// observeBalance observes the releases that only the end of a value's life shows to be too many.
+func (w *walker) observeBalance(st *state, v *sym) {
+	r := st.refs[v]
+	last := max(r.released, r.deferred)
+	if r.count > 0 || !last.IsValid() || st.inherits(v, inexact) || st.escaped(v) {
+		return
+	}
+	floor, known := floorOf(v, r)
+	switch {
+	case r.count < 0 && r.has(lent):
+		w.record(v, trace.Event{Kind: trace.ReleasedLoan, Pos: last})
+	case known && r.count < floor && r.deferred.IsValid():
+		w.record(v, trace.Event{Kind: trace.ReleasedAgain, Pos: r.deferred, Taken: r.taken, Released: r.released})
+	case known && r.count == floor && !r.has(exported):
+		// The account is even, and so overdrawn if a callee that was assumed to borrow v takes it over.
+		for a := range r.assumes.Open().All() {
+			if a.Claim == contract.Borrow {
+				w.record(v, trace.Event{Kind: trace.ReleasedAgain, Pos: last, Taken: r.taken, Assumes: a.Opposite().Set()})
+			}
+		}
+	}
+}
+
+// observeGoroutine observes that a goroutine uses v although the function, which never waits
+// for anything, gives up its last reference.
+func (w *walker) observeGoroutine(st *state, v *sym) {
+	if r := st.refs[v]; r.goroutine.IsValid() && st.spent(v) {
+		w.record(v, trace.Event{Kind: trace.SharedWithGo, Pos: r.goroutine, Released: max(r.released, r.deferred)})
+	}
+}

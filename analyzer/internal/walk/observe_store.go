@@ -1,0 +1,173 @@
+package walk
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// observeOverwrites observes the stores to the caller's fields whose old values went nowhere.
+func (x *exporter) observeOverwrites(written []*sym) {
+	for _, addr := range written {
+		// An embedded value is released through the struct around it.
+		if addr.field() == "" || !addr.holds || x.captured(addr) || !x.throughPointer(addr) || addr.holder != nil {
+			continue
+		}
+		old, store := x.content(addr), x.st.refs[addr].stored
+		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.mayBeEmptied(addr, old) || x.dealtWith(addr, old) {
+			continue
+		}
+		o := trace.Overwrite{
+			Store: store, Field: addr.field(), Type: old.counted, Assumes: x.st.refs[old].assumes,
+			Inspected: x.st.refs[old].has(seen),
+			NonNil:    !x.rangeOf(x.st, old).Admits(0),
+			Direct:    addr.step == addr.field(),
+			Receiver:  addr.root.n == 0,
+			Dying:     x.releasesReceiver() && addr.parent == x.params[0],
+			Clearing:  x.releasesNeighbour(addr),
+			Collects:  old.collects,
+			Handle:    old.handle,
+			Link:      old.counted != nil && !old.handle && old.counted == addr.parent.counted,
+			Struct:    old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }),
+			Filtered:  old.counted == nil && x.releasesGivenElements(),
+		}
+		if o.Link && x.rangeOf(x.st, x.equal(old, addr.parent)) == summary.True {
+			continue // a root that is its own parent
+		}
+		x.recordOverwrite(o)
+		if o.Struct && slices.ContainsFunc(old.children, x.isLink) {
+			x.observeUnlinked(o, old)
+		}
+	}
+}
+
+// observeUnlinked observes the references in the fields of a node that a store has unlinked from its list.
+func (x *exporter) observeUnlinked(o trace.Overwrite, node *sym) {
+	for _, p := range node.children {
+		if p.holds && !x.isLink(p) && slices.ContainsFunc(p.children, func(v *sym) bool { return v.counted != nil }) {
+			o.NodeField = p.step
+			x.recordOverwrite(o)
+		}
+	}
+}
+
+func (rec *recorder) recordOverwrite(o trace.Overwrite) {
+	if !rec.overwrites[o] {
+		rec.overwrites[o] = true
+		rec.trace.Overwrites = append(rec.trace.Overwrites, o)
+	}
+}
+
+// mayBeEmptied reports whether unknown code has seen the struct, and the function shows nothing of the field since.
+func (x *exporter) mayBeEmptied(addr, old *sym) bool {
+	shown := old.counted != nil && (x.st.refs[old].has(seen) || x.st.cells[addr] == x.zero) && !x.st.refs[addr].has(escaped)
+	return x.st.escaped(addr) && !shown
+}
+
+// dealtWith reports whether old, which addr held, was released or moved, under whatever name.
+func (x *exporter) dealtWith(addr, old *sym) bool {
+	return x.accountedFor(old) || x.siblingReleased(addr) || old.counted == nil && old.rearranged
+}
+
+// releasesGivenElements reports whether the path may release the elements of a parameter.
+func (x *exporter) releasesGivenElements() bool {
+	for v, r := range x.st.refs {
+		if c := v.collection(); c != nil && c.kind == param && (r.count < 0 || r.has(escaped)) {
+			return true
+		}
+	}
+	return false
+}
+
+// throughPointer reports whether addr lies in memory that outlives the call.
+func (x *exporter) throughPointer(addr *sym) bool {
+	_, byValue := addr.root.value.Type().Underlying().(*types.Struct)
+	return !byValue
+}
+
+// accountedFor reports whether v, or anything within it, was released or went somewhere.
+func (x *exporter) accountedFor(v *sym) bool {
+	r := x.st.refs[v]
+	if r.count != 0 || r.has(escaped|exported) || r.transfer != nil || r.released.IsValid() {
+		return true
+	}
+	return slices.ContainsFunc(v.children, func(child *sym) bool {
+		return !x.isLink(child) && (x.st.refs[child].unsure > 0 || x.accountedFor(child))
+	})
+}
+
+// isLink reports whether addr is the field by which a node of a list leads to the next.
+func (x *exporter) isLink(addr *sym) bool {
+	node := addr.parent
+	return addr.kind == part && node.kind == content && x.st.cells[node.parent] != nil && x.st.cells[node.parent].parent == addr
+}
+
+// siblingReleased reports whether another name for an element of the same collection was accounted for.
+func (x *exporter) siblingReleased(addr *sym) bool {
+	for ; addr.kind == part; addr = addr.parent {
+		if summary.IsElement(addr.step) {
+			return slices.ContainsFunc(addr.parent.children, x.accountedFor)
+		}
+	}
+	return false
+}
+
+// releasesNeighbour reports whether the path releases what another field of addr's struct holds.
+func (x *exporter) releasesNeighbour(addr *sym) bool {
+	return slices.ContainsFunc(addr.parent.children, func(p *sym) bool {
+		return slices.ContainsFunc(p.children, func(v *sym) bool { return x.st.refs[v].count < 0 })
+	})
+}
+
+// observeShifts observes that a queue looks at its first element and cuts it off, while no element is released or goes anywhere:
+//
+//	first := q.items[0]
+//	q.items = q.items[1:]
+func (x *exporter) observeShifts() {
+	for addr, r := range x.st.refs {
+		if !r.has(shifted) || addr.field() != addr.step || x.st.escaped(addr) || x.captured(addr) || !x.throughPointer(addr) {
+			continue
+		}
+		queue := x.content(addr)
+		if !slices.ContainsFunc(queue.children, x.accountedFor) && !x.st.refs[queue].has(escaped) && readsElement(queue) {
+			store := r.stored.(*ssa.Store)
+			elements := x.Program.Shape(typekind.Elem(store.Val.Type())).Counted
+			x.record(nil, trace.Event{Kind: trace.Shifted, Pos: store.Pos(), Field: addr.step, Type: elements})
+		}
+	}
+}
+
+// readsElement reports whether the function looks at an element. One that does not may be
+// the second half of a Peek and a Pop, after which the caller owns what it saw. So may one that
+// finds the element equal to a value which it has by another name.
+func readsElement(queue *sym) bool {
+	return slices.ContainsFunc(queue.children, func(p *sym) bool {
+		return slices.ContainsFunc(p.children, func(v *sym) bool { return !v.twinned })
+	})
+}
+
+// observeCleared observes a store that clears a counted field in a copy of a struct, such as an element of a range.
+func (w *walker) observeCleared(st *state, store *ssa.Store) {
+	field, ok := store.Addr.(*ssa.FieldAddr)
+	if _, clears := store.Val.(*ssa.Const); !ok || !clears || w.Program.Shape(store.Val.Type()).Counted == nil || !flow.InScratchCopy(field) {
+		return
+	}
+	if old := w.read(st, w.eval(st, field), true); old.kind == content && old.root.kind != untracked && !w.isNil(st, old) {
+		w.cleared[store] = w.typed(old, store.Val.Type())
+	}
+}
+
+// recordCleared records the cleared fields whose values no path saw to.
+func (w *walker) recordCleared() {
+	for store, old := range w.cleared {
+		if !old.disposed && !w.skipped {
+			w.record(old, trace.Event{Kind: trace.ClearedCopy, Pos: store.Pos(), Field: w.Program.FieldStep(store.Addr.(*ssa.FieldAddr))})
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package walk
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
+)
+
+// maxBranches is how many of a path's last branches are kept.
+const maxBranches = 32
+
+// A recorder writes the trace of one walk. Many paths may do the same thing, which it records once.
+type recorder struct {
+	trace      *trace.Function
+	events     map[trace.Event]bool
+	overwrites map[trace.Overwrite]bool
+	drops      map[dropKey]*trace.Drop
+	piles      map[*sym]ref        // the values whose deferred releases pile up on some path
+	cleared    map[*ssa.Store]*sym // what each store to a scratch copy of a struct wiped
+}
+
+type dropKey struct {
+	taken   token.Pos
+	end     trace.End
+	assumes contract.Set
+	keeper  trace.Call
+	outside bool
+}
+
+func newRecorder(fn *ssa.Function) recorder {
+	return recorder{
+		trace:      &trace.Function{SSA: fn, Arrivals: map[trace.End]int{}, Fates: map[ssa.Instruction]*trace.Fate{}},
+		events:     map[trace.Event]bool{},
+		overwrites: map[trace.Overwrite]bool{},
+		drops:      map[dropKey]*trace.Drop{},
+		piles:      map[*sym]ref{},
+		cleared:    map[*ssa.Store]*sym{},
+	}
+}
+
+// fate returns the record of the reference from site.
+func (rec *recorder) fate(site ssa.Instruction) *trace.Fate {
+	if rec.trace.Fates[site] == nil {
+		rec.trace.Fates[site] = new(trace.Fate)
+	}
+	return rec.trace.Fates[site]
+}
+
+func (rec *recorder) settle(sites *list[*acquisition]) {
+	if sites != nil {
+		rec.fate(sites.top.site).Settled = true
+	}
+}
+
+// record adds an event about v, which may be nil.
+func (rec *recorder) record(v *sym, e trace.Event) {
+	if v != nil {
+		e.Type = v.counted
+	}
+	if e.Pos.IsValid() && !rec.events[e] {
+		rec.events[e] = true
+		rec.trace.Events = append(rec.trace.Events, e)
+	}
+}
+
+func (w *walker) returnEnd(ret *ssa.Return, failed bool) trace.End {
+	end := trace.End{Kind: trace.Returns, Pos: ret.Pos(), Return: ret, Failed: failed}
+	if !ret.Pos().IsValid() && w.fn.Syntax() != nil {
+		end.Pos = w.fn.Syntax().End() - 1
+	}
+	return end
+}
+
+// recordLosses records the references that a path has dropped, now that it is known to go on.
+func (rec *recorder) recordLosses(st *state, end trace.End) {
+	rec.trace.Arrivals[end]++
+	for lost := range st.lost.all {
+		rec.recordDrop(lost, st.trail, end, false)
+	}
+	st.lost = nil
+}
+
+func (rec *recorder) recordDrop(lost loss, trail *list[branch], end trace.End, outside bool) {
+	taken := lost.taken
+	key := dropKey{taken: taken.pos, end: end, assumes: lost.assumes, outside: outside}
+	if lost.keeper != nil {
+		key.keeper = *lost.keeper
+	}
+	if rec.drops[key] == nil {
+		rec.drops[key] = &trace.Drop{
+			Taken: &trace.Acquisition{
+				Site: taken.site, Pos: taken.pos, Value: taken.value, Inside: taken.inside, Result: taken.result, Variable: taken.variable,
+				Raised: taken.raised, MayBeNil: taken.mayBeNil, Lenient: taken.lenient, Declared: taken.declared,
+			},
+			Type: lost.sym.counted, Assumes: lost.assumes, Keeper: key.keeper, End: end,
+			Branches: branches(trail, taken.visit), Outside: outside, Callers: lost.sym.external(),
+		}
+		rec.trace.Drops = append(rec.trace.Drops, rec.drops[key])
+	}
+	rec.drops[key].Paths++
+}
+
+// branches returns a path's last branches since the given visit, the latest first.
+func branches(trail *list[branch], since int) (last []trace.Branch) {
+	for b := range trail.all {
+		if b.visit < since || len(last) == maxBranches {
+			break
+		}
+		last = append(last, b.Branch)
+	}
+	return last
+}
+
+// noteFields records what happened to v as evidence about the fields that it came from.
+func (w *walker) noteFields(v *sym, what evidence.Kind) {
+	v.disposed = true
+	v.eachField(what == evidence.PassedOn || what == evidence.Returned, func(field string) {
+		if what != evidence.PassedOn || !w.replaying.Has(field) {
+			w.Evidence.Note(what, field, w.fn.Pos())
+		}
+	})
+}
+
+// eachField visits the fields on the way to s: by the last address that it was loaded from, or by all of them.
+func (s *sym) eachField(all bool, visit func(field string)) {
+	if s.root.kind == untracked {
+		return // another sym stands for it
+	}
+	var visited []*sym
+	var follow func(*sym)
+	follow = func(s *sym) {
+		for ; s != nil && !slices.Contains(visited, s); s = s.parent {
+			visited = append(visited, s)
+			if s.kind == part && summary.IsField(s.step) {
+				visit(s.step)
+			}
+			for i, origin := range s.origins {
+				if all || i == len(s.origins)-1 {
+					follow(origin)
+				}
+			}
+		}
+	}
+	follow(s)
+}

@@ -1,0 +1,79 @@
+package vet
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/vetrecord"
+)
+
+// A Result is what the analysis found in the job's packages.
+type Result struct {
+	Packages    []string            // import paths
+	Counted     []string            // the types that were checked, such as "buf.Buf"
+	Unchecked   []string            // what should have been checked, and was not
+	Findings    []vetrecord.Finding // the most costly first, and then by file and line
+	Suggestions []*vetrecord.Suggestion
+
+	editable map[string]bool // files that a fix may change
+}
+
+const nothingCounted = `the packages neither declare nor use a counted type; "refleak explain" lists the fields that were passed over`
+
+// gather returns a result without its findings, and the candidates for those, from the records of the targets.
+func gather(targets []target, records map[string]*vetrecord.Record) (r *Result, candidates []vetrecord.Candidate) {
+	r = &Result{editable: make(map[string]bool)}
+	for _, t := range targets {
+		r.Packages = append(r.Packages, t.ImportPath)
+		for _, name := range slices.Concat(t.GoFiles, t.TestGoFiles, t.XTestGoFiles) {
+			r.editable[filepath.Join(t.Dir, name)] = t.inMainModule()
+		}
+		for _, u := range t.units() {
+			record := cmp.Or(records[u.id], new(vetrecord.Record))
+			for _, c := range record.Counted {
+				r.Counted = append(r.Counted, path.Base(c.Package)+"."+c.Name)
+			}
+			r.Unchecked = append(r.Unchecked, record.Unchecked...)
+			for _, c := range record.Candidates {
+				c.Package = u.path
+				candidates = append(candidates, c)
+			}
+		}
+	}
+	r.Counted = slices.Compact(slices.Sorted(slices.Values(r.Counted)))
+	if len(r.Counted)+len(r.Unchecked) == 0 {
+		r.Unchecked = []string{nothingCounted}
+	}
+	return r, candidates
+}
+
+// learn adds what the records say about callees to the module.
+func learn(module *contract.Module, records map[string]*vetrecord.Record) {
+	for _, id := range slices.Sorted(maps.Keys(records)) {
+		module.Add(records[id].Callees, records[id].Implementations)
+	}
+}
+
+// settle fills in the findings and the suggestions.
+func (r *Result) settle(candidates []vetrecord.Candidate, module *contract.Module) {
+	findings, rest := vetrecord.Settle(candidates, module)
+	r.Suggestions = vetrecord.Suggest(rest, module)
+	slices.SortFunc(findings, func(a, b vetrecord.Finding) int { return cmp.Or(a.Compare(b.Place), cmp.Compare(a.Message, b.Message)) })
+	describe(findings)
+	for i, f := range findings {
+		// The offsets of a fix in a file that cgo has rewritten are not those of the user's file.
+		if _, asWritten := r.editable[f.File]; !asWritten {
+			findings[i].Fix = nil
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b vetrecord.Finding) int { return b.Frees.Rank() - a.Frees.Rank() })
+	r.Findings = findings
+}
+
+// Answer returns the exit status.
+func (r *Result) Answer() report.Answer { return report.Decide(len(r.Findings) > 0, r.Unchecked) }
