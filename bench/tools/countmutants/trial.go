@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -32,7 +33,10 @@ func (t *trial) writeBaseline(calls []*call) error {
 	for _, c := range calls {
 		tests = append(tests, c.testedBy...)
 	}
-	_, err := t.test(-1, append([]string{"-write-baseline", t.baseline}, selecting(tests)...))
+	r, err := t.test(-1, append([]string{"-write-baseline", t.baseline}, selecting(tests)...))
+	if err == nil && len(r.Unchecked) > 0 {
+		err = errors.New("not checked: " + strings.Join(r.Unchecked, "; "))
+	}
 	return err
 }
 

@@ -102,7 +102,7 @@ func (c *Chooser) blame(l *leak) {
 		return
 	}
 	c.noteRank(l, best)
-	l.trace.Field, l.trace.Explained = best.Field, best.Fault < trail.Unknown
+	l.trace.Field, l.trace.Explained = best.Field, best.Fault.IsExplained()
 	if best.Clue.Text != "" {
 		l.trace.Clues = append(l.trace.Clues, best.Clue)
 	}

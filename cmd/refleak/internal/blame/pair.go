@@ -67,7 +67,7 @@ func (c *Chooser) pair(history []report.Change) *life {
 // fit lists the evidence that a release undoes an acquire.
 func (l *life) fit(i, j int) pairing.Fit {
 	a := l.acquires[i]
-	innocence := pairing.If(!a.fault().IsPlain()) + pairing.If(a.fault() >= trail.Unknown) + pairing.If(a.fault() == trail.Released)
+	innocence := pairing.If(!a.fault().IsPlain()) + pairing.If(!a.fault().IsExplained()) + pairing.If(a.fault() == trail.Released)
 	if j == len(l.before) {
 		return pairing.Fit{1, 2 * pairing.If(a.InCounted()), 0, pairing.If(a.Field() != ""), pairing.If(l.before[i].Held > 0)}
 	}

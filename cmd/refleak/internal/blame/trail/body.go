@@ -19,10 +19,11 @@ type body struct {
 	// One that is given a single value is just another name for it.
 	sameAs map[ssa.Value][]ssa.Value
 	// made has the instruction that makes each literal.
-	made    map[*ssa.Function]ssa.Instruction
-	moves   []move
-	uses    []use
-	callees []*types.Func
+	made         map[*ssa.Function]ssa.Instruction
+	moves        []move
+	uses         []use
+	callees      []*types.Func
+	literalCalls []*ssa.Call
 	// delegates is set if it calls a func value that it was given, which may do anything.
 	delegates bool
 	owners    []owner // nil until they are asked for
@@ -50,6 +51,7 @@ func newBody(c *Code, pkg *source.Package, fn *ssa.Function) *body {
 		eachInstruction(fn, note)
 	}
 	b.noteReleasers()
+	b.noteLiteralCalls()
 	return b
 }
 

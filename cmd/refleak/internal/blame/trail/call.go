@@ -87,10 +87,46 @@ func (b *body) noteCall(instr ssa.CallInstruction) {
 		b.uses = append(b.uses, use{b.placeOf(args[0]), instr, true})
 	case fn == nil && len(args) == 0:
 		b.uses = append(b.uses, use{b.placeOf(call.Value), instr, true})
+	case b.literalOf(call) != nil && instr.Value() != nil:
+		b.literalCalls = append(b.literalCalls, instr.Value())
 	case fn != nil && b.build.IsStandard(fn.Pkg()):
 	default:
 		b.noteEffects(instr, fn, args)
 	}
+}
+
+// literalOf returns the function literal that a call is of, by whatever variable, or nil.
+func (b *body) literalOf(call *ssa.CallCommon) *ssa.Function {
+	target := b.placeOf(call.Value).root
+	if closure, ok := target.(*ssa.MakeClosure); ok {
+		target = closure.Fn
+	}
+	if fn, ok := target.(*ssa.Function); ok && fn.Parent() != nil && !call.IsInvoke() {
+		return fn
+	}
+	return nil
+}
+
+// noteLiteralCalls gives the calls of the function's own literals, which have no summaries, the uses that those make of their parameters.
+func (b *body) noteLiteralCalls() {
+	for _, call := range b.literalCalls {
+		for i, param := range b.literalOf(call.Common()).Params {
+			hs, arg := b.onward(place{root: param}), b.placeOf(call.Call.Args[i])
+			for _, u := range b.uses {
+				if hs.inside(u.place) {
+					b.uses = append(b.uses, use{arg, call, u.releases})
+				}
+			}
+			if hs.find(func(h holder) bool { _, isPhi := h.root.(*ssa.Phi); return h.by != nil && !isPhi && !isVarargs(h.root) }) != nil {
+				b.uses = append(b.uses, use{place: arg, at: call})
+			}
+		}
+	}
+}
+
+func isVarargs(v ssa.Value) bool {
+	alloc, ok := v.(*ssa.Alloc)
+	return ok && alloc.Comment == "varargs"
 }
 
 func (b *body) noteCopies(instr ssa.CallInstruction, builtin string) {

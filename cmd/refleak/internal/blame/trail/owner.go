@@ -17,7 +17,7 @@ import (
 //	db := Open(dir) // never closed, so db.current is left, whichever compaction made it
 func (t *Trail) WithOwners(suspects []Suspect, test report.Frame) []Suspect {
 	f := t.code.fields[t.Field()]
-	if f == nil || t.InCounted() || suspects[0].Fault < Unknown || len(t.stops) == 0 {
+	if f == nil || t.InCounted() || suspects[0].Fault.IsExplained() || len(t.stops) == 0 {
 		return suspects
 	}
 	var owners []Suspect

@@ -71,6 +71,9 @@ func (s *stop) drop() (at token.Pos, found bool) {
 				at = exit.Pos()
 				return true
 			}
+			if s.overwrites(instr) {
+				return true
+			}
 		}
 		for i, next := range block.Succs {
 			if !seen[next] && i != s.emptyBranch(block) {
@@ -83,6 +86,16 @@ func (s *stop) drop() (at token.Pos, found bool) {
 	}
 	found = search(begin, slices.Index(begin.Instrs, s.instr)+1)
 	return at, found
+}
+
+// overwrites reports whether instr puts something else in the only variable that has the reference.
+func (s *stop) overwrites(instr ssa.Instruction) bool {
+	store, ok := instr.(*ssa.Store)
+	if !ok || s.by != asResult || len(s.holders) != 2 {
+		return false
+	}
+	variable := s.holders[1]
+	return isAlloc(variable.root) && store != variable.by && s.placeOf(store.Addr) == place{root: variable.root} && !s.holders.inside(s.placeOf(store.Val))
 }
 
 // isInner reports whether fn is a literal within the frame's function.

@@ -27,7 +27,9 @@ const (
 	Forgotten
 	// Dropped: the function that keeps it has a path without a release.
 	Dropped
-	// DroppedOnTheWay: so has a function that otherwise passes it on.
+	// PassedOn: the function that keeps it has no release, but passes it to something that may have.
+	PassedOn
+	// DroppedOnTheWay: a function that otherwise returns it has a path that drops it.
 	DroppedOnTheWay
 	// Unknown: it goes where the source does not show.
 	Unknown
@@ -41,6 +43,9 @@ const (
 
 // IsPlain reports whether the source shows that the release is missing, whatever path was taken.
 func (f Fault) IsPlain() bool { return f <= Forgotten }
+
+// IsExplained reports whether the source shows some path on which the release is missing.
+func (f Fault) IsExplained() bool { return f < Unknown && f != PassedOn }
 
 // IsCleared reports whether the source shows a release for the line.
 func (f Fault) IsCleared() bool { return f > Unknown }
@@ -68,7 +73,7 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 		add := func(fault Fault, clue report.Clue) {
 			// The source seems to have no release at all, but the run has seen one. That
 			// proves nothing where a field is given new values, and releases the old.
-			if fault.IsPlain() && !t.isReplaceable() && released(s.frame) {
+			if (fault.IsPlain() || fault == PassedOn) && !t.isReplaceable() && released(s.frame) {
 				fault, clue = Unknown, report.Clue{}
 			}
 			suspect.Fault, suspect.Clue = fault, clue
@@ -225,7 +230,7 @@ func (t *Trail) judgeKeeper(s *stop) (Fault, report.Clue) {
 	if at, drops := s.drop(); drops && used.releases {
 		return Dropped, t.dropClue(s, at)
 	} else if !used.releases {
-		return Unknown, report.Clue{Text: "it was passed on", At: t.code.frameAt(used.at.Pos(), t.stack[s.frame])}
+		return PassedOn, report.Clue{Text: s.name(t) + " does not release it, unless by passing it on", At: t.code.frameAt(used.at.Pos(), t.stack[s.frame])}
 	}
 	return Released, report.Clue{}
 }
