@@ -79,3 +79,15 @@ func TestChildFolds(*testing.T) {
 }
 
 func TestBackPointer(*testing.T) { OpenStore().Close() }
+
+type Cursor struct{ buf *Buf }
+
+func NewCursor(b *Buf) *Cursor { return &Cursor{buf: b} }
+
+func (c *Cursor) Close() { c.buf.Release() }
+
+func TestWrapperNeverClosed(*testing.T) {
+	b := New()        // candidate
+	c := NewCursor(b) // guilty: neither
+	_ = c.buf
+}

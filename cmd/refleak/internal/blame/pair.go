@@ -69,12 +69,12 @@ func (l *life) fit(i, j int) pairing.Fit {
 	a := l.acquires[i]
 	innocence := pairing.If(!a.fault().IsPlain()) + pairing.If(!a.fault().IsExplained()) + pairing.If(a.fault() == trail.Released)
 	if j == len(l.before) {
-		return pairing.Fit{1, 2 * pairing.If(a.InCounted()), 0, pairing.If(a.Field() != ""), pairing.If(l.before[i].Held > 0)}
+		return pairing.Fit{1, 1 + 2*pairing.If(a.InCounted()), 0, pairing.If(a.Field() != ""), pairing.If(l.before[i].Held > 0)}
 	}
 	release, m := l.before[j], l.releases[j].Meets(a.Trail)
 	return pairing.Fit{
 		pairing.If(pairing.CanUndo(i, j, release.Delta)),
-		pairing.If(m.Found) + 2*pairing.If(m.Found && m.Distance == l.nearest[j]),
+		pairing.If(!m.Excluded) + pairing.If(m.Found) + 2*pairing.If(m.Found && m.Distance == l.nearest[j]),
 		pairing.If(m.InVariable) + pairing.If(m.InOrder),
 		innocence,
 		pairing.If(release.Delta == -l.before[i].Delta),

@@ -21,25 +21,45 @@ type Meeting struct {
 	Found, InVariable bool
 	// InOrder is set if the release also stands after the acquire, and in no literal of its own.
 	InOrder bool
+	// Excluded is set if they do not meet, although the reference never leaves the variables of its trail.
+	Excluded bool
 	// Distance counts the release's stops before they first meet. Of two acquires, the nearer is its own.
 	Distance int
 }
 
 // Meets compares the trail of a release with that of an acquire.
 func (t *Trail) Meets(acquire *Trail) (m Meeting) {
-	field := acquire.Field()
 	for distance := len(t.stops) - 1; distance >= 0; distance-- {
 		r := &t.stops[distance]
 		for i := range acquire.stops {
 			if a := &acquire.stops[i]; a.body == r.body && a.isHeldAt(r) {
-				m = Meeting{true, true, m.InOrder || precedes(a.instr, r.instr), distance}
+				m = Meeting{Found: true, InVariable: true, InOrder: m.InOrder || precedes(a.instr, r.instr), Distance: distance}
 			}
 		}
-		if field != "" && r.holders.find(func(h holder) bool { return h.path.nearest() == field }) != nil {
+		if r.holders.find(func(h holder) bool { return acquire.storedIn[h.path.nearest()] }) != nil {
 			m.Found, m.Distance = true, distance
 		}
 	}
+	m.Excluded = !m.Found && !t.broken && acquire.isLocal
 	return m
+}
+
+// noteStores works out, once, what an acquire's trail is compared by.
+func (t *Trail) noteStores() {
+	t.storedIn, t.isLocal = map[string]bool{}, !t.broken
+	for i := range t.stops {
+		s := &t.stops[i]
+		t.filled = append(t.filled, s.fieldsFilled()...)
+		// A function that takes two references may store one and return the other.
+		if kept := s.holders.find(s.isKept); kept != nil && kept.path != "" {
+			t.storedIn[kept.path.nearest()] = true
+		}
+		isPassed := slices.ContainsFunc(s.uses, func(u use) bool { return !u.releases && s.ends(u) })
+		t.isLocal = t.isLocal && !isPassed && s.holders.find(s.isKept) == nil && (s.exit != nil || s.by == asResult && s.holders.find(s.isResult) == nil)
+	}
+	if len(t.filled) > 0 {
+		t.storedIn[t.Field()], t.isLocal = true, false
+	}
 }
 
 // isHeldAt reports whether the place from which r releases is one where s has its reference.

@@ -87,7 +87,14 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 		suspect.Field = ""
 		switch {
 		case s.exit == nil && s.isLastOwner(len(fields) > 0):
-			add(t.judgeKeeper(s))
+			fault, clue := t.judgeKeeper(s)
+			if wrapper := s.wrapper(); wrapper != nil && fault <= Dropped {
+				own := suspect.Line
+				suspect.Line = t.code.frameAt(wrapper.Pos(), own)
+				add(fault, clue)
+				suspect.Line = own
+			}
+			add(fault, clue)
 		case s.exit == nil || s.by == asCount && isParameter(s.holders[0]) || s.by == asPart && isParameter(s.holders[0]):
 		case s.exit.by != nil:
 			if at, drops := s.drop(); drops {
@@ -173,6 +180,23 @@ func (s *stop) isLastOwner(filledField bool) bool {
 		return !filledField
 	}
 	return s.by != asPart || s.madeOwner() && s.holders.find(s.isResult) == nil
+}
+
+// wrapper returns the outermost thing that the frame makes to own the reference, and so has to close:
+//
+//	it := NewMergedIterator(snapshot.NewIterator())
+func (s *stop) wrapper() (outermost ssa.Value) {
+	for _, h := range s.holders[1:] {
+		_, isCall := h.root.(*ssa.Call)
+		fields := h.path.fields()
+		if !isCall && !isAlloc(h.root) || len(h.path) <= len(s.subject().path) || h.root == s.subject().root {
+			continue
+		}
+		if f := s.fields[fields[0]]; fields[0] == somewhere || f != nil && s.careOf(f).closed {
+			outermost = h.root
+		}
+	}
+	return outermost
 }
 
 // madeOwner reports whether the thing that the reference was stored in is new in this frame, and no loan.

@@ -19,6 +19,9 @@ type Trail struct {
 	stops []stop
 	// filled has the fields that an acquire's reference went into, from the innermost.
 	filled []*field
+	// storedIn has the fields that may hold the object itself. If isLocal, only variables do.
+	storedIn map[string]bool
+	isLocal  bool
 	// broken is set if the trail ends only because a frame's source is missing.
 	broken bool
 }
@@ -56,20 +59,21 @@ func (c *Code) Acquire(stack []report.Frame, first bool) *Trail {
 func (c *Code) Result(stack []report.Frame) *Trail { return c.acquire(stack, asResult, true) }
 
 func (c *Code) acquire(stack []report.Frame, by passage, first bool) *Trail {
-	t := c.follow(stack, by, (*body).onward, func(s *stop) (*holder, passage) { return s.handOn(first) })
-	for i := range t.stops {
-		t.filled = append(t.filled, t.stops[i].fieldsFilled()...)
-	}
+	t := c.follow(stack, by, true, func(s *stop) (*holder, passage) { return s.handOn(first) })
+	t.noteStores()
 	return t
 }
 
 // Release follows the reference that a stack gave up back to the frame that did not get it from its caller.
 func (c *Code) Release(stack []report.Frame) *Trail {
-	return c.follow(stack, asCount, (*body).backward, func(s *stop) (*holder, passage) { return s.holders.find(isParameter), asPart })
+	return c.follow(stack, asCount, false, func(s *stop) (*holder, passage) { return s.holders.find(isParameter), asPart })
 }
 
-func (c *Code) follow(stack []report.Frame, by passage, spread func(*body, place) holders, leave func(*stop) (*holder, passage)) *Trail {
-	t := &Trail{code: c, stack: stack}
+func (c *Code) follow(stack []report.Frame, by passage, isAcquire bool, leave func(*stop) (*holder, passage)) *Trail {
+	t, spread := &Trail{code: c, stack: stack}, (*body).backward
+	if isAcquire {
+		spread = (*body).onward
+	}
 	instr, subject := c.changeAt(stack[0])
 	if by == asResult {
 		instr, subject = c.resultAt(stack[0])
@@ -94,6 +98,10 @@ func (c *Code) follow(stack []report.Frame, by passage, spread func(*body, place
 		if p, ok = s.receive(call, exit.place); !ok {
 			t.stops[len(t.stops)-1].exit = nil
 			return t
+		}
+		// The caller answers for an owner from the moment that it has made it.
+		if maker, ok := p.root.(*ssa.Call); ok && by == asPart && isAcquire && maker.Parent() == call.Parent() {
+			s.instr = maker
 		}
 	}
 }
