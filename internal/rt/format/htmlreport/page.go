@@ -53,17 +53,19 @@ type verdict struct {
 }
 
 type site struct {
-	Frame    int     `json:"frame"`
-	Type     int     `json:"type"`
-	Verdict  int     `json:"verdict"`
-	Likely   bool    `json:"likely,omitempty"`
-	Init     bool    `json:"init,omitempty"`
-	Finding  bool    `json:"finding,omitempty"`
-	Advice   int     `json:"advice,omitempty"`
-	Root     int     `json:"root,omitempty"` // a stack of one frame
-	Cycle    int     `json:"cycle,omitempty"`
-	Traces   []trace `json:"traces"`
-	Children []site  `json:"children,omitempty"`
+	Frame      int     `json:"frame"`
+	Type       int     `json:"type"`
+	Verdict    int     `json:"verdict"`
+	Likely     bool    `json:"likely,omitempty"`
+	Init       bool    `json:"init,omitempty"`
+	Finding    bool    `json:"finding,omitempty"`
+	Advice     int     `json:"advice,omitempty"`
+	Root       int     `json:"root,omitempty"` // a stack of one frame
+	Cycle      int     `json:"cycle,omitempty"`
+	Candidates int     `json:"candidates,omitempty"` // a stack of other lines
+	Clues      []int   `json:"clues,omitempty"`
+	Traces     []trace `json:"traces"`
+	Children   []site  `json:"children,omitempty"`
 }
 
 type trace struct {
@@ -73,9 +75,9 @@ type trace struct {
 	Stack int   `json:"stack,omitempty"`
 	Inner int   `json:"inner,omitempty"`
 	Test  int   `json:"test,omitempty"`
-	// Labels holds key and value, and History delta and stack.
+	// Labels holds key and value, and History delta, stack, and how many were not released.
 	Labels  [][2]int   `json:"labels,omitempty"`
-	History [][2]int64 `json:"history,omitempty"`
+	History [][3]int64 `json:"history,omitempty"`
 	Dropped int64      `json:"dropped,omitempty"`
 }
 
@@ -148,6 +150,7 @@ func (p *page) site(s *report.Site) site {
 		Frame: p.frame(s.Frame), Type: p.text(s.Type), Verdict: slices.IndexFunc(p.Verdicts, func(v verdict) bool { return v.Name == s.Verdict }),
 		Likely: s.Likely, Init: s.Init, Cycle: p.stack(s.Cycle), Traces: each(s.Traces, p.trace),
 	}
+	out.Candidates, out.Clues = p.stack(s.Candidates()), each(s.Clues(), func(c report.Clue) int { return p.text(c.String()) })
 	if s.Root != nil {
 		out.Root = p.stack([]report.Frame{*s.Root})
 	}
@@ -159,8 +162,10 @@ func (p *page) trace(t report.Trace) trace {
 	return trace{
 		Count: t.Count, Bytes: t.Bytes, Age: t.Age.Milliseconds(), Dropped: t.Dropped,
 		Stack: p.stack(report.OwnFrames(t.Stack)), Inner: p.stack(t.Inner), Test: p.text(report.TestOf(&t)),
-		Labels:  each(slices.Sorted(maps.Keys(t.Labels)), func(key string) [2]int { return [2]int{p.text(key), p.text(t.Labels[key])} }),
-		History: each(t.History, func(c report.Change) [2]int64 { return [2]int64{c.Delta, int64(p.stack(report.OwnFrames(c.Stack)))} }),
+		Labels: each(slices.Sorted(maps.Keys(t.Labels)), func(key string) [2]int { return [2]int{p.text(key), p.text(t.Labels[key])} }),
+		History: each(t.History, func(c report.Change) [3]int64 {
+			return [3]int64{c.Delta, int64(p.stack(report.OwnFrames(c.Stack))), c.Unreleased}
+		}),
 	}
 }
 

@@ -46,7 +46,7 @@ func TestRoundTrip(t *testing.T) {
 	running.Final, running.Started, running.Checked = false, reporttest.Time.UTC().Add(-time.Hour), reporttest.Time.UTC()
 	running.Sites[0].Traces[0].RootStack = []report.Frame{reporttest.Frame("hold", 3), reporttest.Frame("main", 4)}
 	for _, want := range []report.Report{
-		reporttest.Everything(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, running, {Sites: []report.Site{}},
+		reporttest.Everything(), reporttest.TossUp(), reporttest.Large(300, 1), reporttest.Hostile("#\"\n\x00"), merged, running, {Sites: []report.Site{}},
 	} {
 		got, err := snapshotfile.Read(encode(t, want))
 		require.NoError(t, err)

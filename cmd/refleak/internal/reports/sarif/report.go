@@ -1,6 +1,7 @@
 package sarif
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,6 +48,12 @@ func FromReport(r report.Report) Log {
 			if f != e.Frame {
 				result.Related = append(result.Related, place(f, "part of the cycle"))
 			}
+		}
+		for _, f := range e.Candidates() {
+			result.Related = append(result.Related, place(f, "or taken here"))
+		}
+		for _, clue := range e.Clues() {
+			result.Related = append(result.Related, place(cmp.Or(clue.At, e.Frame), clue.String()))
 		}
 		for _, s := range e.Children {
 			result.Related = append(result.Related, place(s.Frame, "holds "+references(s)+" taken here"))

@@ -70,8 +70,9 @@ function tests(traces) {
 function changes(traces) {
   const trace = traces.find(trace => trace.history.length || trace.dropped);
   return trace && [
-    section('History of one object', trace.history, ({delta, stack}, i) => fold(`change ${i}`, false,
-      el('span', {class: 'mono'}, el('b', {}, `${delta > 0 ? '+' : ''}${delta} `), stack.slice(0, 2).map(frame => `${frame.short} ${frame.place}`).join(' < ')),
+    section('History of one object', trace.history, ({delta, stack, unreleased}, i) => fold(`change ${i}`, false,
+      el('span', {class: 'mono'}, el('b', {}, `${delta > 0 ? '+' : ''}${delta} `), stack.slice(0, 2).map(frame => `${frame.short} ${frame.place}`).join(' < '),
+        unreleased > 0 && el('b', {}, ` (${number(unreleased)} not released)`)),
       frameList(stack))),
     trace.dropped && el('p', {class: 'muted'}, `${plural(trace.dropped, 'change')} did not fit in the history, so the line is less certain.`),
   ];
@@ -119,6 +120,8 @@ function drawDetail() {
     el('p', {class: 'muted'}, facts.filter(Boolean).join(' · ')),
     el('p', {class: 'meaning'}, site.verdict.meaning, site.likely && ' A count does not pair each release with its acquire, so this line is the best match.'),
     excerpt(site),
+    site.candidates.length && section('Or at', [site.candidates], lines => frameList(lines)),
+    section('Clues', site.clues, clue => el('p', {}, clue)),
     advice(site),
     tests(traces),
     labels(traces),

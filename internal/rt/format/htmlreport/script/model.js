@@ -14,14 +14,14 @@ function load(data) {
   const toSite = (raw, rank, parent) => {
     const site = {
       ...raw, rank, parent, frame: frames[raw.frame], type: text(raw.type), verdict: verdicts[raw.verdict], advice: text(raw.advice),
-      root: stacks[raw.root ?? 0][0], cycle: stacks[raw.cycle ?? 0],
+      root: stacks[raw.root ?? 0][0], cycle: stacks[raw.cycle ?? 0], candidates: stacks[raw.candidates ?? 0], clues: (raw.clues ?? []).map(text),
     };
     site.id = [site.frame.id, site.type, site.verdict.name, site.root?.id, site.finding].join(' ');
     site.traces = raw.traces.map(trace => ({
       site, count: trace.count, bytes: trace.bytes ?? 0, age: trace.age, dropped: trace.dropped ?? 0, test: text(trace.test),
       stack: stacks[trace.stack ?? 0], inner: stacks[trace.inner ?? 0],
       labels: (trace.labels ?? []).map(([key, value]) => ({key: text(key), value: text(value)})),
-      history: (trace.history ?? []).map(([delta, stack]) => ({delta, stack: stacks[stack]})),
+      history: (trace.history ?? []).map(([delta, stack, unreleased]) => ({delta, stack: stacks[stack], unreleased})),
     }));
     site.children = (raw.children ?? []).map(child => toSite(child, rank, site));
     return site;
