@@ -6,41 +6,21 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"sync"
 
 	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/rt/monitor"
-	"github.com/refleak/refleak/internal/rt/settings"
 	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
 // Enabled reports whether the program was built with -tags refleak.
 const Enabled = true
 
-var (
-	periodic monitor.Monitor
-
-	settingsMu sync.Mutex
-	current    = settings.Default()
-)
-
-func init() {
-	if err := configure(os.Getenv("REFLEAK")); err != nil {
-		fmt.Fprintln(os.Stderr, "refleak: $REFLEAK:", err)
-		os.Exit(2)
-	}
-}
+func init() { monitor.Start() }
 
 func configure(text string) error {
-	settingsMu.Lock()
-	defer settingsMu.Unlock()
-	changed, err := current.With(text)
+	err := monitor.Configure(text)
 	switch {
 	case err == nil:
-		current = changed
-		current.Apply()
-		periodic.Configure(current)
 		return nil
 	case err.Unknown:
 		return fmt.Errorf("%w %w", ErrUnknownSetting, err)
@@ -50,8 +30,8 @@ func configure(text string) error {
 
 func liveCount() int                 { return int(verdict.Live()) }
 func takeSnapshot() Report           { return verdict.Snapshot(nil) }
-func writeProfile(w io.Writer) error { return snapshot.Write(w, takeSnapshot()) }
-func onLeak(f func(Report))          { periodic.OnLeak(f) }
+func writeProfile(w io.Writer) error { return snapshot.Write(w, verdict.Raw()) }
+func onLeak(f func(Report))          { monitor.OnLeak(f) }
 func check() error                   { return errorOf(verdict.Final(nil)) }
 
 func waitIdle(ctx context.Context) error {

@@ -2,6 +2,14 @@
 
 package tracker
 
-import "github.com/refleak/refleak/internal/rt/handoff"
+import (
+	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/handoff"
+)
 
-func init() { handoff.Start(false) }
+// A command of this same version compiles the library against its own copy of the tracker, which reports by itself.
+func init() {
+	if !callstack.IsPrivate() {
+		handoff.Start(false)
+	}
+}

@@ -1,5 +1,6 @@
 // Package tracker reports the references, of packages sharedptr and refcnt,
-// that have been taken and not given up.
+// that have been taken and not given up. In a program that the refleak command
+// has built, it reports all else that the command tracks too.
 //
 // Tracking is on only under -tags refleak. The tag alone also starts a
 // periodic check, which logs each leak once through log/slog; a program needs
@@ -91,6 +92,8 @@ func WriteProfile(w io.Writer) error { return writeProfile(w) }
 //	ignore    a regular expression; leaves out references whose type, or a
 //	          function on whose stack, matches; may be repeated
 //	out       a folder to which each periodic check writes a snapshot
+//	listen    a port on loopback, or HOST:PORT, at which to serve what package
+//	          leakhttp does; it needs that package, or refleak build
 func Configure(settings string) error { return configure(settings) }
 
 // OnLeak sends the periodic check's findings to f in place of log/slog. Each

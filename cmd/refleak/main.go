@@ -31,6 +31,7 @@ var commands = []command{
 	{"explain", "print what vet inferred about a package", runExplain},
 	{"run", "run a program, and report the references left at its exit", runRun},
 	{"test", "run go test, and report the references that the tests leave", runTest},
+	{"build", "build a program that finds its leaks as it runs", runBuild},
 	{"report", "show the leaks in snapshots, or in a running service", runReport},
 	{"diff", "show what grew between two snapshots", runDiff},
 	{"watch", "follow the live references of a running service", runWatch},

@@ -12,8 +12,10 @@ import (
 
 const reportHelp = `
 Report merges snapshots and shows their leaks, worst first. A SOURCE is a
-snapshot file, a folder of them, the URL of a leakhttp handler, or - for
-standard input. Of several snapshots of one process, the latest counts.`
+snapshot file, a folder of them, the address of a running service, or - for
+standard input. Of several snapshots of one process, the latest counts. For a
+program that refleak build made, run it in that program's module: it reads the
+source to choose the guilty lines.`
 
 func runReport(args []string) (int, error) {
 	var loader load.Loader

@@ -32,7 +32,7 @@ keeps its own exit status.
 	if err != nil {
 		return 0, helpIfAsked(flags, err)
 	}
-	session, err := launch.Prepare(invocation, t.build, false)
+	session, err := launch.Prepare(invocation, t.build)
 	if err != nil {
 		return 0, t.output.CouldNotRun(err)
 	}
@@ -56,13 +56,13 @@ func runTest(args []string) (int, error) {
 Test runs go test, and reports the references that each package's tests leave
 behind. It takes every flag of go test, and needs no TestMain.
 `+aboutTracking)
-	var t tracking
+	t := tracking{build: launch.Options{Purpose: launch.ToTest}}
 	t.register(flags, "report") // go test has a -o of its own
 	invocation, err := gocmd.ParseTest(args, flags)
 	if err != nil {
 		return 0, helpIfAsked(flags, err)
 	}
-	session, err := launch.Prepare(invocation, t.build, true)
+	session, err := launch.Prepare(invocation, t.build)
 	if err != nil {
 		return 0, t.output.CouldNotRun(err)
 	}
@@ -103,10 +103,7 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 		}
 		flags.Var(f.Value, f.Name, strings.ReplaceAll(f.Usage, "-o's", "-"+fileFlag+"'s"))
 	})
-	flags.Func("C", "change to `dir` first", os.Chdir)
-	flags.Var(&t.build.Scope, "track", "instrument the counts in these `packages`: main, direct, all, none or patterns,\nwith + or - in front to change the default")
-	flags.BoolVar(&t.build.Sanitize, "sanitize", false, "also find uses of pooled, freed and unmapped memory after its release")
-	flags.BoolVar(&t.options.Fixtures, "fixtures", false, "also report what package init or a sync.Once took, and is still held")
+	registerBuild(flags, &t.build)
 	flags.BoolVar(&t.options.Children, "children", true, "check the processes that a tracked program starts from its own binary")
 }
 
@@ -117,15 +114,11 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	if err != nil {
 		return report.NotChecked, t.output.CouldNotRun(err)
 	}
-	t.options.Dirs, t.options.Nearness, t.options.List = session.TrimmedDirs(), session.Nearness, session.Compiled
+	t.options.Dirs, t.options.Scope, t.options.List = session.TrimmedDirs(), session.Scope(), session.Compiled
+	t.options.Fixtures = t.build.Fixtures
 	result := outcome.Gather(session.Programs(), messages, t.options)
 	t.killed, result.Report.Repeats = result.Killed, session.Repeats()
-	if lines := result.Tracking(); len(lines) > 0 {
-		fmt.Fprintln(os.Stderr, "refleak: tracked the counts in")
-		for _, line := range lines {
-			fmt.Fprintln(os.Stderr, "  "+report.Printable(line))
-		}
-	}
+	sayTracked(result)
 	w := os.Stderr
 	if !t.output.IsText() {
 		w = os.Stdout

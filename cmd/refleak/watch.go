@@ -15,7 +15,7 @@ import (
 )
 
 const watchHelp = `
-Watch polls a service's leakhttp handler and shows its live references, with a
+Watch polls a running service and shows its live references, with a
 trend for each line, until interrupted. It waits for a service that restarts.
 When piped, it prints a line for each change. The exit status is that of the
 last snapshot.`

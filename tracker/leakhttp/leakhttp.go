@@ -1,5 +1,6 @@
 // Package leakhttp serves a running program's live references over HTTP.
-// Nothing is served until you mount [Handler]. Reports hold function names,
+// Nothing is served until you mount [Handler], or set REFLEAK=listen=PORT.
+// Reports hold function names,
 // paths, labels and lines of source, so keep it on a private port, as you
 // would net/http/pprof.
 //
@@ -21,25 +22,7 @@
 // refleak_enabled 0.
 package leakhttp
 
-import (
-	"net/http"
-
-	"github.com/refleak/refleak/internal/rt/format/endpoint"
-	"github.com/refleak/refleak/tracker"
-)
+import "net/http"
 
 // Handler returns the handler. It may be mounted at any path.
-func Handler() http.Handler { return shared }
-
-// There is one heap, so all mounts share one limit on checks.
-var shared = newHandler()
-
-func newHandler() *endpoint.Handler {
-	if !tracker.Enabled {
-		return &endpoint.Handler{Off: "tracking is off: the program was built without -tags refleak"}
-	}
-	return &endpoint.Handler{
-		Snapshot: tracker.Snapshot,
-		Check:    func() { _ = tracker.Check() }, // a service always has live references
-	}
-}
+func Handler() http.Handler { return handler }

@@ -14,12 +14,16 @@ import (
 // packages into a program. It sorts first, so they are initialized as early as their imports allow.
 const PrivateModule = "0.refleak.invalid/private"
 
+// LibraryModule is the path under which programs import refleak.
+const LibraryModule = "github.com/refleak/refleak"
+
+// IsPrivate reports whether this is the private copy.
+func IsPrivate() bool { return strings.HasPrefix(reflect.TypeFor[ID]().PkgPath(), PrivateModule) }
+
 var (
 	framesMu     sync.Mutex
 	frames       = map[ID][]report.Frame{}
 	closureNames = map[report.Frame]string{}
-
-	module = strings.TrimSuffix(reflect.TypeFor[ID]().PkgPath(), "internal/rt/callstack")
 )
 
 // Frames returns the stack from the user's innermost frame outward. It is
@@ -126,7 +130,7 @@ func userFrames(all []report.Frame) []report.Frame {
 
 // IsOwn reports whether f is in refleak's own code.
 func IsOwn(f report.Frame) bool {
-	name, ok := strings.CutPrefix(f.Function, module)
+	name, ok := strings.CutPrefix(f.Function, LibraryModule+"/")
 	if !ok {
 		name, ok = strings.CutPrefix(f.Function, PrivateModule+"/")
 	}

@@ -2,8 +2,8 @@
 // started it. The program's side is built only with the tag [Tag], which that
 // command sets.
 //
-// A program that imports refleak holds two copies of this package, its own and
-// the one for existing counts, and each sends its own message.
+// A program that requires another version of refleak than the command's holds two
+// copies of this package, its own and the command's, and each sends its own message.
 package handoff
 
 import (
@@ -22,7 +22,7 @@ import (
 type Message struct {
 	// Program is the import path of the main package; a test's ends in ".test".
 	Program string `json:",omitempty"`
-	// Existing says that the tracker is the one for existing counts.
+	// Existing says that the tracker is the command's, which sees existing counts.
 	Existing bool `json:",omitempty"`
 	// Child says that another tracked program started this one.
 	Child bool `json:",omitempty"`

@@ -57,6 +57,7 @@ func Start(existing bool) (direct Mailbox) {
 		// Tests have their helper processes fail, or exit halfway, on purpose.
 		r.Final = !child || succeeded && !inTest()
 		r.Kinds = live.TakenByKind()
+		r.Build = nil // the command knows it
 		dropChildrensHistories(&r)
 		send(Message{Report: &r})
 	})

@@ -55,6 +55,8 @@ type builder struct {
 	edges   []edge
 	nodes   Node
 	steps   int
+	// searching is set if the members are only some of those in the list.
+	searching bool
 }
 
 // Build walks from the contents of each member, and from each of extra.

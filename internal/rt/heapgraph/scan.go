@@ -121,12 +121,12 @@ func (b *builder) follow(from Node, at, p unsafe.Pointer, s *slot) {
 	}
 }
 
-// enterUnlisted goes on to the value behind a handle that sampling passed over.
+// enterUnlisted goes on to the value behind a handle that sampling passed over, or that a search does not want.
 // Behind a torn interface, token may point at anything.
 //
 //go:nocheckptr
 func (b *builder) enterUnlisted(from Node, token unsafe.Pointer) {
-	if !holds[live.Ref](token) || (*live.Ref)(token).Tracked() {
+	if !holds[live.Ref](token) || (*live.Ref)(token).Tracked() && !b.searching {
 		return
 	}
 	object := loadPointer(token, live.ObjectOffset)

@@ -104,6 +104,20 @@ func (m *Member) Unpin() {
 	}
 }
 
+// Pin undoes Unpin for a member that has been restored. It returns false if that has been given up since.
+func (m *Member) Pin() (live bool) {
+	if h := m.handle; m.Kind == resource.Handle {
+		h.withEntry(func(e *entry) {
+			if live = e.ref != nil; live {
+				h.contents = e.ref.object.contents
+			}
+		})
+		return live
+	}
+	m.withRecord(func(_ *countShard, r *record) { m.pin, live = r.counter, r.counter != nil })
+	return live
+}
+
 // Handle describes a member of that kind.
 func (m *Member) Handle() *Handle { return &m.handle.Handle }
 

@@ -14,7 +14,7 @@ type OpenPair struct {
 	Type               string
 	Count, Bytes, Born int64
 	Labels             *goruntime.Labels
-	// Lost says that the collector has freed the object.
+	// Lost says that the collector has freed the object, and that no finalizer has released it.
 	Lost bool
 }
 
@@ -24,19 +24,16 @@ func (it *item) isOpen() bool { return it.kind == resource.Pair && it.owed > 0 &
 // EachPair calls f for the pairs that are open. No lock is held during the call.
 func EachPair(f func(*OpenPair)) {
 	var batch []OpenPair
-	add := func(it *item, lost bool) {
-		batch = append(batch, OpenPair{it.acquired, it.typ, int64(it.owed), it.bytes * int64(it.owed), it.born, it.labels, lost})
-	}
 	for i := 0; i < len(itemShards) && anyItems.Load(); i++ {
 		s := &itemShards[i]
 		s.read(func() {
 			s.each(func(it *item) {
 				if it.isOpen() {
-					add(it, it.collected())
+					batch = append(batch, it.describe(false))
 				}
 			})
 			for it := s.lost; it != nil; it = it.next {
-				add(it, true)
+				batch = append(batch, it.describe(true))
 			}
 		})
 		for j := range batch {
@@ -46,9 +43,49 @@ func EachPair(f func(*OpenPair)) {
 	}
 }
 
+func (it *item) describe(lost bool) OpenPair {
+	return OpenPair{it.acquired, it.typ, int64(it.owed), it.bytes * int64(it.owed), it.born, it.labels, lost}
+}
+
+// TakeLostPairs removes and returns the pairs whose objects the collector has freed. One may yet be
+// released by its finalizer, so it has to be open still once awaitFinalizers has returned true.
+func TakeLostPairs(awaitFinalizers func() bool) (lost []OpenPair) {
+	var dying [len(itemShards)][]*item
+	var anyDying bool
+	for i := 0; i < len(itemShards) && anyItems.Load(); i++ {
+		s := &itemShards[i]
+		s.read(func() {
+			s.each(func(it *item) {
+				if it.isOpen() && it.collected() {
+					dying[i], anyDying = append(dying[i], it), true
+				}
+			})
+			for ; s.lost != nil; s.lost = s.lost.next {
+				lost = append(lost, s.lost.describe(true))
+			}
+		})
+	}
+	if !anyDying || !awaitFinalizers() {
+		return lost
+	}
+	for i := range itemShards {
+		s := &itemShards[i]
+		s.read(func() {
+			for _, it := range dying[i] {
+				if it.isOpen() && it.collected() {
+					lost = append(lost, it.describe(true))
+					s.end(it)
+				}
+			}
+		})
+	}
+	return lost
+}
+
 // ExcusePairs ends the pairs that no Go code owes any more: C memory that
 // C code has taken over, and memory that a raw system call or C code has unmapped.
-func ExcusePairs() {
+// Finding the former means reading all of the C heap, which is only for a program at rest.
+func ExcusePairs(searchCHeap bool) {
 	var blocks []cheap.Span
 	for i := range itemShards {
 		s := &itemShards[i]
@@ -57,7 +94,7 @@ func ExcusePairs() {
 			s.each(func(it *item) {
 				switch {
 				case !it.isOpen():
-				case it.fromMalloc:
+				case it.fromMalloc && searchCHeap:
 					blocks = append(blocks, cheap.Span{Start: uintptr(it.id), Size: uintptr(it.bytes)})
 				case it.space == addressSpace && !it.isBlock && !it.collected() && goruntime.IsUnmapped(uintptr(it.id)):
 					unmapped = append(unmapped, it)

@@ -52,7 +52,7 @@ func sampled() bool {
 //go:norace
 func sampledAt(address uintptr) bool {
 	rate := sampleRate.Load()
-	if rate <= 1 || uint32(hashAddress(address)>>24)%rate == 0 {
+	if rate <= 1 || uint32(hashAddress(address)>>24)%rate == 0 || trackAll.Load() > 0 {
 		return true
 	}
 	if skipped.Load() != rate {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/refleak/refleak/internal/rt/atomicfile"
 	"github.com/refleak/refleak/internal/rt/format/snapshot"
@@ -27,11 +28,14 @@ var snapshotName = regexp.MustCompile(`^refleak-\d{8}T\d{6}\.\d{6}Z-\d+\.pb\.gz$
 
 // An archive writes snapshots to a folder.
 type archive struct {
+	mu      sync.Mutex
 	written []string
 	failing bool
 }
 
 func (a *archive) write(folder string, r report.Report) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	err := a.store(folder, r)
 	if err != nil && !a.failing {
 		slog.Error("refleak: cannot write snapshots; tracking goes on", "folder", folder, "error", err)

@@ -28,6 +28,9 @@ func (l *leakLog) write(news report.Report) {
 		if labels := oldestLabels(e.Traces); labels != nil {
 			attrs = append(attrs, "labels", labels)
 		}
+		if holders := report.Holders(e.Site); len(holders) > 0 {
+			attrs = append(attrs, "held_by", holders[0])
+		}
 		var children int64
 		for _, c := range e.Children {
 			children += c.Count

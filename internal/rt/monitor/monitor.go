@@ -19,9 +19,9 @@ const beat = 250 * time.Millisecond
 // busyRate is the references per beat above which they share the beat's time.
 const busyRate = 1000
 
-// A Monitor checks for leaks from time to time. It keeps no goroutine between
+// A monitor checks for leaks from time to time. It keeps no goroutine between
 // beats, which leaves goroutine leak checkers undisturbed.
-type Monitor struct {
+type monitor struct {
 	mu            sync.Mutex
 	settings      settings.Settings
 	onLeak        func(report.Report)
@@ -32,13 +32,12 @@ type Monitor struct {
 	checks, looks pace
 	nap           nap
 
-	// These belong to the check in progress.
-	log     leakLog
+	log     leakLog // of the check in progress
 	archive archive
 }
 
-// Configure puts s into force, by the next beat. An interval of zero stops the beats.
-func (m *Monitor) Configure(s settings.Settings) {
+// configure puts s into force, by the next beat. An interval of zero stops the beats.
+func (m *monitor) configure(s settings.Settings) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.settings = s
@@ -54,13 +53,13 @@ func (m *Monitor) Configure(s settings.Settings) {
 	}
 }
 
-func (m *Monitor) rouse() {
+func (m *monitor) rouse() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.start()
 }
 
-func (m *Monitor) start() {
+func (m *monitor) start() {
 	m.nap.end()
 	if m.beating || m.settings.Interval == 0 {
 		return
@@ -73,14 +72,7 @@ func (m *Monitor) start() {
 	}
 }
 
-// OnLeak sends findings to f rather than to the log. Nil restores the log.
-func (m *Monitor) OnLeak(f func(report.Report)) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.onLeak = f
-}
-
-func (m *Monitor) wake() {
+func (m *monitor) wake() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	interval := m.settings.Interval
@@ -110,7 +102,7 @@ func (m *Monitor) wake() {
 	}
 }
 
-func (m *Monitor) work(s settings.Settings, look, check bool) {
+func (m *monitor) work(s settings.Settings, look, check bool) {
 	defer func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -139,13 +131,13 @@ func (m *Monitor) work(s settings.Settings, look, check bool) {
 	}
 }
 
-func (m *Monitor) check(s settings.Settings) (news report.Report) {
+func (m *monitor) check(s settings.Settings) (news report.Report) {
 	cost := costOf(func() {
 		if news = verdict.Patrol(); news.Count() > 0 && goruntime.LiveHeap() > headroom/2 {
 			runtime.GC() // the lost values were still alive in the check's last collection
 		}
 		if s.Out != "" {
-			m.archive.write(s.Out, verdict.Snapshot(nil))
+			m.archive.write(s.Out, verdict.Raw())
 		}
 	})
 	listed := live.Len()

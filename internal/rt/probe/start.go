@@ -3,7 +3,6 @@
 package probe
 
 import (
-	"fmt"
 	"os"
 	"syscall"
 	_ "unsafe" // for linkname
@@ -23,12 +22,7 @@ var started bool
 
 // The program's main package imports this one.
 func init() {
-	s, err := settings.Default().With(os.Getenv("REFLEAK"))
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "refleak: $REFLEAK:", err)
-		os.Exit(2)
-	}
-	s.Apply()
+	s := settings.FromEnvironment()
 	if mailbox := handoff.Start(true); mailbox != "" {
 		// A signal that would kill the program becomes an exit, which reports.
 		signals.Intercept([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM}, signals.Hooks{

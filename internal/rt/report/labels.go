@@ -22,6 +22,17 @@ func Tests(s *Site) []string {
 	return tests.ranked()
 }
 
+// Holders names what keeps s's references within reach, most first.
+func Holders(s *Site) []string {
+	var holders tally
+	for _, t := range s.Traces {
+		if t.HeldBy != "" {
+			holders.add(t.HeldBy, &t)
+		}
+	}
+	return holders.ranked()
+}
+
 // TestOf names the test or the package that took t's references, if that is known.
 func TestOf(t *Trace) string {
 	switch {

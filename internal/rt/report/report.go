@@ -33,13 +33,15 @@ type Report struct {
 	// Tracked counts the references recorded since the start, put or not. At
 	// zero, an empty report proves nothing.
 	Tracked int64 `json:"tracked"`
-	// Kinds divides Tracked by what was checked, such as "pools" and "C memory". Only refleak run and test fill it in.
+	// Kinds divides Tracked by what was checked, such as "pools" and "C memory". Only a program that the refleak command has built fills it in.
 	Kinds map[string]int64 `json:"kinds,omitempty"`
 	// Unchecked says what should have been checked and was not, why, and what
 	// would mend or accept that. A report with any is never an all-clear.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Notes say what the user chose to leave out (sampling, ignore rules, a baseline), and what else bears on the report.
 	Notes []string `json:"notes,omitempty"`
+	// Build is set as long as the lines of the sites have yet to be chosen.
+	Build *Build `json:"build,omitempty"`
 	// Sites has one entry per line, type, verdict and root, worst first.
 	Sites []Site `json:"sites"`
 	// Pairs are acquires like those of the leaked counts, with the releases that undid
@@ -62,6 +64,8 @@ type Site struct {
 	// Likely is set for a count, which has no handle that pairs an increment
 	// with its decrement: the leak is certain, and the line is the best match.
 	Likely bool `json:"likely,omitempty"`
+	// Keepable is set, in a program that the refleak command has built, for a reference of refcnt or sharedptr.
+	Keepable bool `json:"keepable,omitempty"`
 	// Overdue marks, in a merge of final reports with others, the held sites
 	// of the final ones: they are findings although the merge is not Final.
 	Overdue bool `json:"overdue,omitempty"`
@@ -90,6 +94,8 @@ type Trace struct {
 	// Package and Test name the test that took the references, where known.
 	Package string `json:"package,omitempty"`
 	Test    string `json:"test,omitempty"`
+	// HeldBy says what keeps held or growing references within reach, such as main.registry.sessions[…], where that is known.
+	HeldBy string `json:"held_by,omitempty"`
 	// RootStack is, for an indirect trace under a count, the whole stack of its
 	// root, from which refleak run and test choose the root's line.
 	RootStack []Frame `json:"root_stack,omitempty"`

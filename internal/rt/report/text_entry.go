@@ -65,6 +65,10 @@ func (p *printer) facts(s *Site) {
 	if !UsesMemory(s) {
 		p.line("  ", strings.Join(age, ""))
 	}
+	holders := Holders(s)
+	for _, holder := range holders[:p.shown(len(holders), shownItems)] {
+		p.list("held by", []string{holder})
+	}
 	p.list("test", Tests(s))
 	labels := Labels(s)
 	n := p.shown(len(labels), shownItems)

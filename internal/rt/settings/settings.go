@@ -25,6 +25,8 @@ type Settings struct {
 	LogMisuse bool
 	Ignore    *regexp.Regexp
 	Out       string
+	// Listen is a host and a port, or empty.
+	Listen string
 	// Quarantine is how many bytes -sanitize may spend on holding released memory back.
 	Quarantine int64
 }
@@ -43,7 +45,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Item + ": " + e.Problem.Error() }
 
-var errUnknown = errors.New("the settings are interval, age, depth, sample, misuse, quarantine, ignore and out")
+var errUnknown = errors.New("the settings are interval, age, depth, sample, misuse, quarantine, ignore, out and listen")
 
 // With returns s changed by text, a list such as "interval=30s,sample=100".
 func (s Settings) With(text string) (Settings, *Error) {
@@ -95,10 +97,25 @@ func (s *Settings) set(key, value string, rules *[]string) (err error) {
 		if s.Out = ""; value != "" {
 			s.Out, err = filepath.Abs(value)
 		}
+	case "listen":
+		s.Listen, err = address(value)
 	default:
 		err = errUnknown
 	}
 	return err
+}
+
+// address completes a port that has no host with that of loopback: the reports are for nobody else unless asked.
+func address(value string) (string, error) {
+	colon := strings.LastIndexByte(value, ':')
+	switch _, err := strconv.ParseUint(value[colon+1:], 10, 16); {
+	case value == "":
+	case err != nil:
+		return "", errors.New("want a port such as 6060, or HOST:PORT")
+	case colon <= 0:
+		return "127.0.0.1:" + value[colon+1:], nil
+	}
+	return value, nil
 }
 
 func duration(value string) (time.Duration, error) {

@@ -51,6 +51,9 @@ func check(suspect func(*reference) bool, patience time.Duration) holders {
 	f.resolve(c.where(func(n heapgraph.Node) bool { return suspects[n] }))
 
 	c.keepRemnants(survivors)
+	if suspect != nil {
+		state.names.renew(c)
+	}
 	return f.settle()
 }
 

@@ -1,17 +1,31 @@
 package verdict
 
 import (
+	"slices"
 	"time"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
+// A siteKey says whose references make one trend: a line's, for handles. All the callers of Retain
+// or of a constructor share a line, and those who leak nothing must not be accused, so the rest go by stack.
 type siteKey struct {
 	report.Frame
-	typ string
+	stack callstack.ID
+	typ   string
 }
+
+func trendKeyOf(kind resource.Kind, stack callstack.ID, typ string) siteKey {
+	if kind == resource.Handle {
+		return siteKey{Frame: stack.Site(), typ: typ}
+	}
+	return siteKey{stack: stack, typ: typ}
+}
+
+func (ref *reference) trendKey() siteKey { return trendKeyOf(ref.kind, ref.stack, ref.typ) }
 
 type trends struct {
 	sites map[siteKey]*trend
@@ -23,10 +37,11 @@ func (ts *trends) look(age time.Duration) {
 	type stackKey struct {
 		stack callstack.ID
 		typ   string
+		kind  resource.Kind
 	}
 	byStack := map[stackKey]level{}
 	eachLive(nil, func(ref *reference, _ fate) {
-		key := stackKey{ref.stack, ref.typ}
+		key := stackKey{ref.stack, ref.typ, ref.kind}
 		l := byStack[key]
 		if l.all += ref.count; now-ref.born >= int64(age) {
 			l.old += ref.count
@@ -35,7 +50,7 @@ func (ts *trends) look(age time.Duration) {
 	})
 	bySite := map[siteKey]level{}
 	for k, l := range byStack {
-		key := siteKey{k.stack.Site(), k.typ}
+		key := trendKeyOf(k.kind, k.stack, k.typ)
 		bySite[key] = level{now, bySite[key].old + l.old, bySite[key].all + l.all}
 	}
 	sites := make(map[siteKey]*trend, len(bySite))
@@ -49,21 +64,21 @@ func (ts *trends) look(age time.Duration) {
 }
 
 func (ts *trends) growing(ref *reference) bool {
-	t := ts.sites[siteKey{ref.stack.Site(), ref.typ}]
+	t := ts.sites[ref.trendKey()]
 	return t != nil && t.growing
 }
 
 // refold notes which growing sites have most of their references inside the
 // objects of another.
 func (ts *trends) refold(holders holders) {
-	inside, roots := map[*trend]int64{}, map[*trend]report.Frame{}
+	inside, roots := map[*trend]int64{}, map[*trend]*root{}
 	if len(holders) > 0 {
 		eachLive(holders, func(ref *reference, f fate) {
 			holder := f.holder
-			t := ts.sites[siteKey{ref.stack.Site(), ref.typ}]
-			if holder != nil && holder.stack.Site() != ref.stack.Site() {
+			t := ts.sites[ref.trendKey()]
+			if holder != nil && holder.stack != ref.stack && (ref.kind != resource.Handle || holder.stack.Site() != ref.stack.Site()) {
 				inside[t] += ref.count
-				roots[t] = holder.stack.Site()
+				roots[t] = holder
 			} else {
 				inside[t] -= ref.count
 			}
@@ -71,17 +86,20 @@ func (ts *trends) refold(holders holders) {
 	}
 	for _, t := range ts.sites {
 		if t.root = nil; t.growing && inside[t] > 0 {
-			t.root = new(roots[t])
+			t.root = roots[t]
 		}
 	}
 }
 
 // apply turns a held site into a growing one, or into one that follows from it.
-func (ts *trends) apply(s *report.Site) {
-	switch t := ts.sites[siteKey{s.Frame, s.Type}]; {
+func (ts *trends) apply(s *report.Site, key siteKey) {
+	switch t := ts.sites[key]; {
 	case s.Verdict != report.Held || t == nil || !t.growing:
 	case t.root != nil:
-		s.Verdict, s.Root = report.Indirect, new(*t.root)
+		s.Verdict, s.Root, s.Traces[0].HeldBy = report.Indirect, new(t.root.stack.Site()), ""
+		if t.root.counted {
+			s.Traces[0].RootStack = slices.Clone(t.root.stack.Frames())
+		}
 	default:
 		s.Verdict = report.Growing
 	}

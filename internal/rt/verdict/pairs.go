@@ -11,13 +11,37 @@ import (
 
 // eachPair is eachLive for the pairs.
 func eachPair(f func(*reference, fate)) {
-	live.EachPair(func(p *live.OpenPair) {
-		end := fate{verdict: report.Held}
-		if p.Lost {
-			end.verdict = report.Lost
+	live.EachPair(func(p *live.OpenPair) { f(pairReference(p)) })
+}
+
+func pairReference(p *live.OpenPair) (*reference, fate) {
+	end := fate{verdict: report.Held}
+	if p.Lost {
+		end.verdict = report.Lost
+	}
+	return &reference{kind: resource.Pair, stack: p.Stack, typ: p.Type, count: p.Count, bytes: p.Bytes, born: p.Born, labels: p.Labels}, end
+}
+
+// checkRunning is check for a program that goes on, with its pairs. They share the counts' collection, if those need one.
+func checkRunning() {
+	before, open := goruntime.Collections(), anyOpenPair()
+	live.WeakenItems(false)
+	state.trends.refold(check(state.trends.growing, finalizerPatience))
+	if open {
+		if goruntime.Collections() == before {
+			runtime.GC()
 		}
-		f(&reference{kind: resource.Pair, stack: p.Stack, typ: p.Type, count: p.Count, bytes: p.Bytes, born: p.Born, labels: p.Labels}, end)
-	})
+		settleLostPairs()
+		live.ExcusePairs(false)
+	}
+}
+
+func settleLostPairs() {
+	for _, p := range live.TakeLostPairs(func() bool { return goruntime.AwaitCleanups(finalizerPatience) }) {
+		ref, end := pairReference(&p)
+		state.settled.add(ref, end, 0)
+		state.fresh.add(ref, end, 0)
+	}
 }
 
 func anyOpenPair() (open bool) {
@@ -38,7 +62,8 @@ func settlePairs() {
 		}
 	}
 	if anyOpenPair() {
-		live.ExcusePairs()
+		settleLostPairs()
+		live.ExcusePairs(true)
 	}
 }
 

@@ -17,26 +17,47 @@ func Look(age time.Duration) {
 }
 
 // Patrol is the check of a program that is still running. It returns what no
-// earlier patrol has: the references that have died since, and the sites that
-// have begun to grow.
+// earlier patrol has: the references that have died since, the sites that
+// have begun to grow, and the lines of new misuses.
 func Patrol() report.Report {
 	state.Lock()
 	defer state.Unlock()
-	state.trends.refold(check(state.trends.growing, finalizerPatience))
+	begun := state.trends.takeUnannounced()
+	if len(begun) > 0 {
+		state.names.restUntil = 0
+	}
+	checkRunning()
 
 	now := goruntime.Nanotime()
 	groups := state.fresh.all()
 	state.fresh = newTally()
-	if begun := state.trends.takeUnannounced(); len(begun) > 0 {
+	if len(begun) > 0 {
 		growing := newTally()
 		eachLive(nil, func(ref *reference, _ fate) {
-			if begun[siteKey{ref.stack.Site(), ref.typ}] {
+			if begun[ref.trendKey()] {
 				growing.add(ref, fate{verdict: report.Held}, now)
 			}
 		})
 		groups = slices.Concat(groups, growing.all())
 	}
-	return assemble(groups, nil, now)
+	news := report.Present(assemble(groups, nil, now))
+	news.Sites = slices.DeleteFunc(news.Sites, func(s report.Site) bool {
+		key := report.KeyOf(&s)
+		known := state.announced[key]
+		if !s.Verdict.IsLive() {
+			state.announced[key] = true
+		}
+		return known
+	})
+	return news
+}
+
+// Refresh brings the verdicts of a running program up to date. What it finds is still news to the next patrol.
+func Refresh() {
+	state.Lock()
+	defer state.Unlock()
+	state.names.restUntil = 0
+	checkRunning()
 }
 
 func (ts *trends) takeUnannounced() map[siteKey]bool {

@@ -50,7 +50,7 @@ func build(scope Scope, holders holders) report.Report {
 
 func assemble(groups []*group, scope Scope, now int64) report.Report {
 	r := report.Report{Time: time.Now(), Program: program(), Process: report.ThisProcess(), Tracked: live.Taken()}
-	r.Started, r.Checked = report.ThisStart(), state.checked
+	r.Started, r.Checked, r.Build = report.ThisStart(), state.checked, thisBuild()
 	sites := make([]report.Site, 0, len(groups))
 	var ignored, unsure int64
 	for _, g := range groups {
@@ -62,13 +62,16 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 			unsure += g.count
 		default:
 			site := g.site(now)
-			state.trends.apply(&site)
+			state.trends.apply(&site, trendKeyOf(g.kind, g.stack, g.typ))
 			sites = append(sites, site)
 		}
 	}
 	r.Sites = report.Group(append(sites, excessSites(live.Excesses())...))
 
 	notePairs(&r)
+	if r.Build != nil {
+		r.Kinds = live.TakenByKind()
+	}
 	if amend := amendment.Load(); amend != nil && scope == nil {
 		(*amend)(&r)
 	}
@@ -109,6 +112,10 @@ func (g *group) site(now int64) report.Site {
 		trace.RootStack = slices.Clone(g.root.stack.Frames())
 	}
 	site := report.Site{Frame: trace.Stack[0], Type: g.typ, Kind: g.kind.Word(), Verdict: g.verdict, Likely: g.kind == resource.Count, Traces: []report.Trace{trace}}
+	site.Keepable = thisBuild() != nil && (g.kind == resource.Handle || g.kind == resource.Count && g.history != nil && g.history.Field == nil)
+	if g.verdict == report.Held {
+		site.Traces[0].HeldBy = state.names.byStack[g.stack]
+	}
 	if g.verdict == report.Indirect {
 		site.Root = new(g.root.stack.Site())
 	}

@@ -36,9 +36,9 @@ func Sweep() {
 
 var sweeper struct {
 	sync.Mutex
-	bait    runtime.Cleanup
-	stopped bool
-	busy    atomic.Bool
+	bait            runtime.Cleanup
+	stopped         bool
+	busy, forMemory atomic.Bool
 
 	// These are as of the end of the last sweep.
 	collections, heap uint64
@@ -55,6 +55,9 @@ func FollowCollections() {
 	}
 }
 
+// SweepOnlyForMemory is for a program with a periodic check, which does the rest.
+func SweepOnlyForMemory() { sweeper.forMemory.Store(true) }
+
 func collected() {
 	const headroom, restFactor = 16 << 20, 20
 	FollowCollections()
@@ -62,7 +65,7 @@ func collected() {
 	if !sweeper.busy.CompareAndSwap(false, true) {
 		return
 	}
-	due := goruntime.Nanotime() > sweeper.restUntil || goruntime.LiveHeap() > 2*sweeper.heap+headroom
+	due := !sweeper.forMemory.Load() && goruntime.Nanotime() > sweeper.restUntil || goruntime.LiveHeap() > 2*sweeper.heap+headroom
 	if !due || goruntime.Collections() == sweeper.collections || !live.HoldsObjects() {
 		sweeper.busy.Store(false)
 		return
@@ -85,7 +88,7 @@ func collected() {
 	}()
 }
 
-// Last is Final for a program that is exiting. It first lets other goroutines,
+// Last is Final, left raw, for a program that is exiting. It first lets other goroutines,
 // finalizers and cleanups give up what they are about to.
 func Last() report.Report {
 	r := settled()
@@ -107,7 +110,7 @@ func settled() report.Report {
 	const rounds = 5
 	for round := 1; ; round++ {
 		before := goruntime.CleanupsRun()
-		r := Final(nil)
+		r := final(nil)
 		if round == rounds || !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
 			return r
 		}

@@ -2,8 +2,6 @@ package verdict
 
 import (
 	"slices"
-
-	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // A site is growing when it keeps setting records, in its old references and
@@ -25,7 +23,7 @@ type trend struct {
 	records            []level
 	growing, announced bool
 	// root is set if the site grows only because that one's objects hold it.
-	root *report.Frame
+	root *root
 }
 
 func (t *trend) observe(l level) {

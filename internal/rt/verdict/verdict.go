@@ -22,6 +22,9 @@ var state = struct {
 	fresh    *tally
 	remnants map[any]*root
 	trends   trends
+	names    holderNames
+	// announced has the misuses that a patrol has returned.
+	announced map[report.Key]bool
 	// These are as of the last check: whether its heap graph was, and whether anything was kept.
 	truncated, blind, keeping bool
 	// exiting is set once only the last report is to come.
@@ -29,7 +32,7 @@ var state = struct {
 	checked time.Time // when the last check began
 	// excused has the tests that took what was inside something kept at the last check.
 	excused map[Test]bool
-}{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}}
+}{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}, announced: map[report.Key]bool{}}
 
 // finalizerPatience is how long a check waits for the next of the program's finalizers to end.
 const finalizerPatience = time.Second
@@ -41,7 +44,7 @@ func (s Scope) has(t Test) bool { return s == nil || s(t) }
 
 // Live returns the number of references that a snapshot would list.
 func Live() int64 {
-	if ignoring() {
+	if ignoring() || thisBuild() != nil {
 		return Snapshot(nil).Count()
 	}
 	state.Lock()
@@ -58,7 +61,7 @@ func Live() int64 {
 func Snapshot(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
-	return build(scope, nil)
+	return report.Present(build(scope, nil))
 }
 
 // anyExcused reports whether a snapshot leaves out a reference in scope only
@@ -76,10 +79,13 @@ func anyExcused(scope Scope) bool {
 
 // Final collects garbage, and reports as at a moment when everything in scope
 // should have been put.
-func Final(scope Scope) report.Report {
+func Final(scope Scope) report.Report { return report.Present(final(scope)) }
+
+func final(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
 	settlePairs()
+	state.names.restUntil = 0
 	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }, finalizerPatience))
 	r.Final = true
 	return r

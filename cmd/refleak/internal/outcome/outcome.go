@@ -1,4 +1,5 @@
 // Package outcome makes one report of a run: of the messages that its programs hand over, and of what its build has noted.
+// It does the same for the snapshots of a program that was built to run by itself.
 package outcome
 
 import (
@@ -7,7 +8,6 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame"
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
-	"github.com/refleak/refleak/cmd/refleak/internal/build/launch"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/merge"
 	"github.com/refleak/refleak/internal/rt/handoff"
@@ -31,8 +31,8 @@ type Options struct {
 	// Children takes in the processes that the programs start.
 	Children bool
 	// Dirs has the folder of each package, for a build with -trimpath.
-	Dirs     map[string]string
-	Nearness func(importPath string) launch.Nearness
+	Dirs  map[string]string
+	Scope toolexec.Scope
 	// List lists the build's packages. It is called only if a count is left.
 	List source.Lister
 }
@@ -52,7 +52,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 			continue
 		}
 		if m.Existing && !options.Fixtures {
-			fixtures += dropFixtures(m.Report)
+			fixtures += report.DropFixtures(m.Report)
 		}
 		untrim(m.Report, options.Dirs)
 		eachFrame(m.Report, func(f *report.Frame) { chooser.Expect(*f) })
@@ -70,16 +70,16 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 		}
 		sum.Add(r)
 	}
-	o.Report = withoutFarAffairs(sum.Report(), options.Nearness)
+	o.Report = report.WithoutFarAffairs(sum.Report(), func(path string) bool { return options.Scope.Of(path) == toolexec.Far })
 	chooser.Rank(o.Report.Sites)
 
 	o.Report.Notes = append(o.Report.Notes, chooser.Notes()...)
-	discountFarPools(&o.Report, programs, options.Nearness)
-	o.noteGaps(programs, options.Nearness)
-	o.noteEndings(programs, messages)
-	if fixtures > 0 {
-		o.Report.Notes = append(o.Report.Notes, "fixtures made during package init or by a sync.Once still hold "+report.Plural(fixtures, "reference")+"; -fixtures reports them")
+	if !options.Scope.UsesPools(programs...) {
+		report.DiscountPools(&o.Report)
 	}
+	o.noteGaps(programs, options.Scope)
+	o.noteEndings(programs, messages)
+	o.Report.Notes = append(o.Report.Notes, report.FixturesNote(fixtures)...)
 	return o
 }
 

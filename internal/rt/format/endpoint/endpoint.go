@@ -24,7 +24,7 @@ const chartPoints = 120
 type Handler struct {
 	// Off says why nothing is tracked, if nothing can be. The functions are then not called.
 	Off string
-	// Snapshot returns the report as it stands, and Check brings its verdicts up to date.
+	// Snapshot returns the report as it stands, which may be raw, and Check brings its verdicts up to date.
 	Snapshot func() report.Report
 	Check    func()
 
@@ -111,7 +111,12 @@ func (h *Handler) serveReport(w http.ResponseWriter, r *http.Request, format str
 			refusal = "A check was asked for a moment ago. Try again in " + seconds + " s."
 		}
 	}
-	now := h.Snapshot()
+	raw := h.Snapshot()
+	if contentTypes[format] == contentTypes["pprof"] {
+		w.Header().Set("Content-Disposition", `attachment; filename="refleak.pb.gz"`)
+		return snapshot.Write(w, raw)
+	}
+	now := report.Present(raw)
 	switch format {
 	case "text":
 		now.Unchecked = report.Unchecked(now)
@@ -122,11 +127,8 @@ func (h *Handler) serveReport(w http.ResponseWriter, r *http.Request, format str
 		return h.exporter.Write(w, now)
 	case "html":
 		return livePage(r, refusal).Write(w, now, h.timelineUpTo(now))
-	case pageData:
-		return htmlreport.WriteData(w, now, h.timelineUpTo(now))
 	}
-	w.Header().Set("Content-Disposition", `attachment; filename="refleak.pb.gz"`)
-	return snapshot.Write(w, now)
+	return htmlreport.WriteData(w, now, h.timelineUpTo(now))
 }
 
 func (h *Handler) timelineUpTo(now report.Report) *htmlreport.Timeline {

@@ -2,7 +2,11 @@
 // back without loss. docs/snapshots.md describes the format.
 package snapshot
 
-import "time"
+import (
+	"time"
+
+	"github.com/refleak/refleak/internal/rt/report"
+)
 
 // version is the format that Write writes, and the newest that Read reads.
 const version = 2
@@ -32,6 +36,7 @@ type header struct {
 	Checked   time.Time `json:"checked,omitzero"`
 
 	Kinds map[string]int64 `json:"kinds,omitempty"`
+	Build *report.Build    `json:"build,omitempty"`
 }
 
 const (
@@ -52,15 +57,17 @@ const (
 	verdictLabel = ownPrefix + "verdict"
 	packageLabel = ownPrefix + "package"
 	testLabel    = ownPrefix + "test"
+	heldByLabel  = ownPrefix + "held_by"
 	// escapedLabel goes before a user's key that starts with ownPrefix.
 	escapedLabel = ownPrefix + "label_"
 	// emptyLabel lists the user's keys whose value is empty, which pprof cannot store.
 	emptyLabel = ownPrefix + "empty"
 
-	ageLabel     = ownPrefix + "age"
-	likelyLabel  = ownPrefix + "likely"
-	overdueLabel = ownPrefix + "overdue"
-	droppedLabel = ownPrefix + "dropped"
+	ageLabel      = ownPrefix + "age"
+	likelyLabel   = ownPrefix + "likely"
+	overdueLabel  = ownPrefix + "overdue"
+	keepableLabel = ownPrefix + "keepable"
+	droppedLabel  = ownPrefix + "dropped"
 	// partsLabel is the number of a list in the partTable.
 	partsLabel = ownPrefix + "parts"
 

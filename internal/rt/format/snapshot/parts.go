@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type partTable struct {
 	Stacks [][]int `json:"stacks"`
 	// Lists are what samples refer to, counting from 1.
 	Lists [][]part `json:"lists"`
+	// Pairs are those of the report: two indexes into Stacks, and a count.
+	Pairs [][3]int64 `json:"pairs,omitempty"`
 	// Evidence is what the parts of that kind refer to, in place of a stack.
 	Evidence []evidence `json:"evidence,omitempty"`
 }
@@ -110,22 +113,42 @@ func (t *partTable) restore(s *report.Site, n int64, budget *frameBudget) error 
 			t.Evidence[at].restore(&s.Traces[0])
 			continue
 		}
-		if at < 0 || at >= int64(len(t.Stacks)) {
-			return errNoSuchPart
-		}
-		stack, err := budget.take(len(t.Stacks[at]))
+		stack, err := t.frames(at, budget)
 		if err != nil {
 			return err
-		}
-		for i, frame := range t.Stacks[at] {
-			if frame < 0 || frame >= len(t.Frames) {
-				return errNoSuchPart
-			}
-			stack[i] = t.Frames[frame]
 		}
 		attach(s, kind, stack, delta)
 	}
 	return nil
+}
+
+func (t *partTable) frames(at int64, budget *frameBudget) ([]report.Frame, error) {
+	if at < 0 || at >= int64(len(t.Stacks)) {
+		return nil, errNoSuchPart
+	}
+	stack, err := budget.take(len(t.Stacks[at]))
+	if err != nil {
+		return nil, err
+	}
+	for i, frame := range t.Stacks[at] {
+		if frame < 0 || frame >= len(t.Frames) {
+			return nil, errNoSuchPart
+		}
+		stack[i] = t.Frames[frame]
+	}
+	return stack, nil
+}
+
+func (t *partTable) pairs(budget *frameBudget) (pairs []report.Pair, err error) {
+	for _, p := range t.Pairs {
+		acquire, err1 := t.frames(p[0], budget)
+		release, err2 := t.frames(p[1], budget)
+		if err := cmp.Or(err1, err2); err != nil {
+			return nil, err
+		}
+		pairs = append(pairs, report.Pair{Acquire: acquire, Release: release, Count: p[2]})
+	}
+	return pairs, nil
 }
 
 func attach(s *report.Site, kind int64, stack []report.Frame, delta int64) {

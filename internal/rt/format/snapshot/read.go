@@ -27,7 +27,15 @@ func (p *Profile) Report() (report.Report, error) {
 	if err != nil {
 		return report.Report{}, err
 	}
-	sites, err := readSites(p)
+	var sites []report.Site
+	var budget frameBudget
+	parts, err := readParts(p.Comments)
+	if err == nil {
+		sites, err = readSites(p, parts, &budget)
+	}
+	if err == nil && parts != nil {
+		result.Pairs, err = parts.pairs(&budget)
+	}
 	if err != nil {
 		return report.Report{}, fmt.Errorf("the snapshot is damaged: %w", err)
 	}
@@ -60,7 +68,7 @@ func readHeader(p *Profile) (report.Report, error) {
 			r.Started, r.Checked = time.Time{}, time.Time{}
 		default:
 			r.Program, r.Process, r.Final, found = h.Program, h.Process, h.Final, true
-			r.Started, r.Checked = h.Started, h.Checked
+			r.Started, r.Checked, r.Build = h.Started, h.Checked, h.Build
 		}
 		r.Merged = append(r.Merged, h.Merged...)
 		r.Packages, r.Repeats = append(r.Packages, h.Packages...), max(r.Repeats, h.Repeats)
@@ -92,13 +100,8 @@ func readParts(comments []string) (table *partTable, err error) {
 }
 
 // readSites returns a site for each trace.
-func readSites(p *Profile) ([]report.Site, error) {
+func readSites(p *Profile, parts *partTable, budget *frameBudget) ([]report.Site, error) {
 	sites := make([]report.Site, 0, len(p.Sample))
-	parts, err := readParts(p.Comments)
-	if err != nil {
-		return nil, err
-	}
-	var budget frameBudget
 	for _, sample := range p.Sample {
 		stack, err := budget.take(len(sample.Location))
 		if err != nil {
@@ -119,7 +122,7 @@ func readSites(p *Profile) ([]report.Site, error) {
 		}
 		site, err := readSite(sample, stack)
 		if n := number(sample, partsLabel); err == nil && n != 0 && parts != nil {
-			err = parts.restore(&site, n, &budget)
+			err = parts.restore(&site, n, budget)
 		}
 		if err != nil {
 			return nil, err
@@ -131,8 +134,9 @@ func readSites(p *Profile) ([]report.Site, error) {
 
 func readSite(sample *Sample, stack []report.Frame) (report.Site, error) {
 	s := report.Site{
-		Likely:  number(sample, likelyLabel) != 0,
-		Overdue: number(sample, overdueLabel) != 0,
+		Likely:   number(sample, likelyLabel) != 0,
+		Keepable: number(sample, keepableLabel) != 0,
+		Overdue:  number(sample, overdueLabel) != 0,
 		Traces: []report.Trace{{
 			Stack:   stack,
 			Count:   sample.Value[0],
@@ -160,6 +164,8 @@ func readSite(sample *Sample, stack []report.Frame) (report.Site, error) {
 			t.Package = values[0]
 		case testLabel:
 			t.Test = values[0]
+		case heldByLabel:
+			t.HeldBy = values[0]
 		case emptyLabel:
 			for _, key := range values {
 				label(key, "")

@@ -15,7 +15,7 @@ func Write(w io.Writer, r report.Report) error {
 	head, err := json.Marshal(header{
 		Packages: r.Packages, Repeats: r.Repeats,
 		Version: version, Program: r.Program, Process: r.Process, Merged: r.Merged, Final: r.Final, Tracked: r.Tracked,
-		Unchecked: r.Unchecked, Started: r.Started, Checked: r.Checked, Kinds: r.Kinds,
+		Unchecked: r.Unchecked, Started: r.Started, Checked: r.Checked, Kinds: r.Kinds, Build: r.Build,
 	})
 	if err != nil {
 		return err
@@ -37,7 +37,10 @@ func Write(w io.Writer, r report.Report) error {
 			b.addTrace(s, &s.Traces[j], report.IsFinding(&r, s))
 		}
 	}
-	if len(b.parts.Lists) > 0 {
+	for _, p := range r.Pairs {
+		b.parts.Pairs = append(b.parts.Pairs, [3]int64{b.parts.stack(p.Acquire), b.parts.stack(p.Release), p.Count})
+	}
+	if len(b.parts.Lists)+len(b.parts.Pairs) > 0 {
 		parts, err := json.Marshal(b.parts.partTable)
 		if err != nil {
 			return err
@@ -71,6 +74,9 @@ func (b *builder) addTrace(s *report.Site, t *report.Trace, leaked bool) {
 	if s.Likely {
 		setNumber(sample, likelyLabel, 1)
 	}
+	if s.Keepable {
+		setNumber(sample, keepableLabel, 1)
+	}
 	if s.Overdue {
 		setNumber(sample, overdueLabel, 1)
 	}
@@ -89,6 +95,7 @@ func stringLabels(s *report.Site, t *report.Trace) map[string][]string {
 	set(verdictLabel, string(s.Verdict))
 	set(packageLabel, t.Package)
 	set(testLabel, t.Test)
+	set(heldByLabel, t.HeldBy)
 	for key, value := range t.Labels {
 		switch {
 		case value == "":

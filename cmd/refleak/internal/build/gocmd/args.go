@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// An Invocation is a parsed command line of go run or go test.
+// An Invocation is a parsed command line of go run, build or test.
 type Invocation struct {
 	Flags    Flags
 	Packages []string
@@ -31,14 +31,8 @@ var errUnknownFlag = errors.New("flag provided but not defined")
 // ParseRun reads the arguments of go run. Flags that own defines are set there.
 func ParseRun(args []string, own *flag.FlagSet) (*Invocation, error) {
 	p := parser{own: own, args: args, switches: buildSwitches, options: buildOptions}
-	for len(p.args) > 0 && isFlag(p.args[0]) {
-		if p.args[0] == "--" {
-			p.args = p.args[1:]
-			break
-		}
-		if err := p.flag(); err != nil {
-			return nil, err
-		}
+	if err := p.leadingFlags(); err != nil {
+		return nil, err
 	}
 	if len(p.args) == 0 {
 		return nil, errors.New("no package to run; try 'refleak run .'")
@@ -50,6 +44,31 @@ func ParseRun(args []string, own *flag.FlagSet) (*Invocation, error) {
 	n = max(n, 1)
 	p.Packages, p.Rest = p.args[:n], p.args[n:]
 	return &p.Invocation, nil
+}
+
+// ParseBuild reads the arguments of go build. Flags that own defines are set there.
+func ParseBuild(args []string, own *flag.FlagSet) (*Invocation, error) {
+	p := parser{own: own, args: args, switches: buildSwitches, options: append(slices.Clip(buildOptions), "o")}
+	err := p.leadingFlags()
+	if i := slices.IndexFunc(p.args, isFlag); err == nil && i >= 0 {
+		err = fmt.Errorf("flags go before the packages, as for go build: %s", p.args[i])
+	}
+	p.Packages = p.args
+	return &p.Invocation, err
+}
+
+// leadingFlags consumes the flags up to the first other argument.
+func (p *parser) leadingFlags() error {
+	for len(p.args) > 0 && isFlag(p.args[0]) {
+		if p.args[0] == "--" {
+			p.args = p.args[1:]
+			break
+		}
+		if err := p.flag(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ParseTest reads the arguments of go test, by its rules: known flags may

@@ -38,6 +38,10 @@ type Facts struct {
 	Pairs *convention.PairFacts `json:",omitempty"`
 	// UsesPools says that the package calls a sync.Pool, and UsesCHeap that its program must be linked with cheap.c.
 	UsesPools, UsesCHeap bool `json:",omitempty"`
+	// Relays names the functions that change a count for their caller.
+	Relays []string `json:",omitempty"`
+	// Variables is the name under which the package lists those, if it does.
+	Variables string `json:",omitempty"`
 }
 
 // MayChange reports, from syntax alone, whether Rewrite may have work to do in a package that imports no counter.
@@ -84,6 +88,8 @@ type Result struct {
 	Declarations []byte
 	// CgoDeclarations is one more, or nil. Its name must start with _cgo_.
 	CgoDeclarations []byte
+	// List is the file of ListVariables, or nil. It comes last.
+	List []byte
 }
 
 // Rewrite instruments the counts that pkg changes. Hook is the import path of package hook.
@@ -149,6 +155,7 @@ func (p *packageRewriter) findCounters() {
 	}
 	if len(counters.All) > 0 {
 		p.set, p.counters, p.facts.Types, p.facts.Counters = set, counters, set.Exported(), counters.All
+		p.facts.Relays = p.relays()
 		p.findLoans()
 	}
 }

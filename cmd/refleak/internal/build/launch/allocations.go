@@ -58,7 +58,7 @@ func (s *Session) measureUntracked(pkg, test string) map[string]float64 {
 	}
 
 	measured := map[string]float64{}
-	plain, err := prepare(invocation, Options{Scope: Scope{"none"}}, true, handoff.Tag)
+	plain, err := prepare(invocation, Options{Purpose: ToTest, Scope: Scope{"none"}}, handoff.Tag)
 	if err != nil {
 		return measured
 	}

@@ -20,12 +20,12 @@ type memo string
 // memoLife is well short of the five days after which the go command trims what it has not used.
 const memoLife = 24 * time.Hour
 
-func memoFor(dir string, env gocmd.Env, flags gocmd.Flags) memo {
+func memoFor(dir string, env gocmd.Env, flags gocmd.Flags, paths ...string) memo {
 	// Neither a development toolchain nor the user's wrapper has a version to go by.
 	if _, wrapped := flags.Last("toolexec"); wrapped || !version.IsValid(env["GOVERSION"]) || strings.Contains(env["GOVERSION"], "devel") {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", env, flags))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", env, flags, paths))
 	return memo(filepath.Join(dir, "builds", fmt.Sprintf("%.12x.json", sum)))
 }
 

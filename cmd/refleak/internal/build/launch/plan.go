@@ -12,24 +12,33 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // instrument adds the flags that send the packages in scope through the rewriter.
-func (s *Session) instrument(scope Scope, self executable, t tracker) error {
+func (s *Session) instrument(self executable, t tracker) error {
 	var err error
-	if s.inScope, err = scope.choose(s.packages); err != nil {
+	if s.inScope, err = s.options.Scope.choose(s.packages); err != nil {
 		return err
 	}
 	plan := toolexec.Plan{
 		Sanitizer: s.sanitizer, Hook: hookPath, Probe: probePath, Archives: t.Archives, Log: s.log, Live: privateModule + "/internal/rt/live",
 		Mailbox: string(s.mailbox), Handoffs: []string{privateModule + "/internal/rt/handoff", ownModule + "/internal/rt/handoff"},
 	}
+	plan.Entry, plan.Scope, plan.Joined = s.entry(), s.inScope, s.library.joined
+	plan.Build, plan.BuildVariable = s.describe(), privateModule+"/internal/rt/verdict.linkedBuild"
+	if s.options.Purpose == ToDeploy {
+		plan.Mailbox = ""
+	}
+	if s.library.apart && plan.Entry == servicePath {
+		plan.Rival, plan.RivalVariable = trackerPath, privateModule+"/internal/rt/settings.linkedBeside"
+	}
 	next, _ := s.given.Last("toolexec")
 	if plan.Next, err = gocmd.Split(next); err != nil {
 		return fmt.Errorf("-toolexec: %w", err)
 	}
 	key := sha256.New()
-	fmt.Fprintln(key, self.sum, t.BuildID)
+	fmt.Fprintln(key, self.sum, t.BuildID, plan.Joined != nil)
 	if plan.Conventions, err = s.conventions(key); err != nil {
 		return err
 	}
@@ -37,15 +46,36 @@ func (s *Session) instrument(scope Scope, self executable, t tracker) error {
 	marker := toolexec.Marker(fmt.Sprintf("%.12x", key.Sum(nil)))
 	s.added = append(s.added, wrapper)
 	s.added = append(s.added, s.given.Extend("gcflags", s.packages, func(p *gocmd.Package) string {
-		switch {
-		case s.inScope[p.ImportPath] != Excluded:
-			return marker
-		case !p.DepOnly && !p.Standard: // its program still has to report
-			return marker + "-entry"
+		var mark string
+		switch near := s.inScope[p.ImportPath]; {
+		case near == toolexec.Own:
+			mark = marker + "-own" // all its variables are listed
+		case near != toolexec.Excluded:
+			mark = marker
+		case !p.DepOnly && !p.Standard, s.library.recompiles(p), p.ImportPath == plan.Rival: // it still has to link the tracker in
+			mark = marker + "-entry"
 		}
-		return ""
+		// The go command links again only if something that it knows of has changed.
+		if mark != "" && !p.DepOnly && plan.Entry == servicePath {
+			mark += fmt.Sprintf("-%08x", crc32.ChecksumIEEE(fmt.Append(nil, s.options, s.inScope)))
+		}
+		return mark
 	})...)
 	return err
+}
+
+// describe returns what every program of the build is to know of it.
+func (s *Session) describe() report.Build {
+	tags, _ := s.added.Last("tags")
+	return report.Build{Fixtures: s.options.Fixtures, Unchecked: s.Unchecked(), Tags: tags, GOOS: s.env["GOOS"], GOARCH: s.env["GOARCH"]}
+}
+
+// Unchecked says what the reports that the programs make themselves will lack.
+func (s *Session) Unchecked() []string {
+	if s.library.apart {
+		return []string{"the references of refcnt and sharedptr are only logged, and leakhttp sees no others, since " + twoTrackers}
+	}
+	return nil
 }
 
 // conventions checks the conventions files that apply, adds their content to
@@ -71,7 +101,7 @@ func (s *Session) conventions(key io.Writer) (map[string][]string, error) {
 	}
 	main, err := load(".")
 	for _, p := range s.packages {
-		if err == nil && s.inScope[p.ImportPath] != Excluded {
+		if err == nil && s.inScope[p.ImportPath] != toolexec.Excluded {
 			var own []string
 			if p.Module != nil && p.Module.Dir != "" {
 				own, err = load(p.Module.Dir)

@@ -17,25 +17,40 @@ import (
 // graphFlags are those that change which packages a build has.
 var graphFlags = []string{"asan", "mod", "modfile", "msan", "overlay", "race"}
 
-// Options say what to track.
+// A Purpose is what a build is for.
+type Purpose uint8
+
+const (
+	// ToRun and ToTest programs hand their last report to this command.
+	ToRun Purpose = iota
+	ToTest
+	// ToDeploy programs run by themselves.
+	ToDeploy
+)
+
+// Options are the choices that go into a binary.
 type Options struct {
-	Scope Scope
+	Purpose Purpose
+	Scope   Scope
 	// Sanitize asks for uses of released memory to be found too.
 	Sanitize bool
+	// Fixtures has the program report those too.
+	Fixtures bool
 }
 
 // Prepare plans the build of the invocation's packages, or of their tests.
-func Prepare(invocation *gocmd.Invocation, options Options, tests bool) (*Session, error) {
-	return prepare(invocation, options, tests, "refleak", handoff.Tag)
+func Prepare(invocation *gocmd.Invocation, options Options) (*Session, error) {
+	return prepare(invocation, options, "refleak", handoff.Tag)
 }
 
-func prepare(invocation *gocmd.Invocation, options Options, tests bool, tags ...string) (_ *Session, err error) {
+func prepare(invocation *gocmd.Invocation, options Options, tags ...string) (_ *Session, err error) {
+	tests := options.Purpose == ToTest
 	// Listing takes longest, so it starts on the guess that no go.env file sets GOFLAGS.
 	guess := os.Getenv("GOFLAGS")
 	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests, tags) })
 	identified := inBackground(identify)
 
-	s := &Session{invocation: invocation}
+	s := &Session{invocation: invocation, options: options}
 	if s.env, err = gocmd.ReadEnv(); err != nil {
 		return nil, err
 	}
@@ -69,11 +84,15 @@ func prepare(invocation *gocmd.Invocation, options Options, tests bool, tags ...
 		packages, _ := listed() // the error is dealt with below
 		flags = append(flags, standardCoverage(s.given, packages)...)
 	}
-	private, trackerErr := s.buildTracker(flags)
+	private, trackerErr := s.buildTracker(flags, probePath)
 	self, selfErr := identified()
 	s.packages, err = listed()
-	if err = cmp.Or(err, trackerErr, selfErr); err == nil {
-		err = s.instrument(options.Scope, self, private)
+	if err = cmp.Or(err, trackerErr, selfErr); err != nil {
+		return nil, err
+	}
+	s.library = libraryIn(s.packages)
+	if private, err = s.completeTracker(private, flags); err == nil {
+		err = s.instrument(self, private)
 	}
 	if err != nil {
 		return nil, err

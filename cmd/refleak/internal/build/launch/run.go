@@ -3,7 +3,6 @@ package launch
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -28,12 +27,8 @@ func (s *Session) Run() (int, error) {
 	if _, set := s.given.Last("buildvcs"); !set {
 		flags = append(flags, gocmd.Flag{Name: "buildvcs", Value: "false"}) // as go run has it
 	}
-	build := s.goCommand("build", flags, s.invocation.Packages...)
-	build.Stdout, build.Stderr = os.Stdout, os.Stderr
-	if status, err := s.supervise(build); err != nil {
+	if err := s.build(flags); err != nil {
 		return 0, err
-	} else if status != 0 {
-		return 0, errBuild
 	}
 
 	runner, _ := s.given.Last("exec")

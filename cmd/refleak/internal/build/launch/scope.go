@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 )
 
 // A Scope chooses the packages whose counts are instrumented. It is a
@@ -27,30 +28,14 @@ func (s *Scope) Set(list string) error {
 	return nil
 }
 
-// A Nearness is how much a package is the user's concern.
-type Nearness uint8
-
-const (
-	// Excluded packages are not instrumented.
-	Excluded Nearness = iota
-	// Far ones are of modules that only dependencies import. What they do with their own counts, among themselves, is their affair.
-	Far
-	// Near ones are of the modules that the main modules import, or have been asked for.
-	Near
-	// Imported ones are those of them that a main module's packages import.
-	Imported
-	// Own ones are of a main module.
-	Own
-)
-
 // choose returns the nearness of each package, by import path.
-func (s Scope) choose(all []*gocmd.Package) (map[string]Nearness, error) {
-	chosen := map[string]Nearness{}
+func (s Scope) choose(all []*gocmd.Package) (toolexec.Scope, error) {
+	chosen := toolexec.Scope{}
 	if len(s) == 0 || strings.ContainsAny(s[0][:1], "+-") {
 		s = slices.Concat(Scope{"main", "direct"}, s)
 		for _, p := range all {
 			if canInstrument(p) {
-				chosen[p.ImportPath] = Far
+				chosen[p.ImportPath] = toolexec.Far
 			}
 		}
 	}
@@ -68,13 +53,13 @@ func (s Scope) choose(all []*gocmd.Package) (map[string]Nearness, error) {
 			}
 			switch matched = true; {
 			case item[0] == '-':
-				chosen[p.ImportPath] = Excluded
+				chosen[p.ImportPath] = toolexec.Excluded
 			case main[moduleOf(p)]:
-				chosen[p.ImportPath] = Own
+				chosen[p.ImportPath] = toolexec.Own
 			case imported[p.ImportPath]:
-				chosen[p.ImportPath] = Imported
+				chosen[p.ImportPath] = toolexec.Imported
 			default:
-				chosen[p.ImportPath] = Near
+				chosen[p.ImportPath] = toolexec.Near
 			}
 		}
 		if !matched && !isWord && item[0] != '-' {

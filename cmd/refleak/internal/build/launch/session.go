@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
@@ -23,7 +22,9 @@ type Session struct {
 	dir          string
 	mailbox      handoff.Mailbox
 	log          toolexec.Log
-	inScope      map[string]Nearness
+	inScope      toolexec.Scope
+	options      Options
+	library      library
 	// sanitizer is the import path of that package under -sanitize, and otherwise empty.
 	sanitizer string
 }
@@ -40,8 +41,8 @@ func (s *Session) Programs() []toolexec.Program {
 	return programs
 }
 
-// Nearness returns that of the package at the import path.
-func (s *Session) Nearness(path string) Nearness { return s.inScope[strings.TrimSuffix(path, "_test")] }
+// Scope returns how near each package is.
+func (s *Session) Scope() toolexec.Scope { return s.inScope }
 
 // TrimmedDirs returns the folder of each package by import path, if -trimpath has left it out of stacks.
 func (s *Session) TrimmedDirs() map[string]string {

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -9,15 +10,17 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/settings"
 )
 
 const (
-	ownModule = "github.com/refleak/refleak"
+	ownModule = callstack.LibraryModule
 	// privateModule is the path of the tracker that instrumented code reports
 	// to. Being a copy, it fits whichever version of refleak the program
-	// imports, and shows nothing new to a test that asks tracker what is live.
+	// imports, and a program that imports none.
 	privateModule = callstack.PrivateModule
 	probePath     = privateModule + "/internal/rt/probe"
+	servicePath   = privateModule + "/internal/rt/service"
 	hookPath      = privateModule + "/internal/rt/hook"
 )
 
@@ -27,14 +30,14 @@ var compileFlags = strings.Fields("asan asmflags buildmode gcflags installsuffix
 
 // A tracker is the compiled form of the private tracker.
 type tracker struct {
-	// Archives has package probe and its dependencies, by import path.
+	// Archives has the packages that were asked for and their dependencies, by import path.
 	Archives map[string]string
-	// BuildID is that of package probe.
+	// BuildID is that of the last of them.
 	BuildID string
 }
 
-// buildTracker compiles the private tracker, unless a recent run has.
-func (s *Session) buildTracker(flags gocmd.Flags) (tracker, error) {
+// buildTracker compiles packages of the private tracker, unless a recent run has.
+func (s *Session) buildTracker(flags gocmd.Flags, paths ...string) (tracker, error) {
 	env := s.env
 	if !filepath.IsAbs(env["GOCACHE"]) { // or the tracker would be unpacked among the user's files
 		return tracker{}, fmt.Errorf("this needs a build cache, but GOCACHE is %s", env["GOCACHE"])
@@ -43,7 +46,7 @@ func (s *Session) buildTracker(flags gocmd.Flags) (tracker, error) {
 	if err != nil {
 		return tracker{}, fmt.Errorf("unpacking the tracker: %w", err)
 	}
-	memo := memoFor(dir, env, flags)
+	memo := memoFor(dir, env, flags, paths...)
 	if t, ok := memo.recall(); ok {
 		return t, nil
 	}
@@ -54,7 +57,7 @@ func (s *Session) buildTracker(flags gocmd.Flags) (tracker, error) {
 		}
 		flags = append(flags, wrapper)
 	}
-	args := slices.Concat(gocmd.ListArgs(), flags.Args(), []string{"-export", probePath})
+	args := slices.Concat(gocmd.ListArgs(), flags.Args(), []string{"-export"}, paths)
 	// The user's module may have chosen a toolchain that this one would not.
 	cmd := exec.Command(filepath.Join(env["GOROOT"], "bin", "go"), args...)
 	cmd.Dir = dir
@@ -69,8 +72,32 @@ func (s *Session) buildTracker(flags gocmd.Flags) (tracker, error) {
 			t.Archives[p.ImportPath] = p.Export
 		}
 	}
-	memo.keep(t)
+	if t.Archives["runtime/cgo"] == "" || t.Archives["net"] == "" { // or the C compiler and its flags would matter
+		memo.keep(t)
+	}
 	return t, nil
+}
+
+// entry returns the package that the main package is to import. Only a program that may have to listen pays for net/http.
+func (s *Session) entry() string {
+	if s.options.Purpose == ToDeploy || settings.AsksForService() {
+		return servicePath
+	}
+	return probePath
+}
+
+// completeTracker adds to package probe what else of the tracker this build needs. Its BuildID stays, and with it every package in the cache.
+func (s *Session) completeTracker(t tracker, flags gocmd.Flags) (tracker, error) {
+	paths := append(slices.Sorted(maps.Values(s.library.joined)), probePath, s.entry())
+	if !slices.ContainsFunc(paths, func(path string) bool { return t.Archives[path] == "" }) {
+		return t, nil
+	}
+	if !slices.ContainsFunc(s.packages, func(p *gocmd.Package) bool { return p.ImportPath == "net" }) {
+		// The listener must not make a static binary need the C library.
+		flags = append(slices.Clip(flags), flags.Tags("netgo"))
+	}
+	whole, err := s.buildTracker(flags, paths...)
+	return tracker{whole.Archives, t.BuildID}, err
 }
 
 // standardCoverage returns the flags that cover the same standard packages as -coverpkg does, and nothing else.

@@ -23,6 +23,9 @@ func (t tool) compile() (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if t, err = t.joined(); err != nil {
+		return 0, err
+	}
 	result, name, err := t.rewrite(sources)
 	if err == nil {
 		if err = t.compileWith(result, name, sources); err == nil {
@@ -43,6 +46,9 @@ func (t tool) compile() (int, error) {
 	return 0, err
 }
 
+// isMain reports whether the package of that name is a program's first, and not a command under test.
+func (t tool) isMain(name string) bool { return name == "main" && t.option("-p") == "main" }
+
 // A sourceError is one that the same source would give every time.
 type sourceError string
 
@@ -52,7 +58,9 @@ var diagnostic = regexp.MustCompile(`(?m)^\S.*:\d+(:\d+)?: `)
 
 // compileWith compiles the package, whose name is given, with the files of result in place of the originals.
 func (t tool) compileWith(result instrument.Result, name string, sources []source) error {
-	t, err := t.withArchives(map[string]string{t.plan.Hook: t.plan.Archives[t.plan.Hook], t.plan.Probe: t.plan.Archives[t.plan.Probe]})
+	t, err := t.withArchives(map[string]string{
+		t.plan.Hook: t.plan.Archives[t.plan.Hook], t.plan.Probe: t.plan.Archives[t.plan.Probe], t.plan.Entry: t.plan.Archives[t.plan.Entry],
+	})
 	if err != nil {
 		return err
 	}
@@ -80,8 +88,13 @@ func (t tool) compileWith(result instrument.Result, name string, sources []sourc
 			t.args = append(t.args, s.argument)
 		}
 	}
-	if name == "main" && t.option("-p") == "main" {
-		add(fmt.Appendf(nil, "package main\n\nimport _ %q\n", t.plan.Probe))
+	if result.List != nil {
+		add(result.List)
+	}
+	if t.isMain(name) {
+		add(fmt.Appendf(nil, "package main\n\nimport _ %q\n", t.plan.Entry))
+	} else if importPath() == t.plan.Rival {
+		add(fmt.Appendf(nil, "package %s\n\nimport _ %q\n", name, t.plan.Probe))
 	}
 	if err != nil {
 		return err

@@ -42,7 +42,14 @@ func (t tool) link() (int, error) {
 	if pkg := t.plan.Sanitizer; pkg != "" {
 		flags = append(flags, "-X", pkg+".reused="+fields.Reused(), "-X", pkg+".replaced="+fields.Replaced())
 	}
-	t.args = slices.Insert(t.args, len(t.args)-1, flags...)
+	if t.plan.Rival != "" {
+		flags = append(flags, "-X", t.plan.RivalVariable+"=true")
+	}
+	description, err := t.describe(program, facts)
+	if err != nil {
+		return 0, err
+	}
+	t.args = slices.Insert(t.args, len(t.args)-1, append(flags, description)...)
 	// The linker frees little: not collecting costs a tenth more memory, and saves as much time.
 	if os.Getenv("GOGC") == "" {
 		t.env = []string{"GOGC=off"}

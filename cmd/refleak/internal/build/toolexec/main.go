@@ -11,7 +11,7 @@ import (
 // arguments are the plan's file, the tool, and the tool's arguments.
 func Main(args []string) (int, error) {
 	if len(args) < 2 {
-		return 0, errors.New("only the go command runs this, for refleak run and refleak test")
+		return 0, errors.New("only the go command runs this, for refleak run, test and build")
 	}
 	plan, err := readPlan(args[0])
 	if err != nil {
@@ -27,6 +27,8 @@ func Main(args []string) (int, error) {
 	switch {
 	case name == "link":
 		step = tool.link
+	case name == "vet" && plan.Joined != nil && plan.Joined[importPath()] == "":
+		step = tool.vet
 	case name == "compile" && slices.ContainsFunc(t.args, isMarker):
 		t.args, step = slices.DeleteFunc(t.args, isMarker), tool.compile
 	}

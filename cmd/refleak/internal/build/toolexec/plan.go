@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const (
@@ -31,11 +32,21 @@ func Marker(key string) string { return markerPrefix + key }
 type Plan struct {
 	// Hook and Probe are the import paths of the private copies of those packages.
 	Hook, Probe string
+	// Entry is what a main package is made to import: Probe, or a package that imports it.
+	Entry string
 	// Archives has their compiled form and that of their dependencies, by import path.
 	Archives map[string]string
 	// Conventions has the conventions files of each package in scope, by import path. A marked package
 	// that is not among them is only there to link the tracker in, and to say that its tests run.
 	Conventions map[string][]string
+	Scope       Scope
+	// Joined has the private package that stands in for each of the library's, if it is of this version.
+	Joined map[string]string
+	// Rival is the package that starts a tracker of another version, if that must wait for Probe. The linker then sets RivalVariable.
+	Rival, RivalVariable string
+	// Build is what all the programs have in common. The linker sets BuildVariable to the whole of each one's.
+	Build         report.Build
+	BuildVariable string
 	// Sanitizer is the import path of that package under -sanitize, and otherwise empty.
 	Sanitizer string
 	// Next is the user's own -toolexec program, if any, with its arguments.

@@ -66,27 +66,39 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 		}
 		pkg.Files, pkg.Sources[s.name], name = append(pkg.Files, syntax), s.text, syntax.Name.Name
 	}
-	files, inScope := t.plan.Conventions[strings.TrimSuffix(importPath(), "_test")]
-	if inScope {
-		imported, err := t.importedFacts()
-		if err != nil {
-			return result, name, err
-		}
+	imported, err := t.importedFacts()
+	if err != nil {
+		return result, name, err
+	}
+	if result, err = t.instrument(pkg, imported); err != nil {
+		return result, name, err
+	}
+	listing := instrument.Listing{Path: importPath(), Name: name, Imported: imported, IsMain: t.isMain(name)}
+	// Each variable that is listed is linked, with its type. A dependency that knows of no count seldom holds one.
+	if t.plan.Scope.Of(importPath()) == Own || len(result.Counters) > 0 {
+		listing.Files = pkg.Files
+	}
+	result.Variables, result.List = instrument.ListVariables(listing, t.plan.Hook)
+	return result, name, nil
+}
+
+func (t tool) instrument(pkg instrument.Package, imported map[string]instrument.Facts) (result instrument.Result, err error) {
+	if files, inScope := t.plan.Conventions[strings.TrimSuffix(importPath(), "_test")]; inScope {
 		for _, path := range slices.Sorted(maps.Keys(imported)) {
 			if len(imported[path].Counters) > 0 || imported[path].Pairs != nil {
 				pkg.Imported = append(pkg.Imported, imported[path])
 			}
 		}
 		if err := os.Setenv(convention.FileVariable, strings.Join(files, string(filepath.ListSeparator))); err != nil {
-			return result, name, err
+			return result, err
 		}
 		if pkg.Conventions, err = convention.Load("."); err != nil {
-			return result, name, err
+			return result, err
 		}
 	}
-	pkg.Sanitize = inScope && t.plan.Sanitizer != ""
+	pkg.Sanitize = pkg.Conventions != nil && t.plan.Sanitizer != ""
 	if !pkg.Sanitize && pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) && !pkg.Conventions.MayPair() {
-		return result, name, nil
+		return result, nil
 	}
 	defer func() {
 		if failure := recover(); failure != nil {
@@ -94,7 +106,7 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 		}
 	}()
 	if err := t.typeCheck(&pkg); err != nil {
-		return result, name, err
+		return result, err
 	}
-	return instrument.Rewrite(pkg, t.plan.Hook), name, nil
+	return instrument.Rewrite(pkg, t.plan.Hook), nil
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/outcome"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/merge"
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -22,8 +23,9 @@ type Loader struct {
 	// Progress hears how many sources have been read.
 	Progress func(done, total int)
 
-	timeout time.Duration
-	check   bool
+	services outcome.Services
+	timeout  time.Duration
+	check    bool
 }
 
 // Register adds -timeout and -check to flags.
@@ -35,6 +37,12 @@ func (l *Loader) Register(flags *flag.FlagSet) {
 // Merge returns the sum of the latest snapshot of each process in the named
 // sources, but for those of a folder that a restart has ended. Only a few snapshots are in memory at a time.
 func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, error) {
+	r, err := l.merge(ctx, names)
+	l.services.Rank(r.Sites)
+	return r, err
+}
+
+func (l *Loader) merge(ctx context.Context, names []string) (report.Report, error) {
 	sources, err := l.expand(ctx, names)
 	if err != nil {
 		return report.Report{}, err
@@ -101,7 +109,7 @@ type result struct {
 	err    error
 }
 
-// readAhead reads a few sources ahead, and yields them in order.
+// readAhead reads a few sources ahead, and yields them in order, with their lines chosen.
 func (l *Loader) readAhead(sources []*source) iter.Seq2[*source, result] {
 	return func(yield func(*source, result) bool) {
 		ahead := min(runtime.GOMAXPROCS(0)+1, 8)
@@ -115,7 +123,11 @@ func (l *Loader) readAhead(sources []*source) iter.Seq2[*source, result] {
 					done <- result{r, err}
 				}()
 			}
-			if !yield(s, <-pending[i]) {
+			loaded := <-pending[i]
+			if loaded.err == nil {
+				loaded.report = l.services.Present(loaded.report)
+			}
+			if !yield(s, loaded) {
 				return
 			}
 			if l.Progress != nil {

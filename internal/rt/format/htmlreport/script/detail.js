@@ -62,6 +62,11 @@ function labels(traces) {
   ]);
 }
 
+function holders(traces) {
+  return section('Held by', groupsOf(traces, trace => trace.heldBy || undefined), ({key, count}) =>
+    el('p', {class: 'mono'}, key, el('span', {class: 'muted'}, ` (${number(count)})`)));
+}
+
 function tests(traces) {
   const groups = groupsOf(traces, trace => trace.test || undefined);
   return section('Tests', groups.length ? [groups] : [], () => tags('tests', groups));
@@ -123,6 +128,7 @@ function drawDetail() {
     site.candidates.length && section('Or at', [site.candidates], lines => frameList(lines)),
     section('Clues', site.clues, clue => el('p', {}, clue)),
     advice(site),
+    holders(traces),
     tests(traces),
     labels(traces),
     changes(traces),

@@ -1,0 +1,36 @@
+package launch
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+
+	"golang.org/x/mod/module"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// SourceOf is Session.Compiled for a program that was built earlier, perhaps elsewhere.
+// A report may come from anywhere, so it looks only in the module of the current folder.
+func SourceOf(program string, b *report.Build) ([]*gocmd.Package, error) {
+	pattern := program
+	if program == "command-line-arguments" {
+		pattern = "."
+	} else if err := module.CheckImportPath(program); err != nil {
+		return nil, err
+	}
+	if _, err := gocmd.ReadEnv(); err != nil {
+		return nil, err
+	}
+	list := func(args ...string) ([]*gocmd.Package, error) {
+		cmd := exec.Command("go", slices.Concat(gocmd.ListArgs(), []string{"-e", "-pgo=off", "-tags=" + b.Tags}, args, []string{"--", pattern})...)
+		cmd.Env = append(cmd.Environ(), "GOOS="+b.GOOS, "GOARCH="+b.GOARCH)
+		return gocmd.List(cmd)
+	}
+	named, err := list("-deps=false")
+	if err != nil || len(named) != 1 || named[0].Name != "main" {
+		return nil, fmt.Errorf("%s is not to be found from this folder", program)
+	}
+	return list(compiledArgs...)
+}

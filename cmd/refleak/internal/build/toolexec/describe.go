@@ -1,0 +1,42 @@
+package toolexec
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/build/instrument"
+)
+
+// describe returns the linker's argument that tells a program what was tracked in it, and what was not.
+func (t tool) describe(program Program, facts map[string]instrument.Facts) (string, error) {
+	b := t.plan.Build
+	unchecked, notes := t.plan.Scope.Gaps(program)
+	b.Unchecked, b.Notes = append(unchecked, b.Unchecked...), append(notes, b.Notes...)
+	b.UsesPools = t.plan.Scope.UsesPools(program)
+	b.Counted, b.Relays = map[string][]string{}, map[string][]string{}
+	for _, path := range slices.Sorted(maps.Keys(facts)) {
+		f, inStacks := facts[path], path
+		if path == program.Path {
+			inStacks = "main"
+		}
+		if len(f.Tracked) > 0 {
+			b.Counted[path] = f.Tracked
+		}
+		if len(f.Relays) > 0 {
+			b.Relays[inStacks] = f.Relays
+		}
+		if t.plan.Scope.Of(path) == Far {
+			b.Far = append(b.Far, path)
+		}
+	}
+	data, err := json.Marshal(b)
+	if err != nil {
+		return "", err
+	}
+	// It may be too long for a command line. Base 64 needs no quoting in any version's response files.
+	name := t.option("-importcfg") + ".build"
+	return "@" + name, os.WriteFile(name, []byte("-X="+t.plan.BuildVariable+"="+base64.StdEncoding.EncodeToString(data)+"\n"), 0o600)
+}

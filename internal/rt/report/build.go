@@ -1,0 +1,103 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Build is what the refleak command knew of a program when it linked it. A report that has one
+// is raw: a count's site is the line that changed the count, deep in Retain or a constructor.
+// The command moves it to the guilty line by reading the source. Without that, Present does its best.
+type Build struct {
+	// Counted has the types whose counts are tracked, by import path.
+	Counted map[string][]string `json:"counted,omitempty"`
+	// Relays has the functions that change a count for their caller, as "NewFrame" or "Frame.Retain", by import path.
+	Relays map[string][]string `json:"relays,omitempty"`
+	// Far lists the packages that only dependencies import, in order.
+	Far []string `json:"far,omitempty"`
+	// UsesPools says that some other package calls a sync.Pool.
+	UsesPools bool `json:"uses_pools,omitempty"`
+	// Fixtures says that they are to be reported.
+	Fixtures bool `json:"fixtures,omitempty"`
+	// Unchecked and Notes are for every report of the program.
+	Unchecked []string `json:"unchecked,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+	// These choose the program's files.
+	Tags   string `json:"tags,omitempty"`
+	GOOS   string `json:"goos,omitempty"`
+	GOARCH string `json:"goarch,omitempty"`
+}
+
+// Present returns r as people should see it, by what its build has noted alone.
+func Present(r Report) Report {
+	return PresentWith(r, func(r *Report) []Site { return r.Build.skipRelays(r.Sites) })
+}
+
+// PresentWith is Present with the sites that choose makes of a raw report's. It leaves any other report alone.
+func PresentWith(r Report, choose func(*Report) []Site) Report {
+	b := r.Build
+	if b == nil {
+		return r
+	}
+	r.Unchecked, r.Notes = slices.Concat(r.Unchecked, b.Unchecked), slices.Concat(r.Notes, b.Notes)
+	if !b.Fixtures {
+		r.Notes = append(r.Notes, FixturesNote(DropFixtures(&r))...)
+	}
+	r.Sites = choose(&r)
+	r.Build, r.Pairs = nil, nil
+	r = WithoutFarAffairs(r, func(path string) bool {
+		_, far := slices.BinarySearch(b.Far, path)
+		return far
+	})
+	if !b.UsesPools {
+		DiscountPools(&r)
+	}
+	return r
+}
+
+// skipRelays moves each count's traces out to the first caller that is no relay.
+func (b *Build) skipRelays(sites []Site) []Site {
+	var moved []Site
+	inCycles := map[Frame]Frame{}
+	for _, s := range sites {
+		for _, t := range s.Traces {
+			one := s
+			if s.Likely && s.Verdict.IsLive() || s.Verdict == Overreleased && s.Kind == "" {
+				at := b.caller(t.Stack)
+				one.Frame, t.Inner, t.Stack = t.Stack[at], t.Stack[:at], t.Stack[at:]
+			}
+			if len(t.RootStack) > 0 && s.Root != nil {
+				one.Root = &t.RootStack[b.caller(t.RootStack)]
+			}
+			if s.Verdict == Cycle {
+				inCycles[s.Frame] = one.Frame
+			}
+			t.RootStack = nil
+			one.Traces = []Trace{t}
+			moved = append(moved, one)
+		}
+	}
+	for i, s := range moved {
+		moved[i].Cycle = slices.Clone(s.Cycle)
+		for j, f := range s.Cycle {
+			moved[i].Cycle[j] = cmp.Or(inCycles[f], f)
+		}
+	}
+	return Group(moved)
+}
+
+var receiverMarks = strings.NewReplacer("(*", "", ")", "", "[...]", "")
+
+// caller returns the index of the first frame that is no relay.
+func (b *Build) caller(stack []Frame) int {
+	stack = OwnFrames(stack)
+	at := slices.IndexFunc(stack, func(f Frame) bool {
+		_, name := splitFunction(f.Function)
+		return !slices.Contains(b.Relays[PackageOf(f)], receiverMarks.Replace(name))
+	})
+	if at < 0 {
+		return max(0, len(stack)-1)
+	}
+	return at
+}

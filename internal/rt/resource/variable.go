@@ -1,0 +1,13 @@
+package resource
+
+// A Variable is a package-level one, from which the search for what holds a reference starts.
+type Variable struct {
+	Name    string
+	Address any
+}
+
+// Variables are those of a package, and of the packages that it imports.
+type Variables struct {
+	Own      []Variable
+	Imported []*Variables
+}
