@@ -11,6 +11,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
 	"github.com/refleak/refleak/analyzer/internal/infer"
+	"github.com/refleak/refleak/analyzer/internal/pairs"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
@@ -24,7 +25,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:       "refleak",
 	Doc:        doc,
 	URL:        "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
-	Requires:   []*analysis.Analyzer{convention.Analyzer},
+	Requires:   []*analysis.Analyzer{convention.Analyzer, pairs.Analyzer},
 	FactTypes:  []analysis.Fact{new(summary.Summary)},
 	ResultType: reflect.TypeFor[ownership.Summaries](),
 	Run:        run,
@@ -48,7 +49,8 @@ func run(pass *analysis.Pass) (any, error) {
 		result = infer.Package(program.Build(pass, set), known.summary)
 		maps.Copy(result.Summaries, known.local)
 	}
-	reports := diagnose.Filter(pass, diagnose.Reports(pass, result.Findings), strict)
+	reports := slices.Concat(diagnose.Reports(pass, result.Findings), pass.ResultOf[pairs.Analyzer].(*pairs.Result).Reports)
+	reports = diagnose.Filter(pass, reports, strict)
 	for _, d := range set.Problems() {
 		reports = append(reports, diagnose.Report{Diagnostic: d})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/infer"
+	"github.com/refleak/refleak/analyzer/internal/pairs"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/vetrecord"
 )
@@ -18,6 +19,9 @@ func reportRecord(pass *analysis.Pass, set *convention.Set, result infer.Result,
 	r := vetrecord.Record{Callees: result.Callees, Implementations: result.Implementations}
 	for _, t := range result.Counted {
 		r.Counted = append(r.Counted, vetrecord.Counted{Package: t.Package, Name: t.Name})
+	}
+	for _, kind := range pass.ResultOf[pairs.Analyzer].(*pairs.Result).Kinds {
+		r.Counted = append(r.Counted, vetrecord.Counted{Name: kind})
 	}
 	// The counts of a dependency are not the user's to declare.
 	if pass.Module != nil && pass.Module.Path != "" && pass.Module.Version == "" {

@@ -212,12 +212,17 @@ func paramType(fn *types.Func, i int) types.Type {
 
 // IsOpaque reports whether fn's body is out of the rewriter's reach: in C, or in the standard library.
 func IsOpaque(fn *types.Func) bool {
-	first, _, _ := strings.Cut(fn.Pkg().Path(), "/")
-	return CName(fn) != "" || slices.Contains(standardRoots, first) && !strings.Contains(first, ".")
+	return CName(fn) != "" || fn.Pkg() == nil || IsStandard(fn.Pkg().Path())
 }
 
-var standardRoots = strings.Fields("archive bufio bytes compress container context crypto database debug embed encoding expvar go hash html " +
-	"image io iter log mime net os plugin reflect regexp runtime strings sync syscall testing text time")
+// IsStandard reports whether the import path is in one of the standard library's folders.
+func IsStandard(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return slices.Contains(standardRoots, first)
+}
+
+var standardRoots = strings.Fields("archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go hash html " +
+	"image index internal io iter log maps math mime net os path plugin reflect regexp runtime slices sort strconv strings structs sync syscall testing text time unicode unique vendor weak")
 
 // isBare reports whether t shows no way to release it, so that only a function can.
 func (p *Pairs) isBare(t types.Type) bool {

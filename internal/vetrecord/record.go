@@ -27,7 +27,7 @@ type Record struct {
 	Implementations []contract.Implementation
 }
 
-// Counted names a counted type.
+// Counted names a counted type or, with no Package, a kind of resource that has no count.
 type Counted struct{ Package, Name string }
 
 // A Candidate is a finding, if its assumptions stand.

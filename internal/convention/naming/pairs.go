@@ -12,3 +12,34 @@ func Repeatable(name string) bool { return repeatable[strings.ToLower(name)] }
 
 // Opener reports whether a function of this name is likely to return something new that must be closed.
 func Opener(name string) bool { return opening[strings.ToLower(firstWord(name))] }
+
+var (
+	givingBack = wordSet("put release free recycle return reclaim")
+	sizing     = wordSet("len cap size")
+	takingOver = wordSet("free take own owned adopt steal destroy release delete putenv nocopy static")
+	keeping    = wordSet("set add new create make init open register push append insert attach bind async start submit queue")
+	detaching  = wordSet("detach steal take swap")
+)
+
+// Pool reports whether a name is likely to be a pool's.
+func Pool(name string) bool { return strings.Contains(strings.ToLower(name), "pool") }
+
+// GivesBack reports whether a function of this name is likely to return its argument to a pool: putBuffer, Release.
+func GivesBack(name string) bool { return hasWord(name, givingBack) }
+
+// Size reports whether a function of this name only measures its argument.
+func Size(name string) bool { return sizing[strings.ToLower(name)] }
+
+// TakesOver reports whether a C function of this name is likely to free what it is given, now or later.
+func TakesOver(name string) bool { return hasWord(name, takingOver) }
+
+// Keeps reports whether a C function of this name may keep a pointer that it is given.
+func Keeps(name string) bool { return hasWord(name, keeping) }
+
+// Detacher reports whether a method of this name is likely to take its receiver's memory away from it.
+func Detacher(name string) bool { return hasWord(name, detaching) }
+
+// Fatal reports whether a function of this name is likely never to return: Fatalf, Panicln.
+func Fatal(name string) bool {
+	return strings.HasPrefix(name, "Fatal") || name == "Panicf" || name == "Panicln"
+}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/rt/report"
@@ -23,7 +24,7 @@ type Result struct {
 	editable map[string]bool // files that a fix may change
 }
 
-const nothingCounted = `the packages neither declare nor use a counted type; "refleak explain" lists the fields that were passed over`
+const nothingCounted = `the packages neither declare nor use a counted type, a pool, C memory or a pair; "refleak explain" lists the fields that were passed over`
 
 // gather returns a result without its findings, and the candidates for those, from the records of the targets.
 func gather(targets []target, records map[string]*vetrecord.Record) (r *Result, candidates []vetrecord.Candidate) {
@@ -36,7 +37,7 @@ func gather(targets []target, records map[string]*vetrecord.Record) (r *Result, 
 		for _, u := range t.units() {
 			record := cmp.Or(records[u.id], new(vetrecord.Record))
 			for _, c := range record.Counted {
-				r.Counted = append(r.Counted, path.Base(c.Package)+"."+c.Name)
+				r.Counted = append(r.Counted, strings.TrimLeft(path.Base(c.Package)+"."+c.Name, "."))
 			}
 			r.Unchecked = append(r.Unchecked, record.Unchecked...)
 			for _, c := range record.Candidates {

@@ -1,0 +1,144 @@
+package pairs
+
+import (
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
+)
+
+// A cParam is a parameter of a C function.
+type cParam struct {
+	function string
+	index    int
+}
+
+// cCode says whether C functions take over the memory that they are given.
+type cCode struct {
+	pass *analysis.Pass
+	// freedAfter has the parameters whose arguments some caller frees afterwards.
+	freedAfter map[cParam]bool
+	// text is the package's preambles and small C files. It is nil until first needed.
+	text *string
+}
+
+func isCgoName(name string) bool {
+	return strings.HasPrefix(name, "_cgo") || strings.HasPrefix(name, "_Cgo") || strings.HasPrefix(name, "_Cfunc_") || strings.HasPrefix(name, "_C2func_")
+}
+
+func isCgoCheck(fn *types.Func) bool { return strings.HasPrefix(fn.Name(), "_cgoCheck") }
+
+// isCgoClosure reports whether cgo has wrapped a call in the literal, to check its pointers.
+func isCgoClosure(literal *ast.FuncLit) bool {
+	if literal == nil || len(literal.Body.List) == 0 {
+		return false
+	}
+	for n := range ast.Preorder(literal.Body.List[0]) {
+		if name, ok := n.(*ast.Ident); ok {
+			return strings.HasPrefix(name.Name, "_cgo")
+		}
+	}
+	return false
+}
+
+// copiers are cgo's own functions, which only read.
+var copiers = []string{"GoString", "GoStringN", "GoBytes", "CString", "CBytes"}
+
+func (w *walker) passToC(s *state, o operands, i int, arg value) {
+	name := convention.CName(o.callee)
+	isFunction := func(v *types.Var) bool { return strings.HasSuffix(v.Type().Underlying().String(), "*[0]byte") }
+	switch mode := w.set.Func(o.callee).Param(i).Mode; {
+	case slices.Contains(copiers, name), mode == convention.Borrow:
+	case mode != convention.ParamUndeclared, strings.HasPrefix(name, "realloc"), arg.base != 0,
+		slices.ContainsFunc(parameters(o.callee.Signature()), isFunction): // it may be a destructor
+		s.escape(arg)
+	default:
+		s.update(arg.id, func(st *status) {
+			// Who passes on a parameter cannot say what C does with it, unless the evidence is in.
+			st.escaped = st.escaped || st.acquired == nil && !w.c.borrows(cParam{name, i}, cString)
+			st.passedTo = append(slices.Clip(st.passedTo), cParam{name, i})
+		})
+	}
+}
+
+// borrows reports whether the function keeps nothing of a resource of this kind. The evidence is, in
+// order: its source, what its other callers do, a const in its declaration, and its name.
+func (c *cCode) borrows(p cParam, k kind) bool {
+	declaration, name, body := c.source(p)
+	if name != "" && body != "" {
+		quoted := `(\([^()]*\)\s*)?` + regexp.QuoteMeta(name) + `\b`
+		keeps := regexp.MustCompile(`(?i)(free|delete|destroy|unref)\w*\s*\(\s*` + quoted + `|[^=!<>]=\s*` + quoted + `\s*[;,)]|return\s+` + quoted + `\s*;|\bfree\s*[,)]`)
+		if keeps.MatchString(body) {
+			return false
+		}
+	}
+	switch {
+	case c.freedAfter[p]:
+		return true
+	case k == pair, naming.TakesOver(p.function):
+		return false
+	}
+	return k == cString || strings.Contains(declaration, "const") || !naming.Keeps(p.function)
+}
+
+// source returns the declaration and the name of the parameter, and the function's body. Each is empty if it is not in the package.
+func (c *cCode) source(p cParam) (declaration, name, body string) {
+	text := c.all()
+	header := regexp.MustCompile(`\w[\s*]+` + regexp.QuoteMeta(p.function) + `\s*\(([^(){};]*)\)\s*([{;])`)
+	for _, at := range header.FindAllStringSubmatchIndex(text, -1) {
+		params := strings.Split(text[at[2]:at[3]], ",")
+		if p.index >= len(params) || strings.HasSuffix(text[:at[0]+1], "return") {
+			continue
+		}
+		declaration = params[p.index]
+		if words := cWord.FindAllString(declaration, -1); text[at[4]] == '{' && len(words) > 0 {
+			return declaration, words[len(words)-1], braced(text[at[4]:])
+		}
+	}
+	return declaration, "", ""
+}
+
+var cWord = regexp.MustCompile(`[A-Za-z_]\w*`)
+
+// braced returns the start of text, up to the brace that closes its first.
+func braced(text string) string {
+	depth := 0
+	for i := range len(text) {
+		if text[i] == '{' {
+			depth++
+		} else if text[i] == '}' {
+			if depth--; depth == 0 {
+				return text[:i]
+			}
+		}
+	}
+	return text
+}
+
+func (c *cCode) all() string {
+	// A larger file is a library's own source, and searching it would take longer than the rest of the analysis.
+	const largest = 256 << 10
+	if c.text == nil {
+		var text strings.Builder
+		for _, file := range c.pass.Files {
+			for _, group := range file.Comments {
+				if len(file.Imports) > 0 && group.Pos() < file.Imports[len(file.Imports)-1].End() {
+					text.WriteString(group.Text())
+				}
+			}
+		}
+		for _, name := range c.pass.OtherFiles {
+			if content, err := c.pass.ReadFile(name); err == nil && len(content) <= largest {
+				text.Write(content)
+			}
+		}
+		c.text = new(text.String())
+	}
+	return *c.text
+}

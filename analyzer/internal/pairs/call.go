@@ -1,0 +1,332 @@
+package pairs
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// operands are those of a call, evaluated.
+type operands struct {
+	syntax *ast.CallExpr
+	// callee is nil for a func value, which is function then.
+	callee   *types.Func
+	function value
+	// args starts with the receiver, if there is one.
+	args     []value
+	receiver ast.Expr
+}
+
+// argument returns the expression of args[i].
+func (o operands) argument(i int) ast.Expr {
+	if o.receiver != nil {
+		if i--; i < 0 {
+			return o.receiver
+		}
+	}
+	return o.syntax.Args[min(i, len(o.syntax.Args)-1)]
+}
+
+func (w *walker) operandsOf(s *state, call *ast.CallExpr) operands {
+	o := operands{syntax: call}
+	o.callee, _ = typeutil.Callee(w.info, call).(*types.Func)
+	method, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	switch selection := w.info.Selections[method]; {
+	case selection != nil && selection.Kind() == types.MethodVal:
+		o.receiver = method.X
+		o.args = []value{w.receiver(s, method.X, selection)}
+	case o.callee == nil && !w.info.Types[call.Fun].IsBuiltin():
+		o.function = w.eval(s, call.Fun)
+	}
+	n := len(call.Args)
+	if n == 1 {
+		if results, ok := w.info.TypeOf(call.Args[0]).(*types.Tuple); ok {
+			n = results.Len()
+		}
+	}
+	o.args = append(o.args, w.evalAll(s, call.Args, n)...)
+	return o
+}
+
+// receiver evaluates that of a method. One that is promoted, or is a field's, has a part of the object for its receiver.
+func (w *walker) receiver(s *state, e ast.Expr, selection *types.Selection) value {
+	v := w.eval(s, e)
+	if len(selection.Index()) > 1 {
+		w.checkUse(s, v, e)
+		s.escape(v)
+		s.forget(v)
+		part := value{id: w.fresh(e, 1).id, name: v.name}
+		if outer, ok := typekind.Deref(selection.Recv()).Underlying().(*types.Struct); ok && typekind.IsStruct(outer.Field(selection.Index()[0]).Type()) {
+			part.base = memoryOf(v)
+		}
+		return part
+	}
+	if typekind.IsStruct(w.info.TypeOf(e)) && v.base == 0 {
+		v.base = w.addressed(s, e)
+	}
+	return v
+}
+
+// call evaluates one inside an expression, where the path cannot part.
+func (w *walker) call(s *state, call *ast.CallExpr) []value {
+	if w.info.Types[call.Fun].IsType() {
+		return []value{w.convert(s, call)}
+	}
+	o := w.operandsOf(s, call)
+	if literal := o.function.literal; literal != nil && isStraight(literal.Body) && w.frame.depth < maxInlining {
+		if paths := w.inline(s, literal, o.args); len(paths) == 1 {
+			*s = *paths[0]
+			results := s.results
+			s.results = nil
+			return results
+		}
+	}
+	return w.apply(s, o)
+}
+
+// isStraight reports whether the block has one path, as the closures that cgo writes have.
+func isStraight(block *ast.BlockStmt) bool {
+	return !slices.ContainsFunc(block.List, func(s ast.Stmt) bool {
+		switch s.(type) {
+		case *ast.AssignStmt, *ast.DeclStmt, *ast.ExprStmt, *ast.ReturnStmt, *ast.EmptyStmt, *ast.DeferStmt:
+			return false
+		}
+		return true
+	})
+}
+
+// run makes a call that is a statement, and returns the paths that come back from it.
+func (w *walker) run(s *state, o operands) []*state {
+	if literal := o.function.literal; literal != nil && w.frame.depth < maxInlining {
+		paths := w.inline(s, literal, o.args)
+		for _, s := range paths {
+			s.results = nil
+		}
+		return paths
+	}
+	w.apply(s, o)
+	if callee := typeutil.Callee(w.info, o.syntax); callee == types.Universe.Lookup("panic") || o.callee != nil && w.noReturn(o.callee.Origin()) {
+		return nil
+	}
+	return []*state{s}
+}
+
+// apply does what the callee does, and returns its results.
+func (w *walker) apply(s *state, o operands) []value {
+	if w.info.Types[o.syntax.Fun].IsBuiltin() {
+		return []value{w.builtin(s, o)}
+	}
+	var results []value
+	if sig, ok := w.info.TypeOf(o.syntax.Fun).Underlying().(*types.Signature); ok {
+		for i := range sig.Results().Len() {
+			results = append(results, w.fresh(o.syntax, i))
+			delete(s.status, results[i].id)
+		}
+	}
+	if o.callee != nil && isCgoCheck(o.callee) {
+		return results
+	}
+	w.escape(s, o.function)
+	callee := w.summaryOfCall(s, o)
+	for i, arg := range o.args {
+		if !slices.ContainsFunc(callee.Releases, func(r release) bool { return r.Param == i && r.Field == "" }) {
+			w.handOver(s, o, i, arg, callee)
+		}
+	}
+	for _, r := range callee.Releases {
+		if r.Param < len(o.args) {
+			w.release(s, o, r)
+		}
+	}
+	if !callee.handlesResources() && !w.isHarmless(o.callee) {
+		w.unknownEffects(s)
+	}
+	for i, k := range callee.Acquires {
+		if k != none && i < len(results) {
+			w.acquire(s, o, results[i], k, callee.OnSuccess)
+		}
+	}
+	if callee.Lends && len(results) > 0 && len(o.args) > 0 {
+		results[0].base, results[0].name = memoryOf(o.args[0]), types.ExprString(o.syntax)
+	}
+	return results
+}
+
+var nothingKnown summary
+
+func (w *walker) summaryOfCall(s *state, o operands) *summary {
+	if o.callee == nil || o.callee.Pkg() == nil {
+		return &nothingKnown
+	}
+	fn := o.callee.Origin()
+	if callee := w.declared(o.callee, o.syntax); callee != nil {
+		return callee
+	}
+	if slices.Contains(lenders, fn.FullName()) || isAppender(fn, o.syntax) {
+		return &summary{Lends: true}
+	}
+	// The body of a function that has no resources of its own matters only if it is given one.
+	isResource := func(v value) bool { return s.status[v.id].acquired != nil || s.status[v.base].acquired != nil }
+	if w.decls[fn] != nil && !w.isRelevant(fn) && !slices.ContainsFunc(o.args, isResource) && !w.mayLend(fn) {
+		return &nothingKnown
+	}
+	if callee := w.summaryOf(fn); callee != nil {
+		return callee
+	}
+	return &nothingKnown
+}
+
+// isHarmless reports whether a call of fn neither waits for a goroutine nor changes a global of the package.
+func (w *walker) isHarmless(fn *types.Func) bool {
+	return fn != nil && fn.Pkg() != nil && slices.Contains([]string{"fmt", "log", "bytes", "strings", "strconv", "errors"}, fn.Pkg().Path())
+}
+
+// unknownEffects is for a call that may wait for other goroutines, and change globals.
+func (w *walker) unknownEffects(s *state) {
+	s.waited()
+	for variable := range s.vars {
+		if variable.Kind() == types.PackageVar {
+			delete(s.vars, variable)
+		}
+	}
+}
+
+// handOver hands over an argument that the callee does not release.
+func (w *walker) handOver(s *state, o operands, i int, arg value, callee *summary) {
+	if o.callee == nil || !w.onlyPrints(o.callee, w.info.TypeOf(o.argument(i))) {
+		w.checkUse(s, arg, o.argument(i))
+	}
+	switch {
+	case o.callee != nil && convention.CName(o.callee) != "":
+		w.passToC(s, o, i, arg)
+	case !slices.Contains(callee.Borrows, i) && !w.borrows(o, i):
+		w.escape(s, arg)
+	case arg.literal != nil:
+		w.escapeCaptured(s, arg.literal)
+	}
+	if i == 0 && o.callee != nil && naming.Detacher(o.callee.Name()) {
+		w.unlend(s, memoryOf(arg))
+	}
+	// What is stored in it has been lent for this call.
+	for thing, st := range s.status {
+		if st.shared != nil && arg.id != 0 && st.shared.field.of == arg.id {
+			s.update(thing, func(st *status) { st.shared = nil })
+		}
+	}
+	if !slices.ContainsFunc(callee.Releases, func(r release) bool { return r.Param == i }) {
+		s.forget(arg)
+	}
+}
+
+// onlyPrints reports whether a call of fn shows an address or a number without going to what it stands for.
+func (w *walker) onlyPrints(fn *types.Func, t types.Type) bool {
+	_, isBasic := t.Underlying().(*types.Basic)
+	return isBasic && !typekind.IsString(t) && w.isHarmless(fn) || fn.FullName() == "runtime.KeepAlive" || fn.FullName() == "runtime.SetFinalizer"
+}
+
+// borrows reports whether a callee with no body in sight keeps nothing of its i'th argument.
+func (w *walker) borrows(o operands, i int) bool {
+	if o.callee == nil || o.callee.Pkg() == nil {
+		return false
+	}
+	rule, sig := w.set.Func(o.callee), o.callee.Signature()
+	mode := rule.Recv.Mode
+	if at := i - (len(o.args) - len(o.syntax.Args)); at >= 0 && sig.Params().Len() > 0 {
+		mode = rule.Param(min(at, sig.Params().Len()-1)).Mode
+	}
+	if mode != convention.ParamUndeclared {
+		return mode == convention.Borrow
+	}
+	if o.callee.FullName() == "(runtime/cgo.Handle).Value" {
+		return true
+	}
+	// Bytes go to the standard library to be read or written, unless something comes back that can hold them.
+	holds := func(v *types.Var) bool {
+		_, isBasic := v.Type().Underlying().(*types.Basic)
+		return !isBasic && !typekind.IsError(v.Type())
+	}
+	return convention.IsOpaque(o.callee) && typekind.IsSlice(w.info.TypeOf(o.argument(i))) && !slices.ContainsFunc(slices.Collect(sig.Results().Variables()), holds)
+}
+
+// eventAt returns the event of a call. That of a deferred one has the place of its statement.
+func (w *walker) eventAt(o operands) *event {
+	pos := ast.Unparen(o.syntax.Fun).Pos()
+	if d := w.deferring; d != nil && (d.call.syntax == o.syntax || convention.CName(o.callee) != "" && isCgoClosure(d.call.function.literal)) {
+		pos = d.stmt.Pos()
+	}
+	if w.events[pos] == nil {
+		name := o.callee.Name()
+		if c := convention.CName(o.callee); c != "" {
+			name = "C." + c
+		}
+		w.events[pos] = &event{pos, name}
+	}
+	return w.events[pos]
+}
+
+func (w *walker) acquire(s *state, o operands, v value, k kind, onSuccess bool) {
+	w.kinds[kindNames[k]] = true
+	st := status{acquired: w.eventAt(o), acquiredAs: k}
+	if onSuccess {
+		st.unless = mayFail
+	}
+	s.status[v.id] = st
+	s.forget(v)
+}
+
+func (w *walker) release(s *state, o operands, r release) {
+	w.kinds[kindNames[r.Kind]] = true
+	v, t := o.args[r.Param], w.info.TypeOf(o.argument(r.Param))
+	if r.Field != "" {
+		name := v.name + "." + r.Field
+		v = w.part(s, field{v.id, r.Field}, o.syntax)
+		v.name = name
+	}
+	_, isBasic := t.Underlying().(*types.Basic)
+	if r.Unsure || v.id == 0 || r.Kind == pooled && r.Field == "" && (isBasic || typekind.IsStruct(t) || typekind.IsArray(t) || typekind.IsFunc(t)) {
+		w.escape(s, v)
+		return
+	}
+	at := w.eventAt(o)
+	w.checkRelease(s, v, at)
+	s.update(v.base, func(st *status) { st.escaped = true })
+	w.end(s, v.id, at, r.Kind)
+	// A spare header takes the slice that it has been given into the pool.
+	if slice := s.fields[field{v.id, pointee}]; r.Kind == pooled && slice.base == 0 && slice.id != 0 && typekind.IsSlice(typekind.Deref(t)) {
+		w.checkRelease(s, slice, at)
+		w.end(s, slice.id, at, r.Kind)
+	}
+}
+
+func (w *walker) end(s *state, thing id, at *event, k kind) {
+	if st := s.status[thing]; st.released == nil {
+		st.released, st.releasedAs, st.doubtful = at, k, w.deferring != nil && (s.guessed || w.deferring.doubtful)
+		s.status[thing] = st
+		for _, param := range st.passedTo {
+			w.c.freedAfter[param] = true
+		}
+	}
+}
+
+func (w *walker) goStatement(s *state, stmt *ast.GoStmt) {
+	o := w.operandsOf(s, stmt.Call)
+	values := o.args
+	if o.function.literal != nil {
+		values = append(values, w.captured(s, o.function.literal)...)
+	}
+	for _, v := range values {
+		w.checkUse(s, v, stmt)
+		w.escape(s, v)
+		w.share(s, v, sharing{pos: stmt.Pos(), how: "given to a goroutine"})
+	}
+}
+
+// within reports whether pos lies in n.
+func within(pos token.Pos, n ast.Node) bool { return n.Pos() <= pos && pos < n.End() }

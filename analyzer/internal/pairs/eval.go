@@ -1,0 +1,456 @@
+package pairs
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+const (
+	// pointee and element name the parts that have no names.
+	pointee = "*"
+	element = "[]"
+)
+
+// variable returns the variable that e names, or nil. A field is none.
+func (c *checker) variable(e ast.Expr) *types.Var {
+	e = ast.Unparen(e)
+	if qualified, ok := e.(*ast.SelectorExpr); ok && c.info.Selections[qualified] == nil {
+		e = qualified.Sel
+	}
+	name, _ := e.(*ast.Ident)
+	if v, ok := c.info.ObjectOf(name).(*types.Var); ok && !v.IsField() {
+		return v
+	}
+	return nil
+}
+
+// isLocal reports whether v ends with the function.
+func (w *walker) isLocal(v *types.Var) bool { return w.node.Pos() <= v.Pos() && v.Pos() < w.node.End() }
+
+// use is eval for an expression whose memory is read or written, or that is handed on.
+func (w *walker) use(s *state, e ast.Expr) value {
+	v := w.eval(s, e)
+	w.checkUse(s, v, e)
+	return v
+}
+
+// evalAll returns the n values of a list, which may be one call.
+func (w *walker) evalAll(s *state, list []ast.Expr, n int) []value {
+	values := make([]value, n)
+	if len(list) == 1 && n > 1 {
+		if call, ok := ast.Unparen(list[0]).(*ast.CallExpr); ok {
+			copy(values, w.call(s, call))
+			return values
+		}
+		values[1] = w.fresh(list[0], 1)
+	}
+	for i, e := range list {
+		values[i] = w.eval(s, e)
+	}
+	return values
+}
+
+func (w *walker) eval(s *state, e ast.Expr) value {
+	if tv := w.info.Types[e]; tv.IsNil() || tv.Value != nil || tv.IsType() {
+		return value{isNil: tv.IsNil()}
+	}
+	if v := w.variable(e); v != nil {
+		return w.read(s, v, e)
+	}
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		return w.eval(s, e.X)
+	case *ast.TypeAssertExpr:
+		v := w.eval(s, e.X)
+		v.isNil = false
+		return v
+	case *ast.SelectorExpr, *ast.StarExpr, *ast.IndexExpr:
+		return w.readPart(s, e)
+	case *ast.SliceExpr:
+		return w.slice(s, e)
+	case *ast.UnaryExpr:
+		return w.unary(s, e)
+	case *ast.BinaryExpr:
+		w.binary(s, e)
+	case *ast.CompositeLit:
+		return w.composite(s, e)
+	case *ast.FuncLit:
+		return value{id: w.fresh(e, -1).id, literal: e}
+	case *ast.CallExpr:
+		if results := w.call(s, e); len(results) > 0 {
+			return results[0]
+		}
+	}
+	return w.fresh(e, 0)
+}
+
+func (w *walker) read(s *state, variable *types.Var, at ast.Expr) value {
+	v, ok := s.vars[variable]
+	if !ok || w.volatile[variable] {
+		v = w.fresh(at, 0)
+		s.vars[variable], w.outer[v.id] = v, !w.isLocal(variable)
+	}
+	if !isCgoName(variable.Name()) {
+		v.name = variable.Name()
+	}
+	return v
+}
+
+// partOf returns the part that e names, the value that it is a part of, and whether it is one.
+func (w *walker) partOf(s *state, e ast.Expr) (f field, whole value, ok bool) {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.SelectorExpr:
+		selection := w.info.Selections[e]
+		if selection == nil {
+			return f, whole, false
+		}
+		if whole = w.use(s, e.X); selection.Kind() != types.FieldVal { // a method value
+			s.escape(whole)
+			return f, whole, false
+		}
+		return field{whole.id, e.Sel.Name}, whole, true
+	case *ast.StarExpr:
+		whole = w.use(s, e.X)
+		return field{whole.id, pointee}, whole, true
+	case *ast.IndexExpr:
+		if typekind.IsFunc(w.info.TypeOf(e.X)) {
+			return f, whole, false
+		}
+		whole = w.use(s, e.X)
+		index := w.eval(s, e.Index)
+		if _, isMap := w.info.TypeOf(e.X).Underlying().(*types.Map); isMap {
+			s.escape(index)
+		}
+		return field{whole.id, fmt.Sprint(element, index.id, w.info.Types[e.Index].Value)}, whole, true
+	}
+	return f, whole, false
+}
+
+func (w *walker) readPart(s *state, e ast.Expr) value {
+	f, whole, ok := w.partOf(s, e)
+	if !ok || f.of == 0 {
+		return w.fresh(e, 0)
+	}
+	v := w.part(s, f, e)
+	if w.liesWithin(e) && v.base == 0 && !v.isNil {
+		v.base = memoryOf(whole)
+		s.fields[f] = v
+	}
+	if v.name = types.ExprString(e); strings.Contains(v.name, "_C") {
+		v.name = ""
+	}
+	return v
+}
+
+// part returns what f holds. If that is unknown, at is where it is first read.
+func (w *walker) part(s *state, f field, at ast.Node) value {
+	v, ok := s.fields[f]
+	if !ok {
+		v = w.fresh(at, -len(f.name)-1)
+		s.fields[f], w.outer[v.id] = v, w.outer[f.of]
+		if f.of <= maxParams && token.IsIdentifier(f.name) && !slices.Contains(w.fieldsRead[f.of], f.name) {
+			w.fieldsRead[f.of] = append(w.fieldsRead[f.of], f.name)
+		}
+	}
+	return v
+}
+
+// memoryOf returns the thing whose release ends v's memory.
+func memoryOf(v value) id {
+	if v.base != 0 {
+		return v.base
+	}
+	return v.id
+}
+
+// slice gives the same thing for b[:n], which is what a pool or Munmap knows it by.
+func (w *walker) slice(s *state, e *ast.SliceExpr) value {
+	v := w.use(s, e.X)
+	if whole := w.addressed(s, e.X); whole != 0 && typekind.IsArray(w.info.TypeOf(e.X)) {
+		v.base = whole
+	}
+	for _, bound := range []ast.Expr{e.Low, e.High, e.Max} {
+		if bound != nil {
+			w.eval(s, bound)
+		}
+	}
+	if low := w.info.Types[e.Low].Value; e.Low != nil && (low == nil || low.String() != "0") || typekind.IsPointer(w.info.TypeOf(e.X)) {
+		return value{id: w.fresh(e, 0).id, base: memoryOf(v), name: v.name}
+	}
+	return v
+}
+
+// addressed returns the thing in whose own memory e lies, as msg.header lies in msg, or zero.
+func (w *walker) addressed(s *state, e ast.Expr) id {
+	var outer ast.Expr
+	switch e := ast.Unparen(e).(type) {
+	case *ast.SelectorExpr:
+		if selection := w.info.Selections[e]; selection == nil || len(selection.Index()) > 1 {
+			return 0
+		}
+		outer = e.X
+	case *ast.IndexExpr:
+		outer = e.X
+	case *ast.StarExpr:
+		outer = e.X
+	default:
+		return 0
+	}
+	if t := w.info.TypeOf(outer); !typekind.IsPointer(t) && !typekind.IsSlice(t) {
+		return w.addressed(s, outer)
+	}
+	if hasCall(w.info, outer) {
+		return 0
+	}
+	return memoryOf(w.eval(s, outer))
+}
+
+func hasCall(info *types.Info, e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if call, ok := n.(*ast.CallExpr); ok && !info.Types[call.Fun].IsType() {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) unary(s *state, e *ast.UnaryExpr) value {
+	v := w.eval(s, e.X)
+	switch _, isLiteral := ast.Unparen(e.X).(*ast.CompositeLit); {
+	case e.Op == token.ARROW:
+		s.waited()
+	case e.Op != token.AND:
+	case isLiteral:
+		return v
+	case w.variable(e.X) != nil:
+		// Put(&b) puts b. Whatever else gets the address may change the variable.
+		s.invalidate(w.variable(e.X))
+		if t := w.info.TypeOf(e.X); typekind.IsSlice(t) || typekind.IsStruct(t) || typekind.IsArray(t) {
+			v.isNil = false
+			if v.id == 0 {
+				v.id = w.fresh(e, 0).id
+			}
+			s.vars[w.variable(e.X)] = v
+			return v
+		}
+		s.escape(v)
+		delete(s.vars, w.variable(e.X))
+	default:
+		if f, _, ok := w.partOfQuietly(s, e.X); ok && !typekind.IsStruct(w.info.TypeOf(e.X)) {
+			delete(s.fields, f)
+		}
+		s.forget(v)
+		return value{id: w.fresh(e, 0).id, base: w.addressed(s, e.X), name: v.name}
+	}
+	return w.fresh(e, 0)
+}
+
+// partOfQuietly is partOf for an expression that has been evaluated already.
+func (w *walker) partOfQuietly(s *state, e ast.Expr) (f field, whole value, ok bool) {
+	if hasCall(w.info, e) {
+		return f, whole, false
+	}
+	return w.partOf(s, e)
+}
+
+func (w *walker) binary(s *state, e *ast.BinaryExpr) {
+	if e.Op == token.LAND || e.Op == token.LOR {
+		w.eval(s, e.X)
+		s.doubt()
+		w.eval(s, e.Y)
+		return
+	}
+	for _, operand := range []ast.Expr{e.X, e.Y} {
+		// An address may come back from arithmetic.
+		if v := w.eval(s, operand); !typekind.IsBool(w.info.TypeOf(e)) {
+			if s.escape(v); typekind.IsString(w.info.TypeOf(e)) {
+				w.checkUse(s, v, operand)
+			}
+		}
+	}
+}
+
+func (w *walker) composite(s *state, e *ast.CompositeLit) value {
+	whole := w.fresh(e, 0)
+	s.forget(whole)
+	names := map[ast.Expr]string{}
+	if typekind.IsStruct(typekind.Deref(w.info.TypeOf(e))) {
+		for f, content := range syntax.Elements(w.info, e) {
+			names[content] = f.Name()
+		}
+	}
+	for i, content := range e.Elts {
+		if keyed, ok := content.(*ast.KeyValueExpr); ok {
+			if content = keyed.Value; names[content] == "" {
+				s.escape(w.eval(s, keyed.Key))
+			}
+		}
+		name := names[content]
+		if name == "" {
+			name = fmt.Sprint(element, "#", i)
+		}
+		v := w.use(s, content)
+		w.escape(s, v)
+		s.fields[field{whole.id, name}] = v
+	}
+	return whole
+}
+
+// escape is state.escape, and for a function literal covers what it captures.
+func (w *walker) escape(s *state, v value) {
+	if s.escape(v); v.literal != nil {
+		w.escapeCaptured(s, v.literal)
+	}
+}
+
+func (w *walker) escapeCaptured(s *state, n ast.Node) {
+	for _, v := range w.captured(s, n) {
+		s.escape(v)
+		s.forget(v)
+	}
+}
+
+// captured returns the values of the variables that n mentions.
+func (w *walker) captured(s *state, n ast.Node) (values []value) {
+	for n := range ast.Preorder(n) {
+		if name, ok := n.(*ast.Ident); ok {
+			if v, ok := s.vars[w.variable(name)]; ok {
+				v.name = name.Name
+				values = append(values, v)
+			}
+		}
+	}
+	return values
+}
+
+func (w *walker) declaration(s *state, decl *ast.GenDecl) {
+	for _, spec := range decl.Specs {
+		spec, ok := spec.(*ast.ValueSpec)
+		if !ok || decl.Tok != token.VAR {
+			continue
+		}
+		var targets []ast.Expr
+		for _, name := range spec.Names {
+			if targets = append(targets, name); len(spec.Values) == 0 && w.variable(name) != nil {
+				w.assignZero(s, w.variable(name))
+			}
+		}
+		if len(spec.Values) > 0 {
+			w.assignment(s, targets, spec.Values, token.DEFINE)
+		}
+	}
+}
+
+func (w *walker) assignZero(s *state, v *types.Var) {
+	s.invalidate(v)
+	switch v.Type().Underlying().(type) {
+	case *types.Struct, *types.Array:
+		delete(s.vars, v)
+	default:
+		s.vars[v] = value{isNil: !w.volatile[v]}
+		if typekind.IsVerdict(v.Type()) && !w.volatile[v] {
+			s.truths[w.tests.keyOfVariable(v)] = !typekind.IsBool(v.Type())
+		}
+	}
+}
+
+func (w *walker) assignment(s *state, targets, sources []ast.Expr, tok token.Token) {
+	values := w.evalAll(s, sources, len(targets))
+	if tok != token.ASSIGN && tok != token.DEFINE {
+		s.escape(values[0])
+		s.escape(w.eval(s, targets[0]))
+		w.assign(s, targets[0], w.fresh(targets[0], 1), nil)
+		return
+	}
+	for i, target := range targets {
+		var source ast.Expr
+		if len(sources) == len(targets) {
+			source = sources[i]
+		}
+		w.assign(s, target, values[i], source)
+	}
+	if len(sources) == len(targets) {
+		return
+	}
+	verdict := w.variable(targets[len(targets)-1])
+	for _, v := range values {
+		if st := s.status[v.id]; st.isOwed() && st.unless == mayFail {
+			// With the verdict in a field, there is no telling which paths have failed.
+			_, isName := targets[len(targets)-1].(*ast.Ident)
+			s.update(v.id, func(st *status) { st.unless, st.escaped = verdict, !isName })
+		}
+	}
+}
+
+// mayFail stands in status.unless for a last result that has no variable yet.
+var mayFail = types.NewVar(token.NoPos, nil, "", types.Typ[types.Bool])
+
+// assign stores v, which is the value of source if that is not nil.
+func (w *walker) assign(s *state, target ast.Expr, v value, source ast.Expr) {
+	if name, ok := target.(*ast.Ident); ok && name.Name == "_" {
+		return
+	}
+	if variable := w.variable(target); variable != nil {
+		if w.setVariable(s, variable, v, source); !w.isLocal(variable) || w.volatile[variable] {
+			w.escape(s, v)
+			w.share(s, v, sharing{pos: target.Pos(), how: "stored in " + variable.Name(), variable: variable})
+		}
+		return
+	}
+	w.escape(s, v)
+	f, whole, ok := w.partOf(s, target)
+	for n := range ast.Preorder(target) {
+		if name, isName := n.(*ast.Ident); isName && w.variable(name) != nil {
+			s.invalidateParts(w.variable(name), types.ExprString(target))
+		}
+	}
+	if !ok || f.of == 0 {
+		return
+	}
+	w.detach(s, f, whole, v, target)
+	if s.fields[f] = v; w.outer[f.of] && memoryOf(whole) != memoryOf(v) {
+		w.share(s, v, sharing{pos: target.Pos(), how: "stored in " + types.ExprString(target), field: f})
+	}
+	if source != nil && !w.secondRound {
+		if holds, known := w.truthOf(s, source); known && typekind.IsBool(w.info.TypeOf(target)) {
+			s.truths[w.spell(target)] = holds
+		}
+	}
+}
+
+// invalidateParts drops the conditions that read the part of v that is spelled so.
+func (s *state) invalidateParts(v *types.Var, spelled string) {
+	for key := range s.truths {
+		if strings.Contains(key, marked(v)) && strings.Contains(key, spelled) {
+			delete(s.truths, key)
+		}
+	}
+}
+
+func (w *walker) setVariable(s *state, variable *types.Var, v value, source ast.Expr) {
+	var holds, known bool
+	if source != nil {
+		holds, known = w.truthOf(s, source)
+	}
+	for thing, st := range s.status {
+		if st.unless == variable { // it was never looked at
+			s.update(thing, func(st *status) { st.unless = nil })
+		}
+	}
+	if s.invalidate(variable); known && !w.volatile[variable] {
+		s.truths[w.tests.keyOfVariable(variable)] = holds
+	}
+	if v.id == 0 && !v.isNil && source != nil {
+		v.id = w.fresh(source, 0).id
+	}
+	s.vars[variable] = v
+}
+
+func calleeName(call *ast.CallExpr) string { return syntax.CalleeName(call) }

@@ -1,0 +1,338 @@
+package pairs
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/refleak/refleak/analyzer/internal/diagnose"
+	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/internal/contract"
+)
+
+// A suspicion is a place that some path reaches with a resource released. A path may be
+// impossible, so it is a finding only if every path does, or one does that has guessed nothing since the release.
+type suspicion struct {
+	diagnostic      *analysis.Diagnostic
+	certain, spared bool
+	release         *event
+	kind            kind
+}
+
+type suspicionKey struct {
+	pos      token.Pos
+	category string
+	name     string
+}
+
+// suspect notes that a path reaches the key's place with st, which may be in order.
+func (w *walker) suspect(key suspicionKey, st status, format string) {
+	if w.suspicions[key] == nil {
+		w.suspicions[key] = new(suspicion)
+	}
+	found := w.suspicions[key]
+	if st.released == nil {
+		found.spared = true
+		return
+	}
+	if found.diagnostic == nil || !found.certain && !st.doubtful {
+		found.release, found.kind, found.diagnostic = st.released, st.releasedAs, &analysis.Diagnostic{
+			Pos: key.pos, Category: key.category, Message: fmt.Sprintf(format, cmp.Or(key.name, "the value"), st.releasedAs.released()),
+			Related: []analysis.RelatedInformation{{Pos: st.released.pos, Message: "it is " + st.releasedAs.released() + " here"}},
+		}
+	}
+	found.certain = found.certain || !st.doubtful
+	// What a deferred call does is on every path, even if its own condition is not.
+	found.spared = found.spared || w.deferring != nil
+}
+
+// reportSuspicions reports the first fault that follows each release: the rest have the same cause.
+func (w *walker) reportSuspicions() {
+	keys := slices.SortedFunc(maps.Keys(w.suspicions), func(a, b suspicionKey) int {
+		return cmp.Or(cmp.Compare(a.category, b.category), cmp.Compare(a.pos, b.pos), cmp.Compare(a.name, b.name))
+	})
+	reported := map[*event]bool{}
+	for _, key := range keys {
+		if s := w.suspicions[key]; s.diagnostic != nil && (s.certain || !s.spared) && !reported[s.release] {
+			w.report(*s.diagnostic, s.kind, "")
+			reported[s.release] = true
+		}
+	}
+}
+
+// statusOf returns that of v, or of what it leads into if that has been released.
+func (s *state) statusOf(v value) status {
+	if base := s.status[v.base]; base.released != nil && v.base != 0 {
+		return base
+	}
+	return s.status[v.id]
+}
+
+func (w *walker) checkUse(s *state, v value, at ast.Node) {
+	st := s.statusOf(v)
+	if st.releasedAs == pooled && w.isAssertion(at) {
+		return
+	}
+	pos := at.Pos()
+	if d := w.deferring; d != nil && within(pos, d.stmt) && d.call.function.literal == nil {
+		pos = d.stmt.Pos()
+	}
+	format := "%s is used after it was %s"
+	if s.status[v.id].released == nil {
+		format = "%s is used after what it points into was %s"
+	}
+	w.suspect(suspicionKey{pos, diagnose.UseAfterRelease, v.name}, st, format)
+}
+
+// isAssertion reports whether n is in a test of the pool itself, which looks at what
+// a release has done to the object, or expects its use to panic.
+func (w *walker) isAssertion(n ast.Node) (is bool) {
+	if !strings.HasSuffix(w.pass.Fset.Position(n.Pos()).Filename, "_test.go") {
+		return false
+	}
+	ast.Inspect(w.node, func(outer ast.Node) bool {
+		if outer == nil || !within(n.Pos(), outer) {
+			return false
+		}
+		switch outer := outer.(type) {
+		case *ast.BlockStmt:
+			is = is || slices.ContainsFunc(outer.List, recovers)
+		case *ast.IfStmt:
+			is = is || w.usesTesting(outer)
+		case *ast.CallExpr:
+			hasBody := len(outer.Args) > 0 && isLiteral(outer.Args[len(outer.Args)-1])
+			is = is || !hasBody && w.usesTesting(outer)
+		}
+		return true
+	})
+	return is
+}
+
+func recovers(stmt ast.Stmt) bool {
+	if _, ok := stmt.(*ast.DeferStmt); ok {
+		for n := range ast.Preorder(stmt) {
+			if call, ok := n.(*ast.CallExpr); ok && calleeName(call) == "recover" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isLiteral(e ast.Expr) bool {
+	_, ok := e.(*ast.FuncLit)
+	return ok
+}
+
+func (w *walker) usesTesting(n ast.Node) bool {
+	for n := range ast.Preorder(n) {
+		if name, ok := n.(*ast.Ident); ok && w.variable(name) != nil && strings.Contains(types.TypeString(w.variable(name).Type(), nil), "test") {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) checkRelease(s *state, v value, at *event) {
+	st := s.status[v.id]
+	w.suspect(suspicionKey{at.pos, diagnose.DoubleRelease, v.name}, st, "%s is %s twice")
+	if st.released == nil && v.base != 0 && s.status[v.base].released != nil {
+		w.suspect(suspicionKey{at.pos, diagnose.UseAfterRelease, v.name}, s.status[v.base], "%s is used after what it points into was %s")
+	}
+}
+
+// A sharing is a place where a resource, or a view of it, goes to something that outlives the function.
+type sharing struct {
+	pos  token.Pos
+	how  string
+	name string
+	// One of these has it, unless another goroutine does.
+	variable *types.Var
+	field    field
+}
+
+func (w *walker) share(s *state, v value, how sharing) {
+	v = w.viewIn(s, v, func(st status) bool { return st.acquired != nil })
+	thing := memoryOf(v)
+	// A struct may well keep a pooled object in a field after it has put it back, and never look again.
+	if s.status[thing].acquired == nil || how.field.of != 0 && v.base == 0 && !strings.HasPrefix(how.field.name, element) {
+		return
+	}
+	if how.name = v.name; how.variable != nil && how.variable.Kind() != types.PackageVar && v.base == 0 {
+		return
+	}
+	s.update(thing, func(st *status) { st.shared = &how })
+}
+
+// viewIn returns v, or a value inside it, that is or leads into a thing which matches. Failing that it returns v.
+func (w *walker) viewIn(s *state, v value, matches func(status) bool) value {
+	const deepest = 3
+	level := []value{v}
+	for range deepest {
+		var next []value
+		for _, holder := range level {
+			if matches(s.status[holder.id]) || matches(s.status[holder.base]) {
+				return holder
+			}
+			for f, part := range s.fields {
+				if f.of == holder.id && !w.outer[f.of] {
+					next = append(next, part)
+				}
+			}
+		}
+		level = slices.SortedFunc(slices.Values(next), func(a, b value) int { return cmp.Compare(a.id, b.id) })
+	}
+	return v
+}
+
+// waited says that the path may have waited for the goroutines that it has shared something with.
+func (s *state) waited() {
+	for thing, st := range s.status {
+		if st.shared != nil && st.shared.variable == nil && st.shared.field.of == 0 && st.released == nil {
+			st.shared = nil
+			s.status[thing] = st
+		}
+	}
+}
+
+func (w *walker) judgeExit(e exit, stmt *ast.ReturnStmt) {
+	w.exits = append(w.exits, exit{e.clone(), e.results, e.failing})
+	for i, v := range e.results {
+		held := w.viewIn(e.state, v, func(st status) bool { return st.released != nil })
+		st := e.statusOf(held)
+		// A struct with a released part is returned on purpose, as by a method that closes it.
+		if held.id != v.id && held.base == 0 && st.acquired == nil || e.failing && held.base == 0 {
+			st = status{}
+		}
+		format := "%s is returned, but has been %s by then"
+		if e.status[held.id].released == nil {
+			format = "%s is returned, but what it points into has been %s by then: copy it"
+		}
+		// Every path that returns it here must count, whichever name it has on that path.
+		w.suspect(suspicionKey{stmt.Pos() + token.Pos(i), diagnose.UseAfterRelease, cmp.Or(v.name, held.name)}, st, format)
+		w.escape(e.state, v)
+	}
+	for _, thing := range slices.Sorted(maps.Keys(e.status)) {
+		st := e.status[thing]
+		if st.shared != nil && st.released != nil && w.stillHas(e.state, st.shared, thing) {
+			st.doubtful = st.doubtful || !w.encloses(st.shared.pos, st.released.pos)
+			w.suspect(suspicionKey{st.shared.pos, diagnose.UseAfterRelease, st.shared.name}, st, "%s is "+strings.ReplaceAll(st.shared.how, "%", "%%")+", but its memory is %s")
+			w.suspicions[suspicionKey{st.shared.pos, diagnose.UseAfterRelease, st.shared.name}].spared = true
+		}
+		w.noteOwing(st, stmt.Pos(), e.failing)
+	}
+}
+
+// encloses reports whether the release follows whenever the sharing happens: it is in no branch that the sharing is not in.
+func (w *walker) encloses(shared, released token.Pos) (always bool) {
+	always = true
+	ast.Inspect(w.node, func(n ast.Node) bool {
+		if n == nil || !within(released, n) {
+			return false
+		}
+		switch n.(type) {
+		case *ast.IfStmt, *ast.CaseClause, *ast.CommClause:
+			always = always && within(shared, n)
+		}
+		return true
+	})
+	return always
+}
+
+func (w *walker) stillHas(s *state, how *sharing, thing id) bool {
+	v, ok := s.vars[how.variable]
+	if how.variable == nil {
+		v, ok = s.fields[how.field]
+	}
+	return !ok || memoryOf(w.viewIn(s, v, func(st status) bool { return st.shared == how })) == thing
+}
+
+// endRound finds what a loop's body has acquired, and no variable takes into the next round.
+func (w *walker) endRound(s *state, body *ast.BlockStmt) {
+	for thing, st := range s.status {
+		if !st.isOwed() || !within(st.acquired.pos, body) {
+			continue
+		}
+		isDeferred := slices.ContainsFunc(s.defers, func(d deferred) bool { return within(d.stmt.Pos(), body) })
+		outlives := false
+		for variable, v := range s.vars {
+			outlives = outlives || memoryOf(v) == thing && !within(variable.Pos(), body)
+		}
+		if !isDeferred && !outlives {
+			w.noteOwing(st, body.Rbrace, false)
+			s.update(thing, func(st *status) { st.isNil = true })
+		}
+	}
+}
+
+// A leak is an acquire, with what the paths do about it.
+type leak struct {
+	at    *event
+	kind  kind
+	drops []drop
+	// releasedOnSuccess says that a path which does not fail releases it, and settled that any does or hands it on.
+	releasedOnSuccess, releasedOnFailure, settled bool
+}
+
+// A drop is a path that ends with the release still owed.
+type drop struct {
+	pos      token.Pos
+	failing  bool
+	passedTo []cParam
+}
+
+func (w *walker) noteOwing(st status, pos token.Pos, failing bool) {
+	// What init makes is there for as long as the process.
+	if decl, ok := w.node.(*ast.FuncDecl); st.acquired == nil || w.secondRound || ok && decl.Recv == nil && decl.Name.Name == "init" {
+		return
+	}
+	l := w.owing[st.acquired]
+	if l == nil {
+		l = &leak{at: st.acquired, kind: st.acquiredAs}
+		w.owing[st.acquired], w.leaks = l, append(w.leaks, l)
+	}
+	l.settled = l.settled || st.isSettled()
+	l.releasedOnSuccess = l.releasedOnSuccess || st.released != nil && !failing
+	l.releasedOnFailure = l.releasedOnFailure || st.released != nil && failing
+	if st.isOwed() {
+		l.drops = append(l.drops, drop{pos, failing, st.passedTo})
+	}
+}
+
+// reportLeaks comes last, when all is known of what the package's C functions do with their arguments.
+func (c *checker) reportLeaks() {
+	for _, l := range c.leaks {
+		i := slices.IndexFunc(l.drops, func(d drop) bool {
+			// Freeing it only when the call fails says that the call takes it over.
+			if len(d.passedTo) > 0 && !d.failing && l.releasedOnFailure && !l.releasedOnSuccess {
+				return false
+			}
+			return l.releasedOnSuccess && d.failing || !slices.ContainsFunc(d.passedTo, func(p cParam) bool { return !c.c.borrows(p, l.kind) })
+		})
+		if i < 0 {
+			continue
+		}
+		d := analysis.Diagnostic{Pos: l.at.pos, Category: diagnose.Leak, Message: "the result of " + l.at.callee + " is never " + l.kind.released()}
+		if l.settled {
+			d.Message = "the result of " + l.at.callee + " is not " + l.kind.released() + " on every path"
+			d.Related = []analysis.RelatedInformation{{Pos: l.drops[i].pos, Message: "this path drops it"}}
+		}
+		var assumes contract.Set
+		if j := slices.IndexFunc(l.drops[i].passedTo, func(p cParam) bool { return !c.c.freedAfter[p] }); j >= 0 && !l.releasedOnSuccess {
+			if !policy.CBorrows.On() {
+				continue
+			}
+			p := l.drops[i].passedTo[j]
+			d.Message += fmt.Sprintf(`, assuming that C.%s does not take it over; if it does, declare "func C.%[1]s: consume %d"`, p.function, p.index+1)
+			assumes = policy.CBorrows.Assumed()
+		}
+		c.report(d, l.kind, assumes)
+	}
+}

@@ -1,0 +1,158 @@
+package pairs
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// An id stands for one thing that a function handles. Zero stands for none.
+type id int32
+
+// A value is what an expression gives.
+type value struct {
+	id id
+	// base is what it leads into, as buf.Bytes() and &msg.header do.
+	base  id
+	isNil bool
+	// literal is set for a function literal.
+	literal *ast.FuncLit
+	name    string // as the source has it
+}
+
+// A field is a part of a thing: a struct's field, an element, or what a pointer leads to.
+type field struct {
+	of   id
+	name string
+}
+
+// A status is what a path has done with a thing.
+type status struct {
+	acquired, released     *event
+	acquiredAs, releasedAs kind
+	// unless is the error or the bool that says whether the acquire succeeded.
+	unless *types.Var
+	// escaped says that something else may release it, and isNil that there is nothing to release.
+	escaped, isNil bool
+	// fromPool says that it has been taken out of a pooled holder.
+	fromPool bool
+	// doubtful says that the path has taken a branch since the release that may exclude it.
+	doubtful bool
+	// passedTo has the C functions that it was given to.
+	passedTo []cParam
+	// shared is where a slice of it went to something that outlives the function.
+	shared *sharing
+}
+
+func (s status) isSettled() bool { return s.escaped || s.released != nil }
+
+func (s status) isOwed() bool {
+	return s.acquired != nil && s.acquiredAs != pooled && !s.isSettled() && !s.isNil
+}
+
+// An event is a call that acquires or releases.
+type event struct {
+	pos    token.Pos
+	callee string
+}
+
+// A deferred is a call whose operands have been evaluated.
+type deferred struct {
+	stmt *ast.DeferStmt
+	call operands
+	// doubtful says that a branch which the path has left again deferred it.
+	doubtful bool
+}
+
+// A state is what is known on one path.
+type state struct {
+	vars   map[*types.Var]value
+	fields map[field]value
+	status map[id]status
+	// truths has the conditions that are known, by their keys.
+	truths map[string]bool
+	defers []deferred
+	// results are those of the function literal that has just returned.
+	results []value
+	// guessed says that a deferred function has taken a branch that may be impossible.
+	guessed bool
+}
+
+func newState() *state {
+	return &state{vars: map[*types.Var]value{}, fields: map[field]value{}, status: map[id]status{}, truths: map[string]bool{}}
+}
+
+func (s *state) clone() *state {
+	return &state{maps.Clone(s.vars), maps.Clone(s.fields), maps.Clone(s.status), maps.Clone(s.truths), slices.Clip(s.defers), s.results, s.guessed}
+}
+
+func (s *state) update(thing id, change func(*status)) {
+	if thing != 0 {
+		st := s.status[thing]
+		change(&st)
+		s.status[thing] = st
+	}
+}
+
+// escape says that v, and all that it holds, may be released elsewhere.
+func (s *state) escape(v value) {
+	for _, thing := range []id{v.id, v.base} {
+		s.update(thing, func(st *status) { st.escaped = true })
+	}
+}
+
+// forget drops what is known of the parts of v, which a call may have changed.
+func (s *state) forget(v value) {
+	for f := range s.fields {
+		if f.of == v.id && v.id != 0 {
+			delete(s.fields, f)
+		}
+	}
+}
+
+// doubt is for a path that takes a branch without knowing its condition.
+func (s *state) doubt() {
+	s.guessed = true
+	for thing, st := range s.status {
+		if st.released != nil && !st.doubtful {
+			st.doubtful = true
+			s.status[thing] = st
+		}
+	}
+}
+
+// key is equal for states that differ only in what no check looks at.
+func (s *state) key() string {
+	matters := func(thing id) bool { return s.status[thing].acquired != nil || s.status[thing].released != nil }
+	var parts []string
+	for thing, st := range s.status {
+		if matters(thing) || thing <= maxParams {
+			parts = append(parts, fmt.Sprintf("%d %p %p %v %v %v %d %p", thing, st.acquired, st.released, st.escaped, st.isNil, st.doubtful, len(st.passedTo), st.shared))
+		}
+	}
+	for name, v := range s.vars {
+		if matters(v.id) || matters(v.base) {
+			parts = append(parts, fmt.Sprint(name.Pos(), v.id, v.base))
+		}
+	}
+	for f, v := range s.fields {
+		if matters(v.id) || matters(v.base) {
+			parts = append(parts, fmt.Sprint(f, v.id, v.base))
+		}
+	}
+	for condition, holds := range s.truths {
+		parts = append(parts, fmt.Sprint(condition, holds))
+	}
+	slices.Sort(parts)
+	for _, d := range s.defers {
+		parts = append(parts, fmt.Sprint(d.stmt.Pos(), d.doubtful))
+	}
+	for _, v := range s.results {
+		parts = append(parts, fmt.Sprint(v.id, v.base))
+	}
+	return strings.Join(parts, ";")
+}
