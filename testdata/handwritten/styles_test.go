@@ -160,3 +160,10 @@ func TestLeakFromAPoolInEachForm(*testing.T) {
 		}
 	}
 }
+
+func TestCorrectReleaseAfterAForcedClose(*testing.T) {
+	h := NewHidden()
+	h.Ref()
+	h.Discard()
+	h.Unref()
+}

@@ -27,7 +27,7 @@ var excesses struct {
 //
 //go:norace
 func (g *Guard) overreleased(r *record) {
-	if g.field.FirstIsOptional {
+	if g.field.FirstIsOptional || r == nil && g.field.forces.Load() || r != nil && r.is(forced) {
 		return
 	}
 	excesses.enter()

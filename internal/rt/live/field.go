@@ -24,6 +24,9 @@ type field struct {
 	// cursor is where in the list the last search by contents ended.
 	cursor *record
 
+	// forces is set once a store has zeroed one of its counts.
+	forces atomic.Bool
+
 	next *field
 }
 

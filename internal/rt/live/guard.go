@@ -184,6 +184,10 @@ func (g *Guard) set(r *record, op resource.Op, after int64) {
 		after = 0
 	}
 	if r != nil && r.balance > 0 {
+		if after <= 0 && op&resource.Mark == 0 {
+			r.state |= forced
+			g.field.forces.Store(true)
+		}
 		switch {
 		case r.is(taken) && after > 0: // its taker sets what was set already
 			g.shard.retire(r)

@@ -97,13 +97,14 @@ func (p *packageRewriter) isPlainMethod(at inspector.Cursor, e *ast.SelectorExpr
 		slices.ContainsFunc([]string{"Load", "Get", "String", "Marshal"}, func(word string) bool { return strings.HasPrefix(fn.Name(), word) })
 }
 
-// isUsedOnTheSpot reports whether the address at goes nowhere but into an atomic operation, a comparison or a counter's own field.
+// isUsedOnTheSpot reports whether the address at goes nowhere but into an atomic operation, a comparison, a sync.Pool or a counter's own field.
 func (p *packageRewriter) isUsedOnTheSpot(at inspector.Cursor) bool {
 	switch parent := at.Parent().Node().(type) {
 	case *ast.BinaryExpr:
 		return true
 	case *ast.CallExpr:
-		return convention.Loaded(p.Info, parent) != nil || len(convention.Changes(p.Info, parent)) > 0
+		callee := typeutil.StaticCallee(p.Info, parent)
+		return callee != nil && callee.FullName() == "(*sync.Pool).Put" || convention.Loaded(p.Info, parent) != nil || len(convention.Changes(p.Info, parent)) > 0
 	case *ast.AssignStmt:
 		if at.ParentEdgeKind() == edge.AssignStmt_Lhs {
 			return true

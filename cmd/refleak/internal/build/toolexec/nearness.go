@@ -28,7 +28,8 @@ type Scope map[string]Nearness
 // Of returns that of a package, or of its external tests.
 func (s Scope) Of(path string) Nearness { return s[strings.TrimSuffix(path, "_test")] }
 
-// Gaps says what could not be instrumented. A count that the main module's code cannot touch is only worth a note.
+// Gaps says what could not be instrumented. A type that the main module's code cannot name is
+// only worth a note, and not even that if it does not import the package.
 func (s Scope) Gaps(programs ...Program) (unchecked, notes []string) {
 	for _, program := range programs {
 		for _, p := range program.Packages {
@@ -38,7 +39,7 @@ func (s Scope) Gaps(programs ...Program) (unchecked, notes []string) {
 				switch n := s.Of(p.Path); {
 				case gap.Type == "", n == Own, n == Imported && token.IsExported(gap.Type):
 					unchecked = append(unchecked, text)
-				case n >= Near:
+				case n == Imported:
 					notes = append(notes, text)
 				}
 			}
