@@ -142,16 +142,19 @@ func (r *rewriter) hasEvent(n ast.Node) (found bool) {
 // values. Their histories find the object when it first changes. It returns false if it cannot.
 func (r *rewriter) unplaced(literal ast.Expr, places []place) bool {
 	var values []ast.Expr
+	var names []string
 	for _, p := range places {
 		value, _ := r.element(literal, p.fields)
-		if _, isBasic := p.fields[len(p.fields)-1].Type().(*types.Basic); value == nil || !isBasic {
+		t := p.fields[len(p.fields)-1].Type()
+		name, ok := r.spell(t)
+		if !ok || value == nil || !typekind.IsInteger(t) {
 			return false
 		}
-		values = append(values, value)
+		values, names = append(values, value), append(names, name)
 	}
 	for i, p := range places {
 		r.moving[p.counter.Name] = true
-		r.wrap(values[i], alias+".Unplaced["+p.fields[len(p.fields)-1].Type().String()+"](", ", "+r.field(p.counter)+")")
+		r.wrap(values[i], alias+".Unplaced["+names[i]+"](", ", "+r.field(p.counter)+")")
 	}
 	return true
 }
