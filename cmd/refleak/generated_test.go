@@ -127,7 +127,7 @@ func (g *generator) lifestyle() string {
 		g.pooled = true
 		return g.declare(farewell+"; Tpool.Put(x)") + `var Tpool sync.Pool
 			func NewT(id int) *T { x, _ := Tpool.Get().(*T); if x == nil { x = new(T) }; ` + g.start + `; x.id = id; return x }`
-	case style == 3 && g.name != "pointer":
+	case style == 3:
 		g.pooled = true
 		return g.declare(farewell+"; "+g.start+"; Tpool.Put(x)") + `var Tpool = sync.Pool{New: func() any { ` + fresh + `; return x }}
 			func NewT(id int) *T { switch x := Tpool.Get().(type) { case *T: x.id = id; return x }; return nil }`

@@ -13,7 +13,9 @@ type class struct {
 	name   string       // of the type
 	owner  reflect.Type // a pointer to the object that holds the count, or nil if that is unknown
 	offset uintptr      // of the count in that object
-	field  *field       // nil for a refcnt.Count
+	// points says that the object has, at offset, only a pointer to the count. Others may share that, so it is no owner.
+	points bool
+	field  *field // nil for a refcnt.Count
 
 	typeWord unsafe.Pointer
 	next     *class // in its bucket
@@ -48,12 +50,14 @@ func classOf(f *field, owner any, counter unsafe.Pointer) *class {
 	if t := reflect.TypeOf(owner); t != nil {
 		if c.name = t.String(); t.Kind() == reflect.Pointer && offset < t.Elem().Size() {
 			c.owner, c.offset = t, offset
+		} else if f != nil && t.Kind() == reflect.Pointer {
+			c.offset, c.points = pointerTo(uintptr(counter)-uintptr(f.Offset), words.Data, t.Elem().Size())
 		}
 	}
 	for bucket := classBucket(words.Type); ; {
 		c.next = bucket.Load()
 		for known := c.next; known != nil; known = known.next {
-			if known.typeWord == c.typeWord && known.field == f && known.offset == c.offset && (known.owner == nil) == (c.owner == nil) {
+			if known.typeWord == c.typeWord && known.field == f && known.offset == c.offset && known.points == c.points && (known.owner == nil) == (c.owner == nil) {
 				return known
 			}
 		}
@@ -62,6 +66,19 @@ func classOf(f *field, owner any, counter unsafe.Pointer) *class {
 			return added
 		}
 	}
+}
+
+// pointerTo returns the offset of the word in the object that has the address.
+//
+//go:norace
+//go:nocheckptr
+func pointerTo(address uintptr, object unsafe.Pointer, size uintptr) (offset uintptr, found bool) {
+	for ; object != nil && offset+goruntime.WordSize <= size; offset += goruntime.WordSize {
+		if *(*uintptr)(unsafe.Add(object, offset)) == address {
+			return offset, true
+		}
+	}
+	return 0, false
 }
 
 // object returns a pointer to the object that holds the count at counter, or nil.

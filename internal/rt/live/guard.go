@@ -223,7 +223,9 @@ func (g *Guard) start(r *record, op resource.Op, n int64, s state) {
 	if op&resource.Acquiring != 0 {
 		s &^= unused
 	}
-	r = g.begin(r, s)
+	if r = g.begin(r, s); r.class.points {
+		r.state |= reborn // its object may be, with a new count
+	}
 	if r.note(Change{Stack: g.stack, Delta: n, Labels: goruntime.CurrentLabels()}); earlier != nil {
 		r.more().earlier = earlier
 	}

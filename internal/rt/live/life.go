@@ -92,7 +92,7 @@ func (g *Guard) leaveAtOne(r *record) {
 //go:norace
 func (g *Guard) Taken(fromPool bool) {
 	r, references := g.open(), g.field.references(g.number)
-	if waited := fromPool || r != nil && r.class.field == g.field && r.is(unused|leftAtOne); waited && references > 0 && references < hugeStep {
+	if waited := fromPool || r != nil && r.class.field == g.field && r.is(unused|leftAtOne); waited && !g.isShared(r) && references > 0 && references < hugeStep {
 		if g.balance(r) > 0 && !fromPool && !g.field.Recycles {
 			r.state &^= unused // it was only looked up, as in a cache
 		} else {
@@ -106,8 +106,17 @@ func (g *Guard) Taken(fromPool bool) {
 //
 //go:norace
 func (g *Guard) Parked() {
-	g.vacate(g.open())
+	if r := g.open(); !g.isShared(r) {
+		g.vacate(r)
+	}
 	g.close()
+}
+
+// isShared reports whether the count is behind a pointer, and in use: the object that goes into a pool, or comes out, is then only one that knew it.
+//
+//go:norace
+func (g *Guard) isShared(r *record) bool {
+	return g.balance(r) > 0 && !r.is(unused|taken) && classOf(g.field, g.owner, g.number).points
 }
 
 // vacate ends the life of the object at the count's address, and returns the record that is left there.
@@ -154,7 +163,7 @@ func FieldAt(number unsafe.Pointer) (f *resource.Field) {
 	return f
 }
 
-// CountIn returns the i'th of the counts that objects of this dynamic type have been seen to hold. Its field is nil after the last.
+// CountIn returns the i'th of the counts that objects of this dynamic type have been seen to hold, or point to. Its field is nil after the last.
 //
 //go:norace
 func CountIn(object any, i int) (f *resource.Field, number unsafe.Pointer) {
@@ -163,10 +172,17 @@ func CountIn(object any, i int) (f *resource.Field, number unsafe.Pointer) {
 	c := classBucket(words.Type).Load()
 	goruntime.ShowSync()
 	for ; c != nil && words.Data != nil; c = c.next {
-		if c.typeWord == words.Type && c.owner != nil && c.field != nil && c.field.Size > 0 {
-			if i--; i < 0 {
-				return c.field.Field, unsafe.Add(words.Data, c.offset)
+		if c.typeWord != words.Type || c.owner == nil && !c.points || c.field == nil || c.field.Size == 0 {
+			continue
+		}
+		if number = unsafe.Add(words.Data, c.offset); c.points {
+			if number = *(*unsafe.Pointer)(number); number == nil {
+				continue
 			}
+			number = unsafe.Add(number, c.field.Offset)
+		}
+		if i--; i < 0 {
+			return c.field.Field, number
 		}
 	}
 	return nil, nil

@@ -25,7 +25,9 @@ func (r *rewriter) take(at inspector.Cursor, s *ast.ReturnStmt) {
 	if function, _ := innermostFunction(at); function.Node() != decl || len(s.Results) == 0 || pointee(r.typeOf(s.Results[0])) == nil {
 		return
 	}
-	r.pass(s.Results[0], "Taken", slices.DeleteFunc(r.countsIn(pointee(r.typeOf(s.Results[0]))), func(p place) bool { return !p.counter.IsTaker(fn) }))
+	r.pass(s.Results[0], "Taken", slices.DeleteFunc(r.placesIn(pointee(r.typeOf(s.Results[0]))), func(p place) bool {
+		return !p.counter.IsTaker(fn) || p.counter.Size == 0
+	}))
 }
 
 // abandon deals with a constructor that returns nil in place of the object that it has begun:
