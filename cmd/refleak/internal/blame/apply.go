@@ -49,7 +49,11 @@ func (c *Chooser) Apply(r *report.Report) []report.Site {
 			c.blame(l)
 		case l.Verdict == report.Overreleased && l.Kind == "":
 			whole := slices.Concat(l.trace.Inner, l.trace.Stack)
-			at := c.release(whole).Releaser()
+			at := c.release(whole).Requester()
+			l.moveTo(whole, at, whole[at])
+		case l.Verdict == report.UseAfterRelease && !report.UsesMemory(&l.Site):
+			whole := slices.Concat(l.trace.Inner, l.trace.Stack)
+			at := c.acquire(whole, false).Requester()
 			l.moveTo(whole, at, whole[at])
 		}
 		if l.Verdict == report.Cycle {

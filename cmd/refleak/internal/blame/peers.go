@@ -61,7 +61,7 @@ func (c *Chooser) otherReleases(l *leak, s trail.Suspect) (clue report.Clue, ok 
 
 // releaseLine returns the line of a release in the function of the suspect, or else that of its caller.
 func (c *Chooser) releaseLine(stack []report.Frame, suspect report.Frame) report.Frame {
-	at := c.release(stack).Releaser()
+	at := c.release(stack).Requester()
 	if i := slices.IndexFunc(stack[at:], func(f report.Frame) bool { return report.Declaration(f) == report.Declaration(suspect) }); i >= 0 {
 		at += i
 	}

@@ -71,10 +71,10 @@ func (s *stop) isHeldAt(r *stop) bool {
 	}) != nil
 }
 
-// Releaser returns the index of the frame that asked for a release: the first outside the release methods.
-func (t *Trail) Releaser() int {
+// Requester returns the index of the frame that asked for a change: the first outside the acquire and release methods.
+func (t *Trail) Requester() int {
 	for _, s := range t.stops {
-		if s.subject().path != "" || s.exit == nil || s.by != asCount && (s.function() == nil || !s.isRelease(s.function())) {
+		if s.subject().path != "" || s.exit == nil || s.by != asCount && (s.function() == nil || !s.isRelease(s.function()) && !s.isAcquire()) {
 			return s.frame
 		}
 	}
