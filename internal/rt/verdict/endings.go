@@ -10,38 +10,49 @@ import (
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// An experience has, for each stack, the ended lives that it took part in, by rising index.
-type experience map[callstack.ID][]int
+// An experience is what the objects that have ended show. A nil one knows nothing.
+type experience struct {
+	// lives has, for each stack, the ended lives that it took part in, by rising index.
+	lives map[callstack.ID][]int
+	asked sync.Map // the answers of together
+}
 
 var learned struct {
 	sync.Mutex
 	version int32
-	lives   experience
+	past    *experience
 }
 
 // experienceSoFar returns what the objects that have ended show. It learns
 // anew only once there is an eighth more to learn, since a check asks for every object.
-func experienceSoFar() experience {
+func experienceSoFar() *experience {
 	learned.Lock()
 	defer learned.Unlock()
 	if version := live.EndingsVersion(); version > learned.version+learned.version/8 {
-		learned.version, learned.lives = version, experience{}
+		learned.version, learned.past = version, &experience{lives: map[callstack.ID][]int{}}
 		for i, e := range live.Endings() {
 			for _, c := range e.Changes {
-				learned.lives[c.Stack] = append(learned.lives[c.Stack], i)
+				learned.past.lives[c.Stack] = append(learned.past.lives[c.Stack], i)
 			}
 		}
 	}
-	return learned.lives
+	return learned.past
 }
 
-// together reports whether an object that ended at zero has had both changes.
-func (e experience) together(x, y callstack.ID) bool {
-	few, many := e[x], e[y]
-	if len(few) > len(many) {
-		few, many = many, few
+// has reports whether an object that ended at zero has had the change.
+func (e *experience) has(stack callstack.ID) bool { return e != nil && len(e.lives[stack]) > 0 }
+
+// together reports whether one has had both changes.
+func (e *experience) together(x, y callstack.ID) bool {
+	if !e.has(x) || !e.has(y) {
+		return false
 	}
-	return slices.ContainsFunc(few, func(life int) bool { _, found := slices.BinarySearch(many, life); return found })
+	if known, ok := e.asked.Load([2]callstack.ID{x, y}); ok {
+		return known.(bool)
+	}
+	both := slices.ContainsFunc(e.lives[x], func(life int) bool { _, found := slices.BinarySearch(e.lives[y], life); return found })
+	e.asked.Store([2]callstack.ID{x, y}, both)
+	return both
 }
 
 // maxPairs bounds what a program hands over to explain its findings.

@@ -26,7 +26,7 @@ func matchHeld(h *live.History, holders []*root) pairing.Result {
 
 // match pairs each release with the acquire that the run has most evidence for. The
 // refleak command does it again with the source, so this is the last word only without that.
-func match(changes []live.Change, past experience) pairing.Result {
+func match(changes []live.Change, past *experience) pairing.Result {
 	const firm = 3
 	deltas, stacks, callers := make([]int64, len(changes)), make([][]report.Frame, len(changes)), make([][]caller, len(changes))
 	for i, c := range changes {
@@ -43,7 +43,7 @@ func match(changes []live.Change, past experience) pairing.Result {
 			pairing.If(past.together(acquire.Stack, release.Stack)),
 			kinship(callers[i], callers[j], i == 0),
 			pairing.Closeness(stacks[i], stacks[j]),
-			pairing.If(len(past[acquire.Stack]) > 0),
+			pairing.If(past.has(acquire.Stack)),
 			pairing.If(acquire.Delta == -release.Delta),
 		}
 	})

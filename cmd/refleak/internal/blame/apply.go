@@ -2,6 +2,7 @@ package blame
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
@@ -22,7 +23,13 @@ type leak struct {
 
 // Apply returns the sites of r with each count's traces moved to their chosen
 // lines, and what those hold moved along with them.
-func (c *Chooser) Apply(r *report.Report) []report.Site {
+func (c *Chooser) Apply(r *report.Report) (sites []report.Site) {
+	defer func() {
+		// A fault here may cost the choice of lines, but never the report.
+		if cause := recover(); cause != nil {
+			c.build.Err, sites = fmt.Errorf("a fault in refleak: %v", cause), r.Sites
+		}
+	}()
 	c.peers = newPeers(r.Pairs)
 	clear(c.acquires) // their suspects depend on the peers
 	var leaks []*leak
@@ -60,7 +67,7 @@ func (c *Chooser) Apply(r *report.Report) []report.Site {
 			inCycles[from] = l.Frame
 		}
 	}
-	sites := make([]report.Site, len(leaks))
+	sites = make([]report.Site, len(leaks))
 	for i, l := range leaks {
 		if l.root != nil {
 			l.Root = &l.root.Frame

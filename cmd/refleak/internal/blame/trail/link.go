@@ -28,7 +28,16 @@ type Meeting struct {
 }
 
 // Meets compares the trail of a release with that of an acquire.
-func (t *Trail) Meets(acquire *Trail) (m Meeting) {
+func (t *Trail) Meets(acquire *Trail) Meeting {
+	m, known := t.meetings[acquire]
+	if !known {
+		m = t.meet(acquire)
+		t.meetings[acquire] = m
+	}
+	return m
+}
+
+func (t *Trail) meet(acquire *Trail) (m Meeting) {
 	for distance := len(t.stops) - 1; distance >= 0; distance-- {
 		r := &t.stops[distance]
 		for i := range acquire.stops {

@@ -22,6 +22,7 @@ type Trail struct {
 	// storedIn has the fields that may hold the object itself. If isLocal, only variables do.
 	storedIn map[string]bool
 	isLocal  bool
+	meetings map[*Trail]Meeting // of a release
 	// broken is set if the trail ends only because a frame's source is missing.
 	broken bool
 }
@@ -70,7 +71,7 @@ func (c *Code) Release(stack []report.Frame) *Trail {
 }
 
 func (c *Code) follow(stack []report.Frame, by passage, isAcquire bool, leave func(*stop) (*holder, passage)) *Trail {
-	t, spread := &Trail{code: c, stack: stack}, (*body).backward
+	t, spread := &Trail{code: c, stack: stack, meetings: map[*Trail]Meeting{}}, (*body).backward
 	if isAcquire {
 		spread = (*body).onward
 	}
