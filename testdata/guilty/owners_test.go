@@ -91,3 +91,27 @@ func TestWrapperNeverClosed(*testing.T) {
 	c := NewCursor(b) // guilty: neither
 	_ = c.buf
 }
+
+// A Log links its tables into a list, which holds no references.
+type Log struct {
+	current *Table
+	list    []*Table
+}
+
+func (l *Log) link(t *Table) { l.list = append(l.list, t) }
+
+func (l *Log) Create() {
+	l.current = &Table{refs: 1}
+	l.link(l.current)
+}
+
+func (l *Log) Current() *Table { return l.current }
+
+func (l *Log) Close() { l.current.Unref() }
+
+func TestRetainedLoan(*testing.T) {
+	l := new(Log)
+	defer l.Close()
+	l.Create()
+	l.Current().Ref() // guilty:
+}

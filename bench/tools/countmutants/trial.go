@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,7 +34,8 @@ func (t *trial) writeBaseline(calls []*call) error {
 	}
 	r, err := t.test(-1, append([]string{"-write-baseline", t.baseline}, selecting(tests)...))
 	if err == nil && len(r.Unchecked) > 0 {
-		err = errors.New("not checked: " + strings.Join(r.Unchecked, "; "))
+		fmt.Println("the baseline is empty, since not everything was checked:", strings.Join(r.Unchecked, "; "))
+		err = os.WriteFile(t.baseline, []byte(`{"version": 2, "leaks": {}}`), 0o666)
 	}
 	return err
 }

@@ -33,7 +33,7 @@ type body struct {
 type move struct {
 	from, to place
 	at       ssa.Instruction
-	// retained is set if to gets a reference of its own.
+	// retained is set if the reference at from stays there: to gets one of its own, or none.
 	retained bool
 }
 

@@ -162,7 +162,8 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 	for _, m := range s.Moves {
 		from, fromOK := here(m.From)
 		if to, ok := here(m.To); ok && fromOK && from != to {
-			b.moves = append(b.moves, move{from, to, instr, m.Retained})
+			// What a callee copies between fields by itself, such as the links of a list, is not the caller's reference.
+			b.moves = append(b.moves, move{from, to, instr, m.Retained || len(m.From.Fields) > 0 && !m.To.Result})
 		}
 	}
 	for _, released := range s.Releases {

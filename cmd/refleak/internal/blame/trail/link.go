@@ -60,7 +60,7 @@ func (t *Trail) noteStores() {
 		s := &t.stops[i]
 		t.filled = append(t.filled, s.fieldsFilled()...)
 		// A function that takes two references may store one and return the other.
-		if kept := s.holders.find(s.isKept); kept != nil && kept.path != "" {
+		if kept := s.keeper(); kept != nil && kept.path != "" {
 			t.storedIn[kept.path.nearest()] = true
 		}
 		isPassed := slices.ContainsFunc(s.uses, func(u use) bool { return !u.releases && s.ends(u) })

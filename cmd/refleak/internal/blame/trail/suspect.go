@@ -128,7 +128,7 @@ func (t *Trail) line(s *stop) report.Frame {
 
 // fieldsFilled returns the fields that this frame makes answer for the reference, from the innermost.
 func (s *stop) fieldsFilled() (fields []*field) {
-	h := cmp.Or(s.exit, s.holders.find(s.isKept))
+	h := cmp.Or(s.exit, s.keeper())
 	if h == nil && s.by != asPart {
 		// It stays in a struct of the function's own, or is taken for the field that it is read from.
 		h = s.holders.find(func(h holder) bool { return h.by != nil && len(h.path) > len(s.subject().path) })

@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -176,6 +177,24 @@ func (s *stop) isKept(h holder) bool {
 	return h.by != nil && (isGlobal || isParameter(h) || s.inCounted(h.path))
 }
 
+// keeper returns the place in which the function has left the reference, or nil. Of several,
+// such as db.current and the links of a list, it is one that something releases.
+func (s *stop) keeper() *holder {
+	isOwning := func(h holder) bool {
+		f := s.fields[h.path.nearest()]
+		return s.isKept(h) && f != nil && s.careOf(f).released
+	}
+	kept := s.holders.find(s.isKept)
+	if kept == nil {
+		return nil
+	}
+	// It may have been taken for the field that it was read from, and then linked elsewhere too.
+	if f := s.fields[s.subject().path.nearest()]; f != nil && s.holders.find(isOwning) == nil && s.isForField() && s.careOf(f).released {
+		return &holder{s.subject(), s.instr}
+	}
+	return cmp.Or(s.holders.find(isOwning), kept)
+}
+
 // isResult reports whether h is a result of the frame's function, or of one that it is written in.
 func (s *stop) isResult(h holder) bool {
 	for fn := s.instr.Parent(); fn != nil; fn = fn.Parent() {
@@ -188,7 +207,7 @@ func (s *stop) isResult(h holder) bool {
 
 // handOn returns the holder by which the frame passes the reference to its caller, or nil.
 func (s *stop) handOn(first bool) (*holder, passage) {
-	start, kept, result := &s.holders[0], s.holders.find(s.isKept), s.holders.find(s.isResult)
+	start, kept, result := &s.holders[0], s.keeper(), s.holders.find(s.isResult)
 	isCallers := isParameter(*start)
 	switch {
 	case s.by == asPart && isCallers:
