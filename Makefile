@@ -41,6 +41,6 @@ test-libraries:
 	cd analyzer/libraries && $(GO) test ./...
 
 # Each area of bench/ prints rows of one table. AREAS="tracking timers" picks some.
-AREAS ?= tracking existing timers report run vet lockservice
+AREAS ?= tracking existing timers report run sanitize vet lockservice
 bench:
 	@cd bench && $(GO) run ./tools/table $(AREAS)

@@ -69,11 +69,13 @@ func Start(existing bool) (direct Mailbox) {
 
 func send(m Message) { complain(json.NewEncoder(file).Encode(m)) }
 
-// SendFinding sends one that a crash may well follow.
+// SendFinding sends one that a crash may well follow. If no command is waiting for it, it goes to standard error.
 func SendFinding(s report.Site) {
-	if file != nil {
-		send(Message{Findings: map[string]report.Site{s.File + ":" + strconv.Itoa(s.Line): s}})
+	if file == nil {
+		fmt.Fprint(os.Stderr, report.Report{Sites: []report.Site{s}})
+		return
 	}
+	send(Message{Findings: map[string]report.Site{s.File + ":" + strconv.Itoa(s.Line): s}})
 }
 
 //go:norace

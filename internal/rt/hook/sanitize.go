@@ -22,10 +22,10 @@ func ReadSlice[S ~[]E, E any](s S) S {
 
 // Recycled begins a function that recycles the object.
 //
-//go:linkname Recycled github.com/refleak/refleak/internal/rt/sanitizer.recycled
+//go:linkname Recycled github.com/refleak/refleak/internal/rt/sanitizer.Recycled
 func Recycled(object any, keepers string)
 
 // HandedOut is deferred, with the address of a result, by a function that may take from a free list.
 //
-//go:linkname HandedOut github.com/refleak/refleak/internal/rt/sanitizer.handedOut
+//go:linkname HandedOut github.com/refleak/refleak/internal/rt/sanitizer.HandedOut
 func HandedOut(result any)

@@ -8,6 +8,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/resource"
+	"github.com/refleak/refleak/internal/rt/sanitizer"
 )
 
 //go:linkname acquired
@@ -18,6 +19,7 @@ func acquired(step resource.Step, which uint8, results ...any) {
 	}
 	for i, result := range results {
 		if which>>i&1 != 0 {
+			sanitizer.Acquired(result)
 			live.Acquire(&step, result, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 		}
 	}

@@ -16,11 +16,11 @@ var (
 	blocks  = newQueue("C memory", func(s span) { callC(unsafe.Pointer(freeInC.Load()), s.start) })
 )
 
-// holdBlock stands in for C.free, unless it returns false. It is given two C functions: one
+// HoldBlock stands in for C.free, unless it returns false. It is given two C functions: one
 // that replaces the address in a word with the size of the block there, and one that frees.
 //
-//go:linkname holdBlock
-func holdBlock(block unsafe.Pointer, sizeOf, free *byte) bool {
+//go:linkname HoldBlock
+func HoldBlock(block unsafe.Pointer, sizeOf, free *byte) bool {
 	if block == nil || !running.Load() {
 		return false
 	}

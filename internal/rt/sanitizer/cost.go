@@ -1,6 +1,7 @@
 package sanitizer
 
 import (
+	"math/rand/v2"
 	"slices"
 	"unsafe"
 
@@ -10,10 +11,10 @@ import (
 // costOf estimates the memory that holding an object back keeps alive. That can be far
 // more than its spans: a gzip.Writer has a hundred bytes, and leads to most of a megabyte.
 func (t *objectType) costOf(data unsafe.Pointer, spans []span) int64 {
-	const sampleEvery = 512
-	if n := t.releases.Add(1); n&(n-1) == 0 || n%sampleEvery == 0 {
+	const sampleEvery = 256
+	if t.weight.Load() == 0 || rand.Uint32()%sampleEvery == 0 {
 		// Some of what it leads to is shared, so that must not leave room for only one object.
-		t.weight.Store(min(max(weigh(data), t.weight.Load()*3/4), share()/4))
+		t.weight.Store(max(1, min(max(weigh(data), t.weight.Load()*3/4), share()/4)))
 	}
 	var own int64
 	for _, s := range spans {

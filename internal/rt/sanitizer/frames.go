@@ -1,6 +1,7 @@
 package sanitizer
 
 import (
+	"path"
 	"reflect"
 	"runtime"
 	"runtime/debug"
@@ -19,8 +20,9 @@ func accessFrames() (stack []report.Frame) {
 	// These are Callers, this function and used.
 	for frames, more := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs)]), true; more; {
 		var f runtime.Frame
-		if f, more = frames.Next(); !hasPrefix(f.Function, "runtime.", "internal/runtime/") && !strings.Contains(f.Function, "/hook.Read") {
-			stack = append(stack, report.Frame{Function: f.Function, File: f.File, Line: f.Line})
+		if f, more = frames.Next(); !hasPrefix(f.Function, "runtime.", "internal/runtime/", "sync.(*Pool).Get") && !strings.Contains(f.Function, "/hook.Read") {
+			// The patch has renamed the true Get.
+			stack = append(stack, report.Frame{Function: strings.Replace(f.Function, ").refleakGet", ").Get", 1), File: f.File, Line: f.Line})
 		}
 	}
 	return stack
@@ -63,7 +65,7 @@ func headOf(stack, life []report.Frame) int {
 	}
 	involved := slices.IndexFunc(stack[first:], func(f report.Frame) bool {
 		pkg := report.PackageOf(f)
-		return isUsers(pkg) || !isStandard(f) && slices.ContainsFunc(life, func(other report.Frame) bool { return report.PackageOf(other) == pkg })
+		return !isStandard(f) && (isUsers(pkg) || slices.ContainsFunc(life, func(other report.Frame) bool { return report.PackageOf(other) == pkg }))
 	})
 	return first + max(involved, 0)
 }
@@ -88,10 +90,11 @@ func isUsers(pkg string) bool {
 	return pkg == "main" || pkg == "command-line-arguments" || pkg == mainModule() || strings.HasPrefix(pkg, mainModule()+"/")
 }
 
+// isStandard goes by the file, since a closure takes the name of the function that it has been inlined into.
 func isStandard(f report.Frame) bool {
-	pkg := report.PackageOf(f)
-	root, _, _ := strings.Cut(pkg, "/")
-	return strings.HasPrefix(f.File, standardRoot()) && !strings.Contains(root, ".") && !isUsers(pkg) && !strings.HasSuffix(f.File, "_test.go")
+	name, ok := strings.CutPrefix(f.File, standardRoot())
+	root, _, _ := strings.Cut(name, "/")
+	return ok && root != "" && !strings.Contains(root, ".") && !isUsers(path.Dir(name)) && !strings.HasSuffix(name, "_test.go")
 }
 
 func hasPrefix(s string, prefixes ...string) bool {

@@ -26,6 +26,9 @@ func put(pool *sync.Pool, object any) (*sync.Pool, any) {
 			return pool, nil
 		}
 	}
+	if t.isHeader && hasSpareHeaders(pool, data) {
+		spans = spans[:1]
+	}
 	h := hold{
 		spans: spans, cost: t.costOf(data, spans), object: object, pool: pool, collections: collections.Load(),
 		released: callstack.Current(), acquired: takeAcquisition(spans[0].start),
@@ -37,7 +40,7 @@ func put(pool *sync.Pool, object any) (*sync.Pool, any) {
 }
 
 // got is told of each object that a pool hands out.
-func got(object any) {
+func got(pool *sync.Pool, object any) {
 	t, data := typeOf(object)
 	first := t.firstAddress(data)
 	if first == nil {
@@ -46,7 +49,28 @@ func got(object any) {
 	if isMarked(first) { // it is a part of another as well, which has no claim on it any more
 		eachQueue(func(q *queue) { q.dropIf(func(h *hold) bool { return h.overlaps(uintptr(first), 1) }) })
 	}
-	Acquired(first, callstack.Current())
+	a := noteAcquisition(first, callstack.Current())
+	if t.isHeader {
+		a.pool, a.array = uintptr(unsafe.Pointer(pool)), *(*uintptr)(data)
+	}
+}
+
+// spareHeaderPools has the addresses of some of the pools that hasSpareHeaders has recognized.
+var spareHeaderPools [1 << 10]uintptr
+
+// hasSpareHeaders reports whether a pool of *[]T is there for the headers alone. Such a pool is
+// given a header straight from another, with the array that its taker goes on to use still in it:
+//
+//	header := items.Get().(*[]byte)
+//	item := *header
+//	headers.Put(header)
+func hasSpareHeaders(pool *sync.Pool, header unsafe.Pointer) bool {
+	address := uintptr(unsafe.Pointer(pool))
+	known := &spareHeaderPools[hash(address)%uint64(len(spareHeaderPools))]
+	if a := acquisitionOf(header); a != nil && a.pool != address && a.array != 0 && a.array == *(*uintptr)(header) {
+		*known = address
+	}
+	return *known == address
 }
 
 var collections atomic.Int64
@@ -55,30 +79,4 @@ var collections atomic.Int64
 func Collecting() {
 	now := collections.Add(1)
 	eachQueue(func(q *queue) { q.dropIf(func(h *hold) bool { return h.pool != nil && h.collections <= now-2 }) })
-}
-
-// acquisitions has the stack that acquired an address, beside the low bits of
-// that. A newer one may take its place, and a finding then does without.
-var acquisitions [1 << 16]atomic.Uint64
-
-func acquisitionOf(p unsafe.Pointer) (slot *atomic.Uint64, tag uint64) {
-	address := uint64(uintptr(p))
-	return &acquisitions[address*0x9e3779b97f4a7c15>>48], address * callstack.MaxID
-}
-
-// Acquired notes where the memory at p was handed out.
-func Acquired(p unsafe.Pointer, stack callstack.ID) {
-	if patched {
-		slot, tag := acquisitionOf(p)
-		slot.Store(tag | uint64(stack))
-	}
-}
-
-func takeAcquisition(p unsafe.Pointer) callstack.ID {
-	slot, tag := acquisitionOf(p)
-	if stack := slot.Load() ^ tag; stack < callstack.MaxID {
-		slot.Store(0)
-		return callstack.ID(stack)
-	}
-	return 0
 }

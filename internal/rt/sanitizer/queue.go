@@ -37,8 +37,9 @@ type queue struct {
 	recycles bool
 
 	oldest, newest, spare *hold
-	length                int64
-	cost                  atomic.Int64
+	length, cost          int64
+	// published is the cost as of the last unlock. It seldom changes, and an atomic write is dear.
+	published atomic.Int64
 
 	next *queue
 }
@@ -86,8 +87,8 @@ func (q *queue) add(h *hold) (pool *sync.Pool, object any) {
 		q.newest.next = added
 	}
 	q.newest, q.recycles = added, q.recycles || h.keepers != ""
-	q.account(1, h.cost)
-	for q.length > 1 && (q.length > maxLength() || q.cost.Load() > share()) {
+	q.length, q.cost = q.length+1, q.cost+h.cost
+	for q.length > 1 && (q.length > maxLength() || q.cost > share()) {
 		pool, object = q.oldest.pool, q.oldest.object
 		q.drop(nil, q.oldest)
 	}
@@ -101,10 +102,12 @@ func (q *queue) add(h *hold) (pool *sync.Pool, object any) {
 	return pool, object
 }
 
-func (q *queue) account(holds, cost int64) {
-	q.length += holds
-	q.cost.Add(cost)
-	totalCost.Add(cost)
+func (q *queue) Unlock() {
+	if change := q.cost - q.published.Load(); change != 0 {
+		q.published.Store(q.cost)
+		totalCost.Add(change)
+	}
+	q.Mutex.Unlock()
 }
 
 // makeRoom takes from the costliest queues until the budget is met. The newest of q stays, whatever it costs.
@@ -112,7 +115,7 @@ func (q *queue) makeRoom() {
 	for dropped := true; dropped && totalCost.Load() > budget/2; {
 		costliest := q
 		for other := queues.Load(); other != nil; other = other.next {
-			if other.cost.Load() > costliest.cost.Load() {
+			if other.published.Load() > costliest.published.Load() {
 				costliest = other
 			}
 		}
@@ -139,7 +142,7 @@ func (q *queue) drop(previous, h *hold) {
 			q.dispose(s)
 		}
 	}
-	q.account(-1, -h.cost)
+	q.length, q.cost = q.length-1, q.cost-h.cost
 	clear(h.spans)
 	*h = hold{spans: h.spans[:0]}
 	q.spare = h

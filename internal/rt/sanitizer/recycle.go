@@ -17,11 +17,11 @@ import (
 
 var recycledCount atomic.Int64
 
-// recycled begins a function that a convention says recycles the object. Keepers has the
+// Recycled begins a function that a convention says recycles the object. Keepers has the
 // names of those functions, all of its own package, between spaces. Its own comes first.
 //
-//go:linkname recycled
-func recycled(object any, keepers string) {
+//go:linkname Recycled
+func Recycled(object any, keepers string) {
 	if object == nil || !running.Load() {
 		return
 	}
@@ -33,10 +33,10 @@ func recycled(object any, keepers string) {
 	}
 }
 
-// handedOut is given a pointer to each result of a keeper, as that returns. The memory may be in a field of the result.
+// HandedOut is given a pointer to each result of a keeper, as that returns. The memory may be in a field of the result.
 //
-//go:linkname handedOut
-func handedOut(result any) {
+//go:linkname HandedOut
+func HandedOut(result any) {
 	if running.Load() {
 		handOut(reflect.ValueOf(result).Elem(), 3, callstack.Current())
 	}
@@ -58,7 +58,7 @@ func handOut(v reflect.Value, depth int, stack callstack.ID) {
 	}
 	if s.start != nil && s.size > 0 {
 		revive(s)
-		Acquired(s.start, stack)
+		noteAcquisition(s.start, stack)
 	}
 	if kind := v.Kind(); depth > 1 && (kind == reflect.Pointer || kind == reflect.Interface) {
 		handOut(v.Elem(), depth-1, stack)

@@ -29,7 +29,7 @@ var (
 	//go:linkname onPut sync.refleakPut
 	onPut func(*sync.Pool, any) (*sync.Pool, any)
 	//go:linkname onGet sync.refleakGot
-	onGet func(any)
+	onGet func(*sync.Pool, any)
 	//go:linkname onMapping syscall.refleakMapping
 	onMapping func(trap, address, length uintptr) bool
 )
@@ -64,7 +64,7 @@ var (
 
 // checksWork has the standard library read marked memory, and reports whether the runtime noticed.
 func checksWork() (noticed bool) {
-	s := spanOf(unsafe.Pointer(&canary[0]), uintptr(len(canary)))
+	s := span{unsafe.Pointer(&canary[0]), uintptr(len(canary))}
 	onUse = func(uintptr) { noticed = true }
 	s.mark()
 	_, _ = canaryReader.ReadByte()

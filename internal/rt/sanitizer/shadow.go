@@ -1,6 +1,7 @@
 package sanitizer
 
 import (
+	"bytes"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -9,19 +10,17 @@ import (
 // The shadow has a bit for each byte, in chunks that stand for 4 GiB each. A chunk
 // is address space only, until one of its pages is written to.
 const (
-	chunkBits  = 32
-	chunkWords = 1 << chunkBits / 64
+	chunkBits = 32
+	chunkSize = 1 << chunkBits / 8
 )
 
-type chunk [chunkWords]uint64
+type chunk [chunkSize]byte
 
 // A span is a run of memory. It keeps that alive, if it is the collector's.
 type span struct {
 	start unsafe.Pointer
 	size  uintptr
 }
-
-func spanOf(start unsafe.Pointer, size uintptr) span { return span{start, size} }
 
 func (s span) overlaps(start, size uintptr) bool {
 	return uintptr(s.start) < start+size && start < uintptr(s.start)+s.size
@@ -55,34 +54,45 @@ func reserveChunk(address uint64) *chunk {
 func isMarked(p unsafe.Pointer) bool {
 	address := uint64(uintptr(p))
 	c := chunkOf(address)
-	return c != nil && atomic.LoadUint64(&c[uint32(address)/64])>>(address%64)&1 != 0
+	return c != nil && c[uint32(address)/8]>>(address%8)&1 != 0
 }
 
-func (s span) mark()   { s.paint(^uint64(0)) }
+func (s span) mark()   { s.paint(0xff) }
 func (s span) unmark() { s.paint(0) }
 
-// paint sets the span's bits to those of color. The words at its ends are shared with its neighbours.
-func (s span) paint(color uint64) {
+// paint sets the span's bits to those of color. Only a byte at one of its ends can be shared with a neighbour.
+func (s span) paint(color byte) {
 	for at, end := uint64(uintptr(s.start)), uint64(uintptr(s.start)+s.size); at < end; {
-		c, word := chunkOf(at), uint64(uint32(at)/64)
+		c, index := chunkOf(at), uint64(uint32(at)/8)
 		if c == nil {
 			if c = reserveChunk(at); c == nil {
 				return
 			}
 		}
-		if whole := min((end-at)/64, chunkWords-word); whole > 0 && at%64 == 0 {
-			for i := range c[word : word+whole] {
-				c[word+uint64(i)] = color
-			}
-			at += whole * 64
+		if whole := min((end-at)/8, chunkSize-index); whole > 0 && at%8 == 0 {
+			fill(c[index:index+whole], color)
+			at += whole * 8
 			continue
 		}
-		n := min(end-at, 64-at%64)
-		if bits := (uint64(1)<<n - 1) << (at % 64); color != 0 {
-			atomic.OrUint64(&c[word], bits)
+		// Both ports are little-endian.
+		n, word := min(end-at, 8-at%8), (*uint32)(unsafe.Pointer(&c[index&^3]))
+		if bits := uint32(1<<n-1) << (at % 32); color != 0 {
+			atomic.OrUint32(word, bits)
 		} else {
-			atomic.AndUint64(&c[word], ^bits)
+			atomic.AndUint32(word, ^bits)
 		}
 		at += n
+	}
+}
+
+var ones = bytes.Repeat([]byte{0xff}, 1024)
+
+func fill(b []byte, color byte) {
+	if color == 0 {
+		clear(b)
+		return
+	}
+	for len(b) > 0 {
+		b = b[copy(b, ones):]
 	}
 }

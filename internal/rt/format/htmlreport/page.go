@@ -76,6 +76,9 @@ type trace struct {
 	Inner  int   `json:"inner,omitempty"`
 	Test   int   `json:"test,omitempty"`
 	HeldBy int   `json:"heldBy,omitempty"`
+	// Released and Acquired are stacks too.
+	Released int `json:"released,omitempty"`
+	Acquired int `json:"acquired,omitempty"`
 	// Labels holds key and value, and History delta, stack, and how many were not released.
 	Labels  [][2]int   `json:"labels,omitempty"`
 	History [][3]int64 `json:"history,omitempty"`
@@ -163,6 +166,7 @@ func (p *page) trace(t report.Trace) trace {
 	return trace{
 		Count: t.Count, Bytes: t.Bytes, Age: t.Age.Milliseconds(), Dropped: t.Dropped,
 		Stack: p.stack(report.OwnFrames(t.Stack)), Inner: p.stack(t.Inner), Test: p.text(report.TestOf(&t)), HeldBy: p.text(t.HeldBy),
+		Released: p.stack(report.OwnFrames(t.Released)), Acquired: p.stack(report.OwnFrames(t.Acquired)),
 		Labels: each(slices.Sorted(maps.Keys(t.Labels)), func(key string) [2]int { return [2]int{p.text(key), p.text(t.Labels[key])} }),
 		History: each(t.History, func(c report.Change) [3]int64 {
 			return [3]int64{c.Delta, int64(p.stack(report.OwnFrames(c.Stack))), c.Unreleased}

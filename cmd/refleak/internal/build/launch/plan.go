@@ -52,7 +52,7 @@ func (s *Session) instrument(self executable, t tracker) error {
 			mark = marker + "-own" // all its variables are listed
 		case near != toolexec.Excluded:
 			mark = marker
-		case !p.DepOnly && !p.Standard, s.library.recompiles(p), p.ImportPath == plan.Rival: // it still has to link the tracker in
+		case !p.DepOnly && (!p.Standard || t.Archives[p.ImportPath] == ""), s.library.recompiles(p), p.ImportPath == plan.Rival: // it still has to link the tracker in
 			mark = marker + "-entry"
 		}
 		// The go command links again only if something that it knows of has changed.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
 )
@@ -84,4 +85,31 @@ func (s *study) followsAllocation(at inspector.Cursor, target ast.Expr) bool {
 		}
 	}
 	return false
+}
+
+// mayBeShared reports whether other structs may get what v holds too, when e stores it:
+//
+//	codec := &Codec{}
+//	codec.states.New = func() any { return &state{codec: codec} }
+func (s *study) mayBeShared(e ast.Expr, v types.Object) bool {
+	if !isSlice(v.Type()) && s.uses[v] > 1 {
+		return true
+	}
+	at, _ := s.root.FindByPos(e.Pos(), e.End())
+	for repeated := range at.Enclosing((*ast.FuncLit)(nil), (*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		return v.Pos() < repeated.Node().Pos()
+	}
+	return false
+}
+
+const setterPrefix = "Set"
+
+// setterAround returns the name of the method that at is in, if that is a setter, or "".
+func setterAround(at inspector.Cursor) string {
+	for outer := range at.Enclosing((*ast.FuncDecl)(nil)) {
+		if decl := outer.Node().(*ast.FuncDecl); decl.Recv != nil && strings.HasPrefix(decl.Name.Name, setterPrefix) {
+			return decl.Name.Name
+		}
+	}
+	return ""
 }

@@ -70,11 +70,15 @@ func (s *study) originOf(e ast.Expr, f field, seen map[types.Object]bool) origin
 	if e == nil || s.info.Types[e].IsNil() {
 		return nothing
 	}
-	if s.selected(e).Var == f.Var {
+	if other := s.selected(e); other.Var == f.Var && other.holder == f.holder {
 		return itself
 	}
 	if v := s.local(e); v != nil {
-		return s.originOfLocal(v, f, seen)
+		from := s.originOfLocal(v, f, seen)
+		if from&fresh != 0 && s.mayBeShared(e, v) {
+			from |= foreign
+		}
+		return from
 	}
 	switch e := ast.Unparen(e).(type) {
 	case *ast.SliceExpr:
@@ -184,5 +188,5 @@ func (s *study) builtin(call *ast.CallExpr) string {
 
 func (s *study) isZero(e ast.Expr) bool {
 	value := s.info.Types[e].Value
-	return value != nil && constant.Sign(value) == 0
+	return value != nil && value.Kind() == constant.Int && constant.Sign(value) == 0
 }

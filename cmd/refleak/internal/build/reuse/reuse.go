@@ -14,6 +14,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // Evidence is what code does with one field.
@@ -27,6 +29,7 @@ const (
 	assigned                       // somewhere it gets memory in some other way, or loses it
 	rebound                        // its own package does that as a matter of course
 	replaced                       // it is a struct, and is overwritten
+	mentioned                      // it is the name of a setter, which some code calls
 )
 
 func (e Evidence) has(all Evidence) bool { return e&all == all }
@@ -38,8 +41,11 @@ func (e Evidence) isReused() bool {
 	return refilled || e.has(allocated) && !e.has(assigned) && startsOver
 }
 
-// Fields has the evidence on each field, by resource.FieldKey.
+// Fields has the evidence on each field, by resource.FieldKey. What a method such as SetBuffer does counts only in a
+// program that calls one of that name, and is kept under the field's key followed by the method's.
 type Fields map[string]Evidence
+
+func methodKey(name string) string { return resource.FieldKey("", name) }
 
 // Add adds what another package does.
 func (fs Fields) Add(other Fields) {
@@ -49,7 +55,15 @@ func (fs Fields) Add(other Fields) {
 }
 
 // Reused returns the keys of the fields that are reused, joined.
-func (fs Fields) Reused() string { return fs.where(Evidence.isReused) }
+func (fs Fields) Reused() string {
+	inForce, size := maps.Clone(fs), len(methodKey(""))
+	for key, e := range fs {
+		if len(key) > size && fs[key[size:]].has(mentioned) {
+			inForce[key[:size]] |= e
+		}
+	}
+	return inForce.where(Evidence.isReused)
+}
 
 // Replaced returns those of the fields that hold a struct of which nothing is.
 func (fs Fields) Replaced() string {

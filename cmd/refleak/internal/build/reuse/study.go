@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -17,19 +18,30 @@ import (
 type field struct {
 	*types.Var
 	owner *types.TypeName
+	// holder spells the struct in hand, so that y.f = x.f is not taken for x.f = x.f.
+	holder string
+}
+
+func (f field) key() string {
+	return resource.FieldKey(f.owner.Pkg().Name()+"."+f.owner.Name(), f.Name())
 }
 
 type study struct {
 	pkg  *types.Package
 	info *types.Info
+	root inspector.Cursor
 	// values has all that is assigned to each variable. A nil stands for something unknown.
 	values map[types.Object][]ast.Expr
+	uses   map[types.Object]int
 	fields Fields
 }
 
 // Study returns what the package, whose files are under root, does with its own fields and with others.
 func Study(pkg *types.Package, info *types.Info, root inspector.Cursor) Fields {
-	s := &study{pkg: pkg, info: info, values: map[types.Object][]ast.Expr{}, fields: Fields{}}
+	s := &study{pkg: pkg, info: info, root: root, values: map[types.Object][]ast.Expr{}, uses: map[types.Object]int{}, fields: Fields{}}
+	for _, used := range info.Uses {
+		s.uses[used]++
+	}
 	s.findValues(root)
 	for at := range root.Preorder((*ast.AssignStmt)(nil), (*ast.CompositeLit)(nil), (*ast.SelectorExpr)(nil), (*ast.SliceExpr)(nil)) {
 		switch n := at.Node().(type) {
@@ -66,7 +78,7 @@ func (s *study) note(f field, e Evidence) {
 		return
 	}
 	if e != 0 {
-		s.fields[resource.FieldKey(f.owner.Pkg().Name()+"."+f.owner.Name(), f.Name())] |= e
+		s.fields[f.key()] |= e
 	}
 }
 
@@ -78,7 +90,7 @@ func fieldsOf(t types.Type) (fields []field) {
 	}
 	if structure, ok := named.Underlying().(*types.Struct); ok {
 		for v := range structure.Fields() {
-			fields = append(fields, field{v.Origin(), named.Obj()})
+			fields = append(fields, field{Var: v.Origin(), owner: named.Obj()})
 		}
 	}
 	return fields
@@ -96,7 +108,7 @@ func (s *study) selected(e ast.Expr) (f field) {
 		holder = typekind.Deref(holder.Underlying().(*types.Struct).Field(i).Type())
 	}
 	if named, ok := types.Unalias(holder).(*types.Named); ok {
-		return field{selection.Obj().(*types.Var).Origin(), named.Obj()}
+		return field{selection.Obj().(*types.Var).Origin(), named.Obj(), types.ExprString(selector.X)}
 	}
 	return field{}
 }
@@ -117,9 +129,11 @@ func (s *study) assignment(at inspector.Cursor, target, value ast.Expr) {
 
 // literal takes one to make a new struct, unless it overwrites one, as in *x = T{}.
 func (s *study) literal(at inspector.Cursor, literal *ast.CompositeLit) {
-	isNew := true
+	isNew, holder := true, ""
 	if kind, i := at.ParentEdge(); kind == edge.AssignStmt_Rhs {
-		_, isNew = at.Parent().Node().(*ast.AssignStmt).Lhs[i].(*ast.Ident)
+		target := at.Parent().Node().(*ast.AssignStmt).Lhs[i]
+		_, isNew = target.(*ast.Ident)
+		holder = strings.TrimPrefix(types.ExprString(target), "*")
 	}
 	for i, f := range fieldsOf(typekind.Deref(s.info.TypeOf(literal))) {
 		var value ast.Expr
@@ -130,6 +144,7 @@ func (s *study) literal(at inspector.Cursor, literal *ast.CompositeLit) {
 				value = element
 			}
 		}
+		f.holder = holder
 		s.store(at, f, value, isNew)
 	}
 }
@@ -153,6 +168,9 @@ func (s *study) store(at inspector.Cursor, f field, value ast.Expr, isNew bool) 
 		}
 	} else if from == nothing && isConditional(at) {
 		s.note(f, assigned)
+	} else if setter := setterAround(at); setter != "" && isSlice(f.Type()) && f.Pkg() == s.pkg {
+		s.note(f, assigned)
+		s.fields[f.key()+methodKey(setter)] = rebound
 	} else {
 		s.note(f, assigned|rebound|replaced)
 	}
@@ -160,6 +178,9 @@ func (s *study) store(at inspector.Cursor, f field, value ast.Expr, isNew bool) 
 
 // mention looks at what is done with a field other than storing to it.
 func (s *study) mention(at inspector.Cursor, e *ast.SelectorExpr) {
+	if strings.HasPrefix(e.Sel.Name, setterPrefix) {
+		s.fields[methodKey(e.Sel.Name)] = mentioned
+	}
 	f := s.selected(e)
 	switch parent := at.Parent().Node().(type) {
 	case *ast.UnaryExpr:

@@ -61,7 +61,7 @@ func Standard(importPath, arch string, sources map[string][]byte) (changed map[s
 	}
 	more = additions(importPath, arch)
 	if checkUnseenReads(importPath, files) {
-		more = append(more, append([]byte("package "+files[0].Name.Name+"\n"), added("checks.go")...))
+		more = append(more, checksFor(files[0].Name.Name))
 	}
 	changed = map[string][]byte{}
 	for _, f := range files {

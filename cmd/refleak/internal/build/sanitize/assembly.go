@@ -1,6 +1,8 @@
 package sanitize
 
 import (
+	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 )
@@ -14,7 +16,9 @@ func PatchesAssembly(importPath string) bool {
 }
 
 // Assembly returns the new text of an assembly file of such a package, or nil if it stays as it is.
-func Assembly(importPath, arch, base string, text []byte) ([]byte, error) {
+func Assembly(importPath, arch, name string, text []byte) ([]byte, error) {
+	base := filepath.Base(name)
+	text = fmt.Appendf(nil, "#line 1 %q\n%s", name, text) // tracebacks keep the file's name
 	if importPath == "runtime" && base == "asm_amd64.s" {
 		return slices.Concat(text, added("check_amd64.s")), nil
 	}

@@ -1,23 +1,33 @@
 package sanitize
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 // The function that cgo writes for C.free asks package sanitizer first, which holds the block back.
-// To learn its size and to free it later, that needs two C functions: each such package brings them.
+// To learn its size and to free it later, that needs two C functions: each package brings them.
+// What cgo writes for any other function checks the pointers that it passes, since C's own accesses are not seen.
 
-var freeHead = regexp.MustCompile(`(?m)^func _Cfunc_free\(p0 unsafe\.Pointer\).*\{$`)
+var (
+	wrapperHead  = regexp.MustCompile(`(?m)^func _C2?func_\w+\((p0 .*)\{$`)
+	pointerParam = regexp.MustCompile(`\b(p\d+) (\*|unsafe\.Pointer)`)
+)
 
 const (
 	freePrologue = ` if _refleak_hold(p0, &_refleak_size, &_refleak_free) { return };`
 
 	goDeclarations = `
-//go:linkname _refleak_hold %s.holdBlock
+//go:linkname _refleak_check runtime.msanread
+//go:noescape
+func _refleak_check(p unsafe.Pointer, size uintptr)
+
+//go:linkname _refleak_hold %s.HoldBlock
 func _refleak_hold(block unsafe.Pointer, size, free *byte) bool
 
 //go:cgo_import_static refleak_size
@@ -40,13 +50,24 @@ __attribute__((weak)) void refleak_free(void *block) { free(block); }
 func Cgo(dir, sanitizer string) error {
 	goName, cName := filepath.Join(dir, "_cgo_gotypes.go"), filepath.Join(dir, "_cgo_export.c")
 	goText, err := os.ReadFile(goName)
-	if err != nil || !freeHead.Match(goText) {
+	if err != nil || !wrapperHead.Match(goText) {
 		return err
 	}
 	cText, err := os.ReadFile(cName)
 	if err != nil {
 		return err
 	}
-	goText = fmt.Appendf(freeHead.ReplaceAll(goText, []byte("$0"+freePrologue)), goDeclarations, sanitizer)
+	goText = fmt.Appendf(wrapperHead.ReplaceAllFunc(goText, withPrologue), goDeclarations, sanitizer)
 	return errors.Join(os.WriteFile(goName, goText, 0o600), os.WriteFile(cName, append(cText, cDefinitions...), 0o600))
+}
+
+func withPrologue(head []byte) []byte {
+	parts, head := wrapperHead.FindSubmatch(head), slices.Clone(head)
+	if bytes.HasPrefix(head, []byte("func _Cfunc_free(p0 unsafe.Pointer)")) {
+		return append(head, freePrologue...)
+	}
+	for _, param := range pointerParam.FindAllSubmatch(parts[1], -1) {
+		head = fmt.Appendf(head, " _refleak_check(unsafe.Pointer(%s), 1);", param[1])
+	}
+	return head
 }

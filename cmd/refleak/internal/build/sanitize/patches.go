@@ -38,6 +38,9 @@ var patches = map[string][]patch{
 		{pattern: "runtime_map*", prologue: "refleakAccess(unsafe.Pointer(m), 1)"},
 		{pattern: "runtime_map*_faststr", prologue: "refleakAccess(unsafe.Pointer(unsafe.StringData(key)), uintptr(len(key)))"},
 	},
+	"internal/poll": {
+		{pattern: "FD.Writev", prologue: "for _, b := range *v { refleakBytes(b) }"},
+	},
 	"sync": {
 		{pattern: "Pool.Put", prologue: "if refleakPut != nil && x != nil { p, x = refleakPut(p, x) }"},
 		{pattern: "Pool.Get", name: "refleakGet"},
@@ -58,6 +61,8 @@ func additions(importPath, arch string) [][]byte {
 		return [][]byte{added("runtime.go"), added("check.go")}
 	case "internal/runtime/maps":
 		return [][]byte{added("maps.go")}
+	case "internal/poll":
+		return [][]byte{checksFor("poll")}
 	case "sync", "syscall":
 		return [][]byte{added(importPath + ".go")}
 	}

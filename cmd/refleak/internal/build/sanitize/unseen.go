@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -23,6 +24,9 @@ var (
 	// delicate matches the directives of functions that may run where no other can be called.
 	delicate = regexp.MustCompile(`^//go:(nosplit|norace|uintptr)`)
 )
+
+// checksFor returns the file that declares the checks in the named package.
+func checksFor(pkg string) []byte { return append([]byte("package "+pkg+"\n"), added("checks.go")...) }
 
 // checkUnseenReads adds the checks, and reports whether there were any.
 func checkUnseenReads(importPath string, files []*file) (checked bool) {
@@ -64,6 +68,8 @@ func unseenReads(body *ast.BlockStmt, assembly map[string]bool) (scanned, passed
 			if literal, ok := n.Y.(*ast.BasicLit); ok && literal.Value != `""` {
 				scanned[variableOf(n.X)] = true
 			}
+		case *ast.UnaryExpr:
+			passed[variableOf(n)] = true
 		case *ast.CallExpr:
 			if callee := types.ExprString(n.Fun); assembly[callee] || opaque.MatchString(callee) {
 				for _, arg := range n.Args {
@@ -83,7 +89,7 @@ func variableOf(e ast.Expr) string {
 	case *ast.SliceExpr:
 		return variableOf(e.X)
 	case *ast.UnaryExpr:
-		if element, ok := e.X.(*ast.IndexExpr); ok {
+		if element, ok := e.X.(*ast.IndexExpr); ok && e.Op == token.AND {
 			return variableOf(element.X)
 		}
 	}

@@ -81,8 +81,8 @@ func (t tool) withPatchedAssembly() (tool, error) {
 			continue
 		}
 		text, err := os.ReadFile(name)
-		if err == nil {
-			text, err = sanitize.Assembly(importPath(), build.Default.GOARCH, filepath.Base(name), text)
+		if whole, _ := filepath.Abs(name); err == nil { // the file has been read, so its folder is there
+			text, err = sanitize.Assembly(importPath(), build.Default.GOARCH, whole, text)
 		}
 		if err == nil && text != nil {
 			t, err = t.withCopy(name, text)

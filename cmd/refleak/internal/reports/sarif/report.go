@@ -59,6 +59,14 @@ func FromReport(r report.Report) Log {
 			result.Related = append(result.Related, place(s.Frame, "holds "+references(s)+" taken here"))
 		}
 		stacks := report.ByStack(e.Traces)
+		if report.UsesMemory(e.Site) {
+			t := e.Traces[0]
+			result.Related = append(result.Related, place(t.Released[0], "released here"))
+			if len(t.Acquired) > 0 {
+				result.Related = append(result.Related, place(t.Acquired[0], "acquired here"))
+			}
+			stacks = []report.Trace{t, {Stack: t.Released}, {Stack: t.Acquired}}
+		}
 		for _, t := range stacks[:min(len(stacks), shownStacks)] {
 			var calls []Place
 			for _, f := range report.OwnFrames(t.Stack) {

@@ -91,6 +91,12 @@ function stacks(traces) {
     fold(group.key.map(frame => frame.id).join(), i === 0, plural(group.count, 'reference'), calls(group)));
 }
 
+// life shows, for a use of released memory, where that was released and had been acquired.
+function life(traces) {
+  const {released = [], acquired = []} = traces[0] ?? {};
+  return [['Released', released], ['Acquired', acquired]].map(([title, stack]) => section(title, stack.length ? [stack] : [], () => frameList(stack)));
+}
+
 const link = (site, text) => button({class: 'link', key: site.id, onclick: () => openSite(site, true)}, text);
 const mention = site => el('p', {}, badge(site.verdict), ' ', link(site, `${number(countOf(site.traces))} × ${site.type} at ${site.frame.place}`));
 
@@ -136,6 +142,7 @@ function drawDetail() {
     site.cycle.length && section('Cycle formed by', [site.cycle], cycle => frameList(cycle)),
     section('Holds', site.children.filter(child => child.root), mention),
     stacks(traces),
+    life(traces),
     frame.path !== frame.file && section('File', [frame], () => el('p', {class: 'mono muted'}, `${frame.path}:${frame.line}`)));
   panel.scrollTop = scrolled;
 }

@@ -21,6 +21,7 @@ function load(data) {
       site, count: trace.count, bytes: trace.bytes ?? 0, age: trace.age, dropped: trace.dropped ?? 0, test: text(trace.test),
       heldBy: text(trace.heldBy),
       stack: stacks[trace.stack ?? 0], inner: stacks[trace.inner ?? 0],
+      released: stacks[trace.released ?? 0], acquired: stacks[trace.acquired ?? 0],
       labels: (trace.labels ?? []).map(([key, value]) => ({key: text(key), value: text(value)})),
       history: (trace.history ?? []).map(([delta, stack, unreleased]) => ({delta, stack: stacks[stack], unreleased})),
     }));
