@@ -77,7 +77,7 @@ func Build(members []live.Member, extra []any) *Graph {
 
 func newBuilder(members []live.Member, nodes int) *builder {
 	return &builder{
-		graph: &Graph{opaque: map[Node]bool{}}, shapes: shapes{}, members: members,
+		graph: &Graph{opaque: map[Node]bool{}}, shapes: shapes{byType: map[reflect.Type]*shape{}}, members: members,
 		holders: map[uintptr]bool{}, seen: map[regionKey]Node{},
 		nodes: Node(nodes), steps: maxSteps + 16*len(members),
 	}

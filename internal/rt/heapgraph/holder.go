@@ -5,32 +5,36 @@ import (
 	"runtime/debug"
 	"unsafe"
 
+	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // Holders is what a search from the program's variables has found.
 type Holders struct {
-	// Paths has, by a member's index, the shortest way to it, such as main.registry.sessions[…].backlog[…].
+	// Paths has the shortest way to each member, and after those to each address, such as main.registry.sessions[…].backlog[…].
 	Paths map[Node]string
 	// Complete is set unless the search gave up, and Opaque if it came to something that it cannot see into.
 	Complete, Opaque bool
 }
 
-// FindHolders searches breadth first, until it has come to all the members.
-func FindHolders(variables []resource.Variable, members []live.Member) Holders {
+// FindHolders searches breadth first, until it has come to all the members, and to a pointer to each address.
+func FindHolders(variables []resource.Variable, members []live.Member, addresses []uintptr) Holders {
 	if !layoutsHold() {
 		return Holders{}
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	s := search{builder: newBuilder(members, len(members)+1), variables: variables, paths: map[Node]string{}}
-	s.searching = true
+	s.searching, s.shapes.leaves, s.addresses = true, true, map[uintptr]Node{}
+	for i, address := range addresses {
+		s.addresses[address] = Node(len(members) + i)
+	}
 	for i, v := range variables {
 		address := reflect.ValueOf(v.Address)
 		s.queue = append(s.queue, region{count: 1, start: address.UnsafePointer(), shape: s.shapes.of(address.Type().Elem())})
 		s.origins = append(s.origins, place{region: -1, offset: uintptr(i)})
 	}
-	for i := 0; i < len(s.queue) && len(s.paths) < len(members) && s.steps >= 0; i++ {
+	for i := 0; i < len(s.queue) && len(s.paths) < len(members)+len(s.addresses) && s.steps >= 0; i++ {
 		s.visit(i)
 	}
 	return Holders{s.paths, s.steps >= 0 && !s.graph.Truncated, len(s.graph.opaque) > 0}
@@ -41,8 +45,9 @@ type search struct {
 	*builder
 	variables []resource.Variable
 	// origins has the word that first led to each region of the queue.
-	origins []place
-	paths   map[Node]string
+	origins   []place
+	paths     map[Node]string
+	addresses map[uintptr]Node
 }
 
 // A place is a word in a region of the queue. With region -1, the offset is the index of a variable.
@@ -82,9 +87,24 @@ func (s *search) visitArray(start place, elem *shape, count int) {
 				s.visitArray(at, slot.elem, slot.length)
 				continue
 			}
-			s.scanSlot(s.here(), unsafe.Add(s.queue[at.region].start, at.offset), slot)
-			s.note(at)
+			s.visitSlot(at, slot)
 		}
+	}
+}
+
+func (s *search) visitSlot(at place, slot *slot) {
+	word := unsafe.Add(s.queue[at.region].start, at.offset)
+	s.scanSlot(s.here(), word, slot)
+	s.note(at)
+	if len(s.addresses) == 0 {
+		return
+	}
+	pointer := uintptr(word)
+	if slot.kind == anySlot || slot.kind == interfaceSlot {
+		pointer += goruntime.WordSize
+	}
+	if n, wanted := s.addresses[load[uintptr](pointer)]; wanted && s.paths[n] == "" {
+		s.paths[n] = s.pathTo(at)
 	}
 }
 

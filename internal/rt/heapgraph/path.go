@@ -34,7 +34,12 @@ func (s *search) pathTo(at place) string {
 // stepTo spells the way through the word at offset in a value of type t. It leaves out the insides of the standard containers.
 func stepTo(t reflect.Type, offset uintptr) string {
 	switch {
-	case t.Kind() == reflect.Slice, t.Kind() == reflect.Chan, t.PkgPath() == "sync" && t.Name() == "Map":
+	case t.Kind() == reflect.Slice, t.Kind() == reflect.Chan:
+		if isInert(t.Elem()) {
+			return "" // it is what was looked for, as a mapping is
+		}
+		return element
+	case t.PkgPath() == "sync" && t.Name() == "Map":
 		return element
 	case t.Kind() == reflect.Array:
 		return element + stepTo(t.Elem(), offset%t.Elem().Size())

@@ -38,15 +38,20 @@ const (
 	interfaceSlot
 	closureSlot
 	unsafeSlot
+	// leafSlot is a pointer or a slice that leads no further. Only a search looks at it.
+	leafSlot
 )
 
-type shapes map[reflect.Type]*shape
+type shapes struct {
+	byType map[reflect.Type]*shape
+	leaves bool
+}
 
 func (ss shapes) of(t reflect.Type) *shape {
-	s := ss[t]
+	s := ss.byType[t]
 	if s == nil {
 		s = &shape{typ: t, size: t.Size()}
-		ss[t] = s // first, since the type may lead back to itself
+		ss.byType[t] = s // first, since the type may lead back to itself
 		s.slots = ss.appendSlots(nil, t, 0)
 		ss.linkTrie(s)
 	}
@@ -55,10 +60,13 @@ func (ss shapes) of(t reflect.Type) *shape {
 
 func (ss shapes) appendSlots(slots []slot, t reflect.Type, offset uintptr) []slot {
 	add := func(kind slotKind, elem reflect.Type) []slot {
-		if isInert(elem) {
-			return slots
+		switch {
+		case !isInert(elem):
+			return append(slots, slot{offset: offset, kind: kind, elem: ss.of(elem)})
+		case ss.leaves:
+			return append(slots, slot{offset: offset, kind: leafSlot})
 		}
-		return append(slots, slot{offset: offset, kind: kind, elem: ss.of(elem)})
+		return slots
 	}
 	if t == reflect.TypeFor[context.Context]() {
 		// Not followed, but its values may be children that only the collector can find.

@@ -1,6 +1,8 @@
 package live
 
 import (
+	"weak"
+
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/cheap"
 	"github.com/refleak/refleak/internal/rt/goruntime"
@@ -14,6 +16,9 @@ type OpenPair struct {
 	Type               string
 	Count, Bytes, Born int64
 	Labels             *goruntime.Labels
+	// Address is zero for a pair that is known by a number. InHeap says that it is that of a Go object.
+	Address uintptr
+	InHeap  bool
 	// Lost says that the collector has freed the object, and that no finalizer has released it.
 	Lost bool
 }
@@ -44,7 +49,11 @@ func EachPair(f func(*OpenPair)) {
 }
 
 func (it *item) describe(lost bool) OpenPair {
-	return OpenPair{it.acquired, it.typ, int64(it.owed), it.bytes * int64(it.owed), it.born, it.labels, lost}
+	p := OpenPair{Stack: it.acquired, Type: it.typ, Count: int64(it.owed), Bytes: it.bytes * int64(it.owed), Born: it.born, Labels: it.labels, Lost: lost}
+	if it.space == addressSpace {
+		p.Address, p.InHeap = uintptr(it.id), it.object != nil || it.weak != weak.Pointer[byte]{}
+	}
+	return p
 }
 
 // TakeLostPairs removes and returns the pairs whose objects the collector has freed. One may yet be

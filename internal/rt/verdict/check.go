@@ -22,6 +22,9 @@ type holders map[uintptr][]*root
 func check(suspect func(*reference) bool, patience time.Duration) holders {
 	state.checked = time.Now()
 	c := takeCensus()
+	if suspect != nil {
+		defer state.names.renew(c)
+	}
 	state.excused = map[Test]bool{}
 	if len(c.members) == 0 {
 		clear(state.remnants)
@@ -51,9 +54,6 @@ func check(suspect func(*reference) bool, patience time.Duration) holders {
 	f.resolve(c.where(func(n heapgraph.Node) bool { return suspects[n] }))
 
 	c.keepRemnants(survivors)
-	if suspect != nil {
-		state.names.renew(c)
-	}
 	return f.settle()
 }
 

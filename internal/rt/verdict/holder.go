@@ -36,6 +36,9 @@ func AddVariables(root *resource.Variables) {
 	state.names.variables = append(variables, state.names.variables...)
 }
 
+// perStack is how many of a stack's objects are looked for.
+const perStack = 16
+
 // renew finds the holders of a few of each stack's objects, and keeps the commonest.
 func (h *holderNames) renew(c *census) {
 	const restFactor = 500
@@ -43,16 +46,17 @@ func (h *holderNames) renew(c *census) {
 	if len(h.variables) == 0 || start < h.restUntil {
 		return
 	}
-	members, byStack := c.someOfEachStack()
-	h.byStack = map[callstack.ID]string{}
-	if len(members) == 0 {
+	w := wanted{byStack: map[callstack.ID][]heapgraph.Node{}}
+	w.addMembers(c)
+	w.addPairs()
+	if h.byStack = map[callstack.ID]string{}; len(w.byStack) == 0 {
 		return
 	}
-	found := heapgraph.FindHolders(h.variables, members)
-	for stack, indices := range byStack {
+	found := heapgraph.FindHolders(h.variables, w.members, w.addresses)
+	for stack, nodes := range w.byStack {
 		votes := map[string]int{}
-		for _, i := range indices {
-			if name := nameOf(found, i, &members[i]); name != "" {
+		for _, n := range nodes {
+			if name := w.nameOf(found, n); name != "" {
 				votes[name]++
 			}
 		}
@@ -64,33 +68,53 @@ func (h *holderNames) renew(c *census) {
 	h.restUntil = end + restFactor*(end-start)
 }
 
-func nameOf(found heapgraph.Holders, i heapgraph.Node, m *live.Member) string {
-	switch {
-	case found.Paths[i] != "":
-		return found.Paths[i]
-	// It may have been released meanwhile, or copied to an address that is not known.
-	case !found.Complete, !m.Pin(), m.Kind == resource.Count && m.History(new(live.History)).Moves:
-		return ""
-	case found.Opaque:
-		return "only a goroutine, a closure or a context: no variable of your code leads to it"
-	}
-	return "only a goroutine: no variable of your code leads to it"
+// wanted is what a search looks for. The members are numbered first, and then the pairs.
+type wanted struct {
+	members   []live.Member
+	addresses []uintptr
+	inHeap    []bool // for each address
+	byStack   map[callstack.ID][]heapgraph.Node
 }
 
-// someOfEachStack returns living members, pinned, and those with a reference of each stack by their index.
-func (c *census) someOfEachStack() (members []live.Member, byStack map[callstack.ID][]heapgraph.Node) {
-	const perStack = 16
-	byStack = map[callstack.ID][]heapgraph.Node{}
+func (w *wanted) addMembers(c *census) {
 	for i := range c.members {
-		m, next := c.members[i], heapgraph.Node(len(members))
+		m, next := c.members[i], heapgraph.Node(len(w.members))
 		if c.status[i] != alive || m.Kept {
 			continue
 		}
 		for _, ref := range c.referencesOf(&m, nil) {
-			if len(byStack[ref.stack]) < perStack && m.Pin() {
-				byStack[ref.stack], members = append(byStack[ref.stack], next), append(members[:next], m)
+			if len(w.byStack[ref.stack]) < perStack && m.Pin() {
+				w.byStack[ref.stack], w.members = append(w.byStack[ref.stack], next), append(w.members[:next], m)
 			}
 		}
 	}
-	return members, byStack
+}
+
+func (w *wanted) addPairs() {
+	live.EachPair(func(p *live.OpenPair) {
+		if p.Address != 0 && len(w.byStack[p.Stack]) < perStack {
+			w.byStack[p.Stack] = append(w.byStack[p.Stack], heapgraph.Node(len(w.members)+len(w.addresses)))
+			w.addresses, w.inHeap = append(w.addresses, p.Address), append(w.inHeap, p.InHeap)
+		}
+	})
+}
+
+func (w *wanted) nameOf(found heapgraph.Holders, n heapgraph.Node) string {
+	const none = "no variable of your code leads to it"
+	switch pair := int(n) - len(w.members); {
+	case found.Paths[n] != "" || !found.Complete:
+		return found.Paths[n]
+	case pair >= 0 && !w.inHeap[pair]: // the collector cannot say whether anything points to it
+		return "a goroutine or C code, if anything: " + none
+	case pair < 0 && !stays(&w.members[n]):
+		return ""
+	case found.Opaque:
+		return "only a goroutine, a closure or a context: " + none
+	}
+	return "only a goroutine: " + none
+}
+
+// stays is false for a member that has been released during the search, or may have been copied to another address.
+func stays(m *live.Member) bool {
+	return m.Pin() && (m.Kind != resource.Count || !m.History(new(live.History)).Moves)
 }

@@ -22,18 +22,15 @@ func pairReference(p *live.OpenPair) (*reference, fate) {
 	return &reference{kind: resource.Pair, stack: p.Stack, typ: p.Type, count: p.Count, bytes: p.Bytes, born: p.Born, labels: p.Labels}, end
 }
 
-// checkRunning is check for a program that goes on, with its pairs. They share the counts' collection, if those need one.
+// checkRunning is check for a program that goes on, with its pairs.
 func checkRunning() {
-	before, open := goruntime.Collections(), anyOpenPair()
-	live.WeakenItems(false)
-	state.trends.refold(check(state.trends.growing, finalizerPatience))
-	if open {
-		if goruntime.Collections() == before {
-			runtime.GC()
-		}
+	if anyOpenPair() {
+		live.WeakenItems(false)
+		runtime.GC()
 		settleLostPairs()
 		live.ExcusePairs(false)
 	}
+	state.trends.refold(check(state.trends.growing, finalizerPatience))
 }
 
 func settleLostPairs() {
