@@ -246,9 +246,14 @@ func (m *Member) removeRecord() (removed bool) {
 			s.remove(r)
 		case r.is(optional):
 			s.retire(r)
+		case r.class.field.stale >= maxStale && r.class.field.staysPut():
+			r.class.field.unlink(r)
+			s.remove(r)
+			m.moves = false
 		default:
 			s.orphan(r)
 			r.state |= stale
+			r.class.field.stale++
 		}
 	})
 	return removed

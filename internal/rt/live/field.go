@@ -21,6 +21,10 @@ type field struct {
 	moves bool
 	lock
 	newest, oldest *record
+	// hasMoved is set once an object has turned up at another address, and hasEnded once a life has ended.
+	hasMoved, hasEnded bool
+	// stale counts the records that have outlived their addresses.
+	stale int
 	// cursor is where in the list the last search by contents ended.
 	cursor *record
 

@@ -167,7 +167,9 @@ func (g *Guard) step(r *record, op resource.Op, after int64) {
 	}
 	switch {
 	case after <= 0:
-		g.shard.end(r)
+		if g.shard.end(r); g.field.moves {
+			g.field.hasEnded = true
+		}
 		if after < 0 && (op.Verb() <= resource.Sub || op&resource.Sum != 0) && op&resource.Mark == 0 {
 			g.overreleased(r)
 		}

@@ -84,6 +84,9 @@ func (g *Guard) Looked() {
 func (g *Guard) leaveAtOne(r *record) {
 	g.shard.retire(r)
 	r.state |= leftAtOne
+	if g.field.moves {
+		g.field.hasEnded = true
+	}
 }
 
 // Taken says that a pool or a free list has handed the object out. If it waited

@@ -16,6 +16,16 @@ import (
 // searchLength is how many records are compared with a copy, at each of two places in the list.
 const searchLength = 32
 
+// staysPut reports whether the program has so far released the field's objects just where it made them.
+// One line that copies a struct is enough for its field to be one that moves, and most such objects never do.
+//
+//go:norace
+func (f *field) staysPut() bool { return f.hasEnded && !f.hasMoved }
+
+// maxStale is how many records of a field that stays put wait for a copy to claim them. Later ones
+// are given up for lost, so that a program which leaks for ever does not grow on their account.
+const maxStale = 4096
+
 // Arrived says that the struct has just been copied here, maybe for good.
 //
 //go:norace
@@ -112,6 +122,7 @@ func (g *Guard) comeBack(from *countShard) {
 //go:norace
 func (g *Guard) take(r, source *record, mark state) *record {
 	r = g.begin(r, source.state&(unused|reborn|taken|optional))
+	g.field.hasMoved = g.field.hasMoved || mark != copied
 	r.balance, r.changes = source.balance, copyChanges(r.changes, source.changes)
 	r.rare.exempt, r.rare.dropped = source.rare.exempt, source.rare.dropped
 

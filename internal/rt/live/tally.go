@@ -42,6 +42,8 @@ type History struct {
 	Field *resource.Field
 	// Moves says that the object may have been copied to another address, and live on there.
 	Moves bool
+	// Roams says that this is likely enough for a running program not to be accused.
+	Roams bool
 	// Unused says that nothing has changed the count since it was set, and
 	// Reborn that it was set where another life had just ended.
 	Unused, Reborn bool
@@ -132,7 +134,7 @@ func (r *record) describe(h *History) *History {
 	*h = History{
 		ID: uintptr(unsafe.Pointer(r)), Type: asWritten(r.typeName()), Bytes: rare.bytes, Balance: r.owed(),
 		Changes: copyChanges(h.Changes, r.changes), Dropped: rare.dropped,
-		Moves: r.moves(), Unused: r.is(unused), Reborn: r.is(reborn), Fate: rare.fate,
+		Moves: r.moves(), Roams: r.moves() && !r.class.field.staysPut(), Unused: r.is(unused), Reborn: r.is(reborn), Fate: rare.fate,
 	}
 	if r.class.field != nil {
 		h.Field = r.class.field.Field

@@ -46,6 +46,11 @@ func PresentWith(r Report, choose func(*Report) []Site) Report {
 	}
 	r.Sites = choose(&r)
 	r.Build, r.Pairs = nil, nil
+	for _, s := range r.Sites {
+		for i := 0; i < len(s.Traces) && s.Verdict == Held && !r.Final; i++ {
+			s.Traces[i].Clues, s.Traces[i].Candidates = nil, nil // no release is missing yet
+		}
+	}
 	r = WithoutFarAffairs(r, func(path string) bool {
 		_, far := slices.BinarySearch(b.Far, path)
 		return far

@@ -22,7 +22,7 @@ var thisBuild = sync.OnceValue(func() (b *report.Build) {
 func Raw() report.Report {
 	state.Lock()
 	defer state.Unlock()
-	r := build(nil, nil)
+	r := build(nil, nil, false)
 	if r.Build != nil {
 		r.Pairs = pairsLike(r.Sites)
 	}

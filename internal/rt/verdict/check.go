@@ -112,12 +112,15 @@ func (f *folding) settle() holders {
 			}
 		case dropped, dead:
 			end := loss{holders: f.holders[n], cycle: f.cycles[n]}
-			if !m.SetFate(func() any { return new(end) }) {
-				end.apportion(f.referencesOf(m, end.holders), func(ref *reference, f fate) {
+			stays := m.SetFate(func() any { return new(end) })
+			end.apportion(f.referencesOf(m, end.holders), func(ref *reference, f fate) {
+				if !stays {
 					state.settled.add(ref, f, 0)
+				}
+				if !stays || !ref.history.Roams {
 					state.fresh.add(ref, f, 0)
-				})
-			}
+				}
+			})
 		}
 	}
 	return living

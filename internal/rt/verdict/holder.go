@@ -116,5 +116,5 @@ func (w *wanted) nameOf(found heapgraph.Holders, n heapgraph.Node) string {
 
 // stays is false for a member that has been released during the search, or may have been copied to another address.
 func stays(m *live.Member) bool {
-	return m.Pin() && (m.Kind != resource.Count || !m.History(new(live.History)).Moves)
+	return m.Pin() && (m.Kind != resource.Count || !m.History(new(live.History)).Roams)
 }

@@ -37,12 +37,18 @@ func isIgnored(stack callstack.ID, typ string) bool {
 }
 
 // build reports the settled references and those in the list.
-func build(scope Scope, holders holders) report.Report {
+func build(scope Scope, holders holders, final bool) report.Report {
 	now := goruntime.Nanotime()
 	var reachable *tally
 	untilSteady(func() bool {
 		reachable = newTally()
-		eachLive(holders, func(ref *reference, f fate) { reachable.add(ref, f, now) })
+		eachLive(holders, func(ref *reference, f fate) {
+			// As far as the collector can tell, append loses every element of a slice that it moves.
+			if !final && ref.history != nil && ref.history.Roams {
+				f = fate{verdict: report.Held}
+			}
+			reachable.add(ref, f, now)
+		})
 		return slices.ContainsFunc(reachable.order, func(g *group) bool { return scope.has(g.test) })
 	})
 	return assemble(slices.Concat(state.settled.all(), reachable.all()), scope, now)

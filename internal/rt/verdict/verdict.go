@@ -61,7 +61,7 @@ func Live() int64 {
 func Snapshot(scope Scope) report.Report {
 	state.Lock()
 	defer state.Unlock()
-	return report.Present(build(scope, nil))
+	return report.Present(build(scope, nil, false))
 }
 
 // anyExcused reports whether a snapshot leaves out a reference in scope only
@@ -86,7 +86,7 @@ func final(scope Scope) report.Report {
 	defer state.Unlock()
 	settlePairs()
 	state.names.restUntil = 0
-	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }, finalizerPatience))
+	r := build(scope, check(func(ref *reference) bool { return scope.has(ref.test()) }, finalizerPatience), true)
 	r.Final = true
 	return r
 }
