@@ -165,6 +165,12 @@ func callOnInteger(info *types.Info, call *ast.CallExpr) Change {
 	return Change{}
 }
 
+// IsNumber reports whether a count can be kept in a t: an integer, an atomic one, or a sync.WaitGroup.
+func IsNumber(t types.Type) bool {
+	named := namedOf(t)
+	return typekind.IsInteger(t) || named != nil && (isAtomicInteger(named) || isWaitGroup(named))
+}
+
 // isAtomicInteger recognises sync/atomic's integers, and the libraries that imitate them, by shape.
 func isAtomicInteger(named *types.Named) bool {
 	load := methodOf(named, "Load")

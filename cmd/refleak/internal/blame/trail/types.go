@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"strings"
 
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
 )
 
@@ -30,17 +31,7 @@ func isRefcnt(t types.Type) bool {
 }
 
 // isNumber reports whether t is, or points to, something that a count is kept in.
-func isNumber(t types.Type) bool {
-	if basic, ok := pointee(t).Underlying().(*types.Basic); ok {
-		return basic.Info()&types.IsInteger != 0
-	}
-	named := namedOf(t)
-	if named == nil || named.Obj().Pkg() == nil {
-		return false
-	}
-	name := named.Obj().Name()
-	return isRefcnt(t) || strings.Contains(named.Obj().Pkg().Name(), "atomic") && (strings.HasPrefix(name, "Int") || strings.HasPrefix(name, "Uint"))
-}
+func isNumber(t types.Type) bool { return convention.IsNumber(pointee(t)) || isRefcnt(t) }
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
