@@ -16,9 +16,10 @@ import (
 )
 
 const aboutTracking = `
-It tracks the references of refcnt and sharedptr, and the hand-written counts
-of the main module and of the libraries that it uses. No file is
-changed. The text report goes to standard error.`
+It tracks the references of refcnt and sharedptr, and the hand-written counts,
+pools, C memory, mappings and declared pairs of the main module and of the
+libraries that it uses. No file is changed.
+The text report goes to standard error.`
 
 func runRun(args []string) (int, error) {
 	flags := newFlags("run", "[flags] [go build flags] PACKAGE [arguments]", `

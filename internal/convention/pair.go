@@ -164,6 +164,9 @@ func (p *Pairs) rule(fn *types.Func) Func {
 	return Func{}
 }
 
+// HasRule reports whether a convention says anything of fn.
+func (p *Pairs) HasRule(fn *types.Func) bool { return p.rule(fn).Origin != "" }
+
 func (p *Pairs) roleOf(fn *types.Func) Role {
 	f, sig := p.rule(fn), fn.Signature()
 	if role, ok := cRole(CName(fn)); ok && f.Origin == "" {

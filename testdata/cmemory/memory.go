@@ -11,6 +11,10 @@ static node *node_new(void) { return calloc(1, sizeof(node)); }
 static void node_free(node *n) { free(n->name); free(n); }
 static char *describe(void) { return strdup("a node"); }
 
+static char *upper(void) { return strdup("UPPER"); }
+static char *name_of(node *n) { return n->name ? n->name : (n->name = strdup("unnamed")); }
+static char *literal(void) { return "no block"; }
+
 static void take(char *s) { free(s); }
 static char *kept;
 static __thread char *kept_by_thread;
@@ -63,6 +67,14 @@ func freedByC() {
 	C.node_free(n)
 }
 
+var root = C.node_new()
+
+func lentByC() {
+	C.name_of(root)
+	C.literal()
+	C.free(unsafe.Pointer(C.upper()))
+}
+
 func takenOverByC() bool {
 	C.putenv(C.CString("TAKEN=over"))
 	C.keep(C.CString("kept"))
@@ -101,6 +113,7 @@ func leaks() {
 	C.strlen(text("from a wrapper"))      // want held
 	C.node_new()                          // want held
 	C.describe()                          // want held
+	C.GoString(C.upper())                 // want held
 	cgo.NewHandle(4)                      // want held
 	mapping()                             // want held
 }

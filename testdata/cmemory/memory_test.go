@@ -4,6 +4,7 @@ import "testing"
 
 func TestCorrectFreedByGo(*testing.T)        { freedByGo() }
 func TestCorrectFreedByC(*testing.T)         { freedByC() }
+func TestCorrectLentByC(*testing.T)          { lentByC() }
 func TestCorrectTakenOverByC(*testing.T)     { takenOverByC() }
 func TestCorrectFreedByFinalizer(*testing.T) { freedByFinalizer() }
 func TestCorrectReleased(*testing.T)         { released() }

@@ -88,6 +88,14 @@ func TestCorrectSpareHeaders(*testing.T) {
 	}
 }
 
+func TestCorrectStructsWithASlice(*testing.T) {
+	input := []byte("input")
+	for range 20 {
+		pools.Recycle(pools.Take())
+		pools.Parse(input)
+	}
+}
+
 func TestCorrectManyGoroutines(*testing.T) {
 	var all sync.WaitGroup
 	for range 8 {

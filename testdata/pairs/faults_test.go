@@ -35,6 +35,12 @@ func TestTwoHeaders(*testing.T) {
 	pools.PutBytes(b[:1]) // want overreleased
 }
 
+func TestTwoCarriers(*testing.T) {
+	b := pools.Take()
+	pools.Recycle(b)
+	pools.Recycle(b) // want overreleased
+}
+
 func TestBehindInterface(*testing.T) {
 	var pool pools.Any = new(sync.Pool)
 	m := map[int]int{}

@@ -299,10 +299,29 @@ func (w *walker) release(s *state, o operands, r release) {
 	s.update(v.base, func(st *status) { st.escaped = true })
 	w.end(s, v.id, at, r.Kind)
 	// A spare header takes the slice that it has been given into the pool.
-	if slice := s.fields[field{v.id, pointee}]; r.Kind == pooled && slice.base == 0 && slice.id != 0 && typekind.IsSlice(typekind.Deref(t)) {
+	if slice := s.fields[field{v.id, sliceIn(t)}]; r.Kind == pooled && slice.base == 0 && slice.id != 0 && w.isGivenUp(slice, t) {
 		w.checkRelease(s, slice, at)
 		w.end(s, slice.id, at, r.Kind)
 	}
+}
+
+// sliceIn names the slice that is all that a t points to, or returns "".
+func sliceIn(t types.Type) string {
+	switch inside := typekind.Deref(t).Underlying().(type) {
+	case *types.Slice:
+		return pointee
+	case *types.Struct:
+		if inside.NumFields() == 1 && typekind.IsSlice(inside.Field(0).Type()) {
+			return inside.Field(0).Name()
+		}
+	}
+	return ""
+}
+
+// isGivenUp tells a slice that goes into a pool from input that a pooled struct was only pointed at.
+func (w *walker) isGivenUp(slice value, holder types.Type) bool {
+	decl, _ := w.node.(*ast.FuncDecl)
+	return sliceIn(holder) == pointee || slice.id <= maxParams && decl != nil && naming.GivesBack(decl.Name.Name) && w.sig.Results().Len() == 0
 }
 
 func (w *walker) end(s *state, thing id, at *event, k kind) {

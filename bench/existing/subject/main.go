@@ -50,6 +50,13 @@ func wholeLives(n int) {
 	}
 }
 
+func getPut(n int) {
+	pool := sync.Pool{New: func() any { return new([64]byte) }}
+	for range n {
+		pool.Put(pool.Get())
+	}
+}
+
 var kept []*buffer
 
 func main() {
@@ -69,5 +76,7 @@ func main() {
 	one, two := timing.TenDeep(timing.AddRemove), timing.Deep(10, 2, timing.AddRemove)
 	timing.Versus(timing.TenDeep(share(b)), timing.PprofPeer, one, ">= 8x")("own count: retain+release")
 	timing.Versus(timing.Deep(10, 2, share(b)), timing.PprofPeer, two, ">= 8x")("own count: retain+release, two goroutines on one object")
+	timing.Versus(timing.TenDeep(getPut), timing.PprofPeer, one, ">= 8x")("sync.Pool: Get+Put")
+	timing.Versus(timing.Deep(10, 2, getPut), timing.PprofPeer, two, ">= 8x")("sync.Pool: Get+Put, two goroutines")
 	timing.Versus(timing.TenDeep(wholeLives), timing.PprofPeer, one, "")("own count: a pooled object's whole life")
 }

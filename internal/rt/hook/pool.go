@@ -7,7 +7,7 @@ import (
 )
 
 //go:linkname putting github.com/refleak/refleak/internal/rt/probe.putting
-func putting(pool, object any)
+func putting(pool, object any, isCarrier bool)
 
 //go:linkname drawn github.com/refleak/refleak/internal/rt/probe.drawn
 func drawn(object any, sure bool)
@@ -23,8 +23,14 @@ type (
 // Put is sync.Pool's. Some pools hold objects with the count set for the next user, and may drop them.
 func Put(pool putter, object any) {
 	pooled(resource.Parked, object)
-	putting(pool, object)
+	putting(pool, object, false)
 	pool.Put(object)
+}
+
+// PutCarrier is Put for a struct that has just been given a slice, only to take that into the pool.
+func PutCarrier(pool putter, carrier any) {
+	putting(pool, carrier, true)
+	pool.Put(carrier)
 }
 
 // Get is sync.Pool's.

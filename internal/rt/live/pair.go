@@ -104,10 +104,13 @@ func Acquire(step *resource.Step, value any, stack goruntime.Stack) {
 	goruntime.HideSync()
 	heap := heapOf(step)
 	block := heap.At(uintptr(address))
-	if step.Flags&resource.Malloc != 0 && !block.Allocated() {
+	isNew := block.Allocated() || step.Flags&resource.OnlyBlock == 0
+	if step.Flags&resource.MayBeLent != 0 {
+		isNew = isNew && !block.Tagged()
+	} else if step.Flags&resource.Malloc != 0 && !isNew {
 		foreignMalloc.Store(true)
 	}
-	if (block.Allocated() || step.Flags&resource.OnlyBlock == 0) && sampledAt(uintptr(k.id)) {
+	if isNew && sampledAt(uintptr(k.id)) {
 		changing()
 		firstUse()
 		p := pair{typ: step.Type, bytes: max(bytes, int64(block.Size())), born: now(), labels: goruntime.CurrentLabels(), acquirer: step.By}

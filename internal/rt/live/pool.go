@@ -2,6 +2,7 @@ package live
 
 import (
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -21,6 +22,23 @@ const maxDrawn = 128
 //
 //go:norace
 func pooledKey(object any) (itemKey, unsafe.Pointer) {
+	words := wordsOf(object)
+	if words.Data != nil && *plainSlot(words.Type) == uintptr(words.Type) {
+		return itemKey{uintptr(words.Type), uint64(uintptr(words.Data))}, words.Data
+	}
+	return pooledKeyByType(object)
+}
+
+// plainTypes remembers types whose values are known by their own address, since asking reflect would add a fifth to the cost of a Put.
+var plainTypes [256]uintptr
+
+//go:norace
+func plainSlot(typeWord unsafe.Pointer) *uintptr {
+	return &plainTypes[hashAddress(uintptr(typeWord))>>56]
+}
+
+//go:norace
+func pooledKeyByType(object any) (itemKey, unsafe.Pointer) {
 	words := wordsOf(object)
 	if words.Data == nil {
 		return itemKey{}, nil
@@ -43,8 +61,42 @@ func pooledKey(object any) (itemKey, unsafe.Pointer) {
 		} else if kind == reflect.Slice {
 			return itemKey{}, nil
 		}
+	} else {
+		*plainSlot(words.Type) = uintptr(words.Type)
 	}
 	return itemKey{uintptr(words.Type), uint64(uintptr(words.Data))}, words.Data
+}
+
+// anyCarriers is set once a carrier has been put.
+var anyCarriers atomic.Bool
+
+// Carried returns a pointer to the slice in a carrier: a struct that only takes it into a pool, as a header would.
+//
+//go:norace
+func Carried(object any) any {
+	goruntime.HideSync()
+	if !anyCarriers.Load() {
+		anyCarriers.Store(true)
+	}
+	goruntime.ShowSync()
+	return (*[]byte)(wordsOf(object).Data)
+}
+
+// MayBeCarrier reports whether the object has a carrier's shape, in a program that has any.
+//
+//go:norace
+func MayBeCarrier(object any) bool {
+	goruntime.HideSync()
+	known := anyCarriers.Load()
+	goruntime.ShowSync()
+	return known && isCarrier(reflect.TypeOf(object))
+}
+
+func isCarrier(t reflect.Type) bool {
+	if t != nil && t.Kind() == reflect.Pointer {
+		return t.Elem().Kind() == reflect.Struct && t.Elem().NumField() == 1 && t.Elem().Field(0).Type.Kind() == reflect.Slice
+	}
+	return false
 }
 
 // PoolGet records that a pool has handed the object out. Unless sure, the call that did may have been recorded already.

@@ -12,13 +12,19 @@ import (
 
 //go:linkname putting
 //go:noinline
-func putting(pool, object any) {
+func putting(pool, object any, isCarrier bool) {
+	if isCarrier {
+		object = live.Carried(object)
+	}
 	live.PoolPut(pool, object, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 }
 
 //go:linkname drawn
 //go:noinline
 func drawn(object any, sure bool) {
+	if live.MayBeCarrier(object) {
+		live.PoolGet(live.Carried(object), false, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
+	}
 	live.PoolGet(object, sure, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 }
 

@@ -26,6 +26,8 @@ const (
 	Malloc
 	// OnlyBlock says that nothing but free is known to release it, so it counts only if malloc made it.
 	OnlyBlock
+	// MayBeLent says that the result may be a block that something else has acquired, or no block at all.
+	MayBeLent
 	// Repeatable says that the release is never one too many: it may be repeated, or may not happen.
 	Repeatable
 )

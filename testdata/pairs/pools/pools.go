@@ -47,3 +47,23 @@ type Any interface {
 }
 
 type Embedding struct{ sync.Pool }
+
+type carrier struct{ slice []byte }
+
+var carriers sync.Pool
+
+func Take() []byte {
+	if c, ok := carriers.Get().(*carrier); ok {
+		return c.slice
+	}
+	return make([]byte, 8)
+}
+
+func Recycle(b []byte) { carriers.Put(&carrier{b}) }
+
+type reader struct{ input []byte }
+
+var readers sync.Pool
+
+// Parse leaves readers in the pool that all point to its input.
+func Parse(input []byte) { readers.Put(&reader{input}) }

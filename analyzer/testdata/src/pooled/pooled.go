@@ -288,3 +288,15 @@ func spareHeaders() byte {
 	wrappers.Recycle(b)
 	return b[0] // want `b is used after it was put back in its pool`
 }
+
+type carrier struct{ slice []byte }
+
+func recycle(b []byte) { buffers.Put(&carrier{b}) }
+
+func parse(input []byte) { buffers.Put(&carrier{input}) }
+
+func carriers(b []byte) {
+	parse(b)
+	recycle(b)
+	recycle(b) // want `b is put back in its pool twice`
+}

@@ -6,6 +6,9 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // This file rewrites every way to a sync.Pool's Get, since one that went unseen would make the next Put look like a second:
@@ -59,6 +62,9 @@ func (r *rewriter) pool(at inspector.Cursor) {
 		}
 	case call != nil:
 		if isPool {
+			if name == "Put" && r.isCarrier(at, call.Args[0]) {
+				name = "PutCarrier"
+			}
 			r.before(call, alias+"."+name+"("+receiver)
 			r.replace(method.X.End(), call.Lparen+1, ", ")
 		}
@@ -83,4 +89,26 @@ func isPoolMethod(s *types.Selection) bool {
 	}
 	return types.IsInterface(s.Obj().(*types.Func).Signature().Recv().Type()) && !sig.Variadic() &&
 		others.Len() == 0 && values.Len() == 1 && types.Identical(values.At(0).Type(), types.Universe.Lookup("any").Type())
+}
+
+// isCarrier reports whether what is put only carries a slice that the function's caller has given up:
+//
+//	func Put(b []byte) { c := spare.Get().(*carrier); c.slice = b; pool.Put(c) }
+//
+// Any other struct with a slice may just point to its last user's input, as another in the pool does too.
+func (r *rewriter) isCarrier(at inspector.Cursor, object ast.Expr) bool {
+	fn, _ := r.function(at)
+	if fn == nil || pointee(r.typeOf(object)) == nil {
+		return false
+	}
+	s, ok := pointee(r.typeOf(object)).Underlying().(*types.Struct)
+	if !ok || s.NumFields() != 1 || !typekind.IsSlice(s.Field(0).Type()) || fn.Signature().Results().Len() > 0 || !naming.GivesBack(fn.Name()) {
+		return false
+	}
+	for param := range fn.Signature().Params().Variables() {
+		if types.Identical(param.Type(), s.Field(0).Type()) {
+			return true
+		}
+	}
+	return false
 }
