@@ -24,6 +24,11 @@
 //
 //	func (r *reader) Close() { r.head.Put() } // Close does not put field tail, which owns a reference
 //
+// Pooled objects, C memory and declared pairs are checked too, with the slices that lead into them:
+//
+//	defer pool.Put(buf)
+//	return buf.Bytes() // buf.Bytes() is returned, but what it points into has been put back in its pool by then
+//
 // Where it cannot follow a reference, as into a sync.Map or through reflection, it stays
 // silent; the strict flag lists those places. It does not look for data races.
 // A comment silences one finding:

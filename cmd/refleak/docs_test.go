@@ -24,6 +24,10 @@ func pages(checkout string) []string {
 
 func TestREADMEShowsRealOutput(t *testing.T) { walkthrough.ReplayIn(t, "../../README.md", "../..") }
 
+func TestPoolsPageShowsRealOutput(t *testing.T) {
+	walkthrough.ReplayIn(t, "../../docs/pools.md", "../..")
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\n# -]`)
 	for _, page := range pages("../..") {

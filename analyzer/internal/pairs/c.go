@@ -50,13 +50,17 @@ func isCgoClosure(literal *ast.FuncLit) bool {
 // copiers are cgo's own functions, which only read.
 var copiers = []string{"GoString", "GoStringN", "GoBytes", "CString", "CBytes"}
 
+// mayTakeOver reports whether a C function is realloc, or takes a function, which may be a destructor.
+func mayTakeOver(fn *types.Func) bool {
+	isFunction := func(v *types.Var) bool { return strings.HasSuffix(v.Type().Underlying().String(), "*[0]byte") }
+	return strings.HasPrefix(convention.CName(fn), "realloc") || slices.ContainsFunc(parameters(fn.Signature()), isFunction)
+}
+
 func (w *walker) passToC(s *state, o operands, i int, arg value) {
 	name := convention.CName(o.callee)
-	isFunction := func(v *types.Var) bool { return strings.HasSuffix(v.Type().Underlying().String(), "*[0]byte") }
 	switch mode := w.set.Func(o.callee).Param(i).Mode; {
 	case slices.Contains(copiers, name), mode == convention.Borrow:
-	case mode != convention.ParamUndeclared, strings.HasPrefix(name, "realloc"), arg.base != 0,
-		slices.ContainsFunc(parameters(o.callee.Signature()), isFunction): // it may be a destructor
+	case mode != convention.ParamUndeclared, arg.base != 0, mayTakeOver(o.callee):
 		s.escape(arg)
 	default:
 		s.update(arg.id, func(st *status) {

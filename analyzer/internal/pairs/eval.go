@@ -280,23 +280,23 @@ func (w *walker) binary(s *state, e *ast.BinaryExpr) {
 func (w *walker) composite(s *state, e *ast.CompositeLit) value {
 	whole := w.fresh(e, 0)
 	s.forget(whole)
-	names := map[ast.Expr]string{}
+	fields := map[ast.Expr]*types.Var{}
 	if typekind.IsStruct(typekind.Deref(w.info.TypeOf(e))) {
 		for f, content := range syntax.Elements(w.info, e) {
-			names[content] = f.Name()
+			fields[content] = f
 		}
 	}
 	for i, content := range e.Elts {
 		if keyed, ok := content.(*ast.KeyValueExpr); ok {
-			if content = keyed.Value; names[content] == "" {
+			if content = keyed.Value; fields[content] == nil {
 				s.escape(w.eval(s, keyed.Key))
 			}
 		}
-		name := names[content]
-		if name == "" {
-			name = fmt.Sprint(element, "#", i)
+		name, v := fmt.Sprint(element, "#", i), w.use(s, content)
+		if f := fields[content]; f != nil {
+			name = f.Name()
+			w.noteFilling(s, w.info.TypeOf(e), f, v)
 		}
-		v := w.use(s, content)
 		w.escape(s, v)
 		s.fields[field{whole.id, name}] = v
 	}
@@ -403,6 +403,9 @@ func (w *walker) assign(s *state, target ast.Expr, v value, source ast.Expr) {
 			w.share(s, v, sharing{pos: target.Pos(), how: "stored in " + variable.Name(), variable: variable})
 		}
 		return
+	}
+	if selector, ok := target.(*ast.SelectorExpr); ok {
+		w.noteFilling(s, w.info.TypeOf(selector.X), w.fieldOf(target), v)
 	}
 	w.escape(s, v)
 	f, whole, ok := w.partOf(s, target)

@@ -58,6 +58,7 @@ type checker struct {
 	c      cCode
 
 	kinds   map[string]bool
+	filled  map[*types.Var]filling
 	leaks   []*leak
 	reports []diagnose.Report
 }
@@ -71,6 +72,7 @@ func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
 		pass: pass, info: pass.TypesInfo, set: set, pairs: set.Pairs(nil), c: cCode{pass: pass, freedAfter: map[cParam]bool{}},
 		decls: map[*types.Func]*ast.FuncDecl{}, summaries: map[*types.Func]*summary{}, relevant: map[*types.Func]bool{}, kinds: map[string]bool{},
+		filled: map[*types.Var]filling{},
 	}
 	stops := func(fn *types.Func) bool { return set.Func(fn).NoReturn || naming.Fatal(fn.Name()) }
 	local := sync.OnceValue(func() map[*types.Func]bool { return program.NoReturn(pass, stops) })
@@ -101,11 +103,13 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 	c.exportReused()
 	c.reportLeaks()
+	c.reportFields()
 	return &Result{c.reports, slices.Sorted(maps.Keys(c.kinds))}, nil
 }
 
 var findingKinds = map[string]finding.Kind{
 	diagnose.Leak: finding.Leak, diagnose.DoubleRelease: finding.DoubleRelease, diagnose.UseAfterRelease: finding.UseAfterRelease, diagnose.Internal: finding.Crashed,
+	diagnose.FieldLeak: finding.FieldUnreleased,
 }
 
 func (c *checker) report(d analysis.Diagnostic, k kind, assumes contract.Set) {

@@ -129,6 +129,21 @@ func returnsView() []byte {
 	return unsafe.Slice((*byte)(p), 8) // want `is returned, but what it points into has been freed`
 }
 
+type statement struct{ name, sql *C.char }
+
+func prepare(name, sql string) *statement {
+	s := &statement{name: C.CString(name)}
+	s.sql = C.CString(sql) // want `goes into field sql, which is never freed, not even by statement.Close`
+	return s
+}
+
+func (s *statement) length() int { return int(C.strlen(s.sql)) }
+
+func (s *statement) Close() {
+	C.free(unsafe.Pointer(s.name))
+	s.name, s.sql = nil, nil
+}
+
 func handedToC(v any) { C.call_later(C.uintptr_t(cgo.NewHandle(v))) }
 
 func handle(v any, fail bool) error {
