@@ -155,9 +155,9 @@ func (r *rule) fitsType(named *types.Named) bool {
 
 func (t *Table) hasUserRules() bool { return len(t.sections) > 0 && !t.sections[0].file.builtin }
 
-// Declares reports whether a user's rule names a type of the package. A nil Table has no rules.
+// Declares reports whether a user's rule names a type or a function of the package. A nil Table has no rules.
 func (t *Table) Declares(pkg string) bool {
-	return t != nil && slices.ContainsFunc(t.rulesFor(pkg).types, func(r *rule) bool { return !r.file.builtin })
+	return t != nil && slices.ContainsFunc(slices.Concat(t.rulesFor(pkg).types, t.rulesFor(pkg).funcs), func(r *rule) bool { return !r.file.builtin })
 }
 
 func anyRule(*rule) bool { return true }

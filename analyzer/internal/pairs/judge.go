@@ -230,16 +230,16 @@ func (w *walker) judgeExit(e exit, stmt *ast.ReturnStmt) {
 	}
 }
 
-// encloses reports whether the release follows whenever the sharing happens: it is in no branch that the sharing is not in.
-func (w *walker) encloses(shared, released token.Pos) (always bool) {
+// encloses reports whether a path that reaches one place reaches the other too: that is in no branch which the first is not in.
+func (w *walker) encloses(first, other token.Pos) (always bool) {
 	always = true
 	ast.Inspect(w.node, func(n ast.Node) bool {
-		if n == nil || !within(released, n) {
+		if n == nil || !within(other, n) {
 			return false
 		}
 		switch n.(type) {
 		case *ast.IfStmt, *ast.CaseClause, *ast.CommClause:
-			always = always && within(shared, n)
+			always = always && within(first, n)
 		}
 		return true
 	})

@@ -515,7 +515,9 @@ func (w *walker) runDefers(s *state, kept int) (after []*state) {
 	s.defers, s.guessed = slices.Clip(s.defers[:len(s.defers)-1]), false
 	// It runs whichever way the function has gone.
 	for thing := range s.status {
-		s.update(thing, func(st *status) { st.doubtful = d.doubtful })
+		s.update(thing, func(st *status) {
+			st.doubtful = d.doubtful && st.released != nil && !w.encloses(st.released.pos, d.stmt.Pos())
+		})
 	}
 	w.deferring = &d
 	paths := w.run(s, d.call)

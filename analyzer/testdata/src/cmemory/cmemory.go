@@ -111,6 +111,14 @@ func twice(s string) {
 	release(cs)
 }
 
+func twiceInABranch(s string) {
+	if s != "" {
+		cs := C.CString(s)
+		defer C.free(unsafe.Pointer(cs)) // want `cs is freed twice`
+		defer C.free(unsafe.Pointer(cs))
+	}
+}
+
 func useAfterFree(s string) string {
 	cs := C.CString(s)
 	C.free(unsafe.Pointer(cs))
