@@ -88,7 +88,7 @@ func (p *Pairs) Gaps() (gaps []Gap) {
 	for _, fn := range functionsOf(p.set.pkg.Types) {
 		f := p.rule(fn)
 		if err := p.futile(fn, f); err != nil && f.exact(p.set, fn) {
-			gaps = append(gaps, Gap{Type: SymbolOf(fn), Why: "is not tracked (" + f.Origin + "): " + err.Error()})
+			gaps = append(gaps, Gap{Type: SymbolOf(fn), Why: "is not tracked: " + err.Error()})
 		}
 		for result := range fn.Signature().Results().Variables() {
 			t := p.Type(result.Type())
