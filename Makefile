@@ -4,7 +4,7 @@ REFLEAK_BIN := bin/refleak
 # The packages that are linked into users' programs, and so differ under the tag.
 RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... ./internal/rt/...
 
-.PHONY: demo test test-root test-examples test-libraries bench install $(REFLEAK_BIN)
+.PHONY: demo test test-root test-examples test-libraries test-next-go bench install $(REFLEAK_BIN)
 
 # Status 1 means findings, which the quickstart must have; anything else fails the demo.
 demo: $(REFLEAK_BIN)
@@ -39,6 +39,12 @@ test-examples:
 
 test-libraries:
 	cd analyzer/libraries && $(GO) test ./...
+
+# The tracker reads the runtime's layouts, and the rewriter the language, so both are tried on the next release too.
+NEXT_GO := go1.27.3
+test-next-go:
+	GOTOOLCHAIN=$(NEXT_GO) $(GO) test -short -tags refleak ./refcnt ./sharedptr ./tracker/... $(addprefix ./internal/rt/,goruntime heapgraph live probe verdict)
+	GOTOOLCHAIN=$(NEXT_GO) $(GO) test ./cmd/refleak -run 'Generated|Scripts/^(leak_|sound_|run_|sanitize|one_tracker)' -skip Scripts/asan
 
 # Each area of bench/ prints rows of one table. AREAS="tracking timers" picks some.
 AREAS ?= tracking existing timers report run sanitize vet lockservice

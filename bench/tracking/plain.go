@@ -13,8 +13,8 @@ import (
 )
 
 var benchmarks = []benchmark{
-	{"no tag: Get+Put", timing.Versus(timing.TenDeep(getPut), "two atomic adds", timing.TenDeep(twoAtomics), ">= 0.91x")},
-	{"no tag: Inc+Dec", timing.Versus(timing.TenDeep(incDec), "two atomic adds", timing.TenDeep(twoAtomics), ">= 0.91x")},
+	{"no tag: Get+Put", timing.Versus(timing.TenDeep(getPut), "two atomic adds", timing.TenDeep(twoAtomics), ">= 0.95x")},
+	{"no tag: Inc+Dec", timing.Versus(timing.TenDeep(incDec), "two atomic adds", timing.TenDeep(twoAtomics), ">= 0.95x")},
 	{"no tag: Get+Put, allocations", allocations("0")},
 	{"no tag: size of Ptr and of Count", func(name string) {
 		size := max(unsafe.Sizeof(sharedptr.Ptr[string]{}), unsafe.Sizeof(refcnt.Count{}))

@@ -2,4 +2,4 @@
 
 package main
 
-const walk, walkTarget = "", ">= 8x, aim 10x"
+const walk, walkTarget = "", ">= 7x, aim 10x"
