@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/build/launch"
 	"github.com/refleak/refleak/cmd/refleak/internal/outcome"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/teststream"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -68,7 +70,13 @@ behind. It takes every flag of go test, and needs no TestMain.
 		return 0, t.output.CouldNotRun(err)
 	}
 	defer session.Close()
-	status, trouble := session.Test()
+	var stdout io.Writer = os.Stdout
+	if session.PrintsJSON() {
+		events := teststream.New(os.Stdout, session.IsClear)
+		stdout, t.output.OnFailing = events, events.Finish
+		defer func() { _ = events.Finish(report.Report{}) }() // if no report could be made, whose error says more
+	}
+	status, trouble := session.Test(stdout)
 	answer, err := t.report(session, trouble)
 	if trouble != nil {
 		return 0, trouble

@@ -1,7 +1,6 @@
 package handoff
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -32,7 +31,10 @@ func (m Mailbox) Environ() []string {
 func Awaited() bool { return os.Getenv(ownerVariable) == strconv.Itoa(os.Getpid()) }
 
 // Messages returns what has arrived.
-func (m Mailbox) Messages() ([]Message, error) {
+func (m Mailbox) Messages() ([]Message, error) { return m.MessagesFrom("") }
+
+// MessagesFrom returns what has arrived from one program, or from all if that is empty.
+func (m Mailbox) MessagesFrom(program string) ([]Message, error) {
 	entries, err := os.ReadDir(string(m))
 	if err != nil {
 		return nil, err
@@ -42,15 +44,17 @@ func (m Mailbox) Messages() ([]Message, error) {
 		if ok, _ := filepath.Match(messagePattern, entry.Name()); !ok {
 			continue
 		}
-		data, err := os.ReadFile(filepath.Join(string(m), entry.Name()))
+		file, err := os.Open(filepath.Join(string(m), entry.Name()))
 		if err != nil {
 			return nil, err
 		}
 		var message Message
+		isWanted := func() bool { return program == "" || message.Program == program }
 		// A part that was cut short adds nothing, which leaves the message of a program that was killed.
-		for parts := json.NewDecoder(bytes.NewReader(data)); parts.Decode(&message) == nil; {
+		for parts := json.NewDecoder(file); parts.Decode(&message) == nil && isWanted(); {
 		}
-		if message.Program != "" {
+		_ = file.Close() // it was only read
+		if message.Program != "" && isWanted() {
 			messages = append(messages, message)
 		}
 	}

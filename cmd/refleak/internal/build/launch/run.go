@@ -3,14 +3,18 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/internal/rt/goruntime/signals"
+	"github.com/refleak/refleak/internal/rt/handoff"
 )
 
 // errBuild means that the go command has already said what does not compile.
@@ -37,7 +41,7 @@ func (s *Session) Run() (int, error) {
 		return 0, fmt.Errorf("-exec: %w", err)
 	}
 	line = slices.Concat(line, []string{program}, s.invocation.Rest)
-	return s.attach(exec.Command(line[0], line[1:]...), signals.Variable+"=true")
+	return s.attach(exec.Command(line[0], line[1:]...), os.Stdout, signals.Variable+"=true")
 }
 
 func (s *Session) mainPackage() (*gocmd.Package, error) {
@@ -52,14 +56,14 @@ func (s *Session) mainPackage() (*gocmd.Package, error) {
 }
 
 // Test runs go test and returns its exit status, with an error if that stands for a failed build.
-func (s *Session) Test() (int, error) {
+func (s *Session) Test(stdout io.Writer) (int, error) {
 	flags := s.invocation.Flags
 	if _, set := s.given.Last("count"); !set {
 		// A cached pass runs nothing, and so reports nothing. Any -count rules it out.
 		flags = append(slices.Clip(flags), gocmd.Flag{Name: "count", Value: "1"})
 	}
 	defer s.answerQuestions()()
-	status, err := s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), signals.Variable+"=")
+	status, err := s.attach(s.goCommand("test", flags, slices.Concat(s.invocation.Packages, s.invocation.Rest)...), stdout, signals.Variable+"=")
 	if err != nil || status != 1 {
 		return status, err
 	}
@@ -72,4 +76,17 @@ func (s *Session) Test() (int, error) {
 		return status, errBuild
 	}
 	return status, nil
+}
+
+// PrintsJSON reports whether go test will print events.
+func (s *Session) PrintsJSON() bool {
+	value, _ := s.given.Last("json")
+	on, _ := strconv.ParseBool(value)
+	return on
+}
+
+// IsClear reports whether the tests of a package, which have ended, have left nothing that could be a finding.
+func (s *Session) IsClear(pkg string) bool {
+	messages, err := s.mailbox.MessagesFrom(pkg + ".test")
+	return err == nil && !slices.ContainsFunc(messages, func(m handoff.Message) bool { return m.Report == nil || len(m.Report.Sites) > 0 })
 }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -11,8 +12,8 @@ import (
 )
 
 // attach runs cmd in our place, with the mailbox at its disposal, and one more variable.
-func (s *Session) attach(cmd *exec.Cmd, variable string) (int, error) {
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+func (s *Session) attach(cmd *exec.Cmd, stdout io.Writer, variable string) (int, error) {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, os.Stderr
 	cmd.Env = slices.Concat(cmd.Environ(), s.mailbox.Environ(), []string{variable})
 	return s.supervise(cmd)
 }

@@ -23,6 +23,8 @@ import (
 type Options struct {
 	Filter
 	Destination
+	// OnFailing, if set, is given the part of a report that fails the command, before that is written.
+	OnFailing     func(report.Report) error
 	full          bool
 	failOn        []report.Verdict // nil for every finding
 	baseline      *baseline.Baseline
@@ -80,10 +82,19 @@ func (o *Options) Emit(w io.Writer, r report.Report) (answer report.Answer, err 
 		r = known.Apply(r)
 	}
 	r = o.Apply(r)
+	failing := o.failing(r)
+	if refused {
+		failing.Sites = nil
+	}
+	if o.OnFailing != nil {
+		if err := o.OnFailing(failing); err != nil {
+			return report.NotChecked, err
+		}
+	}
 	if err := o.Write(w, func(w io.Writer) error { return o.render(w, r) }); err != nil {
 		return report.NotChecked, err
 	}
-	if answer = report.Decide(o.fails(r) && !refused, r.Unchecked); answer != report.Clean {
+	if answer = report.Decide(len(failing.Sites) > 0, r.Unchecked); answer != report.Clean {
 		o.Mention(func() string { return report.Headline(r, report.Fold(r)) })
 	}
 	if refused {
@@ -110,11 +121,14 @@ func record(name string, r report.Report) (*baseline.Baseline, error) {
 	return baseline.Load(name)
 }
 
-func (o *Options) fails(r report.Report) bool {
+// failing returns r with only the sites that fail the command.
+func (o *Options) failing(r report.Report) report.Report {
 	if o.failOn == nil {
-		return len(r.Findings()) > 0
+		r.Sites = r.Findings()
+	} else {
+		r.Sites = slices.DeleteFunc(slices.Clone(r.Sites), func(s report.Site) bool { return !slices.Contains(o.failOn, s.Verdict) })
 	}
-	return slices.ContainsFunc(r.Sites, func(s report.Site) bool { return slices.Contains(o.failOn, s.Verdict) })
+	return r
 }
 
 func (o *Options) render(w io.Writer, r report.Report) error {
