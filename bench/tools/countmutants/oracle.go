@@ -18,10 +18,12 @@ type oracle struct {
 	stores   map[types.Object][]ast.Expr // the values put in a variable, a field or an element of one
 	acquires map[types.Object][]token.Pos
 	releases map[types.Object][]token.Pos
+	// getters only return a field, so the reference came with their receiver.
+	getters map[types.Object]bool
 }
 
 func newOracle(pkg *packages.Package) *oracle {
-	o := &oracle{pkg, map[types.Object][]ast.Expr{}, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}}
+	o := &oracle{pkg, map[types.Object][]ast.Expr{}, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}, map[types.Object]bool{}}
 	for _, file := range pkg.Syntax {
 		for n := range ast.Preorder(file) {
 			o.note(n)
@@ -45,6 +47,12 @@ func (o *oracle) note(n ast.Node) {
 		for i, name := range n.Names {
 			if len(n.Values) > 0 {
 				store(name, n.Values[min(i, len(n.Values)-1)])
+			}
+		}
+	case *ast.FuncDecl:
+		if n.Recv != nil && n.Body != nil && len(n.Body.List) == 1 {
+			if r, ok := n.Body.List[0].(*ast.ReturnStmt); ok && len(r.Results) == 1 {
+				_, o.getters[o.TypesInfo.Defs[n.Name]] = r.Results[0].(*ast.SelectorExpr)
 			}
 		}
 	case *ast.RangeStmt:
@@ -153,6 +161,9 @@ func (o *oracle) origins(e ast.Expr, seen map[types.Object]bool) []token.Pos {
 	case *ast.CallExpr:
 		if cell, _ := o.atomicAccess(e); cell != nil {
 			return o.origins(cell, seen)
+		}
+		if o.getters[typeutil.Callee(o.TypesInfo, e)] {
+			return o.origins(ast.Unparen(e.Fun).(*ast.SelectorExpr).X, seen)
 		}
 		if builtin := o.TypesInfo.Types[e.Fun].IsBuiltin(); !builtin {
 			return []token.Pos{e.Lparen}
