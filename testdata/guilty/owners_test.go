@@ -115,3 +115,38 @@ func TestRetainedLoan(*testing.T) {
 	l.Create()
 	l.Current().Ref() // guilty:
 }
+
+// An Assembler keeps a buffer only until its message is whole.
+type Assembler struct{ partial *Buf }
+
+type Message struct{ body *Buf }
+
+func (a *Assembler) start() { a.partial = New() }
+
+func (a *Assembler) Read() Message {
+	a.start()
+	whole := a.partial
+	a.partial = nil
+	return Message{whole}
+}
+
+func (a *Assembler) Close() {
+	if a.partial != nil {
+		a.partial.Release()
+	}
+}
+
+type Conn struct{ parts map[int]*Assembler }
+
+func (c *Conn) part(id int) *Assembler { return c.parts[id] }
+
+func (c *Conn) Read() Message { return c.part(0).Read() }
+
+func (c *Conn) Close() { c.part(0).Close() }
+
+func TestTakenOutOfAField(*testing.T) {
+	c := &Conn{map[int]*Assembler{0: {}}}
+	defer c.Close()
+	c.Read().body.Release()
+	c.Read() // guilty: neither
+}

@@ -15,12 +15,14 @@ import (
 // filled the field, so it looks for them in the trail's callers, and in the test that was running:
 //
 //	db := Open(dir) // never closed, so db.current is left, whichever compaction made it
+//
+// Before those come the callers that may have been given the reference out of the field.
 func (t *Trail) WithOwners(suspects []Suspect, test report.Frame) []Suspect {
 	f := t.code.fields[t.Field()]
 	if f == nil || t.InCounted() || suspects[0].Fault.IsExplained() || len(t.stops) == 0 {
 		return suspects
 	}
-	var owners []Suspect
+	owners := t.takers(f)
 	for _, frame := range append(slices.Clip(t.stack[t.stops[len(t.stops)-1].frame:]), test) {
 		instrs, _ := t.code.at(frame)
 		if len(instrs) == 0 {

@@ -60,8 +60,8 @@ func (p path) isEndless() bool {
 
 // A field is a field of a struct.
 type field struct {
-	name  string // as package.Type.field
-	owner types.Type
+	name       string // as package.Type.field
+	owner, typ types.Type
 	// transparent fields are left out of paths. Inline ones are part of their owner, as a count is.
 	transparent, inline bool
 	// counted is set if the owner has a count of its own.
@@ -98,7 +98,7 @@ func (c *Code) field(t types.Type, i int) *field {
 	if c.fields[name] == nil {
 		_, isStruct := v.Type().Underlying().(*types.Struct)
 		c.fields[name] = &field{
-			name: name, owner: t, counted: c.isCounted(t), transparent: v.Embedded() || c.build.IsStandard(v.Pkg()),
+			name: name, owner: t, typ: v.Type(), counted: c.isCounted(t), transparent: v.Embedded() || c.build.IsStandard(v.Pkg()),
 			inline: isNumber(v.Type()) || isStruct && namedOf(v.Type()) != nil && !c.build.IsStandard(namedOf(v.Type()).Obj().Pkg()),
 		}
 	}

@@ -240,17 +240,18 @@ func (s *stop) isAcquire() bool {
 func (s *stop) owns(result *holder) bool {
 	summary := s.build.Summary(s.function())
 	return summary != nil && slices.ContainsFunc(summary.Owned, func(p ownership.Place) bool { return p.Result && p.Index == result.result }) ||
-		s.function() != nil && s.isReleasedByACaller(s.function(), result.result)
+		s.function() != nil && s.isReleasedByACaller(s.function(), result.result, result.path)
 }
 
-// isReleasedByACaller reports whether some function releases a result of fn.
-func (c *Code) isReleasedByACaller(fn *types.Func, result int) bool {
-	return slices.ContainsFunc(c.calls[fn.Name()], func(call *ssa.Call) bool {
-		if !slices.Contains(c.bodiesOf(calleeOf(call.Common())), c.bodiesOf(fn)[0]) {
+// isReleasedByACaller reports whether some function releases a result of fn, or what is at a path in it.
+func (c *Code) isReleasedByACaller(fn *types.Func, result int, path path) bool {
+	bodies := c.bodiesOf(fn)
+	return len(bodies) > 0 && slices.ContainsFunc(c.calls[fn.Name()], func(call *ssa.Call) bool {
+		if !slices.Contains(c.bodiesOf(calleeOf(call.Common())), bodies[0]) {
 			return false
 		}
 		b := c.bodyOf(call.Parent())
-		s := &stop{body: b, instr: call, holders: holders{{place: place{root: call, result: result}}}}
+		s := &stop{body: b, instr: call, holders: holders{{place: place{call, result, path}}}}
 		return s.used() != nil && s.used().releases
 	})
 }

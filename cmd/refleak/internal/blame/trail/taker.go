@@ -1,0 +1,52 @@
+package trail
+
+import (
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// takers returns the callers that may have been given the reference after it had waited in the field f:
+//
+//	r.partial = New()   // in one call
+//	return r.take(), nil // in a later one, to a caller that never releases it
+//
+// No stack shows the reference leave the field, but a caller's call yields one like it, which other callers release.
+func (t *Trail) takers(f *field) (suspects []Suspect) {
+	if !t.code.careOf(f).passed {
+		return nil
+	}
+	for frame := t.stops[0].frame + 1; frame < len(t.stack); frame++ {
+		call, ok := t.code.callAt(t.stack[frame], t.stack[frame-1].Function).(*ssa.Call)
+		if !ok || calleeOf(call.Common()) == nil {
+			continue
+		}
+		for i := range call.Call.Signature().Results().Len() {
+			path, holds := t.code.pathTo(f.typ, call.Call.Signature().Results().At(i).Type())
+			if !holds || !t.code.isReleasedByACaller(calleeOf(call.Common()), i, path) {
+				continue
+			}
+			b := t.code.bodyOf(call.Parent())
+			s := &stop{body: b, frame: frame, instr: call, by: asResult, holders: b.onward(place{call, i, path})}
+			if fault, clue := t.judgeKeeper(s); fault.IsExplained() {
+				suspects = append(suspects, Suspect{Frame: frame, Line: t.stack[frame], Fault: fault, Clue: clue})
+			}
+		}
+	}
+	return suspects
+}
+
+// pathTo returns the way to a value of the type wanted, from one of type t that is such a value or has one in a field.
+func (c *Code) pathTo(wanted, t types.Type) (_ path, ok bool) {
+	if t.String() == wanted.String() {
+		return "", true
+	}
+	if s, isStruct := pointee(t).Underlying().(*types.Struct); isStruct {
+		for i := range s.NumFields() {
+			if s.Field(i).Type().String() == wanted.String() {
+				return c.field(t, i).step(), true
+			}
+		}
+	}
+	return "", false
+}
