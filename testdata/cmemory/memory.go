@@ -13,6 +13,7 @@ static char *describe(void) { return strdup("a node"); }
 
 static char *upper(void) { return strdup("UPPER"); }
 static char *name_of(node *n) { return n->name ? n->name : (n->name = strdup("unnamed")); }
+static void fail(char **message) { *message = strdup("failed"); }
 static char *literal(void) { return "no block"; }
 
 static void take(char *s) { free(s); }
@@ -72,6 +73,10 @@ var root = C.node_new()
 func lentByC() {
 	C.name_of(root)
 	C.literal()
+	var end *C.char
+	C.strtol(name, &end, 10)
+	C.fail(&end)
+	C.free(unsafe.Pointer(end))
 	C.free(unsafe.Pointer(C.upper()))
 }
 
@@ -114,8 +119,10 @@ func leaks() {
 	C.node_new()                          // want held
 	C.describe()                          // want held
 	C.GoString(C.upper())                 // want held
-	cgo.NewHandle(4)                      // want held
-	mapping()                             // want held
+	var message *C.char
+	C.fail(&message) // want held
+	cgo.NewHandle(4) // want held
+	mapping()        // want held
 }
 
 func secondReleases() {

@@ -97,3 +97,15 @@ func (r Results4[A, B, C, D]) Owned(step Step, which uint8) (A, B, C, D) {
 	acquired(step, which, r.a, r.b, r.c, r.d)
 	return r.a, r.b, r.c, r.d
 }
+
+// Filled is Owned for what the call may have stored at an address.
+
+func (r Results1[A]) Filled(step Step, address any) A {
+	acquired(step, 1, *(*unsafe.Pointer)(addressIn(address)))
+	return r.a
+}
+
+func (r Results2[A, B]) Filled(step Step, address any) (A, B) {
+	acquired(step, 1, *(*unsafe.Pointer)(addressIn(address)))
+	return r.a, r.b
+}

@@ -125,8 +125,8 @@ type packageRewriter struct {
 	// pairs is nil for a package that is out of scope.
 	pairs          *convention.Pairs
 	releaseMethods map[string]bool
-	// mutableResults is nil until first needed.
-	mutableResults map[string]bool
+	// mutable is isMutableString's, and nil until first needed.
+	mutable map[string]bool
 
 	loans  loans
 	used   []*convention.Counter

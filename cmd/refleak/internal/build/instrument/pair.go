@@ -60,6 +60,7 @@ func (r *rewriter) pair(at inspector.Cursor) {
 	case *ast.CallExpr:
 		if fn, ok := typeutil.Callee(r.Info, n).(*types.Func); ok && r.canSee(fn) {
 			r.acquire(at, n, fn)
+			r.stringsFromC(at, n, fn)
 			r.releaseArguments(n, fn)
 		}
 	case *ast.SelectorExpr:
@@ -104,10 +105,6 @@ func (r *rewriter) step(fn *types.Func, t types.Type, name string, flags resourc
 
 func (r *rewriter) acquire(at inspector.Cursor, call *ast.CallExpr, fn *types.Func) {
 	role, results := r.pairs.Role(fn), fn.Signature().Results()
-	isString := len(role.Acquires) == 0 && r.returnsMutableString(fn)
-	if isString {
-		role = convention.Role{Acquires: []int{0}, Malloc: true}
-	}
 	if kind := at.ParentEdgeKind(); len(role.Acquires) == 0 || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call {
 		return
 	}
@@ -125,8 +122,6 @@ func (r *rewriter) acquire(at inspector.Cursor, call *ast.CallExpr, fn *types.Fu
 	var flags resource.StepFlags
 	name := convention.Spell(t)
 	switch {
-	case isString:
-		flags, name = resource.Malloc|resource.OnlyBlock|resource.MayBeLent, "C memory"
 	case role.Malloc:
 		flags, name = resource.Malloc|resource.OnlyBlock, "C memory"
 	case role.Unmatched:
