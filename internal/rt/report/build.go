@@ -18,6 +18,8 @@ type Build struct {
 	Far []string `json:"far,omitempty"`
 	// UsesPools says that some other package calls a sync.Pool.
 	UsesPools bool `json:"uses_pools,omitempty"`
+	// SomeUnlisted says that the program does not know the variables of all its own packages.
+	SomeUnlisted bool `json:"some_unlisted,omitempty"`
 	// Fixtures says that they are to be reported.
 	Fixtures bool `json:"fixtures,omitempty"`
 	// Unchecked and Notes are for every report of the program.

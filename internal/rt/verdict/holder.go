@@ -102,7 +102,7 @@ func (w *wanted) addPairs() {
 func (w *wanted) nameOf(found heapgraph.Holders, n heapgraph.Node) string {
 	const none = "no variable of your code leads to it"
 	switch pair := int(n) - len(w.members); {
-	case found.Paths[n] != "" || !found.Complete:
+	case found.Paths[n] != "" || !found.Complete || thisBuild().SomeUnlisted:
 		return found.Paths[n]
 	case pair >= 0 && !w.inHeap[pair]: // the collector cannot say whether anything points to it
 		return "a goroutine or C code, if anything: " + none

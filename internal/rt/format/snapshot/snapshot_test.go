@@ -55,6 +55,19 @@ func TestRoundTrip(t *testing.T) {
 }
 
 // The sample must never be rewritten: it stands for the files that users have.
+func TestARawReportKeepsWhatChoosesItsLines(t *testing.T) {
+	site := reporttest.Site(report.Held, 2, "queue", 7)
+	site.Keepable, site.Traces[0].HeldBy = true, "main.registry[…]"
+	want := reporttest.Of(site)
+	want.Build = &report.Build{Counted: map[string][]string{"p": {"T"}}, Unchecked: []string{"a gap"}, Tags: "a,b"}
+	want.Pairs = []report.Pair{{Acquire: site.Traces[0].Stack, Release: []report.Frame{reporttest.Frame("drain", 9)}, Count: 3}}
+	got, err := snapshotfile.Read(encode(t, want))
+	require.NoError(t, err)
+	assert.Equal(t, want.Build, got.Build)
+	assert.Equal(t, want.Pairs, got.Pairs)
+	assert.Equal(t, want.Sites, got.Sites)
+}
+
 func TestVersion1Opens(t *testing.T) {
 	f, err := os.Open("testdata/v1.pb.gz")
 	require.NoError(t, err)

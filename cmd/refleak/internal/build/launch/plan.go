@@ -67,7 +67,14 @@ func (s *Session) instrument(self executable, t tracker) error {
 // describe returns what every program of the build is to know of it.
 func (s *Session) describe() report.Build {
 	tags, _ := s.added.Last("tags")
-	return report.Build{Fixtures: s.options.Fixtures, Unchecked: s.Unchecked(), Tags: tags, GOOS: s.env["GOOS"], GOARCH: s.env["GOARCH"]}
+	main := mainModules(s.packages)
+	isLeftOut := func(p *gocmd.Package) bool {
+		return canInstrument(p) && main[moduleOf(p)] && s.inScope[p.ImportPath] != toolexec.Own
+	}
+	return report.Build{
+		SomeUnlisted: slices.ContainsFunc(s.packages, isLeftOut), Fixtures: s.options.Fixtures,
+		Unchecked: s.Unchecked(), Tags: tags, GOOS: s.env["GOOS"], GOARCH: s.env["GOARCH"],
+	}
 }
 
 // Unchecked says what the reports that the programs make themselves will lack.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/instrument"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // describe returns the linker's argument that tells a program what was tracked in it, and what was not.
@@ -22,6 +23,8 @@ func (t tool) describe(program Program, facts map[string]instrument.Facts) (stri
 		if path == program.Path {
 			inStacks = "main"
 		}
+		// A gap with no type is a package that could not be rewritten.
+		b.SomeUnlisted = b.SomeUnlisted || slices.ContainsFunc(f.Gaps, func(g convention.Gap) bool { return g.Type == "" })
 		if len(f.Tracked) > 0 {
 			b.Counted[path] = f.Tracked
 		}
