@@ -97,14 +97,15 @@ func (p *packageRewriter) isPlainMethod(at inspector.Cursor, e *ast.SelectorExpr
 		slices.ContainsFunc([]string{"Load", "Get", "String", "Marshal"}, func(word string) bool { return strings.HasPrefix(fn.Name(), word) })
 }
 
-// isUsedOnTheSpot reports whether the address at goes nowhere but into an atomic operation, a comparison, a sync.Pool or a counter's own field.
+// isUsedOnTheSpot reports whether the address at goes nowhere but into an atomic operation, a comparison, a function that only looks or a counter's own field.
 func (p *packageRewriter) isUsedOnTheSpot(at inspector.Cursor) bool {
 	switch parent := at.Parent().Node().(type) {
 	case *ast.BinaryExpr:
 		return true
 	case *ast.CallExpr:
 		callee := typeutil.StaticCallee(p.Info, parent)
-		return callee != nil && callee.FullName() == "(*sync.Pool).Put" || convention.Loaded(p.Info, parent) != nil || len(convention.Changes(p.Info, parent)) > 0
+		isConstant := p.Info.Types[parent].Value != nil // unsafe.Sizeof(x.refs)
+		return isConstant || callee != nil && onlyLooks(callee) || convention.Loaded(p.Info, parent) != nil || len(convention.Changes(p.Info, parent)) > 0
 	case *ast.AssignStmt:
 		if at.ParentEdgeKind() == edge.AssignStmt_Lhs {
 			return true
@@ -120,6 +121,17 @@ func (p *packageRewriter) isUsedOnTheSpot(at inspector.Cursor) bool {
 		}
 	}
 	return false
+}
+
+// onlyLooks reports whether fn is known to write through none of its arguments: it pools, prints or compares them.
+func onlyLooks(fn *types.Func) bool {
+	switch fn.Pkg().Path() {
+	case "log", "log/slog", "testing", "github.com/stretchr/testify/assert", "github.com/stretchr/testify/require":
+		return true
+	case "fmt":
+		return !strings.Contains(strings.ToLower(fn.Name()), "scan")
+	}
+	return fn.FullName() == "(*sync.Pool).Put" || fn.FullName() == "reflect.DeepEqual"
 }
 
 // receivingVariable returns the local variable, or the parameter of a function of this package, that gets the value at.
