@@ -38,5 +38,5 @@ func plainAllocations(measured float64) float64
 
 // Testing begins each test, example and benchmark.
 //
-//go:linkname Testing github.com/refleak/refleak/internal/rt/probe.testing
+//go:linkname Testing github.com/refleak/refleak/internal/rt/probe.testBegins
 func Testing(name string)

@@ -21,9 +21,9 @@ var current struct {
 	calls map[string]int // in that test, by line
 }
 
-//go:linkname testing
+//go:linkname testBegins
 //go:norace
-func testing(name string) {
+func testBegins(name string) {
 	current.test, current.calls = name, nil
 	handoff.NoteTest()
 }
