@@ -36,7 +36,6 @@ func (s *Session) sanitize() error {
 
 // trackerWrapper returns the flag that patches the standard library for the tracker, as it will be for the program.
 func (s *Session) trackerWrapper() (gocmd.Flag, error) {
-	fmt.Fprintln(os.Stderr, "refleak: building the standard library for -sanitize; the first time takes a minute or two")
 	plan := toolexec.Plan{Sanitizer: s.sanitizer, Log: s.log}
 	next, _ := s.given.Last("toolexec")
 	var err error

@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,9 @@ func (s *Session) buildTracker(flags gocmd.Flags, paths ...string) (tracker, err
 		return t, nil
 	}
 	if s.sanitizer != "" {
+		if len(paths) == 1 { // and not again for what completes the tracker
+			fmt.Fprintln(os.Stderr, "refleak: building the standard library for -sanitize; the first time takes a minute or two")
+		}
 		wrapper, err := s.trackerWrapper()
 		if err != nil {
 			return tracker{}, err

@@ -70,6 +70,7 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 	if err != nil {
 		return result, name, err
 	}
+	delete(imported, importPath()) // go test makes a package with its tests wait for the one without, and so lists that too
 	if result, err = t.instrument(pkg, imported); err != nil {
 		return result, name, err
 	}
@@ -85,8 +86,7 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 func (t tool) instrument(pkg instrument.Package, imported map[string]instrument.Facts) (result instrument.Result, err error) {
 	if files, inScope := t.plan.Conventions[strings.TrimSuffix(importPath(), "_test")]; inScope {
 		for _, path := range slices.Sorted(maps.Keys(imported)) {
-			// The go command may offer a test's variant of a package the plain one too.
-			if path != importPath() && (len(imported[path].Counters) > 0 || imported[path].Pairs != nil) {
+			if len(imported[path].Counters) > 0 || imported[path].Pairs != nil {
 				pkg.Imported = append(pkg.Imported, imported[path])
 			}
 		}
