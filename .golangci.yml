@@ -7,3 +7,6 @@ linters:
   enable: [copyloopvar, errorlint, intrange, misspell, nolintlint, unconvert, usetesting]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Package hook calls these by go:linkname, which the linter cannot see.
+      - {path: internal/rt/probe/, linters: [unused]}

@@ -93,7 +93,7 @@ func generate(seed uint64) (source string, left int64) {
 		g.step()
 	}
 	for i := range g.refs {
-		for leaks := g.IntN(8) == 0; g.refs[i] > 0 && !(leaks && g.refs[i] <= 2); {
+		for leaks := g.IntN(8) == 0; g.refs[i] > 0 && (!leaks || g.refs[i] > 2); {
 			g.release(i)
 		}
 		g.dropped += g.refs[i]

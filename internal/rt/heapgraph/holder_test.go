@@ -28,7 +28,7 @@ func TestAPathReadsAsGoDoes(t *testing.T) {
 	}
 	type inner struct{ n *needle }
 	type outer struct {
-		first *needle
+		_ *needle
 		inner
 	}
 	type link struct {

@@ -27,7 +27,7 @@ func reaches[T any](build func(*needle) T) bool {
 func TestThisRuntimeIsLaidOutAsExpected(t *testing.T) { assert.True(t, layoutsHold()) }
 
 func TestTheWalkLooksInEveryContainer(t *testing.T) {
-	type boxed struct{ a, b *needle }
+	type boxed struct{ _, b *needle }
 	type ignored struct {
 		n *needle `refleak:"-"`
 	}
