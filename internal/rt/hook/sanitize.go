@@ -25,6 +25,11 @@ func ReadSlice[S ~[]E, E any](s S) S {
 //go:linkname Recycled github.com/refleak/refleak/internal/rt/sanitizer.Recycled
 func Recycled(object any, keepers string)
 
+// Retired comes before a release puts its object on a free list.
+//
+//go:linkname Retired github.com/refleak/refleak/internal/rt/sanitizer.Retired
+func Retired(object any, keepers string)
+
 // HandedOut is deferred, with the address of a result, by a function that may take from a free list.
 //
 //go:linkname HandedOut github.com/refleak/refleak/internal/rt/sanitizer.HandedOut

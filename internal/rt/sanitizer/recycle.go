@@ -9,6 +9,8 @@ import (
 	_ "unsafe" // for linkname
 
 	"github.com/refleak/refleak/internal/rt/callstack"
+	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -30,6 +32,15 @@ func Recycled(object any, keepers string) {
 		recycledCount.Add(1)
 		// It would take as much memory without being marked.
 		t.queue.add(&hold{spans: spans, object: object, keepers: keepers, released: callstack.Current(), acquired: takeAcquisition(spans[0].start)})
+	}
+}
+
+// Retired is Recycled for what looks like the last release of a counted object, if its count agrees.
+//
+//go:linkname Retired
+func Retired(object any, keepers string) {
+	if f, number := live.CountIn(object, 0); f != nil && (f.Recycles || f.References(goruntime.Peek(number, f.Size)) <= 0) {
+		Recycled(object, keepers)
 	}
 }
 

@@ -153,7 +153,7 @@ func (p *packageRewriter) findCounters() {
 	p.findPairs(set)
 	if p.Sanitize {
 		p.facts.Fields = reuse.Study(p.Types, p.Info, p.root)
-		p.findRecycling(set)
+		p.findRecycling(set, counters.All)
 	}
 	if len(counters.All) > 0 {
 		p.set, p.counters, p.facts.Types, p.facts.Counters = set, counters, set.Exported(), counters.All

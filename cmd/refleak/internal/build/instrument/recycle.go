@@ -25,14 +25,15 @@ import (
 type recycling struct {
 	// hooks has the arguments of each recycling function's hook.
 	hooks map[*ast.FuncDecl]string
+	// statements has the same for those that put a counted object on a free list.
+	statements map[ast.Node]string
 	// keepers says of each whether a recycling function calls it.
 	keepers map[*ast.FuncDecl]bool
 }
 
-func (p *packageRewriter) findRecycling(set *convention.Set) {
-	p.recycling = recycling{map[*ast.FuncDecl]string{}, map[*ast.FuncDecl]bool{}}
-	functions := slices.Collect(p.root.Preorder((*ast.FuncDecl)(nil)))
-	for _, at := range functions {
+func (p *packageRewriter) findRecycling(set *convention.Set, counters []*convention.Counter) {
+	p.recycling = recycling{map[*ast.FuncDecl]string{}, map[ast.Node]string{}, map[*ast.FuncDecl]bool{}}
+	for at := range p.root.Preorder((*ast.FuncDecl)(nil)) {
 		fn, decl := p.function(at)
 		object := set.Func(fn).Recycled(fn)
 		if object == nil || decl.Body == nil {
@@ -40,30 +41,52 @@ func (p *packageRewriter) findRecycling(set *convention.Set) {
 		}
 		mentioned := map[types.Object]bool{fn: true}
 		p.addMentions(mentioned, decl, object.Type())
-		names := []string{fn.Name()}
-		for _, other := range functions {
-			if keeper, keeperDecl := p.function(other); keeper != fn && p.readsAny(other, mentioned) {
-				names = append(names, keeper.Name())
-				p.recycling.keepers[keeperDecl] = p.recycling.keepers[keeperDecl] || mentioned[keeper]
-			}
-		}
-		if len(names) == 1 || object.Name() == "" || object.Name() == "_" {
-			p.facts.Gaps = append(p.facts.Gaps, convention.Gap{Type: fn.Name(), Why: `is said to recycle, but no function of its package takes back what it keeps; removing "recycles" accepts that`})
+		keepers := p.keepersOf(fn, mentioned)
+		if len(keepers) == 0 || object.Name() == "" || object.Name() == "_" {
+			p.facts.Gaps = append(p.facts.Gaps, convention.Gap{
+				Type: fn.Name(), Why: `is said to recycle, but no function of its package takes back what it keeps; removing "recycles" accepts that`,
+			})
 			continue
 		}
-		p.recycling.hooks[decl] = object.Name() + ", " + strconv.Quote(strings.Join(names, " "))
+		p.recycling.hooks[decl] = p.keep(fn, object, keepers, mentioned)
 	}
+	p.findFreeLists(counters)
 }
 
-// addMentions adds the package's functions that decl calls, and the variables and fields that any of them mention. Locks and the object's own fields are no free list.
-func (p *packageRewriter) addMentions(mentioned map[types.Object]bool, decl *ast.FuncDecl, object types.Type) {
+// keepersOf returns the functions other than fn that read one of the variables.
+func (p *packageRewriter) keepersOf(fn *types.Func, variables map[types.Object]bool) (keepers []*types.Func) {
+	for at := range p.root.Preorder((*ast.FuncDecl)(nil)) {
+		if other, _ := p.function(at); other != nil && other != fn.Origin() && p.readsAny(at, variables) {
+			keepers = append(keepers, other)
+		}
+	}
+	return keepers
+}
+
+// keep notes the keepers, some of which fn may call, and returns the arguments of the hook that tells of the object.
+func (p *packageRewriter) keep(fn *types.Func, object *types.Var, keepers []*types.Func, called map[types.Object]bool) string {
+	names := []string{fn.Name()}
+	for _, keeper := range keepers {
+		decl := p.declarationOf(keeper)
+		names, p.recycling.keepers[decl] = append(names, keeper.Name()), p.recycling.keepers[decl] || called[keeper]
+	}
+	return object.Name() + ", " + strconv.Quote(strings.Join(names, " "))
+}
+
+// isShared reports whether v could be a free list for objects of the type: it is no local, no lock, and none of their own fields.
+func isShared(v *types.Var, object types.Type) bool {
 	own, _ := typekind.Deref(object).Underlying().(*types.Struct)
+	isOwn := own != nil && slices.Contains(slices.Collect(own.Fields()), v)
+	return (v.IsField() || v.Kind() == types.PackageVar) && !isOwn && !strings.HasSuffix(v.Type().String(), "Mutex")
+}
+
+// addMentions adds the package's functions that decl calls, and the variables and fields that any of them mention.
+func (p *packageRewriter) addMentions(mentioned map[types.Object]bool, decl *ast.FuncDecl, object types.Type) {
 	for n := range ast.Preorder(decl) {
 		name, _ := n.(*ast.Ident)
 		switch used := p.Info.Uses[name].(type) {
 		case *types.Var:
-			isOwn := own != nil && slices.Contains(slices.Collect(own.Fields()), used)
-			if (used.IsField() || used.Kind() == types.PackageVar) && !isOwn && !strings.HasSuffix(used.Type().String(), "Mutex") {
+			if isShared(used, object) {
 				mentioned[used.Origin()] = true
 			}
 		case *types.Func:

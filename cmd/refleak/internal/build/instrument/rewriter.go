@@ -28,6 +28,7 @@ func (r *rewriter) rewrite(file inspector.Cursor) {
 		r.compared = findCompared(r.Info, r.syntax)
 	}
 	for at := range file.Preorder() {
+		r.retirement(at.Node())
 		if e, ok := at.Node().(ast.Expr); ok && r.Sanitize {
 			r.checkUnseen(at, e)
 		}
