@@ -136,7 +136,9 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 		result.Report.Unchecked = append(result.Report.Unchecked, "not every test could run: "+trouble.Error())
 	}
 	answer, err := t.output.Emit(w, result.Report)
-	if answer == report.Clean && err == nil && t.output.IsText() {
+	// With nothing tracked, the standard library's own pools have still been watched.
+	onlyUntracked := t.build.Sanitize && answer == report.NotChecked && len(result.Report.Unchecked) == 0
+	if (answer == report.Clean || onlyUntracked) && err == nil && t.output.IsText() {
 		fmt.Fprintln(w, aboutUses[t.build.Sanitize])
 	}
 	return answer, err
