@@ -31,7 +31,13 @@ func Assembly(importPath, arch, name string, text []byte) ([]byte, error) {
 		if len(head.FindAll(text, -1)) != 1 {
 			return nil, misfit(base + " does not define " + function)
 		}
-		return head.ReplaceAll(text, []byte("$0; JMP runtime·refleak_"+function+"<ABIInternal>(SB); TEXT runtime·unchecked_"+function+"$1")), nil
+		checker, body := "runtime·refleak_"+function+"<ABIInternal>(SB)", "; TEXT runtime·unchecked_"+function+"$1"
+		if arch == "arm64" && function == "memequal" {
+			// There its callers leave no room to spill the arguments in, which a Go function needs.
+			framed := "TEXT runtime·memequal<ABIInternal>(SB),NOSPLIT,$$32-0; NO_LOCAL_POINTERS; CALL " + checker + "; RET"
+			return append([]byte("#include \"funcdata.h\"\n"), head.ReplaceAll(text, []byte(framed+body))...), nil
+		}
+		return head.ReplaceAll(text, []byte("$0; JMP "+checker+body)), nil
 	}
 	return nil, nil
 }
