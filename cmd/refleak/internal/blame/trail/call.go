@@ -147,7 +147,9 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 	if s == nil {
 		s = new(ownership.Summary)
 		for i := max(0, firstArg); i < len(args); i++ {
-			s.Escapes = append(s.Escapes, ownership.Place{Index: i})
+			if !b.isDeclaredToBorrow(fn, i-firstArg) {
+				s.Escapes = append(s.Escapes, ownership.Place{Index: i})
+			}
 		}
 	}
 	here := func(p ownership.Place) (_ place, ok bool) {
@@ -184,6 +186,15 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 			b.noteWrapper(instr, arg)
 		}
 	}
+}
+
+// isDeclaredToBorrow reports whether the conventions say that fn leaves an argument's reference to its caller, as an assertion does.
+func (b *body) isDeclaredToBorrow(fn *types.Func, param int) bool {
+	if fn == nil {
+		return false
+	}
+	mode := b.pkg.Conventions.Func(fn).Param(param).Mode
+	return mode == convention.Borrow || mode == convention.Retain
 }
 
 // noteWrapper takes a result that must be closed for the new owner of an argument that its function may take over:
