@@ -275,11 +275,16 @@ func isAddress(t types.Type) bool {
 	case *types.Interface:
 		return !typekind.IsError(t) && !isContext(t)
 	case *types.Slice: // a rule for a slice of handles is about each of them
-		return !isAddress(u.Elem()) && !(isNumber(u.Elem()) && namedOf(u.Elem()) != nil && !strings.HasPrefix(namedOf(u.Elem()).Obj().Name(), "_Ctype_"))
+		return !isAddress(u.Elem()) && (!isNumber(u.Elem()) || isPlainOrC(u.Elem()))
 	case *types.Basic:
 		return u.Kind() == types.UnsafePointer
 	}
 	return false
+}
+
+// isPlainOrC reports whether no Go package has given t, or what it points to, a name.
+func isPlainOrC(t types.Type) bool {
+	return namedOf(t) == nil || strings.HasPrefix(namedOf(t).Obj().Name(), "_Ctype_")
 }
 
 // Family names the numbers that a value of type t is one of, as a parameter or a result of fn. It is empty for an address.
@@ -296,9 +301,7 @@ func Family(t types.Type, fn *types.Func) string {
 // hasRelease reports whether some function is declared to consume what fn returns as a t.
 func (p *Pairs) hasRelease(t types.Type, fn *types.Func) bool {
 	// Raw memory changes its type on the way.
-	isRaw := func(t types.Type) bool {
-		return isAddress(t) && (namedOf(t) == nil || strings.HasPrefix(namedOf(t).Obj().Name(), "_Ctype_"))
-	}
+	isRaw := func(t types.Type) bool { return isAddress(t) && isPlainOrC(t) }
 	for _, consumer := range p.allConsumers() {
 		for i := range consumed(p.rule(consumer)) {
 			param := paramType(consumer, i)

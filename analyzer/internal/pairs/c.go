@@ -114,9 +114,10 @@ var cWord = regexp.MustCompile(`[A-Za-z_]\w*`)
 func braced(text string) string {
 	depth := 0
 	for i := range len(text) {
-		if text[i] == '{' {
+		switch text[i] {
+		case '{':
 			depth++
-		} else if text[i] == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return text[:i]
 			}

@@ -218,8 +218,7 @@ func (w *walker) releaseOf(decl *ast.FuncDecl, param *types.Var, subject func(ex
 
 // dependsOnState reports whether a condition in body looks at param for more than its size, or the body counts something.
 func (w *walker) dependsOnState(body *ast.BlockStmt, param *types.Var) (depends bool) {
-	var inCondition func(n ast.Node) bool
-	inCondition = func(n ast.Node) bool {
+	inCondition := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CallExpr:
 			if naming.Size(calleeName(n)) {

@@ -31,7 +31,7 @@ func (h *Heap) TakenOver(blocks []Span) (taken []Span) {
 			s.scan(b)
 		}
 	})
-	for i := 0; i < len(s.taken); i++ {
+	for i := 0; i < len(s.taken); i++ { //nolint:intrange // it grows
 		s.scan(s.taken[i])
 	}
 	return s.taken
