@@ -64,6 +64,10 @@ func TestImportRules(t *testing.T) {
 			}
 		}
 	}
+	// Every test would take longer to link.
+	for pkg := range packages.Postorder([]*packages.Package{own["internal/rt/probe"], own["tracker/leaktest"]}) {
+		assert.NotEqual(t, "net", pkg.PkgPath, "only a program that may listen needs it")
+	}
 	// A package that these imported could have something to initialize, and would change the order in which users' packages do.
 	for pkg := range packages.Postorder([]*packages.Package{own["internal/rt/hook"]}) {
 		assert.Contains(t, []string{"hook", "resource", "unsafe"}, pkg.Name)
