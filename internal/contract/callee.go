@@ -22,6 +22,8 @@ type Implementation struct {
 	Tests string `json:",omitempty"` // the package in whose tests it lies, if any: it may be a mock
 	// Keeps has each claim that is true of the body.
 	Keeps []Kept
+	// Lends has the results that are, on some path, a value which something else goes on holding.
+	Lends []int `json:",omitempty"`
 }
 
 // A Kept is a claim that is true of a body, if its own assumptions are.

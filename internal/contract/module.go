@@ -85,6 +85,17 @@ func (m *Module) Confirms(a Assumption, tests string) bool {
 	return grounded
 }
 
+// Favours reports whether a claims that a result is owned, some implementation is sure to give
+// a reference, and none of the others is seen to lend one. A caller cannot tell which it reaches.
+func (m *Module) Favours(a Assumption, tests string) bool {
+	implementations := m.Implementations(a, tests)
+	lends := func(impl Implementation) bool { return slices.Contains(impl.Lends, a.Index) }
+	gives := func(impl Implementation) bool {
+		return slices.ContainsFunc(impl.kept(a), func(k Kept) bool { return !k.Idle && !k.Assumes.IsOpen() })
+	}
+	return a.Claim == Owned && slices.ContainsFunc(implementations, gives) && !slices.ContainsFunc(implementations, lends)
+}
+
 // Implementations returns the bodies that a call of a's subject may reach.
 func (m *Module) Implementations(a Assumption, tests string) []Implementation {
 	all := m.implementations[m.callees[a.Subject].Shape]

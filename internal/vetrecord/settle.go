@@ -21,20 +21,39 @@ func Settle(candidates []Candidate, module *contract.Module) (findings []Finding
 		return key{c.Place, c.Category}
 	}
 	reported := map[key]bool{}
-	for _, c := range candidates {
-		leak := key{Place{File: c.File, Line: c.Line, Column: c.Column}, "leak"}
-		if reported[keyOf(c)] || c.Category == "gave-up" && reported[leak] || !module.Stands(c.Pending, c.tests()) {
-			continue
-		}
-		reported[keyOf(c)] = true
-		for a := range c.Pending.Open().All() {
-			if text := describe(a, module.Callee(a)); !slices.Contains(c.Contracts, text) {
-				c.Contracts = append(c.Contracts, text)
+	for _, guess := range []bool{false, true} {
+		for _, c := range candidates {
+			leak := key{Place{File: c.File, Line: c.Line, Column: c.Column}, "leak"}
+			if reported[keyOf(c)] || c.Category == "gave-up" && reported[leak] {
+				continue
+			}
+			if f, stands := c.settle(module, guess); stands {
+				reported[keyOf(c)], findings = true, append(findings, f)
 			}
 		}
-		findings = append(findings, c.Finding)
 	}
 	return findings, slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return reported[keyOf(c)] })
+}
+
+// settle returns c as a finding, with what the module shows, if it stands. With guess, a result
+// counts as owned if the module favours that.
+func (c Candidate) settle(module *contract.Module, guess bool) (f Finding, stands bool) {
+	favoured := c.Pending.Open().Filter(func(a contract.Assumption) bool {
+		return guess && !module.Confirms(a, c.tests()) && module.Favours(a, c.tests())
+	})
+	proven := c.Pending.Filter(func(a contract.Assumption) bool { return !favoured.Has(a.Set()) })
+	if guess && favoured == "" || !module.Stands(proven, c.tests()) {
+		return f, false
+	}
+	f = c.Finding
+	for a := range proven.Open().All() {
+		f.Contracts = append(f.Contracts, describe(a, module.Callee(a)))
+	}
+	for a := range favoured.All() {
+		f.Basis, f.Fix = Guessed, nil
+		f.Message += ", assuming that " + describe(a, module.Callee(a)) + ", as some are seen to"
+	}
+	return f, true
 }
 
 // tests returns the package in whose tests c lies, or "".

@@ -29,6 +29,8 @@ func (p *Package) fields() (found []finding.Finding) {
 		for i := range fields.NumFields() {
 			if f, ok := p.field(named, i, destructors); ok {
 				found = append(found, f)
+			} else if f, ok := p.undrained(named, i, destructors); ok {
+				found = append(found, f)
 			}
 		}
 	}

@@ -55,6 +55,9 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 	switch {
 	case f.expectsPanic(d.Taken.Site):
 		return d, false
+	case d.Taken.Fresh:
+		// A new struct is harmless to drop until it has something to give back. An earlier way out that releases it shows that it has.
+		return d, d.End.Failed && fate.FirstRelease.IsValid() && fate.FirstRelease < d.End.Pos
 	case d.Taken.Lenient || d.Keeper != trace.Call{}:
 		return d, !fate.Settled && (f.Complete || !d.Taken.Lenient)
 	case !d.Outside:

@@ -90,6 +90,8 @@ func diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(Borrowed, "field %s will be %s, but gets no reference of its own here%s", f.Name, v.released, v.advice)
 	case finding.FieldForgotten:
 		say(FieldLeak, "%s does not %s field %s, which owns a reference", funcName(f.Func), v.release, f.Name)
+	case finding.ChannelUndrained:
+		say(FieldLeak, "%s does not drain channel %s, whose buffer owns references", funcName(f.Func), f.Name)
 	case finding.FieldSkipped:
 		say(FieldLeak, "%s returns here without releasing field %s, although it has released others", funcName(f.Func), f.Name)
 	case finding.GoroutineOutlives:

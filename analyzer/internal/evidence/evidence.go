@@ -38,6 +38,9 @@ const (
 	Cloned                     // a handle of some type was shared
 )
 
+// ChannelField returns the subject for the channel in a field.
+func ChannelField(field string) string { return "chan " + field }
+
 // A Table records claims, each with the places that support it. The zero Table is empty.
 type Table struct {
 	places  map[claim][]token.Pos
@@ -86,6 +89,7 @@ const (
 	FieldIsFilled               // is it, moreover, seen to be given any?
 	FieldDies                   // does its struct release it as it dies?
 	FieldIsPinned               // does some function acquire what is in it already?
+	FieldIsIdle                 // is nothing that it holds ever released, passed on or returned?
 	ChannelIsUsed               // is anything seen to be sent on the channel?
 	ChannelOwns                 // does every sender give its message away?
 	ResultIsLoan                // do more callers acquire the callee's result than release it?
@@ -105,6 +109,8 @@ func (t *Table) Answer(q Question) bool {
 		return has(Destroyed)
 	case FieldIsPinned:
 		return has(Pinned)
+	case FieldIsIdle:
+		return !has(Released) && !has(PassedOn) && !has(Returned) && !t.Assumes(q.Subject).IsOpen()
 	case ChannelIsUsed:
 		return has(Sent) || has(SentOnLoan)
 	case ChannelOwns:

@@ -37,6 +37,7 @@ const (
 	Overwrite                     // the store or delete at Pos drops what Field owns
 	StoreBorrowed                 // Field owns what it holds, but is given no reference at Pos
 	FieldForgotten                // the destructor at Pos leaves Field alone
+	ChannelUndrained              // the destructor at Pos leaves references in the buffer of channel Field
 	FieldSkipped                  // the destructor returns at Pos before it has released Field
 	ElementsForgotten             // the release method at Pos leaves its receiver's elements alone
 	FieldUnreleased               // Field is given a reference at Pos, and nothing releases it

@@ -83,3 +83,13 @@ func Access(addr ssa.Value) (read, written bool) {
 	}
 	return read, written
 }
+
+// IsVariable reports whether v is more than the operand of one instruction: the source has given it a name.
+func IsVariable(v ssa.Value) bool {
+	if load, ok := v.(*ssa.UnOp); ok {
+		if _, ok := load.X.(*ssa.Alloc); ok {
+			return true
+		}
+	}
+	return v.Referrers() != nil && len(*v.Referrers()) > 1
+}

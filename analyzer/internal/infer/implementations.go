@@ -19,7 +19,9 @@ import (
 func (e *engine) implementations() (all []contract.Implementation) {
 	add := func(name string, fn *ssa.Function) {
 		if sig := fn.Signature; e.Program.Holds(sig.Params()) || e.Program.Holds(sig.Results()) {
-			all = append(all, contract.Implementation{Name: fn.String(), Shape: contract.Shape(name, sig), Tests: e.testsOf(fn), Keeps: e.kept(fn)})
+			all = append(all, contract.Implementation{
+				Name: fn.String(), Shape: contract.Shape(name, sig), Tests: e.testsOf(fn), Keeps: e.kept(fn), Lends: e.lentResults(fn),
+			})
 		}
 	}
 	for _, fn := range e.Program.Funcs {
@@ -72,6 +74,19 @@ func (e *engine) kept(fn *ssa.Function) (keeps []contract.Kept) {
 		}
 	}
 	return keeps
+}
+
+// lentResults returns the results in which fn may return a value without a reference.
+func (e *engine) lentResults(fn *ssa.Function) (lent []int) {
+	for _, o := range e.Calls.Static(fn).Summary.Outcomes {
+		for _, b := range o.Bindings {
+			lends := b.Kind == summary.Alias || b.Kind == summary.Same || b.Flags&(summary.Lent|summary.Cached) != 0
+			if i, isResult := b.Path.Root(); isResult && lends && !slices.Contains(lent, i) {
+				lent = append(lent, i)
+			}
+		}
+	}
+	return lent
 }
 
 // ending returns the outcomes that may end as when says.

@@ -24,8 +24,8 @@ var (
 	//	return e // the caller's, and not the table's
 	GetOrCreate = accuses("get-or-create", "that the callee gives a reference on a miss, as it does on a hit")
 
-	// MixedResult makes a result owned if it is on some paths, and comes from code that
-	// cannot be followed on the others. A caller has no way to tell them apart.
+	// MixedResult makes the result of a factory owned if it is on some paths, and comes from code
+	// that cannot be followed on the others. A caller has no way to tell them apart.
 	//
 	//	if small {
 	//		return NewBuf()
@@ -55,6 +55,11 @@ var (
 	//
 	//	func (r *Reader) skip() { r.current = nil } // drops a reference
 	FieldInUse = accuses("field-in-use", "that the field is not empty")
+
+	// ChannelInUse takes a buffered channel that no loop receives from to have messages left when its struct is closed.
+	//
+	//	func (r *Reader) Close() { r.cancel() } // drops what is in r.ready
+	ChannelInUse = accuses("channel-in-use", "that the channel is not empty by then")
 
 	// ClearedCopy reads the clearing of a field in a copy that goes nowhere as a sign that
 	// its reference is done with.

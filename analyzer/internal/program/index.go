@@ -174,6 +174,9 @@ func (p *Program) FieldStep(addr *ssa.FieldAddr) string {
 	return p.Step(typekind.Elem(addr.X.Type()), addr.Field)
 }
 
+// IsPrivate reports whether only this package can name the field.
+func (p *Program) IsPrivate(field string) bool { return p.private[field] == p.pkg }
+
 // AlwaysSet reports whether every struct that the package makes is born with the field
 // set, and nothing clears it.
 func (p *Program) AlwaysSet(field string) bool { return p.index.built[field] }

@@ -33,15 +33,16 @@ type Field struct {
 
 // Types classifies the types that one package can see.
 type Types struct {
-	set    *convention.Set
-	shapes map[types.Type]*Shape
-	holds  map[types.Type]bool
-	steps  map[*types.Var]string
+	set     *convention.Set
+	shapes  map[types.Type]*Shape
+	holds   map[types.Type]bool
+	steps   map[*types.Var]string
+	private map[string]*types.Package // by step: the package of an unexported field
 }
 
 // newTypes returns the classification that follows from set.
 func newTypes(set *convention.Set) *Types {
-	return &Types{set, map[types.Type]*Shape{}, map[types.Type]bool{}, map[*types.Var]string{}}
+	return &Types{set, map[types.Type]*Shape{}, map[types.Type]bool{}, map[*types.Var]string{}, map[string]*types.Package{}}
 }
 
 var plain = new(Shape)
@@ -170,7 +171,9 @@ func (ts *Types) Step(t types.Type, i int) string {
 		if named, ok := types.Unalias(t).(*types.Named); ok && field.Pkg() != nil {
 			step = field.Pkg().Name() + "." + named.Obj().Name() + step
 		}
-		ts.steps[field] = step
+		if ts.steps[field] = step; !field.Exported() && !field.Embedded() {
+			ts.private[step] = field.Pkg()
+		}
 	}
 	return step
 }

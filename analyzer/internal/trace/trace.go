@@ -44,6 +44,7 @@ type Acquisition struct {
 	Raised   bool         // the site raises the count of a value that existed before
 	MayBeNil bool
 	Lenient  bool // it exists on some paths only, which the walk cannot tell from the others
+	Fresh    bool // it is the first reference of a struct that the function has just made
 	Declared bool // a rule says that the site gives a reference
 }
 
@@ -53,7 +54,8 @@ type Fate struct {
 	Used     bool // passed its value to a call
 	Enclosed bool // let a func capture it, for other code to call
 	// Released has the assumptions under which it was held when it was released.
-	Released contract.Set
+	Released     contract.Set
+	FirstRelease token.Pos // in the source, if there is any
 }
 
 // Fate returns what became of the reference from site.

@@ -209,7 +209,7 @@ func (w *walker) drop(st *state, v *sym) {
 	if r.count <= 0 || st.escaped(v) || w.travels(st, v) {
 		return
 	}
-	if taken := r.sites.top; !taken.tentative {
+	if taken := r.sites.top; !taken.tentative || v.kind == local && w.trace.Fate(taken.site).FirstRelease.IsValid() {
 		st.lost = st.lost.push(st.loss(v), uint64(taken.pos)+r.openDigest())
 	}
 }

@@ -129,6 +129,7 @@ func (w *walker) assumeComparison(st *state, c *sym, holds bool) bool {
 		possible = w.assumeLess(st, x, c.members[1], holds)
 	case holds:
 		possible = w.assume(st, x, summary.NonZero)
+		st.flag(x, when(op == impliesSet, recognized))
 		if c.empty {
 			w.voidAll(st, x)
 		}
@@ -150,6 +151,7 @@ func (w *walker) assumeEqual(st *state, x, y *sym, holds bool) bool {
 		n, single := ry.Single()
 		return !single || w.assume(st, x, summary.Except(n))
 	}
+	st.flag(x, when(y.kind == constant && y.value != nil, recognized))
 	if !x.scalar && !y.scalar && y.kind != constant && policy.Twins.On() {
 		// Two names for one value: a release through either may settle the other.
 		both := slices.Concat(x.leaves(), y.leaves())

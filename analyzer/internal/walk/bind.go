@@ -102,7 +102,7 @@ func (x *exporter) holdsReferences(v *sym) (holds bool) {
 func (x *exporter) bindOwned(b summary.Binding, v *sym) {
 	r := x.st.refs[v]
 	b.Kind, b.Assumes = summary.Owned, r.assumptions()
-	if i, isResult := b.Path.Root(); isResult && b.Path.IsRoot() && !r.has(born) && v.kind != local {
+	if i, isResult := b.Path.Root(); isResult && b.Path.IsRoot() && (!r.has(born) || r.sites.top.raised) && v.kind != local {
 		x.exit.raised |= summary.Bit(i)
 	}
 	if v.handle {
@@ -251,7 +251,14 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	if addr != nil && addr.root == v.root && v.counted != nil && x.staysInField(v) {
 		x.noteAliased(path)
 	}
+	if addr != nil && v.counted != nil && x.movedFromFilled(v) {
+		x.Evidence.Note(evidence.Filled, addr.field(), x.storePos(addr))
+	}
 	x.aliased[v] = true
+	if x.hidden > 0 && v.counted != nil && !v.handle && x.onlyPointsTo(path.Fields()) {
+		x.share(x.st, v)
+		return
+	}
 	if x.hidden > 0 && v.counted != nil && x.askInnermost(evidence.FieldDies, path.Fields()) {
 		// The new object will release v. Unless it acquires v later, it has taken the caller's reference.
 		pinned := x.askInnermost(evidence.FieldIsPinned, path.Fields())
@@ -263,6 +270,16 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	}
 	b.Kind, b.Of = summary.Alias, v.entryPath()
 	x.emit(b)
+}
+
+// movedFromFilled reports whether the path takes v out of a field that owned it, and has not released it:
+//
+//	db.frozen, db.current = db.current, next
+func (x *exporter) movedFromFilled(v *sym) bool {
+	if v.kind != content || x.st.cells[v.parent] == nil || x.st.cells[v.parent] == v || x.st.refs[v].count != 0 || x.aliased[v] {
+		return false
+	}
+	return v.parent.step == v.field() && x.ask(evidence.FieldIsFilled, v.field())
 }
 
 // noteAliased records that the places at paths hold a value which another field holds too.

@@ -3,12 +3,14 @@ package walk
 import (
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -38,7 +40,7 @@ func (c channel) within(field string) channel {
 	return c
 }
 
-func (c channel) byField() string { return "chan " + c.field + c.part }
+func (c channel) byField() string { return evidence.ChannelField(c.field) + c.part }
 func (c channel) byType() string  { return "chan " + c.message + c.part }
 
 // noteSent records how a reference was sent on c.
@@ -97,6 +99,10 @@ func (w *walker) arrived(st *state, message *sym) *sym {
 func (w *walker) message(st *state, from ssa.Value, pos token.Pos, label string) *sym {
 	t := typekind.Elem(from.Type())
 	shape := w.Program.Shape(t)
+	byPointer := shape.Counted == nil && typekind.IsPointer(t) && w.sendsReferences(w.channelOf(from), w.Program.Shape(typekind.Elem(t)))
+	if byPointer {
+		shape = w.Program.Shape(typekind.Elem(t))
+	}
 	reference := func(v *sym, t types.Type, c channel) *sym {
 		if w.typed(v, t); w.Program.Shape(t).Counted == nil {
 			return v
@@ -121,7 +127,15 @@ func (w *walker) message(st *state, from ssa.Value, pos token.Pos, label string)
 			w.guard(st, w.fresh(opaque, w.instr, label+field.Step), field.Type, message)
 		}
 	}
+	st.flag(message, when(byPointer, escaped)) // its sender may still see what is stored in it
 	return message
+}
+
+// sendsReferences reports whether the receiver owns what some field of a struct holds, if it arrives on c.
+func (w *walker) sendsReferences(c channel, message *program.Shape) bool {
+	return slices.ContainsFunc(message.Fields, func(field program.Field) bool {
+		return w.Program.Shape(field.Type).Counted != nil && w.receiverOwns(c.within(field.Step))
+	})
 }
 
 // choose executes a select statement, and appends a state for each case.

@@ -105,7 +105,7 @@ func (x *exporter) fails(ret *ssa.Return, results []*sym) bool {
 		madeSince := status.kind == opaque && v.id > status.id && v.site != status.site
 		switch {
 		case !x.carriesReference(v):
-		case typekind.IsError(t) && status.kind == constant && policy.SentinelError.On():
+		case typekind.IsError(t) && (status.kind == constant || x.st.refs[status].has(recognized)) && policy.SentinelError.On():
 			results[last] = x.typed(x.fresh(opaque, ret, "sentinel"), t)
 			return false
 		case madeSince && !v.handle && policy.WrappedOnError.On():

@@ -1,6 +1,9 @@
 package walk
 
 import (
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/internal/convention/naming"
 )
 
@@ -40,6 +43,35 @@ func (w *walker) followLock(st *state, call *invocation) {
 func (st *state) guard(addr, v *sym) {
 	if v.counted != nil && v.parent == addr && addr.kind == part {
 		st.unflag(v, unguarded)
-		st.flag(v, when(st.refs[addr.parent].has(locked), guarded))
+		st.flag(v, when(st.refs[addr.parent].has(locked), guarded|seen))
 	}
+}
+
+// takeFromLock returns the sym on which to acquire v, which is in the register reg. If v was read into a variable
+// under a lock, that is a new one: once the lock is dropped the field may hold another value, and
+// whatever is done to its struct, the reference is the variable's.
+//
+//	db.mu.Lock()
+//	v := db.cur
+//	v.Retain()
+//	db.mu.Unlock()
+func (w *walker) takeFromLock(st *state, v *sym, reg ssa.Value) *sym {
+	r := st.refs[v]
+	if !r.has(guarded) || r.count != 0 || varies(v) || st.cells[v.parent] != nil || w.Program.Acquires(w.fn) || !flow.IsVariable(reg) {
+		return v
+	}
+	own := w.typed(w.fresh(opaque, w.instr, "held"), v.typ)
+	own.known = w.rangeOf(st, v)
+	st.flag(own, born|shared)
+	for reg, s := range st.regs {
+		if s == v {
+			st.regs[reg] = own
+		}
+	}
+	for addr, s := range st.cells {
+		if s == v && addr.kind == local {
+			st.cells[addr] = own
+		}
+	}
+	return own
 }

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"go/token"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
@@ -95,6 +96,7 @@ func (w *walker) observeRelease(st *state, v *sym, pos token.Pos) {
 	}
 	taken, fate := r.sites.top, w.fate(r.sites.top.site)
 	fate.Released = fate.Released.Union(r.assumptions())
+	fate.FirstRelease = min(cmp.Or(fate.FirstRelease, pos), pos)
 	if taken.presumed && taken.assumes.Len() == 1 {
 		for a := range taken.assumes.All() {
 			w.record(v, trace.Event{Kind: trace.ReleasedLoan, Pos: pos, Assumes: a.Opposite().Set()})

@@ -38,6 +38,7 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	case convention.Acquire:
 		w.use(st, recv, call.pos())
 		w.observeAcquire(st, recv, call.pos())
+		recv = w.takeFromLock(st, recv, receiver)
 		w.acquire(st, recv, taken)
 		if call.result != nil && w.Program.Shape(call.result.Type()).Counted != nil {
 			result = recv

@@ -70,7 +70,7 @@ func (w *walker) presume(st *state, call *invocation, b summary.Binding, v *sym,
 		return nil
 	}
 	v.source = call.callee.ID + string(b.Path)
-	owned := (call.callee.Guessed && call.callee.Dynamic || w.ask(evidence.ResultIsFreed, v.source)) && !w.ask(evidence.ResultIsLoan, v.source)
+	owned := (call.callee.Dynamic && shape.Holds || w.ask(evidence.ResultIsFreed, v.source)) && !w.ask(evidence.ResultIsLoan, v.source)
 	if !owned && !counted {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -90,7 +91,7 @@ func (w *walker) giveCreatedToCaller() {
 	}
 }
 
-// ownMixedResult settles who owns the result of a function that gives a reference on some paths,
+// ownMixedResult settles who owns the result of a factory that gives a reference on some paths,
 // and on others a value that the walk could not follow.
 func (w *walker) ownMixedResult() {
 	path := summary.Result(0)
@@ -98,7 +99,7 @@ func (w *walker) ownMixedResult() {
 		b, _ := e.Outcome.Binding(path)
 		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0 && b.Assumes == ""
 	}
-	if !policy.MixedResult.On() || !slices.ContainsFunc(w.exits, gives) {
+	if !policy.MixedResult.On() || !naming.Constructor(w.fn.Name()) || !slices.ContainsFunc(w.exits, gives) {
 		return
 	}
 	for _, e := range w.exits {

@@ -90,12 +90,13 @@ const (
 	configured                   // unknown code may have set its fields
 	forwarded                    // it went to a callee that keeps it on some paths only
 	running                      // a func that is being called
+	recognized                   // an error that was found to be a particular one, such as io.EOF
 	locked                       // a struct whose lock is held
 	guarded                      // it was read from a field of such a struct
 	unguarded                    // and the lock has been dropped since
 
 	// Paths that differ only in these flags need not be kept apart.
-	softFlags = inexact | moved | shared | lent | seen | dirty | partial | locked | guarded | unguarded
+	softFlags = inexact | moved | shared | lent | seen | dirty | partial | recognized | locked | guarded | unguarded
 )
 
 func (r ref) has(f flags) bool { return r.flags&f != 0 }

@@ -97,6 +97,10 @@ func (w *walker) transferOne(st *state, v *sym, to transfer) {
 		st.giveCallers(v, moved|shared) // the field will release it
 		return
 	}
+	if r.count <= 0 && v.counted != nil && !v.handle && w.onlyPointsTo(to.fields) {
+		w.share(st, v)
+		return
+	}
 	if r.count <= 0 {
 		w.transferUnowned(st, v, to)
 		return
@@ -136,6 +140,12 @@ func (w *walker) transferUnowned(st *state, v *sym, to transfer) {
 	}
 	w.transferLender(st, v)
 	w.escape(st, v)
+}
+
+// onlyPointsTo reports whether no code could release a reference through the last of the fields, as with the
+// pointer from an iterator back to its table. The field is private, and the package does nothing of the kind with it.
+func (w *walker) onlyPointsTo(fields []string) bool {
+	return len(fields) > 0 && w.Program.IsPrivate(fields[len(fields)-1]) && w.askInnermost(evidence.FieldIsIdle, fields)
 }
 
 func (w *walker) askInnermost(topic evidence.Topic, fields []string) bool {

@@ -40,3 +40,39 @@ func (p *Pipes) post() {
 	defer b.release()
 	p.muddled <- b // want `the receiver from channel muddled will release this reference, and so does its sender`
 }
+
+type reply struct {
+	body    *Buf
+	skipped bool
+}
+
+type Replies struct{ out chan *reply }
+
+func (r *Replies) answer() { r.out <- &reply{body: newBuf()} }
+func (r *Replies) await()  { (<-r.out).body.release() }
+
+func (r *Replies) awaitAndForget() bool {
+	return (<-r.out).skipped // want `the reference from the channel is never released`
+}
+
+type Prefetcher struct{ drained, forgotten, unbuffered chan *Buf }
+
+func newPrefetcher() *Prefetcher {
+	return &Prefetcher{make(chan *Buf, 4), make(chan *Buf, 4), make(chan *Buf)}
+}
+
+func (p *Prefetcher) fetch() {
+	p.drained <- newBuf()
+	p.forgotten <- newBuf()
+	p.unbuffered <- newBuf()
+}
+
+func (p *Prefetcher) next() (a, b, c *Buf) { return <-p.drained, <-p.forgotten, <-p.unbuffered }
+
+func (p *Prefetcher) stop() { // want `stop does not drain channel forgotten, whose buffer owns references, assuming`
+	close(p.forgotten)
+	close(p.drained)
+	for b := range p.drained {
+		b.release()
+	}
+}

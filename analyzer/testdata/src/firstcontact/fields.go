@@ -148,3 +148,34 @@ func initial(check func() error) (*View, error) {
 	}
 	return v, nil
 }
+
+// A stage only points back at its view, so to make one takes no reference over.
+type stage struct {
+	base *View
+	next *stage
+}
+
+var stages *stage
+
+func (v *View) stage() { stages = &stage{base: v, next: stages} }
+
+func staged() {
+	v := blank()
+	defer v.release()
+	v.stage()
+}
+
+func stagedAndDropped() {
+	v := blank() // want `v, from blank, is never released`
+	v.stage()
+}
+
+// frozen is only ever given the reference that active held.
+type Tables struct{ active, frozen *Buf }
+
+func (t *Tables) rotate() { t.frozen, t.active = t.active, newBuf() }
+func (t *Tables) close()  { t.active.release(); t.frozen.release() }
+
+func (t *Tables) forgetFrozen() {
+	t.frozen = nil // want `the reference that field frozen holds is dropped here`
+}

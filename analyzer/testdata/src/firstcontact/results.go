@@ -100,3 +100,23 @@ func consume(l Link, check func() error) error {
 	b.release()
 	return nil
 }
+
+// last returns a reference with io.EOF, and none with any other error.
+func last(r io.Reader) (*Buf, error) {
+	b := newBuf()
+	_, err := r.Read(b.Data)
+	if err == io.EOF {
+		return b, err
+	}
+	b.release()
+	return nil, errors.New("there is more")
+}
+
+func measureLast(r io.Reader) (int, error) {
+	b, err := last(r)
+	if err != nil && err != io.EOF {
+		return 0, err
+	}
+	defer b.release()
+	return b.size(), nil
+}

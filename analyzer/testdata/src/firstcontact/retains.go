@@ -139,3 +139,45 @@ func (p *Pair) release() {
 	}
 	p.half.release()
 }
+
+var stores []*Store
+
+func (s *Store) register() { stores = append(stores, s) }
+
+// What is done to the store leaves the variable's reference alone.
+func (s *Store) inspect(skip bool) {
+	s.mu.RLock()
+	b := s.current
+	b.retain() // want `the reference that b.retain takes is not released on every path`
+	s.mu.RUnlock()
+	s.register()
+	if skip {
+		return
+	}
+	b.release()
+}
+
+func load(step func() error) (*Binder, error) {
+	b := &Binder{refs: 1} // want `not released on every path`
+	if err := step(); err != nil {
+		b.release()
+		return nil, err
+	}
+	if err := step(); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// Before the first step succeeds there is nothing to give back.
+func loadLate(step func() error) (*Binder, error) {
+	b := &Binder{refs: 1}
+	if err := step(); err != nil {
+		return nil, err
+	}
+	if err := step(); err != nil {
+		b.release()
+		return nil, err
+	}
+	return b, nil
+}
