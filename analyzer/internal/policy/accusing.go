@@ -33,6 +33,11 @@ var (
 	//	return registry.Load(key).(*Buf)
 	MixedResult = accuses("mixed-result", "that the callee always gives a reference, as some of its paths do")
 
+	// CallbackResult takes a generic function that returns what a func returns to call it once, and keep nothing.
+	//
+	//	b := withLock(&s.mu, func() *Buf { s.buf.Retain(); return s.buf })
+	CallbackResult = accuses("callback-result", "that the generic helper passes its func's result on")
+
 	// Option takes an unknown func that is given a new object to set its fields, and leave its count alone.
 	//
 	//	r := &Reader{refs: 1}

@@ -50,6 +50,9 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		r.transfer.reclaimed = true // the sender still has the value, and may be the one to release it
 	}
 	switch {
+	case r.count > 0 && addr != nil && r.transfer != nil && st.escaped(addr) && slices.Contains(r.transfer.fields, addr.field()):
+		b.Flags = summary.Escapes // the place took its reference when unknown code could first see it there
+		x.emit(b)
 	case r.count > 0 && !st.escaped(v):
 		x.bindOwned(b, v)
 	case v.external() && x.hidden > 0 && x.retainsElements(st, v):

@@ -139,6 +139,8 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 		return append(next, w.returning(st, call, w.runOnce(st, call)))
 	case call.fn != nil && len(call.args) == 1 && isLoopBody(call.args[0]):
 		return w.iterate(st, call, next)
+	case w.passesResultsOn(call) != nil:
+		return w.callThrough(st, call, next)
 	case call.fn != nil && call.fn.kind != closure:
 		w.callUnknown(st, call)
 	case w.releasesByName(call):

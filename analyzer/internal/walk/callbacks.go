@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -8,6 +9,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/typekind"
@@ -137,4 +139,48 @@ func (w *walker) iterate(st *state, call *invocation, next []*state) []*state {
 		}
 	}
 	return append(next, running...)
+}
+
+// passesResultsOn returns the closure whose results are those of the call, or nil. Generic code cannot
+// make a value of a type parameter, so it can only have them from the func that it is given.
+func (w *walker) passesResultsOn(call *invocation) *sym {
+	callee := program.DeclaredCallee(call.instr.Common())
+	if callee == nil || call.instr != w.instr || call.isDeclared() || !w.Program.Holds(call.signature().Results()) || !policy.CallbackResult.On() {
+		return nil
+	}
+	sig := callee.Origin().Signature()
+	if _, generic := sig.Results().At(0).Type().(*types.TypeParam); !generic || sig.Recv() != nil {
+		return nil
+	}
+	for i, param := range slices.Collect(sig.Params().Variables()) {
+		fn, isFunc := param.Type().Underlying().(*types.Signature)
+		if isFunc && types.Identical(fn.Results(), sig.Results()) && call.args[i].kind == closure {
+			return call.args[i]
+		}
+	}
+	return nil
+}
+
+// callThrough executes such a call as one of its closure.
+func (w *walker) callThrough(st *state, call *invocation, next []*state) []*state {
+	fn := w.passesResultsOn(call)
+	for _, arg := range call.args {
+		if arg != fn {
+			w.transfer(st, arg, transfer{})
+		}
+	}
+	inner := w.closureCall(fn)
+	inner.result = call.result
+	before := len(next)
+	next = w.replay(st, inner, next)
+	for _, st := range next[before:] {
+		results := []*sym{st.regs[call.result]}
+		if results[0].kind == tuple {
+			results = results[0].members
+		}
+		for _, v := range results {
+			w.lend(st, v, policy.CallbackResult.Assumed())
+		}
+	}
+	return next
 }

@@ -3,6 +3,7 @@ package firstcontact
 import (
 	"errors"
 	"io"
+	"sync"
 )
 
 // Some values are counted and some are not, so callers use drop.
@@ -120,3 +121,34 @@ func measureLast(r io.Reader) (int, error) {
 	defer b.release()
 	return b.size(), nil
 }
+
+func locked[R any](mu *sync.Mutex, f func() R) R {
+	mu.Lock()
+	defer mu.Unlock()
+	return f()
+}
+
+func sizeLocked(mu *sync.Mutex) int {
+	locked(mu, func() *Buf { return newBuf() }).release()
+	return locked(mu, func() *Buf { return newBuf() }).size() // want `never released, assuming that the generic helper passes its func's result on`
+}
+
+type Journal struct{ active *Buf }
+
+var journals []*Journal
+
+// rotate takes one reference for the journal, which others can see, and one for its caller.
+func (j *Journal) rotate() *Buf {
+	journals = append(journals, j)
+	b := newBuf()
+	b.retain()
+	j.active = b
+	return b
+}
+
+func rotateTwice(j *Journal) {
+	j.rotate().release()
+	j.rotate() // want `the result of j.rotate is discarded`
+}
+
+func (j *Journal) close() { j.active.release() }
