@@ -44,8 +44,8 @@ func runVetTool() int {
 }
 
 type vetOptions struct {
-	fix, strict, suggest, tests        bool
-	format, out, baseline, newBaseline string
+	fix, strict, suggest, tests                  bool
+	format, out, baseline, newBaseline, revision string
 }
 
 func runVet(args []string) (int, error) {
@@ -59,9 +59,13 @@ func runVet(args []string) (int, error) {
 	flags.StringVar(&o.out, "o", "", "write the findings to `file`")
 	flags.StringVar(&o.baseline, "baseline", "", "leave out the known findings listed in `file`")
 	flags.StringVar(&o.newBaseline, "write-baseline", "", "record the findings in `file` as known, and exit 0")
+	flags.StringVar(&o.revision, "new-from-rev", "", "leave out the findings that this git `revision` has too")
 	job, err := parseVetJob(flags, args)
 	if err != nil {
 		return exitTrouble, err
+	}
+	if o.revision != "" && o.baseline+o.newBaseline != "" {
+		return exitTrouble, errors.New("-new-from-rev takes the place of a baseline: give one or the other")
 	}
 	write := vetFormats[o.format]
 	if write == nil {
@@ -133,6 +137,9 @@ func (o vetOptions) check(job vet.Job) (result *vet.Result, summary string, err 
 	}
 	fixed := 0
 	result, err = job.Run()
+	if err == nil && o.revision != "" && len(result.Findings) > 0 {
+		known, err = job.At(o.revision, result.Packages)
+	}
 	if err == nil && o.fix {
 		fresh, _ := result.Without(known)
 		if fixed, err = fresh.ApplyFixes(); fixed > 0 {
@@ -151,7 +158,10 @@ func (o vetOptions) check(job vet.Job) (result *vet.Result, summary string, err 
 		err, result.Findings = baseline.Update(o.newBaseline, baseline.Vet, result.Leaks(), result.Packages), nil
 		return result, summary, err
 	}
-	gone := result.Gone(known)
+	gone := ""
+	if o.baseline != "" {
+		gone = result.Gone(known)
+	}
 	result, hidden := result.Without(known)
 	return result, o.summarize(result, hidden, fixed) + gone, nil
 }
@@ -176,7 +186,9 @@ func (o vetOptions) summarize(result *vet.Result, hidden, fixed int) string {
 	} else if n > 0 {
 		summary += "; checked " + report.Printable(strings.Join(result.Counted, ", "))
 	}
-	if hidden > 0 {
+	if hidden > 0 && o.revision != "" {
+		summary += fmt.Sprintf("; left out %d that %s has too", hidden, report.Printable(o.revision))
+	} else if hidden > 0 {
 		summary += fmt.Sprintf("; the baseline hid %d", hidden)
 	}
 	if n := len(result.Suggestions); o.suggest {

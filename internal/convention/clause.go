@@ -207,7 +207,7 @@ func selectVars(vars *types.Tuple, args []string, kind string) ([]int, error) {
 // canFail reports whether the last result tells success from failure.
 func canFail(sig *types.Signature) bool {
 	n := sig.Results().Len()
-	return n > 0 && typekind.IsVerdict(sig.Results().At(n-1).Type())
+	return n > 0 && typekind.IsStatus(sig.Results().At(n-1).Type())
 }
 
 // bindType applies clauses to t, which holds what inference found. It reports methods that named lacks.

@@ -240,7 +240,7 @@ func (c *Callee) fuse(sig *types.Signature) {
 		return
 	}
 	t := sig.Results().At(last).Type()
-	if !typekind.IsVerdict(t) {
+	if !typekind.IsStatus(t) {
 		if summary.Interchangeable(outcomes) {
 			c.Outcomes = []summary.Outcome{c.Joined}
 		}

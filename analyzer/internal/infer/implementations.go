@@ -92,7 +92,7 @@ func (e *engine) lentResults(fn *ssa.Function) (lent []int) {
 // ending returns the outcomes that may end as when says.
 func ending(outcomes []summary.Outcome, sig *types.Signature, when contract.When) []summary.Outcome {
 	last := sig.Results().Len() - 1
-	if last < 0 || !typekind.IsVerdict(sig.Results().At(last).Type()) {
+	if last < 0 || !typekind.IsStatus(sig.Results().At(last).Type()) {
 		return outcomes
 	}
 	return slices.DeleteFunc(slices.Clone(outcomes), func(o summary.Outcome) bool {

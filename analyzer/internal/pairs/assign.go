@@ -35,7 +35,7 @@ func (w *walker) assignZero(s *state, v *types.Var) {
 		delete(s.vars, v)
 	default:
 		s.vars[v] = value{isNil: !w.volatile[v]}
-		if typekind.IsVerdict(v.Type()) && !w.volatile[v] {
+		if typekind.IsStatus(v.Type()) && !w.volatile[v] {
 			s.truths[w.tests.keyOfVariable(v)] = !typekind.IsBool(v.Type())
 		}
 	}

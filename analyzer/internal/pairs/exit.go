@@ -44,7 +44,7 @@ func (w *walker) leave(s *state, stmt *ast.ReturnStmt) {
 // isFailing reports whether a return gives an error, or false.
 func (w *walker) isFailing(s *state, stmt *ast.ReturnStmt, values []value) bool {
 	results := w.frame.sig.Results()
-	if results.Len() == 0 || !typekind.IsVerdict(results.At(results.Len()-1).Type()) {
+	if results.Len() == 0 || !typekind.IsStatus(results.At(results.Len()-1).Type()) {
 		return false
 	}
 	last, isBool := results.At(results.Len()-1), typekind.IsBool(results.At(results.Len()-1).Type())

@@ -189,12 +189,12 @@ func (w *walker) summarize(decl *ast.FuncDecl) *summary {
 		s.Acquires = append(s.Acquires, w.acquiredAs(i))
 	}
 	if n := w.sig.Results().Len(); n > 0 && len(w.params) > 0 {
-		s.OnSuccess = n > 1 && typekind.IsVerdict(w.sig.Results().At(n-1).Type())
+		s.OnSuccess = n > 1 && typekind.IsStatus(w.sig.Results().At(n-1).Type())
 		first := w.initial[w.params[0]]
 		s.Lends = slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[0].base == first }) &&
 			!slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[0].base != first && !e.results[0].isNil })
 	} else if n > 1 {
-		s.OnSuccess = typekind.IsVerdict(w.sig.Results().At(n - 1).Type())
+		s.OnSuccess = typekind.IsStatus(w.sig.Results().At(n - 1).Type())
 	}
 	return s
 }

@@ -108,7 +108,7 @@ func (ts *Types) addFields(shape *Shape, t types.Type) {
 			continue
 		}
 		carries := ts.Shape(field.Type()).Carries
-		if carries || typekind.IsVerdict(field.Type()) {
+		if carries || typekind.IsStatus(field.Type()) {
 			shape.Fields = append(shape.Fields, Field{ts.Step(t, i), field.Type()})
 		}
 		shape.Carries = shape.Carries || carries

@@ -94,7 +94,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 // fails reports whether the last of the results says that the function failed.
 func (x *exporter) fails(ret *ssa.Return, results []*sym) bool {
 	last := len(results) - 1
-	if last < 0 || !typekind.IsVerdict(ret.Results[last].Type()) {
+	if last < 0 || !typekind.IsStatus(ret.Results[last].Type()) {
 		return false
 	}
 	status, t := results[last], ret.Results[last].Type()
@@ -237,7 +237,7 @@ func (x *exporter) bindResult(i int, v *sym) {
 // resultRange returns what is worth knowing about a plain result.
 func (x *exporter) resultRange(v *sym, t types.Type) summary.Range {
 	r := x.rangeOf(x.st, v)
-	if typekind.IsVerdict(t) || typekind.IsInteger(t) || typekind.IsPointer(t) || typekind.IsString(t) || r == summary.Zero {
+	if typekind.IsStatus(t) || typekind.IsInteger(t) || typekind.IsPointer(t) || typekind.IsString(t) || r == summary.Zero {
 		return r
 	}
 	return summary.Range{}

@@ -166,7 +166,7 @@ func (w *walker) digest(st *state) (holding, knowing uint64, idle bool) {
 	for v, s := range st.regs {
 		if w.matters(st, s) {
 			holding += mix(w.number(v), s.id)
-		} else if _, isPhi := v.(*ssa.Phi); (isPhi || s.kind == constant) && (w.graph.Tested(v) || typekind.IsVerdict(v.Type())) {
+		} else if _, isPhi := v.(*ssa.Phi); (isPhi || s.kind == constant) && (w.graph.Tested(v) || typekind.IsStatus(v.Type())) {
 			knowing += mix(w.number(v), s.id)
 		}
 	}

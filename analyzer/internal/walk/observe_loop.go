@@ -76,7 +76,7 @@ func (w *walker) advances(run *loopRun, v *sym) bool {
 				return false
 			}
 			results := call.Call.Signature().Results()
-			return results.Len() > 0 && typekind.IsVerdict(results.At(results.Len()-1).Type()) && flow.SameReceiver(call, lending)
+			return results.Len() > 0 && typekind.IsStatus(results.At(results.Len()-1).Type()) && flow.SameReceiver(call, lending)
 		})
 	})
 }

@@ -138,7 +138,7 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		w.guardCaptured(st, call, values[last], sig.Results().At(last).Type())
 	}
 	if last := len(values) - 1; last >= 0 && call.lent != nil && values[last].kind != constant {
-		if t := sig.Results().At(last).Type(); typekind.IsVerdict(t) {
+		if t := sig.Results().At(last).Type(); typekind.IsStatus(t) {
 			values[last].lent, values[last].lentTo, values[last].failure = append(values[last].lent, call.lent...), call.callee.ID, calls.Status(t, false)
 		}
 	}

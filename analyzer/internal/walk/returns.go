@@ -19,7 +19,7 @@ import (
 // or if it is all that the function is for.
 func (w *walker) splitByStatus(st *state, ret *ssa.Return) []*state {
 	for status, t := range w.returnedStatuses(st, ret) {
-		if status == nil || status.kind != comparison && len(status.guarded) == 0 || !typekind.IsVerdict(t) {
+		if status == nil || status.kind != comparison && len(status.guarded) == 0 || !typekind.IsStatus(t) {
 			continue
 		}
 		no, yes := w.fork(st), w.fork(st)

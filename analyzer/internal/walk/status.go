@@ -19,7 +19,7 @@ import (
 
 // guard notes that results own nothing if status, of type t, turns out to mean failure.
 func (w *walker) guard(st *state, status *sym, t types.Type, results ...*sym) {
-	if !typekind.IsVerdict(t) {
+	if !typekind.IsStatus(t) {
 		return
 	}
 	status.failure = calls.Status(t, false)
@@ -82,7 +82,7 @@ func (w *walker) guardVariables(st *state, call *invocation, bound map[summary.P
 // as a function does that wraps an error, or that packs a value and its error into a struct.
 func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Type) {
 	shape := w.Program.Shape(t)
-	if !shape.Struct && !typekind.IsVerdict(t) || !policy.WrappedStatus.On() {
+	if !shape.Struct && !typekind.IsStatus(t) || !policy.WrappedStatus.On() {
 		return
 	}
 	given := w.untested(st, call.args)
@@ -90,7 +90,7 @@ func (w *walker) passGuards(st *state, call *invocation, result *sym, t types.Ty
 		return
 	}
 	pass := func(status *sym, t types.Type) {
-		if typekind.IsVerdict(t) && calls.Status(t, false) == given[0].failure && status.root.site == w.instr {
+		if typekind.IsStatus(t) && calls.Status(t, false) == given[0].failure && status.root.site == w.instr {
 			status.guarded, status.failure = slices.Concat(status.guarded, given[0].guarded), given[0].failure
 			if call.callee.Guessed {
 				delete(st.facts, status) // whatever its name, it may answer nil for nil

@@ -25,8 +25,8 @@ func IsError(t types.Type) bool {
 	return strings.HasSuffix(named.Obj().Name(), "Error")
 }
 
-// IsVerdict reports whether t is an error or a boolean type, by which a call can say that it failed.
-func IsVerdict(t types.Type) bool { return IsBool(t) || IsError(t) }
+// IsStatus reports whether t is an error or a boolean type, by which a call can say that it failed.
+func IsStatus(t types.Type) bool { return IsBool(t) || IsError(t) }
 
 // IsBool reports whether t is a boolean type.
 func IsBool(t types.Type) bool { return isBasic(t, types.IsBoolean) }
