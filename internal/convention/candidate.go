@@ -12,6 +12,7 @@ import (
 type candidate struct {
 	path    fieldPath
 	methods []Method
+	amounts []string // those of them that take an amount
 	cleanup cleanup
 	below   bool
 	inner   *Type
@@ -41,6 +42,9 @@ func (in *inference) candidates(named *types.Named, st *types.Struct) []*candida
 			c.methods = append(c.methods, Method{name, e.op})
 			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
 			c.below = c.below || e.below
+			if e.amount {
+				c.amounts = append(c.amounts, name)
+			}
 			if promoted != nil && e.inner == nil {
 				c.lenders = append(c.lenders, promoted)
 			}
@@ -74,7 +78,7 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 		first := in.typeOf(c.path[0].Type())
 		isField := first != nil && !first.Partial && (c.path[0].Embedded() || isBareCount(c.path[0].Type(), first))
 		return !c.inner.IsHandle() && c.releases() && (c.acquires() || isField)
-	case !c.releases():
+	case !c.releases(), slices.Contains(c.amounts, c.releaser()) && !c.acquires():
 		return false
 	case c.drains():
 		return c.pairedByName() && (c.cleanup == cleanupRemarks || in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched)

@@ -17,6 +17,7 @@ type effect struct {
 	op      Op
 	cleanup cleanup // for a Release: what happens at zero
 	below   bool    // the clean-up comes at -1, not at zero
+	amount  bool    // it moves the count by its argument, and not by one
 	inner   *Type   // the counted type that does the work, if the method only forwards to it
 }
 
@@ -77,7 +78,7 @@ func (in *inference) effectsThrough(path fieldPath, fn *types.Func) []effect {
 		inner := in.typeOf(path[i].Type())
 		if inner != nil && inner.Op(fn.Name()) != NoOp {
 			counter := fieldsNamed(path[i].Type(), inner.Counter)
-			e := effect{path: slices.Concat(path[:i+1], counter), op: inner.Op(fn.Name()), inner: inner}
+			e := effect{path: slices.Concat(path[:i+1], counter), op: inner.Op(fn.Name()), amount: inner.TakesAmount(fn.Name()), inner: inner}
 			if inner.Partial {
 				e.inner = nil
 			}
@@ -104,7 +105,11 @@ func (m *methodScan) run() []effect {
 				if len(path) == 0 {
 					_, path = c.path(m.pkg.Info)
 				}
-				m.moves = append(m.moves, move{effect{path: path, op: stepOps[step]}, n})
+				e := effect{path: path, op: stepOps[step]}
+				if op := m.byAmount(c); op != NoOp {
+					e.op, e.amount = op, true
+				}
+				m.moves = append(m.moves, move{e, n})
 			}
 		}
 		if call, ok := n.(*ast.CallExpr); ok && Changes(m.pkg.Info, n) == nil {
@@ -128,6 +133,28 @@ func (m *methodScan) run() []effect {
 
 var stepOps = [...]Op{stepUp: Acquire, stepDown: Release, stepOne: Init, stepOther: Adjust}
 
+// byAmount returns what c does if it moves the count by the method's one parameter, the way that the method's name says:
+//
+//	func (p *Packet) Release(n int32) { if p.refs.Add(-n) == 0 { recycle(p) } }
+func (m *methodScan) byAmount(c Change) Op {
+	params := m.fn.Signature().Params()
+	if params.Len() != 1 || c.Verb != Add && c.Verb != Sub {
+		return NoOp
+	}
+	operand, lowers := c.Operands[0], c.Verb == Sub
+	if negated, ok := operand.(*ast.UnaryExpr); ok && negated.Op == token.SUB {
+		operand, lowers = negated.X, !lowers
+	}
+	switch root, path := selectorPath(m.pkg.Info, operand); {
+	case root != params.At(0) || len(path) > 0:
+	case lowers && naming.Lowers(m.fn.Name()):
+		return Release
+	case !lowers && naming.Raises(m.fn.Name()) && naming.ForReferences(m.fn.Name()):
+		return Acquire
+	}
+	return NoOp
+}
+
 // scanCall follows a call of a method on the receiver or on one of its fields.
 func (m *methodScan) scanCall(call *ast.CallExpr) {
 	fun, ok := call.Fun.(*ast.SelectorExpr)
@@ -143,7 +170,10 @@ func (m *methodScan) scanCall(call *ast.CallExpr) {
 		if e.op == IsNil || e.op == IsSet || e.op == Contents {
 			continue
 		}
-		if e.op == Adjust && len(call.Args) == 1 && typekind.IsInteger(m.pkg.Info.TypeOf(call.Args[0])) {
+		if e.amount && !isConstant(m.pkg.Info, call.Args[0], 1) {
+			continue
+		}
+		if e.amount = false; e.op == Adjust && len(call.Args) == 1 && typekind.IsInteger(m.pkg.Info.TypeOf(call.Args[0])) {
 			e.op = stepOps[stepBy(m.pkg.Info, call.Args[0])]
 		} else if e.op == Adjust && e.inner == nil {
 			continue // the callee's own business; following it would taint every method
@@ -215,7 +245,7 @@ func (m *methodScan) onlyAcquires(moves []move) bool {
 	}
 	takesLabels := m.takesOnly(func(t types.Type) bool { return isPlain(t) && !typekind.IsInteger(t) })
 	if explicit {
-		return takesLabels && !m.contains(m.sendsReceiver)
+		return (takesLabels || moves[0].amount) && !m.contains(m.sendsReceiver)
 	}
 	return takesLabels && !m.contains(handsOn)
 }

@@ -187,7 +187,7 @@ func (in *inference) holderOfCount(named *types.Named, st *types.Struct) *Type {
 }
 
 func (in *inference) newType(named *types.Named, c *candidate) *Type {
-	typ := &Type{Package: in.pkg.Types.Path(), Name: named.Obj().Name(), Methods: c.methods, Origin: inferredOrigin}
+	typ := &Type{Package: in.pkg.Types.Path(), Name: named.Obj().Name(), Methods: c.methods, Amounts: c.amounts, Origin: inferredOrigin}
 	slices.SortStableFunc(typ.Methods, func(a, b Method) int { return cmp.Compare(unusual(a), unusual(b)) })
 	typ.Lasting = c.drains()
 	if c.inner != nil {

@@ -7,6 +7,7 @@
 package convention
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/refleak/refleak/internal/rt/resource"
@@ -169,6 +170,8 @@ type Type struct {
 	Name    string
 	Kind    resource.Kind
 	Methods []Method // promoted ones too; the usual release method comes before other releases
+	// Amounts names the methods that acquire or release as many references as their one argument says.
+	Amounts []string
 	// Counter is the path of field names from the struct to its count: an integer, an
 	// atomic integer or a refcnt count. It is nil for interfaces, for wrappers that only
 	// forward to another counted value, and for declared types whose bodies do not tell.
@@ -219,3 +222,6 @@ func (t *Type) Method(op Op) string {
 	}
 	return ""
 }
+
+// TakesAmount reports whether the named method is one of t's Amounts.
+func (t *Type) TakesAmount(method string) bool { return slices.Contains(t.Amounts, method) }

@@ -34,7 +34,11 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	taken.value, taken.raised = receiver, true
 	result := w.unknown()
 
-	switch call.op {
+	op := call.op
+	if recv.counted != nil && recv.counted.TakesAmount(call.callee.Name) && w.rangeOf(st, call.args[len(call.args)-1]) != summary.Exactly(1) {
+		op = convention.Adjust
+	}
+	switch op {
 	case convention.Acquire:
 		w.use(st, recv, call.pos())
 		w.observeAcquire(st, recv, call.pos())

@@ -518,3 +518,30 @@ type OnlyNamed struct{ p uintptr }
 
 func (OnlyNamed) Ref()   {}
 func (OnlyNamed) Unref() {}
+
+type Batched struct { // counted: acquire AddRef; release Release  # inferred; counts in count
+	count int32
+	data  []byte
+}
+
+func (b *Batched) AddRef(n int32) { atomic.AddInt32(&b.count, n) }
+
+func (b *Batched) Release(n int32) {
+	if atomic.AddInt32(&b.count, -n) <= 0 {
+		b.data = nil
+	}
+}
+
+// A budget has that shape, and counts bytes.
+type ByteBudget struct {
+	used  int
+	spill []byte
+}
+
+func (b *ByteBudget) Acquire(n int) { b.used += n }
+
+func (b *ByteBudget) Release(n int) {
+	if b.used -= n; b.used == 0 {
+		b.spill = nil
+	}
+}

@@ -102,3 +102,28 @@ func useTable(t *table, fail bool) {
 	}
 	t.put(e)
 }
+
+type Packet struct {
+	count int32
+	data  []byte
+}
+
+func newPacket() *Packet         { return &Packet{count: 1} }
+func (p *Packet) addRef(n int32) { p.count += n }
+
+func (p *Packet) release(n int32) {
+	if p.count -= n; p.count <= 0 {
+		p.data = nil
+	}
+}
+
+func fanOut(n int32, fail bool) {
+	many := newPacket()
+	many.addRef(n)
+	many.release(n + 1)
+	one := newPacket() // want `one, from newPacket, is not released on every path`
+	if fail {
+		return
+	}
+	one.release(1)
+}
