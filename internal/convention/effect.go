@@ -117,6 +117,7 @@ func (m *methodScan) run() []effect {
 		}
 		return true
 	})
+	m.moves = slices.DeleteFunc(m.moves, m.precedesPanic)
 	var effects []effect
 	for _, first := range m.moves {
 		same := func(e effect) bool { return slices.Equal(e.path, first.path) }
@@ -129,6 +130,21 @@ func (m *methodScan) run() []effect {
 		}
 	}
 	return effects
+}
+
+// precedesPanic reports whether mv only backs out before a panic:
+//
+//	r.Release()
+//	panic("already released")
+func (m *methodScan) precedesPanic(mv move) bool {
+	return m.contains(func(n ast.Node) bool {
+		list := syntax.Statements(n)
+		if len(list) < 2 || !panics(list) {
+			return false
+		}
+		stmt, ok := list[len(list)-2].(*ast.ExprStmt)
+		return ok && stmt.X == mv.node
+	})
 }
 
 var stepOps = [...]Op{stepUp: Acquire, stepDown: Release, stepOne: Init, stepOther: Adjust}

@@ -55,6 +55,8 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 	switch {
 	case f.expectsPanic(d.Taken.Site):
 		return d, false
+	case d.Carried && d.Type != nil && !d.Type.IsHandle() && policy.OncePerLoop.On():
+		return d, false
 	case d.Taken.Fresh:
 		// A new struct is harmless to drop until it has something to give back. An earlier way out that releases it shows that it has.
 		return d, d.End.Failed && fate.FirstRelease.IsValid() && fate.FirstRelease < d.End.Pos
@@ -69,34 +71,15 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 	case !fate.Settled:
 		d.Assumes = d.Assumes.Union(policy.AcquiredToUse.Assumed())
 		return d, fate.Used && policy.AcquiredToUse.On()
-	case !d.Callers || f.settledLike(d):
-		return d, true
+	case !d.Callers || f.GivenBack[trace.Return{Taken: d.Taken.Pos, Failed: d.End.Failed}]:
+		return d, true // as another path that ends alike does
 	case !d.End.Failed:
 		return d, fate.Enclosed // a func was to release it, and does not
 	}
 	// A function that keeps the reference when it succeeds may mean to when it fails.
-	return d, f.keeping(d.Taken.Site, func(end trace.End) bool { return !end.Failed }) == 0
-}
-
-// keeping counts the paths, to the ends that match, which leave the reference from site on the caller's value.
-func (f function) keeping(site ssa.Instruction, matches func(trace.End) bool) (paths int) {
-	for _, d := range f.Drops {
-		if d.Outside && d.End.Kind == trace.Returns && d.Taken.Site == site && matches(d.End) {
-			paths += d.Paths
-		}
-	}
-	return paths
-}
-
-// settledLike reports whether another path that ends as d's does gave the reference back.
-func (f function) settledLike(d trace.Drop) bool {
-	for end, paths := range f.Arrivals {
-		passed := end.Kind == trace.Returns && d.Taken.Site.Block().Dominates(end.Return.Block())
-		if passed && end.Failed == d.End.Failed && f.keeping(d.Taken.Site, func(e trace.End) bool { return e == end }) < paths {
-			return true
-		}
-	}
-	return false
+	return d, !slices.ContainsFunc(f.Drops, func(other *trace.Drop) bool {
+		return other.Outside && other.End.Kind == trace.Returns && !other.End.Failed && other.Taken.Site == d.Taken.Site
+	})
 }
 
 // pathsDisagree reports whether only paths that return an error drop the reference, and another path

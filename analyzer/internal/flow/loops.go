@@ -156,3 +156,8 @@ func Step(phi *ssa.Phi, edge int) *ssa.BinOp {
 	}
 	return nil
 }
+
+// InEveryTurn reports whether no turn of the loop can go round without passing b.
+func (g *Graph) InEveryTurn(l *Loop, b *ssa.BasicBlock) bool {
+	return !slices.ContainsFunc(l.Head.Preds, func(last *ssa.BasicBlock) bool { return g.Holds(l, last) && !b.Dominates(last) })
+}

@@ -18,6 +18,11 @@ var (
 	//	if i == last { out <- b }
 	PickedTurn = silences("picked-turn")
 
+	// OncePerLoop takes a condition under which a loop keeps a reference to hold in one turn only.
+	//
+	//	for _, f := range files { if f.id == current { p.table = open(f) } }
+	OncePerLoop = silences("once-per-loop")
+
 	// EmptyPop takes a container that returns no element to hold none.
 	//
 	//	for b := q.Pop(); b != nil; b = q.Pop() { b.Release() }

@@ -20,10 +20,18 @@ type Function struct {
 	Exits    []Exit
 	Arrivals map[End]int // how many paths stop at each end
 
+	// GivenBack has the references on the caller's values that some path took, and no longer held when it returned.
+	GivenBack  map[Return]bool
 	Drops      []*Drop
 	Fates      map[ssa.Instruction]*Fate // by the site that took the reference
 	Events     []Event
 	Overwrites []Overwrite
+}
+
+// A Return is the place where a reference was taken, with how the function then returned.
+type Return struct {
+	Taken  token.Pos
+	Failed bool
 }
 
 // A Param is a parameter, or a captured variable.
@@ -108,4 +116,6 @@ type Drop struct {
 	// That may be what the code is for.
 	Outside bool
 	Callers bool // the caller can reach that value
+	// Carried is set for a reference that a loop takes under a condition, and drops in a later turn.
+	Carried bool
 }

@@ -253,6 +253,8 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	}
 	if addr != nil && addr.root == v.root && v.counted != nil && x.staysInField(v) {
 		x.noteAliased(path)
+	} else if first := x.bound[v]; addr != nil && v.counted != nil && first != "" && first != path && !first.InResult() {
+		x.noteAliased(first, path)
 	}
 	if addr != nil && v.counted != nil && x.movedFromFilled(v) {
 		x.Evidence.Note(evidence.Filled, addr.field(), x.storePos(addr))

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
@@ -41,6 +42,8 @@ func (w *walker) storeCount(st *state, store *ssa.Store) {
 	}
 	if sum, ok := store.Val.(*ssa.BinOp); ok && sum.Op == token.ADD {
 		w.changeCount(st, owner, true, w.eval(st, sum.Y))
+	} else if ok && sum.Op == token.SUB {
+		w.changeCount(st, owner, true, w.integer(-1))
 	} else {
 		w.changeCount(st, owner, false, w.eval(st, store.Val))
 	}
@@ -59,7 +62,9 @@ func (w *walker) callOnCount(st *state, call *invocation) {
 		w.changeCount(st, owner, verb == convention.Add, w.eval(st, args[1]))
 	case verb == convention.Inc || w.Program.Conventions.Starts(callee):
 		w.changeCount(st, owner, verb == convention.Inc, w.integer(1))
-	case (len(args) > 1 || verb == convention.Dec) && !w.speaksFor(w.operand(st, owner)):
+	case verb == convention.Dec:
+		w.changeCount(st, owner, true, w.integer(-1))
+	case len(args) > 1 && !w.speaksFor(w.operand(st, owner)):
 		w.escape(st, w.operand(st, owner))
 	}
 }
@@ -72,6 +77,9 @@ func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount *sym)
 	taken := &acquisition{site: w.instr, pos: w.instr.Pos(), value: owner}
 	switch n, known := w.rangeOf(st, amount).Single(); {
 	case known && n == 0:
+	case known && n < 0 && adds:
+		w.noteFields(v, evidence.Released)
+		w.escape(st, v)
 	case !known || n != 1:
 		w.escape(st, v)
 	case !adds || v.kind == local && st.refs[v].count == 0 && !st.refs[v].has(born):

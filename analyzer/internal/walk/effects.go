@@ -6,6 +6,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -26,6 +27,9 @@ func (x *exporter) settleAll() {
 		if r.has(born) { // the function is declared to consume it
 			x.drop(st, v)
 			continue
+		}
+		if r.taken.IsValid() && r.count <= 0 {
+			x.trace.GivenBack[trace.Return{Taken: r.taken, Failed: x.exit.Failed}] = true
 		}
 		x.observeBalance(st, v)
 		x.addEffect(v, r)

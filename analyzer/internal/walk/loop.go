@@ -32,6 +32,9 @@ func (w *walker) endTurn(st *state, run *loopRun) {
 	w.collect(st, run.loop.Head)
 	w.observeLoansGathered(st, run)
 	end := trace.End{Kind: trace.Loops, Pos: w.turnEnd(st, run)}
+	w.carried = func(taken *acquisition) bool {
+		return run.started <= taken.visit && taken.visit < run.turnStarted && taken.site != nil && !w.graph.InEveryTurn(run.loop, taken.site.Block())
+	}
 	w.recordLosses(st, end)
 	for s, r := range st.refs {
 		// Only run time knows how many references a loop takes on the same value.

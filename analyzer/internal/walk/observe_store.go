@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/trace"
@@ -22,6 +23,11 @@ func (x *exporter) observeOverwrites(written []*sym) {
 		old, store := x.content(addr), x.st.refs[addr].stored
 		if store == nil || x.isNil(x.st, old) || x.st.inherits(addr, started) || x.mayBeEmptied(addr, old) || x.dealtWith(addr, old) {
 			continue
+		}
+		for s := x.st.cells[addr].owner(); s != nil && old.counted != nil; s = s.owner() {
+			if s == old { // c.hand = c.hand.next()
+				x.Evidence.Note(evidence.Aliased, addr.field(), x.fn.Pos())
+			}
 		}
 		o := trace.Overwrite{
 			Store: store, Field: addr.field(), Type: old.counted, Assumes: x.st.refs[old].assumes,

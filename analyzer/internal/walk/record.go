@@ -21,8 +21,9 @@ type recorder struct {
 	events     map[trace.Event]bool
 	overwrites map[trace.Overwrite]bool
 	drops      map[dropKey]*trace.Drop
-	piles      map[*sym]ref        // the values whose deferred releases pile up on some path
-	cleared    map[*ssa.Store]*sym // what each store to a scratch copy of a struct wiped
+	carried    func(*acquisition) bool // whether the turn that is ending found the reference there, from a conditional site in its loop
+	piles      map[*sym]ref            // the values whose deferred releases pile up on some path
+	cleared    map[*ssa.Store]*sym     // what each store to a scratch copy of a struct wiped
 }
 
 type dropKey struct {
@@ -35,7 +36,7 @@ type dropKey struct {
 
 func newRecorder(fn *ssa.Function) recorder {
 	return recorder{
-		trace:      &trace.Function{SSA: fn, Arrivals: map[trace.End]int{}, Fates: map[ssa.Instruction]*trace.Fate{}},
+		trace:      &trace.Function{SSA: fn, Arrivals: map[trace.End]int{}, Fates: map[ssa.Instruction]*trace.Fate{}, GivenBack: map[trace.Return]bool{}},
 		events:     map[trace.Event]bool{},
 		overwrites: map[trace.Overwrite]bool{},
 		drops:      map[dropKey]*trace.Drop{},
@@ -99,11 +100,12 @@ func (rec *recorder) recordDrop(lost loss, trail *list[branch], end trace.End, o
 				Raised: taken.raised, MayBeNil: taken.mayBeNil, Lenient: taken.lenient, Declared: taken.declared, Fresh: taken.tentative,
 			},
 			Type: lost.sym.counted, Assumes: lost.assumes, Keeper: key.keeper, End: end,
-			Branches: branches(trail, taken.visit), Outside: outside, Callers: lost.sym.external(),
+			Branches: branches(trail, taken.visit), Outside: outside, Callers: lost.sym.external(), Carried: true,
 		}
 		rec.trace.Drops = append(rec.trace.Drops, rec.drops[key])
 	}
 	rec.drops[key].Paths++
+	rec.drops[key].Carried = rec.drops[key].Carried && end.Kind == trace.Loops && rec.carried(taken)
 }
 
 // branches returns a path's last branches since the given visit, the latest first.

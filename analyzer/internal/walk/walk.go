@@ -72,14 +72,15 @@ type walker struct {
 
 // A loopRun is one execution of a loop, all turns together.
 type loopRun struct {
-	loop    *flow.Loop
-	outer   *loopRun
-	turn    int
-	started int // the visit in which its first turn began
-	visits  bool
-	again   []*state
-	bypass  func() // sends a path past the loop, as if it had no turn
-	ended   bool   // some path has left by the loop's own condition
+	loop        *flow.Loop
+	outer       *loopRun
+	turn        int
+	started     int // the visit in which its first turn began
+	turnStarted int // and the current one
+	visits      bool
+	again       []*state
+	bypass      func() // sends a path past the loop, as if it had no turn
+	ended       bool   // some path has left by the loop's own condition
 }
 
 // Function walks fn, which must have a body.
@@ -178,7 +179,7 @@ func (w *walker) runLoop(loop *flow.Loop) {
 	run.visits = w.visitsReferences(loop)
 	w.looping[loop], w.current = run, run
 	for run.turn = 1; run.turn <= turns && len(run.again) > 0; run.turn++ {
-		w.waiting[loop.Start], run.again = run.again, nil
+		w.waiting[loop.Start], run.again, run.turnStarted = run.again, nil, w.visit+1
 		w.run(loop.Start, loop.End, loop)
 	}
 	if run.bypass != nil && !run.ended { // every turn returns, or waits for a recursive call to do so

@@ -545,3 +545,22 @@ func (b *ByteBudget) Release(n int) {
 		b.spill = nil
 	}
 }
+
+type BacksOut struct { // counted: acquire Retain; release Release  # inferred; counts in refs
+	refs int32
+	data []byte
+}
+
+func (b *BacksOut) Retain() {
+	if atomic.AddInt32(&b.refs, 1) > 1 {
+		return
+	}
+	b.Release()
+	panic("already released")
+}
+
+func (b *BacksOut) Release() {
+	if atomic.AddInt32(&b.refs, -1) == 0 {
+		b.data = nil
+	}
+}

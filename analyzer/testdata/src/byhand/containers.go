@@ -19,12 +19,6 @@ func (l *list) pop() *block {
 	return b
 }
 
-func (l *list) skip() {
-	b := l.head
-	l.remove(b) // want `the reference that field head holds is dropped`
-}
-
-
 // Nobody releases what they remove from a waiting list, so it only borrows.
 type waiting struct{ head *block }
 

@@ -1,5 +1,7 @@
 package firstcontact
 
+import "errors"
+
 type Index struct{ cache *Buf }
 
 func (x *Index) close() { x.cache.release() }
@@ -178,4 +180,57 @@ func (t *Tables) close()  { t.active.release(); t.frozen.release() }
 
 func (t *Tables) forgetFrozen() {
 	t.frozen = nil // want `the reference that field frozen holds is dropped here`
+}
+
+// The hand of a clock goes round a ring, and owns nothing.
+type Clock struct{ hand *node }
+
+func (n *node) following() *node { return spareNodes[n.refs] }
+
+var spareNodes map[int]*node
+
+func (c *Clock) evict() { c.hand.release() }
+
+func (c *Clock) skip(n *node) {
+	if n.refs > 0 && c.hand != nil {
+		c.hand = c.hand.following()
+	}
+}
+
+func (t *Tables) reserve(full func() bool) error {
+	if full() {
+		return errFull
+	}
+	t.active.retain()
+	return nil
+}
+
+var errFull = errors.New("full")
+
+// makeRoom leaves a reference for its caller whenever it got one.
+func (t *Tables) makeRoom(full, giveUp func() bool) {
+	for {
+		if t.reserve(full) == nil {
+			return
+		}
+		if giveUp() {
+			return
+		}
+	}
+}
+
+func findOne(ids []int, wanted int) (found *Buf) {
+	for _, id := range ids {
+		if id == wanted {
+			found = newBuf()
+		}
+	}
+	return found
+}
+
+func keepLast(ids []int) (last *Buf) {
+	for range ids {
+		last = newBuf() // want `last, from newBuf, is not released on every path`
+	}
+	return last
 }

@@ -127,3 +127,27 @@ func fanOut(n int32, fail bool) {
 	}
 	one.release(1)
 }
+
+// A snapshot lowers the counts of its entries by hand, after other code has seen it.
+type snapshot struct {
+	refs    int
+	entries []*entry
+}
+
+var retired []*snapshot
+
+func (s *snapshot) add(t *table) { s.entries = append(s.entries, t.get("")) }
+func (s *snapshot) ref()         { s.refs++ }
+
+func (s *snapshot) unref() {
+	if s.refs--; s.refs == 0 {
+		retired = append(retired, s)
+		s.unrefEntries()
+	}
+}
+
+func (s *snapshot) unrefEntries() {
+	for _, e := range s.entries {
+		e.refs--
+	}
+}
