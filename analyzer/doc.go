@@ -29,6 +29,9 @@
 //	defer pool.Put(buf)
 //	return buf.Bytes() // buf.Bytes() is returned, but what it points into has been put back in its pool by then
 //
+// A finding that rests on a guess ends with what it assumed. One that depends on the implementations
+// of an interface in other packages is made only by refleak vet, which sees the whole module.
+//
 // Where it cannot follow a reference, as into a sync.Map or through reflection, it stays
 // silent; the strict flag lists those places. It does not look for data races.
 // A comment silences one finding:

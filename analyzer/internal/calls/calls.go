@@ -138,7 +138,9 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 		}
 	}
 	callee.Summary = r.overrule(callee.Summary, rule, sig)
-	if body != nil && rule.Result(0).Mode == convention.Owned && isNew(body) {
+	// A function that is given no reference has none to share with its result.
+	fromNothing := sig.Recv() == nil && !r.prog.Holds(sig.Params())
+	if rule.Result(0).Mode == convention.Owned && (fromNothing || body != nil && isNew(body)) {
 		unshare(callee.Summary)
 	}
 	return callee
