@@ -65,7 +65,7 @@ func mergeAlike(outcomes []Outcome) []Outcome {
 				return Distinct(a, &c) && Distinct(b, &c) && !Distinct(&both, &c)
 			})
 			// A reference that comes with an error must stay apart, or callers would take the error to void it.
-			onlyTwo := len(outcomes) == 2 && len(a.When)+len(b.When) == 0 && !(a.Gives() && flagged(a, b))
+			onlyTwo := len(outcomes) == 2 && len(a.When)+len(b.When) == 0 && (!a.Gives() || !flagged(a, b))
 			if !blurs && (sameResultShape(a, b) || onlyTwo) {
 				outcomes[i] = both
 				outcomes = slices.Delete(outcomes, j, j+1)
