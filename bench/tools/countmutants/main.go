@@ -3,7 +3,7 @@
 // the real command with a baseline, and compares its first finding with the
 // line that took the reference, which it works out from the source alone.
 //
-//	go run ./tools/countmutants -dir COPY_OF_MODULE -seed 1 PACKAGE...
+//	go run ./tools/countmutants -dir COPY_OF_MODULE -release DecRef -acquire IncRef PACKAGE...
 //
 // It edits the files in -dir while it runs, so give it a copy.
 package main
