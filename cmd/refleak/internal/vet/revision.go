@@ -2,6 +2,7 @@ package vet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,7 +16,7 @@ import (
 
 // At returns, as a baseline, the findings that the job's packages had at a revision of the current git repository.
 // It works in a copy, and leaves the repository's working tree and index alone.
-func (j Job) At(revision string, packages []string) (*baseline.Baseline, error) {
+func (j Job) At(revision string, packages []string) (_ *baseline.Baseline, err error) {
 	here, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func (j Job) At(revision string, packages []string) (*baseline.Baseline, error) 
 	if err := os.Chdir(dir); err != nil {
 		return nil, err
 	}
-	defer os.Chdir(here)
+	defer func() { err = errors.Join(err, os.Chdir(here)) }()
 
 	// A package that the revision lacks has only new findings.
 	j.Packages, j.Log = packages, io.Discard
