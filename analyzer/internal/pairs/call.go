@@ -68,6 +68,15 @@ func (w *walker) receiver(s *state, e ast.Expr, selection *types.Selection) valu
 		}
 		return part
 	}
+	recv := selection.Obj().(*types.Func).Signature().Recv().Type()
+	if t := w.info.TypeOf(e); typekind.IsPointer(t) && !typekind.IsPointer(recv) && !typekind.IsStruct(recv) && v.id != 0 {
+		// A method of a slice or a number gets what the pointer leads to.
+		w.checkUse(s, v, e)
+		s.escape(v)
+		part := w.part(s, field{v.id, pointee}, e)
+		part.name = "*" + v.name
+		return part
+	}
 	if typekind.IsStruct(w.info.TypeOf(e)) && v.base == 0 {
 		v.base = w.addressed(s, e)
 	}
@@ -134,6 +143,12 @@ func (w *walker) apply(s *state, o operands) []value {
 		return results
 	}
 	w.escape(s, o.function)
+	// A test that is failing, or that expects a call to have failed, owes nothing.
+	if o.callee != nil && naming.FailureAssertion(o.callee.Name()) && w.usesTesting(o.syntax) {
+		for thing := range s.status {
+			s.escape(value{id: thing})
+		}
+	}
 	callee := w.summaryOfCall(s, o)
 	for i, arg := range o.args {
 		if !slices.ContainsFunc(callee.Releases, func(r release) bool { return r.Param == i && r.Field == "" }) {

@@ -18,6 +18,7 @@ import (
 	"errors"
 	"runtime/cgo"
 	"syscall"
+	"testing"
 	"unsafe"
 )
 
@@ -183,6 +184,27 @@ func mappedAndReturned(fd int) ([]byte, error) {
 	}
 	defer syscall.Munmap(b)
 	return b[1:], nil // want `is returned, but what it points into has been released`
+}
+
+type region []byte
+
+func (r region) unmap() error { return syscall.Munmap(r) }
+
+func (r *region) Unmap() error {
+	err := r.unmap()
+	*r = nil
+	return err
+}
+
+func (r *region) unmapAndRead() byte {
+	r.unmap()
+	return (*r)[0] // want `is used after it was released`
+}
+
+func expectsFailure(t *testing.T) {
+	if _, err := syscall.Mmap(-1, 0, 0, 0, 0); err == nil {
+		t.Error("no error")
+	}
 }
 
 //refleak:owned
