@@ -69,3 +69,13 @@ func newest(n int) (best *Buf) {
 }
 
 func TestOverwritten(*testing.T) { newest(2).Release() }
+
+var makers map[int]func() *Buf
+
+func init() {
+	makers = map[int]func() *Buf{1: func() *Buf { return New() }}
+}
+
+func TestMadeThroughATable(*testing.T) {
+	makers[1]() // guilty: neither
+}

@@ -152,6 +152,10 @@ func isAlloc(v ssa.Value) bool {
 }
 
 func (b *body) assign(to place, v ssa.Value, at ssa.Instruction) {
+	// A function that captures nothing holds nothing. As a place, it would stand for its first result.
+	if _, isFunction := b.placeOf(v).root.(*ssa.Function); isFunction {
+		return
+	}
 	_, isConstant := v.(*ssa.Const)
 	from := b.placeOf(v)
 	// A number or some bytes hold nothing, but a call may have returned them as a pair.
