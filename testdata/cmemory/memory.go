@@ -98,7 +98,7 @@ func freedByFinalizer() {
 }
 
 func mapping() []byte {
-	b, _ := syscall.Mmap(-1, 0, 1<<16, syscall.PROT_READ, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	b, _ := syscall.Mmap(-1, 0, syscall.Getpagesize(), syscall.PROT_READ, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	return b
 }
 

@@ -121,15 +121,20 @@ func (c *Code) callAt(f report.Frame, callee string) (best ssa.CallInstruction) 
 	return best
 }
 
-// resultAt returns the call on a frame's line that yields something to release.
-func (c *Code) resultAt(f report.Frame) (ssa.Instruction, ssa.Value) {
+// resultAt returns the call on a frame's line that yields something to release: Mmap, in Mmap(int(f.Fd()), ...).
+func (c *Code) resultAt(f report.Frame) (first ssa.Instruction, result ssa.Value) {
 	instrs, _ := c.at(f)
 	for _, instr := range instrs {
 		if call, ok := instr.(*ssa.Call); ok && !isBuiltin(call.Common()) && call.Call.Signature().Results().Len() > 0 {
-			return call, call
+			if len(c.bodyOf(call.Parent()).pkg.Conventions.Pairs(nil).Role(calleeOf(call.Common())).Acquires) > 0 {
+				return call, call
+			}
+			if first == nil {
+				first, result = call, call
+			}
 		}
 	}
-	return nil, nil
+	return first, result
 }
 
 // changeAt returns the instruction with which a frame changed a count, and the value that leads to the count.
