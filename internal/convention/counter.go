@@ -139,7 +139,7 @@ func (cs *Counters) counterFor(owner *types.TypeName, t *Type) (c *Counter, why 
 		if typekind.IsInteger(owner.Type()) && cs.in.lowersItself(namedOf(owner.Type()), t) {
 			return cs.add(owner, nil, t), ""
 		}
-		if hidesCount(owner.Type(), t) {
+		if hidesCount(owner.Type(), t) && !cs.in.isStub(namedOf(owner.Type()), t) {
 			return nil, `can be acquired and released, but no field of it was found to hold the count; the clause "count FIELD" names one`
 		}
 		return nil, ""
@@ -219,6 +219,26 @@ func (cs *Counters) Of(change Change) *Counter {
 func hidesCount(t types.Type, counted *Type) bool {
 	s, ok := t.Underlying().(*types.Struct)
 	return ok && counted.Method(Acquire) != "" && s.NumFields() > 0 && !hasRelease(s, counted.Method(Release), 3)
+}
+
+// isStub reports whether a type, in whose fields no count was found, has its methods only to satisfy an
+// interface. Its acquire, as in func (*fake) Retain() {}, has nowhere else to keep a count.
+func (in *inference) isStub(named *types.Named, t *Type) bool {
+	acquire := methodOf(named, t.Method(Acquire))
+	if acquire == nil || t.isUsers() || in.bodyOf(acquire) == nil {
+		return false
+	}
+	for n := range ast.Preorder(in.bodyOf(acquire)) {
+		switch n := n.(type) {
+		case *ast.IndexExpr, *ast.StarExpr, *ast.SendStmt:
+			return false
+		case *ast.CallExpr:
+			if len(Changes(in.pkg.Info, n)) == 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // hasRelease reports whether t, or something up to depth steps inside it, has the method.

@@ -225,3 +225,8 @@ func (t *Type) Method(op Op) string {
 
 // TakesAmount reports whether the named method is one of t's Amounts.
 func (t *Type) TakesAmount(method string) bool { return slices.Contains(t.Amounts, method) }
+
+// isUsers reports whether a directive or a conventions file declares t.
+func (t *Type) isUsers() bool {
+	return t.Origin == directiveOrigin || strings.HasPrefix(t.Origin, FileName)
+}

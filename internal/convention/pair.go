@@ -124,7 +124,7 @@ func (p *Pairs) ReleaseMethods() map[string]bool {
 // Type returns the convention of t if it is a pair's, which is one that a user has given a release and that has no count.
 func (p *Pairs) Type(t types.Type) *Type {
 	if typ := p.set.Type(t); typ != nil {
-		declared := typ.Origin == directiveOrigin || strings.HasPrefix(typ.Origin, FileName)
+		declared := typ.isUsers()
 		counts := typ.Counter != nil || typ.Kind != resource.Count || slices.ContainsFunc(typ.Methods, func(m Method) bool { return m.Op.acquires() || m.Op == Init || m.Op == Adjust })
 		if declared && !counts && !typ.Untracked {
 			return typ

@@ -59,7 +59,8 @@ func (l *Labels) tryLayout() int32 {
 	if !KnowsSpans() {
 		return confirmed // there is nobody to ask, as under -asan, and nothing speaks against it
 	}
-	if room, _ := Room(unsafe.Pointer(l)); room != unsafe.Sizeof(*l) {
+	const sizeClass = (unsafe.Sizeof(*l) + 7) &^ 7 // 16 for the 12 bytes of a 32-bit port
+	if room, _ := Room(unsafe.Pointer(l)); room != sizeClass {
 		return refuted
 	}
 	if len(l.List) == 0 {
