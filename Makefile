@@ -2,7 +2,8 @@ GO ?= go
 REFLEAK_BIN := bin/refleak
 
 # The packages that are linked into users' programs, and so differ under the tag.
-RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... ./internal/rt/...
+RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... \
+	$(addprefix ./internal/rt/,format/endpoint goruntime heapgraph live monitor probe sanitizer verdict)
 
 .PHONY: demo test test-root test-examples test-libraries test-next-go bench install $(REFLEAK_BIN)
 

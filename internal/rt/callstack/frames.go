@@ -56,18 +56,22 @@ var Unknown = sync.OnceValue(func() ID { return Restore(nil) })
 
 func resolve(pcs []uintptr) []report.Frame {
 	raw := make([]report.Frame, 0, len(pcs))
-	for i := 0; pcs[i] != 0; i++ {
-		var f runtime.Frame
-		for iter, more := runtime.CallersFrames([]uintptr{pcs[i], 0}), true; more; {
-			f, more = iter.Next()
-			raw = append(raw, report.Frame{Function: f.Function, File: f.File, Line: f.Line})
-		}
-		// The runtime leaves out a defer statement's wrapper if the call has been inlined into it.
-		if whole := runtime.FuncForPC(f.Entry); whole != nil && whole.Name() != f.Function && strings.Contains(whole.Name(), ".deferwrap") {
-			file, line := whole.FileLine(f.Entry)
+	var last runtime.Frame
+	// The runtime leaves out a defer statement's wrapper if the call has been inlined into it.
+	addWrapper := func() {
+		if whole := runtime.FuncForPC(last.Entry); whole != nil && whole.Name() != last.Function && strings.Contains(whole.Name(), ".deferwrap") {
+			file, line := whole.FileLine(last.Entry)
 			raw = append(raw, report.Frame{Function: whole.Name(), File: file, Line: line})
 		}
 	}
+	for iter, more := runtime.CallersFrames(pcs), true; more; {
+		var f runtime.Frame
+		if f, more = iter.Next(); f.Entry != last.Entry {
+			addWrapper()
+		}
+		raw, last = append(raw, report.Frame{Function: f.Function, File: f.File, Line: f.Line}), f
+	}
+	addWrapper()
 	return raw
 }
 
