@@ -64,7 +64,7 @@ func run() error {
 	if err := compare("test, 8 such packages", app, true, "./..."); err != nil {
 		return err
 	}
-	return compare("test, 1 package with counts of its own", filepath.Join(checkout, "testdata", "handwritten"), false, ".")
+	return compare("test, 1 package with counts of its own, and many leaks", filepath.Join(checkout, "testdata", "handwritten"), false, ".")
 }
 
 const testSource = `package p

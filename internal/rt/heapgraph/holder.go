@@ -40,6 +40,9 @@ func FindHolders(variables []resource.Variable, members []live.Member, addresses
 	return Holders{s.paths, s.steps >= 0 && !s.graph.Truncated, len(s.graph.opaque) > 0}
 }
 
+// maxSearched objects take about 100 MB to remember. A name is not worth more, so the search then gives up.
+const maxSearched = 1 << 20
+
 // A search has a builder follow one word at a time, and notes where that leads in place of the graph.
 type search struct {
 	*builder
@@ -121,5 +124,8 @@ func (s *search) note(at place) {
 	s.edges = s.edges[:0]
 	for len(s.origins) < len(s.queue) {
 		s.origins = append(s.origins, at)
+	}
+	if len(s.queue) > maxSearched {
+		s.steps = -1
 	}
 }
