@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -162,7 +163,7 @@ func (c *Code) changeAt(f report.Frame) (best ssa.Instruction, subject ssa.Value
 				consider(instr, instr.Addr, anyNumber, countedNumber)
 			}
 		case ssa.CallInstruction:
-			if args := operands(instr.Common()); len(args) > 0 && isNumber(args[0].Type()) && isPointer(args[0].Type()) {
+			if args := operands(instr.Common()); len(args) > 0 && isNumber(args[0].Type()) && typekind.IsPointer(args[0].Type()) {
 				consider(instr, args[0], anyNumber, countedNumber)
 			} else if fn := calleeOf(instr.Common()); fn != nil && fn.FullName() == "(*sync.Pool).Get" {
 				consider(instr, instr.Value(), countedObject, countedObject)
@@ -207,7 +208,7 @@ func (c *Code) isCounted(t types.Type) bool {
 	// It may have its count from a struct that it embeds, or from package refcnt.
 	if s, ok := named.Underlying().(*types.Struct); ok {
 		for f := range s.Fields() {
-			if !isPointer(f.Type()) && (isRefcnt(f.Type()) || f.Embedded() && c.isCounted(f.Type())) {
+			if !typekind.IsPointer(f.Type()) && (isRefcnt(f.Type()) || f.Embedded() && c.isCounted(f.Type())) {
 				return true
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/ownership"
 )
 
@@ -85,7 +86,7 @@ func (c *Code) declareFields(pkg *source.Package) {
 
 // field returns the i'th field of the struct that t is or points to, or nil for a type parameter's.
 func (c *Code) field(t types.Type, i int) *field {
-	t = pointee(t)
+	t = typekind.Deref(t)
 	s, ok := t.Underlying().(*types.Struct)
 	if !ok {
 		return nil

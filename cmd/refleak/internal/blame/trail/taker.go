@@ -4,6 +4,8 @@ import (
 	"go/types"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // takers returns the callers that may have been given the reference after it had waited in the field f:
@@ -41,7 +43,7 @@ func (c *Code) pathTo(wanted, t types.Type) (_ path, ok bool) {
 	if t.String() == wanted.String() {
 		return "", true
 	}
-	if s, isStruct := pointee(t).Underlying().(*types.Struct); isStruct {
+	if s, isStruct := typekind.Deref(t).Underlying().(*types.Struct); isStruct {
 		for i := range s.NumFields() {
 			if s.Field(i).Type().String() == wanted.String() {
 				return c.field(t, i).step(), true

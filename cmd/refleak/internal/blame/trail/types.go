@@ -6,22 +6,11 @@ import (
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-func isPointer(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Pointer)
-	return ok
-}
-
-func pointee(t types.Type) types.Type {
-	if p, ok := t.Underlying().(*types.Pointer); ok {
-		return p.Elem()
-	}
-	return t
-}
-
 func namedOf(t types.Type) *types.Named {
-	named, _ := types.Unalias(pointee(t)).(*types.Named)
+	named, _ := types.Unalias(typekind.Deref(t)).(*types.Named)
 	return named
 }
 
@@ -31,7 +20,7 @@ func isRefcnt(t types.Type) bool {
 }
 
 // isNumber reports whether t is, or points to, something that a count is kept in.
-func isNumber(t types.Type) bool { return convention.IsNumber(pointee(t)) || isRefcnt(t) }
+func isNumber(t types.Type) bool { return convention.IsNumber(typekind.Deref(t)) || isRefcnt(t) }
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
@@ -49,7 +38,7 @@ func mayHold(t types.Type) bool {
 
 // closersOf returns the methods of t that are named for ending its life.
 func closersOf(t types.Type) (closers []*types.Func) {
-	if !types.IsInterface(t) && !isPointer(t) {
+	if !types.IsInterface(t) && !typekind.IsPointer(t) {
 		t = types.NewPointer(t)
 	}
 	for method := range types.NewMethodSet(t).Methods() {
