@@ -65,11 +65,20 @@ func Build(members []live.Member, extra []any) *Graph {
 	if b.graph.Blind = len(members) > 0 && !layoutsHold(); !b.graph.Blind {
 		// Memory outside the heap may have been unmapped.
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		var previous any
 		for i := range members {
-			b.enter(Node(i), members[i].Contents(), members[i].Kind)
+			switch contents := members[i].Contents(); {
+			case members[i].Kind == resource.Handle:
+				b.enter(Node(i), contents)
+			case contents != nil && contents != previous: // an object with two counts has them side by side
+				// A count is its object. There may be millions, so they are neither queued nor remembered.
+				p, s := b.target(contents)
+				b.scanRegion(region{Node(i), 1, p, s})
+				previous = contents
+			}
 		}
 		for i, contents := range extra {
-			b.enter(Node(len(members)+i), contents, resource.Handle)
+			b.enter(Node(len(members)+i), contents)
 		}
 	}
 	return b.finish()
@@ -92,19 +101,17 @@ func (b *builder) finish() *Graph {
 	return b.graph
 }
 
-// enter starts at a pointer to an object. A count is its object, whereas many
-// handles may share one.
-func (b *builder) enter(node Node, contents any, kind resource.Kind) {
-	if contents == nil {
-		return
+// enter starts at a pointer to the value that a handle shares.
+func (b *builder) enter(node Node, contents any) {
+	if contents != nil {
+		p, s := b.target(contents)
+		b.linkValue(node, p, s)
 	}
-	v := reflect.ValueOf(contents)
-	s := b.shapes.of(v.Type().Elem())
-	if kind == resource.Count {
-		b.scanAs(node, v.UnsafePointer(), s)
-	} else {
-		b.linkValue(node, v.UnsafePointer(), s)
-	}
+}
+
+func (b *builder) target(pointer any) (unsafe.Pointer, *shape) {
+	v := reflect.ValueOf(pointer)
+	return v.UnsafePointer(), b.shapes.of(v.Type().Elem())
 }
 
 // linkValue leads from a handle to the value that it shares.
@@ -116,7 +123,11 @@ func (b *builder) linkValue(from Node, p unsafe.Pointer, s *shape) {
 
 // link adds an edge to count values at p, which become a node when first seen.
 func (b *builder) link(from Node, p unsafe.Pointer, s *shape, count int) {
-	if p == nil || count <= 0 || len(s.slots) == 0 {
+	if p == nil || count <= 0 {
+		return
+	}
+	// Values that lead nowhere matter only to a search, and only if it wants one of them.
+	if len(s.slots) == 0 && (!b.searching || len(b.countersIn(uintptr(p), uintptr(count)*s.size)) == 0) {
 		return
 	}
 	key := regionKey{uintptr(p), s, int32(min(count, maxSteps))}
@@ -134,10 +145,18 @@ func (b *builder) link(from Node, p unsafe.Pointer, s *shape, count int) {
 	b.edges = append(b.edges, edge{from, to})
 }
 
-// scanAs walks the value at p as a part of node.
+// scanAs walks the value at p as a part of node, a count, unless it is the very object that Build walks.
 func (b *builder) scanAs(node Node, p unsafe.Pointer, s *shape) {
+	if len(s.slots) == 0 {
+		return
+	}
+	if own := b.members[node].Contents(); own != nil && !b.searching {
+		if start, shape := b.target(own); start == p && shape == s {
+			return
+		}
+	}
 	key := regionKey{uintptr(p), s, 0}
-	if _, ok := b.seen[key]; !ok && len(s.slots) > 0 {
+	if _, ok := b.seen[key]; !ok {
 		b.seen[key] = node
 		b.queue = append(b.queue, region{node, 1, p, s})
 	}
@@ -222,7 +241,7 @@ func (b *builder) markOpaque(n Node) {
 
 func (b *builder) countersIn(start, size uintptr) []counterAt {
 	if b.counters == nil {
-		b.counters = []counterAt{}
+		b.counters = make([]counterAt, 0, len(b.members))
 		for i := range b.members {
 			if m := &b.members[i]; m.Kind == resource.Count && m.Address() != 0 {
 				b.counters = append(b.counters, counterAt{m.Address(), Node(i)})

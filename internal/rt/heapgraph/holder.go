@@ -25,7 +25,7 @@ func FindHolders(variables []resource.Variable, members []live.Member, addresses
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	s := search{builder: newBuilder(members, len(members)+1), variables: variables, paths: map[Node]string{}}
-	s.searching, s.shapes.leaves, s.addresses = true, true, map[uintptr]Node{}
+	s.searching, s.shapes.leaves, s.addresses = true, len(addresses) > 0, map[uintptr]Node{}
 	for i, address := range addresses {
 		s.addresses[address] = Node(len(members) + i)
 	}
@@ -117,7 +117,7 @@ func (s *search) note(at place) {
 		if e.to < s.here() && s.paths[e.to] == "" {
 			s.paths[e.to] = s.pathTo(at)
 			if m := &s.members[e.to]; m.Kind == resource.Handle {
-				s.enter(s.here(), m.Contents(), m.Kind)
+				s.enter(s.here(), m.Contents())
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func findsAll() bool {
 	for i := range needles {
 		b.counters = append(b.counters, counterAt{uintptr(unsafe.Pointer(&needles[i].count)), Node(i)})
 	}
-	b.scanAs(root, unsafe.Pointer(planted), b.shapes.of(reflect.TypeFor[haystack]()))
+	b.scanRegion(region{root, 1, unsafe.Pointer(planted), b.shapes.of(reflect.TypeFor[haystack]())})
 	reached := slices.Concat(b.finish().Components([]Node{root})...)
 	return len(slices.DeleteFunc(reached, func(n Node) bool { return n >= root })) == len(needles)
 }

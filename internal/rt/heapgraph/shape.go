@@ -38,7 +38,7 @@ const (
 	interfaceSlot
 	closureSlot
 	unsafeSlot
-	// leafSlot is a pointer or a slice that leads no further. Only a search looks at it.
+	// leafSlot is a pointer or a slice that leads no further. Only a search for addresses looks at it.
 	leafSlot
 )
 

@@ -20,7 +20,7 @@ func reaches[T any](build func(*needle) T) bool {
 	escaped = holder
 	b := newBuilder(nil, 2)
 	b.counters = []counterAt{{uintptr(unsafe.Pointer(&n.count)), 1}}
-	b.scanAs(0, unsafe.Pointer(holder), b.shapes.of(reflect.TypeFor[T]()))
+	b.scanRegion(region{0, 1, unsafe.Pointer(holder), b.shapes.of(reflect.TypeFor[T]())})
 	return slices.Contains(slices.Concat(b.finish().Components([]Node{0})...), 1)
 }
 

@@ -23,9 +23,9 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 		owner = nil
 	}
 	class := classOf(nil, owner, counter)
-	var first Change
+	var first callstack.ID
 	if sampled() {
-		first = change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), 1)
+		first = callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
 	}
 	s := shardOf(address)
 	s.enter()
@@ -34,10 +34,10 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 	case r != nil && r.balance > 0:
 		s.orphan(r)
 		r = nil
-	case r != nil && first.Stack == 0:
+	case r != nil && first == 0:
 		s.remove(r)
 	}
-	if first.Stack == 0 {
+	if first == 0 {
 		s.passedOver = passedOver{address, class}
 	} else {
 		if s.passedOver.address == address {
@@ -48,7 +48,7 @@ func CountInit(counter unsafe.Pointer, owner any, bytes int64) {
 		if isName || bytes != 0 {
 			r.more().name, r.rare.bytes = name, bytes
 		}
-		r.note(first)
+		r.note(first, 1, now())
 		s.count(1)
 	}
 	s.leave()
@@ -66,7 +66,7 @@ func CountAdd(counter unsafe.Pointer, n int64) {
 	if r != nil && n > 0 {
 		// The balance may be zero here, between a successful TryInc and its hook.
 		r.counter = counter
-		r.note(change(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())), n))
+		r.note(callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth()))), n, now())
 		s.count(n)
 	}
 	s.leave()
@@ -82,8 +82,7 @@ func CountDrop(counter unsafe.Pointer, n int64) {
 	goruntime.HideSync()
 	s, r := lockRecord(counter)
 	if r != nil && n > 0 && r.balance >= n {
-		stack := callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth())))
-		r.note(Change{Stack: stack, Delta: -n, Labels: goruntime.CurrentLabels()})
+		r.note(callstack.Of(goruntime.CurrentStack(goruntime.UpTo(callstack.Depth()))), -n, 0)
 		if r.balance == 0 {
 			s.end(r)
 		}
@@ -147,9 +146,4 @@ func lockRecord(counter unsafe.Pointer) (*countShard, *record) {
 	s := shardOf(uintptr(counter))
 	s.enter()
 	return s, s.find(uintptr(counter))
-}
-
-//go:norace
-func change(stack goruntime.Stack, n int64) Change {
-	return Change{Stack: callstack.Of(stack), Delta: n, Labels: goruntime.CurrentLabels(), Born: now()}
 }

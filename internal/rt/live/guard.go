@@ -156,7 +156,7 @@ func (g *Guard) step(r *record, op resource.Op, after int64) {
 		r.balance += delta
 		r.more().exempt = max(0, r.extra().exempt+delta)
 	} else {
-		r.note(Change{Stack: g.stack, Delta: delta, Labels: goruntime.CurrentLabels()})
+		r.note(g.stack, delta, 0)
 	}
 	if delta > 0 {
 		g.shard.count(delta)
@@ -228,7 +228,7 @@ func (g *Guard) start(r *record, op resource.Op, n int64, s state) {
 	if r = g.begin(r, s); r.class.points {
 		r.state |= reborn // its object may be, with a new count
 	}
-	if r.note(Change{Stack: g.stack, Delta: n, Labels: goruntime.CurrentLabels()}); earlier != nil {
+	if r.note(g.stack, n, 0); earlier != nil {
 		r.more().earlier = earlier
 	}
 	g.shard.count(n)

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/goruntime"
@@ -167,14 +168,21 @@ func (s *countShard) count(n int64) {
 // eachRecord calls f for every count above zero, with its shard locked, and
 // unlocked after each shard.
 func eachRecord(f func(*record), unlocked func()) {
+	var batch []*record
 	for i := range countShards {
 		s := &countShards[i]
 		s.read(func() {
-			for _, r := range s.buckets {
-				for ; r != nil; r = r.next {
-					if r.balance > 0 {
-						f(r)
+			for buckets := range slices.Chunk(s.buckets, 64) {
+				// Records lie all over the heap. Gathered a link at a time from many buckets, their cache misses overlap.
+				batch = append(batch[:0], buckets...)
+				for next := 0; next < len(batch); next++ {
+					if r := batch[next]; r != nil && r.next != nil {
+						batch = append(batch, r.next)
 					}
+				}
+				batch = slices.DeleteFunc(batch, func(r *record) bool { return r == nil || r.balance == 0 })
+				for _, r := range batch {
+					f(r)
 				}
 			}
 		})

@@ -76,22 +76,23 @@ type tally struct {
 	first   [1]Change // backs changes until there is a second
 }
 
-// note adds c to the tally. If it has no time, it gets one only as the first from its
-// stack: reading the clock would add a third to the cost of a change.
+// note adds a change by this goroutine to the tally. If it has no time, it gets one only as the
+// first from its stack: reading the clock would add a third to the cost of a change.
 //
 //go:norace
-func (r *record) note(c Change) {
-	r.balance += c.Delta
+func (r *record) note(stack callstack.ID, delta, born int64) {
+	r.balance += delta
+	labels := goruntime.CurrentLabels()
 	for i := range r.changes {
 		// Parallel subtests share their stacks, and differ only in their labels.
-		if old := &r.changes[i]; old.Stack == c.Stack && (old.Delta > 0) == (c.Delta > 0) && (old.Labels == c.Labels || trackAll.Load() == 0) {
-			old.Delta += c.Delta
-			old.Labels, old.Born = c.Labels, max(old.Born, c.Born)
+		if old := &r.changes[i]; old.Stack == stack && (old.Delta > 0) == (delta > 0) && (old.Labels == labels || trackAll.Load() == 0) {
+			old.Delta, old.Labels, old.Born = old.Delta+delta, labels, max(old.Born, born)
 			return
 		}
 	}
-	if c.Delta > 0 {
-		if c.During = c.Stack.During(); c.Born == 0 {
+	c := Change{Stack: stack, Delta: delta, Labels: labels, Born: born}
+	if delta > 0 {
+		if c.During = stack.During(); born == 0 {
 			c.Born = now()
 		}
 	}

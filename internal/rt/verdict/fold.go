@@ -53,13 +53,18 @@ func (c *census) rootAt(n heapgraph.Node) *root {
 
 // where returns the members and remnants that f picks.
 func (c *census) where(f func(heapgraph.Node) bool) []heapgraph.Node {
-	var nodes []heapgraph.Node
-	for n := range heapgraph.Node(len(c.status)) {
-		if f(n) {
-			nodes = append(nodes, n)
+	picked := func(yield func(heapgraph.Node) bool) {
+		for n := range heapgraph.Node(len(c.status)) {
+			if f(n) && !yield(n) {
+				return
+			}
 		}
 	}
-	return nodes
+	var size int // a slice that grew to millions would leave four times as much garbage
+	for range picked {
+		size++
+	}
+	return slices.AppendSeq(make([]heapgraph.Node, 0, size), picked)
 }
 
 // under folds whatever the given roots lead to under them.

@@ -78,13 +78,13 @@ type wanted struct {
 
 func (w *wanted) addMembers(c *census) {
 	for i := range c.members {
-		m, next := c.members[i], heapgraph.Node(len(w.members))
+		m, next := &c.members[i], heapgraph.Node(len(w.members))
 		if c.status[i] != alive || m.Kept {
 			continue
 		}
-		for _, ref := range c.referencesOf(&m, nil) {
+		for _, ref := range c.referencesOf(m, nil) {
 			if len(w.byStack[ref.stack]) < perStack && m.Pin() {
-				w.byStack[ref.stack], w.members = append(w.byStack[ref.stack], next), append(w.members[:next], m)
+				w.byStack[ref.stack], w.members = append(w.byStack[ref.stack], next), append(w.members[:next], *m)
 			}
 		}
 	}

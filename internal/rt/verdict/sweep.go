@@ -77,12 +77,12 @@ func collected() {
 		if state.exiting {
 			return
 		}
-		start, lost, listed := goruntime.Nanotime(), state.settled.total, live.Len()
+		start, lost, size := goruntime.Nanotime(), state.settled.total, live.Len()
 		check(nil, finalizerPatience/10)
 		end := goruntime.Nanotime()
 		sweeper.collections, sweeper.restUntil = goruntime.Collections(), end+restFactor*(end-start)
 		// What is left of a fast leak is only what it has added since the census, and must not raise the bar for the next.
-		if after := goruntime.LiveHeap(); after < sweeper.heap || state.settled.total-lost < listed/4 {
+		if after := goruntime.LiveHeap(); after < sweeper.heap || state.settled.total-lost < size/4 {
 			sweeper.heap = after
 		}
 	}()
@@ -132,25 +132,39 @@ func awaitStragglers() {
 	if runtime.NumGoroutine() == 1 {
 		return
 	}
-	for left, round := pending(), 0; left > 0 && round < rounds; round++ {
+	left := listed()
+	// Telling many references from fixtures would take longer than the pause.
+	const many = 10_000
+	if left < many && onlyFixtures() {
+		return
+	}
+	for round := 0; left > 0 && round < rounds; round++ {
 		time.Sleep(pause)
 		before := left
-		if left = pending(); left >= before {
+		if left = listed(); left >= before {
 			return
 		}
 	}
 }
 
-// pending returns the number of references in the list that are no fixtures.
-func pending() (n int64) {
+// listed returns the number of references in the list, of every kind.
+func listed() int64 {
 	state.Lock()
 	defer state.Unlock()
-	byStack := map[callstack.ID]int64{}
-	eachLive(nil, func(ref *reference, _ fate) { byStack[ref.stack] += ref.count })
-	for stack, count := range byStack {
+	n := live.Len()
+	live.EachPair(func(p *live.OpenPair) { n += p.Count })
+	return n
+}
+
+func onlyFixtures() bool {
+	state.Lock()
+	defer state.Unlock()
+	stacks := map[callstack.ID]bool{}
+	eachLive(nil, func(ref *reference, _ fate) { stacks[ref.stack] = true })
+	for stack := range stacks {
 		if !isFixture(stack) {
-			n += count
+			return false
 		}
 	}
-	return n
+	return true
 }
