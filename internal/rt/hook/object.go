@@ -62,3 +62,9 @@ func Looked[V any](value V, f *Field, path string, object any) V {
 // Abandoned comes before a return with which a constructor gives its object
 // up. Holdings has the indices of the fields that a release would give back.
 func Abandoned(object any, f *Field, path, holdings string) { abandoned(f, object, path, holdings) }
+
+// Unpacked is too large for the runtime to pack beside other small objects, which would keep it alive.
+type Unpacked[T any] struct {
+	Value T
+	_     [16]byte
+}

@@ -160,19 +160,23 @@ func (r *rewriter) unplaced(literal ast.Expr, places []place) bool {
 }
 
 func (r *rewriter) addressOfLiteral(at inspector.Cursor, e *ast.UnaryExpr) {
-	if _, ok := ast.Unparen(e.X).(*ast.CompositeLit); ok && e.Op == token.AND {
+	if literal, ok := ast.Unparen(e.X).(*ast.CompositeLit); ok && e.Op == token.AND {
 		r.start(at, e.X, "")
+		r.unpackLiteral(at, literal)
 	}
 }
 
 func (r *rewriter) allocation(at inspector.Cursor, call *ast.CallExpr) {
+	if !r.isBuiltin(call, "new") {
+		return
+	}
 	switch {
-	case !r.isBuiltin(call, "new"):
 	case !r.Info.Types[call.Args[0]].IsType():
 		r.start(at, call.Args[0], "")
 	case !r.compared[call] && !r.isStatic(at):
 		r.pass(call, "Born", slices.DeleteFunc(r.countsIn(r.typeOf(call.Args[0])), func(p place) bool { return !p.counter.ZeroIsOne }), "0")
 	}
+	r.unpackNew(at, call)
 }
 
 // literal deals with those that neither & nor an assignment gives an address.
