@@ -112,7 +112,7 @@ func (r *rewriter) assignCounter(at inspector.Cursor, target, value ast.Expr) {
 	c, t := r.counters.At(syntax.Place(r.Info, target)), r.typeOf(target)
 	switch _, isField := ast.Unparen(target).(*ast.SelectorExpr); {
 	case c == nil || typekind.IsInteger(t):
-	case pointee(t) == nil:
+	case !typekind.IsPointer(t):
 		r.stored(at, hooked{Change: convention.Change{Node: at.Node(), Target: target}, counter: c, field: r.field(c), op: flags("Store", "Constant"), owner: r.owner(target, nil)})
 	case isField && value != nil:
 		r.share(value, c)

@@ -182,12 +182,12 @@ func (r *rewriter) allocation(at inspector.Cursor, call *ast.CallExpr) {
 // literal deals with those that neither & nor an assignment gives an address.
 func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
 	for field, value := range syntax.Elements(r.Info, e) {
-		if c := r.counters.OfField(field); c != nil && pointee(field.Type()) != nil && !r.isStatic(at) {
+		if c := r.counters.OfField(field); c != nil && typekind.IsPointer(field.Type()) && !r.isStatic(at) {
 			defer r.share(value, c)
 		}
 	}
-	if elem := pointee(r.typeOf(e)); elem != nil { // as in []*T{{refs: 1}}
-		if name, ok := r.spell(elem); ok {
+	if t := r.typeOf(e); typekind.IsPointer(t) { // as in []*T{{refs: 1}}
+		if name, ok := r.spell(typekind.Deref(t)); ok {
 			r.start(at, e, "&"+name)
 		} else {
 			r.unplaced(e, r.makingOf(e).born)

@@ -187,17 +187,17 @@ func (r *rewriter) owner(target ast.Expr, embedded []*types.Var) string {
 	for {
 		part, _ := e.(*ast.SelectorExpr)
 		s := r.Info.Selections[part]
-		if s == nil || len(fields) > 0 && (pointee(s.Type()) != nil || r.set.Type(s.Type()) != nil && !s.Obj().(*types.Var).Embedded()) {
+		if s == nil || len(fields) > 0 && (typekind.IsPointer(s.Type()) || r.set.Type(s.Type()) != nil && !s.Obj().(*types.Var).Embedded()) {
 			break
 		}
 		e, fields = ast.Unparen(part.X), append(fieldsAlong(s), fields...)
 	}
-	if len(fields) == 0 || pointee(r.typeOf(e)) == nil && !r.Info.Types[e].Addressable() {
+	if len(fields) == 0 || !typekind.IsPointer(r.typeOf(e)) && !r.Info.Types[e].Addressable() {
 		return "nil"
 	}
 	owner, text := ampersand(r.typeOf(e))+r.text(e), r.text(e)
 	for _, field := range fields[:len(fields)-1] {
-		if text += "." + field.Name(); pointee(field.Type()) != nil {
+		if text += "." + field.Name(); typekind.IsPointer(field.Type()) {
 			if !field.Exported() && field.Pkg() != r.Types {
 				return "nil"
 			}

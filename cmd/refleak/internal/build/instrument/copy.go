@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // noteCopy notes the counters of a struct that e may copy to another address. Those
@@ -59,7 +61,7 @@ func (r *rewriter) noteCopy(at inspector.Cursor, e ast.Expr) {
 // hasValueReceiver reports whether e is a method that gets a copy of its whole operand.
 func (r *rewriter) hasValueReceiver(e *ast.SelectorExpr) bool {
 	s := r.Info.Selections[e]
-	return s != nil && s.Kind() == types.MethodVal && len(s.Index()) == 1 && pointee(s.Obj().(*types.Func).Signature().Recv().Type()) == nil
+	return s != nil && s.Kind() == types.MethodVal && len(s.Index()) == 1 && !typekind.IsPointer(s.Obj().(*types.Func).Signature().Recv().Type())
 }
 
 func (r *rewriter) noteMoving(t types.Type) {
@@ -70,7 +72,7 @@ func (r *rewriter) noteMoving(t types.Type) {
 		for field := range u.Fields() {
 			if c := r.counters.OfField(field); c == nil {
 				r.noteMoving(field.Type())
-			} else if pointee(field.Type()) == nil && c.Size > 0 {
+			} else if !typekind.IsPointer(field.Type()) && c.Size > 0 {
 				r.moving[c.Name] = true
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/rt/resource"
 )
 
@@ -34,10 +35,10 @@ const stringFlags = resource.Malloc | resource.OnlyBlock | resource.MayBeLent
 // isMutableString reports whether the operand of fn, which cgo calls r, p0 and so on, leads to
 // such a string, and no rule says otherwise. The string is of type t.
 func (p *packageRewriter) isMutableString(fn *types.Func, operand string, t types.Type) bool {
-	if t == nil || pointee(t) == nil || convention.CName(fn) == "" || !seesCHeap || p.pairs.HasRule(fn) || !p.pairs.Role(fn).IsZero() {
+	if !typekind.IsPointer(t) || convention.CName(fn) == "" || !seesCHeap || p.pairs.HasRule(fn) || !p.pairs.Role(fn).IsZero() {
 		return false
 	}
-	if char := pointee(t).Underlying(); !types.Identical(char, types.Typ[types.Int8]) && !types.Identical(char, types.Typ[types.Uint8]) {
+	if char := typekind.Deref(t).Underlying(); !types.Identical(char, types.Typ[types.Int8]) && !types.Identical(char, types.Typ[types.Uint8]) {
 		return false
 	}
 	if p.mutable == nil {
@@ -75,7 +76,7 @@ func (r *rewriter) stringsFromC(at inspector.Cursor, call *ast.CallExpr, fn *typ
 	closure, inClosure := innermostFunction(at)
 	for i, arg := range call.Args {
 		name, _ := arg.(*ast.Ident)
-		if inClosure && name != nil && name.Name == fmt.Sprint("_cgo", i) && r.isMutableString(fn, fmt.Sprint("p", i), pointee(params.At(i).Type())) &&
+		if inClosure && name != nil && name.Name == fmt.Sprint("_cgo", i) && r.isMutableString(fn, fmt.Sprint("p", i), typekind.Deref(params.At(i).Type())) &&
 			strings.Contains(r.text(closure.Node()), fmt.Sprintf("_cgoBase%d := ", i)) {
 			wrap("Filled", name.Name)
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // Under -sanitize, this file finds the free lists of counted types, which need no convention:
@@ -28,7 +29,7 @@ func (p *packageRewriter) findFreeLists(counters []*convention.Counter) {
 		if fn == nil || !slices.ContainsFunc(counters, func(c *convention.Counter) bool { return c.IsRelease(fn) }) {
 			continue
 		}
-		if object := fn.Signature().Recv(); object != nil && pointee(object.Type()) != nil && !p.isInMaps(object.Type()) {
+		if object := fn.Signature().Recv(); object != nil && typekind.IsPointer(object.Type()) && !p.isInMaps(object.Type()) {
 			const helpers = 2
 			p.findListing(fn, object, helpers)
 		}

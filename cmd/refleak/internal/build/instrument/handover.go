@@ -22,10 +22,10 @@ import (
 // take wraps the result of a function that may have it from a free list.
 func (r *rewriter) take(at inspector.Cursor, s *ast.ReturnStmt) {
 	fn, decl := r.function(at)
-	if function, _ := innermostFunction(at); function.Node() != decl || len(s.Results) == 0 || pointee(r.typeOf(s.Results[0])) == nil {
+	if function, _ := innermostFunction(at); function.Node() != decl || len(s.Results) == 0 || !typekind.IsPointer(r.typeOf(s.Results[0])) {
 		return
 	}
-	r.pass(s.Results[0], "Taken", slices.DeleteFunc(r.placesIn(pointee(r.typeOf(s.Results[0]))), func(p place) bool {
+	r.pass(s.Results[0], "Taken", slices.DeleteFunc(r.placesIn(typekind.Deref(r.typeOf(s.Results[0]))), func(p place) bool {
 		return !p.counter.IsTaker(fn) || p.counter.Size == 0
 	}))
 }
@@ -47,11 +47,11 @@ func (r *rewriter) abandon(at inspector.Cursor, s *ast.ReturnStmt) {
 			continue
 		}
 		name, ok := results[0].(*ast.Ident)
-		if !ok || pointee(r.typeOf(name)) == nil || slices.Contains(begun, r.Info.Uses[name]) {
+		if !ok || !typekind.IsPointer(r.typeOf(name)) || slices.Contains(begun, r.Info.Uses[name]) {
 			continue
 		}
 		begun = append(begun, r.Info.Uses[name])
-		places := r.countsIn(pointee(r.typeOf(name)))
+		places := r.countsIn(typekind.Deref(r.typeOf(name)))
 		holdings, known := r.set.Holdings(r.typeOf(name))
 		if _, visible := r.Types.Scope().Innermost(s.Pos()).LookupParent(name.Name, s.Pos()); known && len(places) == 1 &&
 			visible == r.Info.Uses[name] && r.isMadeIn(function, visible) {
@@ -102,10 +102,10 @@ func (r *rewriter) keepPromoted(method *ast.SelectorExpr) {
 }
 
 func (r *rewriter) keptBy(receiver types.Type, method *types.Func) []place {
-	if t := r.set.Type(receiver); t == nil || t.Op(method.Name()) != convention.Keep || pointee(receiver) == nil {
+	if t := r.set.Type(receiver); t == nil || t.Op(method.Name()) != convention.Keep || !typekind.IsPointer(receiver) {
 		return nil
 	}
-	return r.countsIn(pointee(receiver))
+	return r.countsIn(typekind.Deref(receiver))
 }
 
 // claim follows x.refs.init() with the news that the count is x's. The
@@ -122,14 +122,14 @@ func (r *rewriter) claim(at inspector.Cursor, s *ast.ExprStmt) {
 	}
 	whole, part := method.X, selection.Index()[:len(selection.Index())-1]
 	if field, ok := whole.(*ast.SelectorExpr); ok && r.Info.Selections[field] != nil && typekind.IsStruct(typekind.Deref(r.typeOf(field.X))) &&
-		pointee(r.typeOf(field)) == nil {
+		!typekind.IsPointer(r.typeOf(field)) {
 		whole, part = field.X, slices.Concat(r.Info.Selections[field].Index(), part)
 	}
-	if len(part) == 0 || pointee(r.typeOf(whole)) == nil || !r.repeatable(whole) {
+	if len(part) == 0 || !typekind.IsPointer(r.typeOf(whole)) || !r.repeatable(whole) {
 		return
 	}
 	op := r.set.Func(selection.Obj().(*types.Func)).Op
-	places := slices.DeleteFunc(r.countsIn(pointee(r.typeOf(whole))), func(p place) bool {
+	places := slices.DeleteFunc(r.countsIn(typekind.Deref(r.typeOf(whole))), func(p place) bool {
 		starts := op == convention.Init || op == convention.Adjust || op == convention.Acquire && !p.counter.Started ||
 			op == convention.NoOp && naming.Initializer(method.Sel.Name)
 		return !starts || len(p.indices) < len(part) || fmt.Sprint(p.indices[:len(part)]) != fmt.Sprint(part)

@@ -57,7 +57,7 @@ func (p *packageRewriter) follow(at inspector.Cursor, c *convention.Counter) {
 		}
 		return
 	}
-	if pointee(p.typeOf(e)) == nil && p.typeOf(e) != types.Typ[types.UnsafePointer] || p.isUsedOnTheSpot(at) {
+	if !typekind.IsPointer(p.typeOf(e)) && p.typeOf(e) != types.Typ[types.UnsafePointer] || p.isUsedOnTheSpot(at) {
 		return
 	}
 	v := p.receivingVariable(at)
@@ -93,7 +93,7 @@ func (p *packageRewriter) isPlainMethod(at inspector.Cursor, e *ast.SelectorExpr
 	if verb := convention.VerbOf(fn); verb != convention.NoVerb {
 		return verb == convention.Read || unparen(at).ParentEdgeKind() == edge.CallExpr_Fun
 	}
-	return pointee(fn.Signature().Recv().Type()) == nil || fn.Pkg().Path() == "sync" ||
+	return !typekind.IsPointer(fn.Signature().Recv().Type()) || fn.Pkg().Path() == "sync" ||
 		slices.ContainsFunc([]string{"Load", "Get", "String", "Marshal"}, func(word string) bool { return strings.HasPrefix(fn.Name(), word) })
 }
 
@@ -160,8 +160,8 @@ func (p *packageRewriter) receivingVariable(at inspector.Cursor) *types.Var {
 }
 
 func isPointerToNumber(t types.Type) bool {
-	elem := pointee(t)
-	return elem != nil && (typekind.IsInteger(elem) || typekind.IsStruct(elem))
+	elem := typekind.Deref(t)
+	return typekind.IsPointer(t) && (typekind.IsInteger(elem) || typekind.IsStruct(elem))
 }
 
 // scopeOf returns the function that declares v.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/rt/resource"
 )
 
@@ -189,15 +190,15 @@ func (r *rewriter) releaseReceiver(at inspector.Cursor, method *ast.SelectorExpr
 	case len(s.Index()) > 1 && convention.IsOpaque(fn):
 		// The method is promoted from a field, which is what was acquired. Its body cannot say so.
 		opening, closing := alias+".Releasing("+ampersand(t), ", "+r.step(fn, t, "", resource.Repeatable)+")"
-		if path, field := embeddedField(t, s.Index(), r.Types); path != "" && (pointee(field) != nil || pointee(recv) == nil) {
+		if path, field := embeddedField(t, s.Index(), r.Types); path != "" && (typekind.IsPointer(field) || !typekind.IsPointer(recv)) {
 			r.wrap(method.X, alias+".Releasing(", path+", "+r.step(fn, field, "", flags)+")")
 		}
-		if pointee(t) != nil {
+		if typekind.IsPointer(t) {
 			r.wrap(method.X, opening, closing)
 		}
-	case pointee(t) != nil && pointee(recv) == nil && !types.IsInterface(recv) && len(s.Index()) == 1 && convention.IsOpaque(fn):
+	case typekind.IsPointer(t) && !typekind.IsPointer(recv) && !types.IsInterface(recv) && len(s.Index()) == 1 && convention.IsOpaque(fn):
 		r.wrap(method.X, alias+".Releasing(*", ", "+r.step(fn, recv, "", flags)+")")
-	case r.pairs.Identifies(t) && (pointee(t) != nil || pointee(recv) == nil):
+	case r.pairs.Identifies(t) && (typekind.IsPointer(t) || !typekind.IsPointer(recv)):
 		r.wrap(method.X, alias+".Releasing(", ", "+r.step(fn, t, "", flags)+")")
 	}
 }
@@ -206,8 +207,8 @@ func (r *rewriter) releaseReceiver(at inspector.Cursor, method *ast.SelectorExpr
 // promoted from, as in ".File", and its type. The path is empty if pkg cannot write it.
 func embeddedField(t types.Type, index []int, pkg *types.Package) (path string, field types.Type) {
 	for _, i := range index[:len(index)-1] {
-		if pointee(t) != nil {
-			t = pointee(t)
+		if typekind.IsPointer(t) {
+			t = typekind.Deref(t)
 		}
 		f := t.Underlying().(*types.Struct).Field(i)
 		if !f.Exported() && f.Pkg() != pkg {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A place is where a struct has a counter.
@@ -27,7 +28,7 @@ func (p *packageRewriter) placesIn(t types.Type) (places []place) {
 	s, ok := t.Underlying().(*types.Struct)
 	for i := 0; ok && i < s.NumFields(); i++ {
 		field := s.Field(i)
-		inner := []place{{counter: p.counters.OfField(field), indirect: pointee(field.Type()) != nil}}
+		inner := []place{{counter: p.counters.OfField(field), indirect: typekind.IsPointer(field.Type())}}
 		if inner[0].counter == nil {
 			inner = p.placesIn(field.Type())
 		}

@@ -98,10 +98,10 @@ func isPoolMethod(s *types.Selection) bool {
 // Any other struct with a slice may just point to its last user's input, as another in the pool does too.
 func (r *rewriter) isCarrier(at inspector.Cursor, object ast.Expr) bool {
 	fn, _ := r.function(at)
-	if fn == nil || pointee(r.typeOf(object)) == nil {
+	if fn == nil || !typekind.IsPointer(r.typeOf(object)) {
 		return false
 	}
-	s, ok := pointee(r.typeOf(object)).Underlying().(*types.Struct)
+	s, ok := typekind.Deref(r.typeOf(object)).Underlying().(*types.Struct)
 	if !ok || s.NumFields() != 1 || !typekind.IsSlice(s.Field(0).Type()) || fn.Signature().Results().Len() > 0 || !naming.GivesBack(fn.Name()) {
 		return false
 	}

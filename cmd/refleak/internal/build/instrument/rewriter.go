@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A rewriter instruments one file.
@@ -161,16 +162,8 @@ func (r *rewriter) repeatable(e ast.Expr) bool {
 
 // ampersand returns what makes a pointer of an operand of type t.
 func ampersand(t types.Type) string {
-	if pointee(t) != nil {
+	if typekind.IsPointer(t) {
 		return ""
 	}
 	return "&"
-}
-
-// pointee returns what t points to, or nil.
-func pointee(t types.Type) types.Type {
-	if p, ok := t.Underlying().(*types.Pointer); ok {
-		return p.Elem()
-	}
-	return nil
 }
