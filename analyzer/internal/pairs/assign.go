@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"strings"
 
-	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -32,7 +31,10 @@ func (w *walker) assignZero(s *state, v *types.Var) {
 	s.invalidate(v)
 	switch v.Type().Underlying().(type) {
 	case *types.Struct, *types.Array:
-		delete(s.vars, v)
+		if delete(s.vars, v); w.isMadeByDeclaration(v) {
+			s.vars[v] = w.newContainer(nil, int(v.Pos()))
+			s.forget(s.vars[v])
+		}
 	default:
 		s.vars[v] = value{isNil: !w.volatile[v]}
 		if typekind.IsStatus(v.Type()) && !w.volatile[v] {
@@ -87,8 +89,8 @@ func (w *walker) assign(s *state, target ast.Expr, v value, source ast.Expr) {
 	if selector, ok := target.(*ast.SelectorExpr); ok {
 		w.noteFilling(s, w.info.TypeOf(selector.X), w.fieldOf(target), v)
 	}
-	w.escape(s, v)
 	f, whole, ok := w.partOf(s, target)
+	w.store(s, memoryOf(whole), v)
 	for n := range ast.Preorder(target) {
 		if name, isName := n.(*ast.Ident); isName && w.variable(name) != nil {
 			s.invalidateParts(w.variable(name), types.ExprString(target))
@@ -97,7 +99,7 @@ func (w *walker) assign(s *state, target ast.Expr, v value, source ast.Expr) {
 	if !ok || f.of == 0 {
 		return
 	}
-	w.detach(s, f, whole, v, target)
+	w.overwrite(s, f, whole, v, target)
 	if s.fields[f] = v; w.outer[f.of] && memoryOf(whole) != memoryOf(v) {
 		w.share(s, v, sharing{pos: target.Pos(), how: "stored in " + types.ExprString(target), field: f})
 	}
@@ -130,10 +132,8 @@ func (w *walker) setVariable(s *state, variable *types.Var, v value, source ast.
 	if s.invalidate(variable); known && !w.volatile[variable] {
 		s.truths[w.tests.keyOfVariable(variable)] = holds
 	}
-	if v.id == 0 && !v.isNil && source != nil {
+	if v.id == 0 && !v.isNil && source != nil && !typekind.IsString(variable.Type()) {
 		v.id = w.fresh(source, 0).id
 	}
 	s.vars[variable] = v
 }
-
-func calleeName(call *ast.CallExpr) string { return syntax.CalleeName(call) }

@@ -199,7 +199,9 @@ func (w *walker) walkAgain(paths []*state, enter func([]*state) (inside, outside
 }
 
 func (w *walker) enterRange(s *state, stmt *ast.RangeStmt) {
-	w.use(s, stmt.X)
+	if list := w.use(s, stmt.X); stmt.Value != nil {
+		s.escapeContents(memoryOf(list))
+	}
 	if _, isChannel := w.info.TypeOf(stmt.X).Underlying().(*types.Chan); isChannel {
 		s.waited()
 	}

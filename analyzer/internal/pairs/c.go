@@ -17,6 +17,8 @@ import (
 type cParam struct {
 	function string
 	index    int
+	// contents says that this is about what the argument holds.
+	contents bool
 }
 
 // cCode says whether C functions take over the memory that they are given.
@@ -58,15 +60,18 @@ func mayTakeOver(fn *types.Func) bool {
 
 func (w *walker) passToC(s *state, o operands, i int, arg value) {
 	name := convention.CName(o.callee)
+	w.passContentsToC(s, o, i, memoryOf(arg))
 	switch mode := w.set.Func(o.callee).Param(i).Mode; {
 	case slices.Contains(copiers, name), mode == convention.Borrow:
-	case mode != convention.ParamUndeclared, arg.base != 0, mayTakeOver(o.callee):
+	case mode != convention.ParamUndeclared, mayTakeOver(o.callee):
 		s.escape(arg)
+	case arg.base != 0:
+		s.update(arg.base, func(st *status) { st.escaped = true })
 	default:
 		s.update(arg.id, func(st *status) {
 			// Who passes on a parameter cannot say what C does with it, unless the evidence is in.
-			st.escaped = st.escaped || st.acquired == nil && !w.c.borrows(cParam{name, i}, cString)
-			st.passedTo = append(slices.Clip(st.passedTo), cParam{name, i})
+			st.escaped = st.escaped || st.acquired == nil && !w.c.borrows(cParam{function: name, index: i}, cString)
+			st.passedTo = append(slices.Clip(st.passedTo), cParam{function: name, index: i})
 		})
 	}
 }
@@ -74,6 +79,9 @@ func (w *walker) passToC(s *state, o operands, i int, arg value) {
 // borrows reports whether the function keeps nothing of a resource of this kind. The evidence is, in
 // order: its source, what its other callers do, a const in its declaration, and its name.
 func (c *cCode) borrows(p cParam, k kind) bool {
+	if p.contents { // passContentsToC has weighed the evidence
+		return true
+	}
 	declaration, name, body := c.source(p)
 	if name != "" && body != "" {
 		quoted := `(\([^()]*\)\s*)?` + regexp.QuoteMeta(name) + `\b`
@@ -90,6 +98,14 @@ func (c *cCode) borrows(p cParam, k kind) bool {
 	}
 	return k == cString || strings.Contains(declaration, "const") || !naming.Keeps(p.function)
 }
+
+// mayFreeParts reports whether the function's source is in the package, and frees or stores anything.
+func (c *cCode) mayFreeParts(function string) bool {
+	_, _, body := c.source(cParam{function: function})
+	return freesOrStores.MatchString(body)
+}
+
+var freesOrStores = regexp.MustCompile(`(?i)free|delete|destroy|[^=!<>]=\s*\*?\w+(->|\.|\[|;)`)
 
 // source returns the declaration and the name of the parameter, and the function's body. Each is empty if it is not in the package.
 func (c *cCode) source(p cParam) (declaration, name, body string) {

@@ -4,7 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -39,6 +41,7 @@ func (w *walker) operandsOf(s *state, call *ast.CallExpr) operands {
 	o.callee, _ = typeutil.Callee(w.info, call).(*types.Func)
 	method, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
 	switch selection := w.info.Selections[method]; {
+	case o.callee != nil && isUnlock(o.callee): // a release may well unlock after it has pooled
 	case selection != nil && selection.Kind() == types.MethodVal:
 		o.receiver = method.X
 		o.args = []value{w.receiver(s, method.X, selection)}
@@ -53,6 +56,10 @@ func (w *walker) operandsOf(s *state, call *ast.CallExpr) operands {
 	}
 	o.args = append(o.args, w.evalAll(s, call.Args, n)...)
 	return o
+}
+
+func isUnlock(fn *types.Func) bool {
+	return fn.Pkg() != nil && fn.Pkg().Path() == "sync" && strings.HasSuffix(fn.Name(), "Unlock")
 }
 
 // receiver evaluates that of a method. One that is promoted, or is a field's, has a part of the object for its receiver.
@@ -137,6 +144,7 @@ func (w *walker) apply(s *state, o operands) []value {
 		for i := range sig.Results().Len() {
 			results = append(results, w.fresh(o.syntax, i))
 			delete(s.status, results[i].id)
+			s.forget(results[i])
 		}
 	}
 	if o.callee != nil && isCgoCheck(o.callee) {
@@ -155,10 +163,18 @@ func (w *walker) apply(s *state, o operands) []value {
 			w.handOver(s, o, i, arg, callee)
 		}
 	}
+	for _, d := range callee.Detaches {
+		if d.Param < len(o.args) {
+			w.detachFrom(s, o.args[d.Param], d.Field)
+		}
+	}
 	for _, r := range callee.Releases {
 		if r.Param < len(o.args) {
-			w.release(s, o, r)
+			w.release(s, o, r, results)
 		}
+	}
+	if o.callee == nil {
+		w.forgetOuter(s)
 	}
 	if !callee.handlesResources() && !w.isHarmless(o.callee) {
 		w.unknownEffects(s)
@@ -168,10 +184,24 @@ func (w *walker) apply(s *state, o operands) []value {
 			w.acquire(s, o, results[i], k, callee.OnSuccess)
 		}
 	}
-	if callee.Lends && len(results) > 0 && len(o.args) > 0 {
-		results[0].base, results[0].name = memoryOf(o.args[0]), types.ExprString(o.syntax)
+	for _, l := range callee.Loans {
+		results[0] = w.lend(s, o, l, results[0])
 	}
 	return results
+}
+
+// detachFrom is for a callee that takes the memory of a field away from its argument.
+func (w *walker) detachFrom(s *state, arg value, name string) {
+	if arg.base != 0 {
+		name = arg.via
+	}
+	w.detach(s, memoryOf(arg), name)
+	delete(s.fields, field{arg.id, name})
+}
+
+// forgetOuter is for the call of a func value, which may have captured anything that outlives the function.
+func (w *walker) forgetOuter(s *state) {
+	maps.DeleteFunc(s.fields, func(f field, v value) bool { return w.outer[f.of] && s.status[v.id].released != nil })
 }
 
 var nothingKnown summary
@@ -184,18 +214,24 @@ func (w *walker) summaryOfCall(s *state, o operands) *summary {
 	if callee := w.declared(o.callee, o.syntax); callee != nil {
 		return callee
 	}
-	if slices.Contains(lenders, fn.FullName()) || isAppender(fn, o.syntax) {
-		return &summary{Lends: true}
+	if l, ok := standardLoan(fn, o.syntax); ok {
+		return &summary{Loans: []loan{l}}
 	}
 	// The body of a function that has no resources of its own matters only if it is given one.
 	isResource := func(v value) bool { return s.status[v.id].acquired != nil || s.status[v.base].acquired != nil }
-	if w.decls[fn] != nil && !w.isRelevant(fn) && !slices.ContainsFunc(o.args, isResource) && !w.mayLend(fn) {
+	if w.decls[fn] != nil && !w.isRelevant(fn) && !slices.ContainsFunc(o.args, isResource) && !w.mayLend(fn) && !w.mayReset(o) {
 		return &nothingKnown
 	}
 	if callee := w.summaryOf(fn); callee != nil {
 		return callee
 	}
 	return &nothingKnown
+}
+
+// mayReset reports whether the call may be a step of a release, as m.reset() is in a function that is given m.
+func (w *walker) mayReset(o operands) bool {
+	decl, _ := w.node.(*ast.FuncDecl)
+	return decl != nil && naming.GivesBack(decl.Name.Name) && len(o.args) == 1 && o.args[0].id != 0 && o.args[0].id <= maxParams
 }
 
 // isHarmless reports whether a call of fn neither waits for a goroutine nor changes a global of the package.
@@ -215,7 +251,7 @@ func (w *walker) unknownEffects(s *state) {
 
 // handOver hands over an argument that the callee does not release.
 func (w *walker) handOver(s *state, o operands, i int, arg value, callee *summary) {
-	if o.callee == nil || !w.onlyPrints(o.callee, w.info.TypeOf(o.argument(i))) {
+	if o.callee == nil || !w.onlyPrints(o, w.info.TypeOf(o.argument(i))) {
 		w.checkUse(s, arg, o.argument(i))
 	}
 	switch {
@@ -225,9 +261,11 @@ func (w *walker) handOver(s *state, o operands, i int, arg value, callee *summar
 		w.escape(s, arg)
 	case arg.literal != nil:
 		w.escapeCaptured(s, arg.literal)
+	default:
+		s.escapeContents(memoryOf(arg))
 	}
 	if i == 0 && o.callee != nil && naming.Detacher(o.callee.Name()) {
-		w.unlend(s, memoryOf(arg))
+		w.detach(s, memoryOf(arg), "")
 	}
 	// What is stored in it has been lent for this call.
 	for thing, st := range s.status {
@@ -235,15 +273,21 @@ func (w *walker) handOver(s *state, o operands, i int, arg value, callee *summar
 			s.update(thing, func(st *status) { st.shared = nil })
 		}
 	}
-	if !slices.ContainsFunc(callee.Releases, func(r release) bool { return r.Param == i }) {
+	isHeld := slices.ContainsFunc(callee.Loans, func(l loan) bool { return l.Param == i && l.Into != "" })
+	if !isHeld && !slices.ContainsFunc(callee.Releases, func(r release) bool { return r.Param == i }) {
 		s.forget(arg)
 	}
 }
 
-// onlyPrints reports whether a call of fn shows an address or a number without going to what it stands for.
-func (w *walker) onlyPrints(fn *types.Func, t types.Type) bool {
+// onlyPrints reports whether the call shows an address or a number of type t without going to what it stands for.
+func (w *walker) onlyPrints(o operands, t types.Type) bool {
 	_, isBasic := t.Underlying().(*types.Basic)
-	return isBasic && !typekind.IsString(t) && w.isHarmless(fn) || fn.FullName() == "runtime.KeepAlive" || fn.FullName() == "runtime.SetFinalizer"
+	printsAddress := slices.ContainsFunc(o.syntax.Args, func(e ast.Expr) bool {
+		format := w.info.Types[e].Value
+		return format != nil && strings.Contains(format.ExactString(), "%p")
+	})
+	name := o.callee.FullName()
+	return isBasic && !typekind.IsString(t) && w.isHarmless(o.callee) || printsAddress && typekind.IsPointer(t) || name == "runtime.KeepAlive" || name == "runtime.SetFinalizer"
 }
 
 // borrows reports whether a callee with no body in sight keeps nothing of its i'th argument.
@@ -292,11 +336,10 @@ func (w *walker) acquire(s *state, o operands, v value, k kind, onSuccess bool) 
 	if onSuccess {
 		st.unless = mayFail
 	}
-	s.status[v.id] = st
-	s.forget(v)
+	s.status[v.id], w.containers[v.id] = st, k == cMemory && convention.CName(o.callee) != "" && !mayTakeOver(o.callee)
 }
 
-func (w *walker) release(s *state, o operands, r release) {
+func (w *walker) release(s *state, o operands, r release, results []value) {
 	w.kinds[kindNames[r.Kind]] = true
 	v, t := o.args[r.Param], w.info.TypeOf(o.argument(r.Param))
 	if r.Field != "" {
@@ -307,10 +350,17 @@ func (w *walker) release(s *state, o operands, r release) {
 	_, isBasic := t.Underlying().(*types.Basic)
 	if r.Unsure || v.id == 0 || r.Kind == pooled && r.Field == "" && (isBasic || typekind.IsStruct(t) || typekind.IsArray(t) || typekind.IsFunc(t)) {
 		w.escape(s, v)
+		if r.When != sometimes && len(results) > 0 {
+			pending := &pendingRelease{w.eventAt(o), r.Kind, results[len(results)-1].id, r.When == onSuccess}
+			s.update(v.id, func(st *status) { st.pending = pending })
+		}
 		return
 	}
 	at := w.eventAt(o)
 	w.checkRelease(s, v, at)
+	if convention.CName(o.callee) != "free" {
+		s.escapeContents(memoryOf(v))
+	}
 	s.update(v.base, func(st *status) { st.escaped = true })
 	w.end(s, v.id, at, r.Kind)
 	// A spare header takes the slice that it has been given into the pool.

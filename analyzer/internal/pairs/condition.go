@@ -246,6 +246,7 @@ func (w *walker) assume(s *state, key string, holds bool, comparedWithNil value)
 	if holds {
 		s.update(comparedWithNil.id, func(st *status) { st.isNil = true })
 	}
+	w.resolvePending(s, comparedWithNil.id, holds)
 	for thing, st := range s.status {
 		if st.unless == nil || !strings.Contains(key, marked(st.unless)) {
 			continue
@@ -260,5 +261,19 @@ func (w *walker) assume(s *state, key string, holds bool, comparedWithNil value)
 		}
 		st.unless = nil
 		s.status[thing] = st
+	}
+}
+
+// resolvePending is for a path that has learnt whether an error is nil, and so whether the call has released its argument:
+//
+//	if err := send(m); err != nil { // send has put m back
+//		pool.Put(m)
+func (w *walker) resolvePending(s *state, err id, isNil bool) {
+	for thing, st := range s.status {
+		if p := st.pending; p != nil && p.err == err {
+			if s.update(thing, func(st *status) { st.pending = nil }); p.ifNil == isNil {
+				w.end(s, thing, p.at, p.kind)
+			}
+		}
 	}
 }

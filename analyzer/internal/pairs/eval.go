@@ -71,7 +71,13 @@ func (w *walker) eval(s *state, e ast.Expr) value {
 		v := w.eval(s, e.X)
 		v.isNil = false
 		return v
-	case *ast.SelectorExpr, *ast.StarExpr, *ast.IndexExpr:
+	case *ast.StarExpr:
+		// cgo takes the address of a slice, to index it later.
+		if v := w.variable(e.X); v != nil && strings.HasPrefix(v.Name(), "_cgoIndex") {
+			return w.eval(s, e.X)
+		}
+		return w.readPart(s, e)
+	case *ast.SelectorExpr, *ast.IndexExpr:
 		return w.readPart(s, e)
 	case *ast.SliceExpr:
 		return w.slice(s, e)
@@ -138,9 +144,14 @@ func (w *walker) readPart(s *state, e ast.Expr) value {
 	if !ok || f.of == 0 {
 		return w.fresh(e, 0)
 	}
+	if _, known := s.fields[f]; !known && (!token.IsIdentifier(f.name) || typekind.IsStruct(w.info.TypeOf(e))) || strings.HasPrefix(f.name, element) {
+		s.escapeContents(memoryOf(whole))
+	}
 	v := w.part(s, f, e)
-	if w.liesWithin(e) && v.base == 0 && !v.isNil {
-		v.base = memoryOf(whole)
+	if w.liesWithin(e) && v.base == 0 && !v.isNil && s.status[v.id].acquired == nil {
+		if v.base, v.via = memoryOf(whole), whole.via; whole.base == 0 {
+			v.via = f.name
+		}
 		s.fields[f] = v
 	}
 	if v.name = types.ExprString(e); strings.Contains(v.name, "_C") {
@@ -176,15 +187,23 @@ func (w *walker) slice(s *state, e *ast.SliceExpr) value {
 	if whole := w.addressed(s, e.X); whole != 0 && typekind.IsArray(w.info.TypeOf(e.X)) {
 		v.base = whole
 	}
+	if w.isZero(e.Max) { // no byte can be reached through it
+		return w.fresh(e, 0)
+	}
 	for _, bound := range []ast.Expr{e.Low, e.High, e.Max} {
 		if bound != nil {
 			w.eval(s, bound)
 		}
 	}
-	if low := w.info.Types[e.Low].Value; e.Low != nil && (low == nil || low.String() != "0") || typekind.IsPointer(w.info.TypeOf(e.X)) {
-		return value{id: w.fresh(e, 0).id, base: memoryOf(v), name: v.name}
+	if e.Low != nil && !w.isZero(e.Low) || typekind.IsPointer(w.info.TypeOf(e.X)) {
+		return v.view(w.fresh(e, 0).id)
 	}
 	return v
+}
+
+func (c *checker) isZero(e ast.Expr) bool {
+	constant := c.info.Types[e].Value
+	return constant != nil && constant.String() == "0"
 }
 
 // addressed returns the thing in whose own memory e lies, as msg.header lies in msg, or zero.
@@ -222,6 +241,11 @@ func hasCall(info *types.Info, e ast.Expr) bool {
 }
 
 func (w *walker) unary(s *state, e *ast.UnaryExpr) value {
+	if e.Op == token.AND {
+		if v, ok := w.addressOfElement(s, e); ok {
+			return v
+		}
+	}
 	v := w.eval(s, e.X)
 	switch _, isLiteral := ast.Unparen(e.X).(*ast.CompositeLit); {
 	case e.Op == token.ARROW:
@@ -244,6 +268,7 @@ func (w *walker) unary(s *state, e *ast.UnaryExpr) value {
 		delete(s.vars, w.variable(e.X))
 	default:
 		if f, _, ok := w.partOfQuietly(s, e.X); ok && !typekind.IsStruct(w.info.TypeOf(e.X)) {
+			s.escapeContents(f.of)
 			delete(s.fields, f)
 		}
 		s.forget(v)
@@ -278,7 +303,8 @@ func (w *walker) binary(s *state, e *ast.BinaryExpr) {
 }
 
 func (w *walker) composite(s *state, e *ast.CompositeLit) value {
-	whole := w.fresh(e, 0)
+	whole := w.newContainer(e, 0)
+	delete(s.status, whole.id)
 	s.forget(whole)
 	fields := map[ast.Expr]*types.Var{}
 	if typekind.IsStruct(typekind.Deref(w.info.TypeOf(e))) {
@@ -297,7 +323,7 @@ func (w *walker) composite(s *state, e *ast.CompositeLit) value {
 			name = f.Name()
 			w.noteFilling(s, w.info.TypeOf(e), f, v)
 		}
-		w.escape(s, v)
+		w.store(s, whole.id, v)
 		s.fields[field{whole.id, name}] = v
 	}
 	return whole

@@ -15,6 +15,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -76,7 +77,7 @@ func (c *checker) mayHandOn(e ast.Expr, stack []ast.Node, k kind) bool {
 		if c.info.Types[outer.Fun].IsType() {
 			return c.mayHandOn(outer, stack[:len(stack)-1], k)
 		}
-		return !naming.Size(calleeName(outer)) && !c.lendsToC(outer, slices.Index(outer.Args, e), k)
+		return !naming.Size(syntax.CalleeName(outer)) && !c.lendsToC(outer, slices.Index(outer.Args, e), k)
 	case *ast.AssignStmt:
 		if slices.Contains(outer.Lhs, e) {
 			return outer.Tok != token.ASSIGN
@@ -106,5 +107,5 @@ func (c *checker) mayHandOnAs(target ast.Expr, stack []ast.Node, k kind) bool {
 
 func (c *checker) lendsToC(call *ast.CallExpr, i int, k kind) bool {
 	fn, _ := typeutil.Callee(c.info, call).(*types.Func)
-	return fn != nil && i >= 0 && convention.CName(fn) != "" && c.pairs.Role(fn).Releases == nil && !mayTakeOver(fn) && c.c.borrows(cParam{convention.CName(fn), i}, k)
+	return fn != nil && i >= 0 && convention.CName(fn) != "" && c.pairs.Role(fn).Releases == nil && !mayTakeOver(fn) && c.c.borrows(cParam{function: convention.CName(fn), index: i}, k)
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // A suspicion is a place that some path reaches with a resource released. A path may be
@@ -116,7 +117,7 @@ func (w *walker) isAssertion(n ast.Node) (is bool) {
 func recovers(stmt ast.Stmt) bool {
 	if _, ok := stmt.(*ast.DeferStmt); ok {
 		for n := range ast.Preorder(stmt) {
-			if call, ok := n.(*ast.CallExpr); ok && calleeName(call) == "recover" {
+			if call, ok := n.(*ast.CallExpr); ok && syntax.CalleeName(call) == "recover" {
 				return true
 			}
 		}
@@ -141,7 +142,8 @@ func (w *walker) usesTesting(n ast.Node) bool {
 func (w *walker) checkRelease(s *state, v value, at *event) {
 	st := s.status[v.id]
 	w.suspect(suspicionKey{at.pos, diagnose.DoubleRelease, v.name}, st, "%s is %s twice")
-	if st.released == nil && v.base != 0 && s.status[v.base].released != nil {
+	// One call may release a header, and the slice that it is given with it.
+	if whole := s.status[v.base].released; st.released == nil && v.base != 0 && whole != nil && (whole != at || w.secondRound) {
 		w.suspect(suspicionKey{at.pos, diagnose.UseAfterRelease, v.name}, s.status[v.base], "%s is used after what it points into was %s")
 	}
 }
@@ -151,19 +153,24 @@ type sharing struct {
 	pos  token.Pos
 	how  string
 	name string
+	via  string
 	// One of these has it, unless another goroutine does.
 	variable *types.Var
 	field    field
+	// isBrief says that it may be meant for any call that follows, as with a goroutine or a field of a C struct.
+	isBrief bool
 }
 
 func (w *walker) share(s *state, v value, how sharing) {
 	v = w.viewIn(s, v, func(st status) bool { return st.acquired != nil })
 	thing := memoryOf(v)
 	// A struct may well keep a pooled object in a field after it has put it back, and never look again.
-	if s.status[thing].acquired == nil || how.field.of != 0 && v.base == 0 && !strings.HasPrefix(how.field.name, element) {
+	st, isWholeInField := s.status[thing], how.field.of != 0 && v.base == 0 && !strings.HasPrefix(how.field.name, element)
+	if st.acquired == nil && (thing == 0 || thing > maxParams) || isWholeInField && st.acquiredAs != cString {
 		return
 	}
-	if how.name = v.name; how.variable != nil && how.variable.Kind() != types.PackageVar && v.base == 0 {
+	how.isBrief = isWholeInField || how.variable == nil && how.field.of == 0
+	if how.name, how.via = v.name, v.via; how.variable != nil && how.variable.Kind() != types.PackageVar && v.base == 0 {
 		return
 	}
 	s.update(thing, func(st *status) { st.shared = &how })
@@ -171,7 +178,7 @@ func (w *walker) share(s *state, v value, how sharing) {
 
 // viewIn returns v, or a value inside it, that is or leads into a thing which matches. Failing that it returns v.
 func (w *walker) viewIn(s *state, v value, matches func(status) bool) value {
-	const deepest = 3
+	const deepest = 4
 	level := []value{v}
 	for range deepest {
 		var next []value
@@ -179,8 +186,11 @@ func (w *walker) viewIn(s *state, v value, matches func(status) bool) value {
 			if matches(s.status[holder.id]) || matches(s.status[holder.base]) {
 				return holder
 			}
+			if holder.literal != nil {
+				next = append(next, w.captured(s, holder.literal)...)
+			}
 			for f, part := range s.fields {
-				if f.of == holder.id && !w.outer[f.of] {
+				if f.of == holder.id && (!w.outer[f.of] || f.name == element) {
 					next = append(next, part)
 				}
 			}
@@ -193,7 +203,7 @@ func (w *walker) viewIn(s *state, v value, matches func(status) bool) value {
 // waited says that the path may have waited for the goroutines that it has shared something with.
 func (s *state) waited() {
 	for thing, st := range s.status {
-		if st.shared != nil && st.shared.variable == nil && st.shared.field.of == 0 && st.released == nil {
+		if st.shared != nil && st.shared.isBrief && st.released == nil {
 			st.shared = nil
 			s.status[thing] = st
 		}
@@ -201,8 +211,12 @@ func (s *state) waited() {
 }
 
 func (w *walker) judgeExit(e exit, stmt *ast.ReturnStmt) {
-	w.exits = append(w.exits, exit{e.clone(), e.results, e.failing})
+	summarized := exit{e.clone(), e.results, e.failing}
+	w.exits = append(w.exits, summarized)
 	for i, v := range e.results {
+		if v.literal != nil { // it may be the function that releases another result
+			w.escapeCaptured(summarized.state, v.literal)
+		}
 		held := w.viewIn(e.state, v, func(st status) bool { return st.released != nil })
 		st := e.statusOf(held)
 		// A struct with a released part is returned on purpose, as by a method that closes it.

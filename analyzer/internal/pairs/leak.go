@@ -16,7 +16,7 @@ import (
 // endRound finds what a loop's body has acquired, and no variable takes into the next round.
 func (w *walker) endRound(s *state, body *ast.BlockStmt) {
 	for thing, st := range s.status {
-		if !st.isOwed() || !within(st.acquired.pos, body) {
+		if !st.isOwed() || !within(st.acquired.pos, body) || st.inside != 0 {
 			continue
 		}
 		isDeferred := slices.ContainsFunc(s.defers, func(d deferred) bool { return within(d.stmt.Pos(), body) })
@@ -38,6 +38,8 @@ type leak struct {
 	drops []drop
 	// releasedOnSuccess says that a path which does not fail releases it, and settled that any does or hands it on.
 	releasedOnSuccess, releasedOnFailure, settled bool
+	// contained says that a path stores it in a container, where a loop that seems not to run may be what frees it.
+	contained bool
 }
 
 // A drop is a path that ends with the release still owed.
@@ -48,8 +50,7 @@ type drop struct {
 }
 
 func (w *walker) noteOwing(st status, pos token.Pos, failing bool) {
-	// What init makes is there for as long as the process.
-	if decl, ok := w.node.(*ast.FuncDecl); st.acquired == nil || w.secondRound || ok && decl.Recv == nil && decl.Name.Name == "init" {
+	if st.acquired == nil || w.secondRound || w.runsOnce() {
 		return
 	}
 	l := w.owing[st.acquired]
@@ -57,12 +58,18 @@ func (w *walker) noteOwing(st status, pos token.Pos, failing bool) {
 		l = &leak{at: st.acquired, kind: st.acquiredAs}
 		w.owing[st.acquired], w.leaks = l, append(w.leaks, l)
 	}
-	l.settled = l.settled || st.isSettled()
+	l.settled, l.contained = l.settled || st.isSettled(), l.contained || st.inside != 0
 	l.releasedOnSuccess = l.releasedOnSuccess || st.released != nil && !failing
 	l.releasedOnFailure = l.releasedOnFailure || st.released != nil && failing
 	if st.isOwed() {
 		l.drops = append(l.drops, drop{pos, failing, st.passedTo})
 	}
+}
+
+// runsOnce reports whether the function is an init, or is given to a sync.Once. What it makes is there for as long as the process.
+func (w *walker) runsOnce() bool {
+	decl, ok := w.node.(*ast.FuncDecl)
+	return ok && decl.Recv == nil && decl.Name.Name == "init" || w.givenToOnce[w.node]
 }
 
 // reportLeaks comes last, when all is known of what the package's C functions do with their arguments.
@@ -75,7 +82,7 @@ func (c *checker) reportLeaks() {
 			}
 			return l.releasedOnSuccess && d.failing || !slices.ContainsFunc(d.passedTo, func(p cParam) bool { return !c.c.borrows(p, l.kind) })
 		})
-		if i < 0 {
+		if i < 0 || l.contained && l.settled {
 			continue
 		}
 		d := analysis.Diagnostic{Pos: l.at.pos, Category: diagnose.Leak, Message: "the result of " + l.at.callee + " is never " + l.kind.released()}

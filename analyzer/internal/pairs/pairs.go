@@ -12,6 +12,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -53,9 +54,11 @@ type checker struct {
 	decls     map[*types.Func]*ast.FuncDecl
 	summaries map[*types.Func]*summary
 	relevant  map[*types.Func]bool
-	// reused has the slice fields that keep their arrays from one use of their struct to the next. It is nil until first needed.
+	// reused has the fields that keep their memory from one use of their struct to the next. It is nil until first needed.
 	reused map[*types.Var]bool
 	c      cCode
+
+	givenToOnce map[ast.Node]bool
 
 	kinds   map[string]bool
 	filled  map[*types.Var]filling
@@ -72,7 +75,7 @@ func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
 		pass: pass, info: pass.TypesInfo, set: set, pairs: set.Pairs(nil), c: cCode{pass: pass, freedAfter: map[cParam]bool{}},
 		decls: map[*types.Func]*ast.FuncDecl{}, summaries: map[*types.Func]*summary{}, relevant: map[*types.Func]bool{}, kinds: map[string]bool{},
-		filled: map[*types.Var]filling{},
+		filled: map[*types.Var]filling{}, givenToOnce: map[ast.Node]bool{},
 	}
 	stops := func(fn *types.Func) bool { return set.Func(fn).NoReturn || naming.Fatal(fn.Name()) }
 	local := sync.OnceValue(func() map[*types.Func]bool { return program.NoReturn(pass, stops) })
@@ -156,6 +159,11 @@ func (c *checker) handlesResources(body ast.Node) bool {
 // walkLiterals checks the function literals in n, but for those that a walk has followed in place.
 func (c *checker) walkLiterals(n ast.Node, inlined map[*ast.FuncLit]bool) {
 	ast.Inspect(n, func(n ast.Node) bool {
+		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) == 1 {
+			if fn := typeutil.StaticCallee(c.info, call); fn != nil && strings.Contains(fn.FullName(), "sync.Once") {
+				c.givenToOnce[call.Args[0]] = true
+			}
+		}
 		literal, ok := n.(*ast.FuncLit)
 		if !ok || inlined[literal] {
 			return true

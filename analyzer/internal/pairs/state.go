@@ -1,13 +1,12 @@
 package pairs
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"hash/maphash"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // An id stands for one thing that a function handles. Zero stands for none.
@@ -17,11 +16,18 @@ type id int32
 type value struct {
 	id id
 	// base is what it leads into, as buf.Bytes() and &msg.header do.
-	base  id
+	base id
+	// via is the field of base through which it does, if that is known.
+	via   string
 	isNil bool
 	// literal is set for a function literal.
 	literal *ast.FuncLit
 	name    string // as the source has it
+}
+
+// view returns a value with another id that leads into the same memory.
+func (v value) view(thing id) value {
+	return value{id: thing, base: memoryOf(v), via: v.via, name: v.name}
 }
 
 // A field is a part of a thing: a struct's field, an element, or what a pointer leads to.
@@ -46,6 +52,20 @@ type status struct {
 	passedTo []cParam
 	// shared is where a slice of it went to something that outlives the function.
 	shared *sharing
+	// inside is the container that it has been stored in.
+	inside id
+	// detached has the fields whose memory has been taken away from it, between spaces.
+	detached string
+	// pending is a release that has happened or not, as a call's error will tell.
+	pending *pendingRelease
+}
+
+// A pendingRelease has happened if the error is nil, or if it is not.
+type pendingRelease struct {
+	at    *event
+	kind  kind
+	err   id
+	ifNil bool
 }
 
 func (s status) isSettled() bool { return s.escaped || s.released != nil }
@@ -102,13 +122,14 @@ func (s *state) update(thing id, change func(*status)) {
 func (s *state) escape(v value) {
 	for _, thing := range []id{v.id, v.base} {
 		s.update(thing, func(st *status) { st.escaped = true })
+		s.escapeContents(thing)
 	}
 }
 
 // forget drops what is known of the parts of v, which a call may have changed.
 func (s *state) forget(v value) {
-	for f := range s.fields {
-		if f.of == v.id && v.id != 0 {
+	for f, part := range s.fields {
+		if st := s.status[part.id]; f.of == v.id && v.id != 0 && (st.inside == 0 || st.escaped) {
 			delete(s.fields, f)
 		}
 	}
@@ -125,34 +146,60 @@ func (s *state) doubt() {
 	}
 }
 
-// key is equal for states that differ only in what no check looks at.
-func (s *state) key() string {
-	matters := func(thing id) bool { return s.status[thing].acquired != nil || s.status[thing].released != nil }
-	var parts []string
+var keySeed = maphash.MakeSeed()
+
+func hashOf[T comparable](part T) uint64 { return maphash.Comparable(keySeed, part) }
+
+// key is equal for states that differ only in what no check looks at. It is a sum of hashes, so the order of a map does not matter.
+func (s *state) key() (sum uint64) {
+	type statusKey struct {
+		thing, inside            id
+		acquired, released       *event
+		escaped, isNil, doubtful bool
+		passedTo                 int
+		shared                   *sharing
+		detached                 string
+		pending                  *pendingRelease
+	}
+	type holding[Place any] struct {
+		place       Place
+		thing, base id
+	}
+	var tracked []id
 	for thing, st := range s.status {
-		if matters(thing) || thing <= maxParams {
-			parts = append(parts, fmt.Sprintf("%d %p %p %v %v %v %d %p", thing, st.acquired, st.released, st.escaped, st.isNil, st.doubtful, len(st.passedTo), st.shared))
+		isTracked := st.acquired != nil || st.released != nil || st.pending != nil
+		if isTracked {
+			tracked = append(tracked, thing)
+		}
+		if isTracked || thing <= maxParams {
+			sum += hashOf(statusKey{thing, st.inside, st.acquired, st.released, st.escaped, st.isNil, st.doubtful, len(st.passedTo), st.shared, st.detached, st.pending})
 		}
 	}
-	for name, v := range s.vars {
-		if matters(v.id) || matters(v.base) {
-			parts = append(parts, fmt.Sprint(name.Pos(), v.id, v.base))
+	matters := func(v value) bool { return slices.Contains(tracked, v.id) || slices.Contains(tracked, v.base) }
+	for variable, v := range s.vars {
+		if matters(v) {
+			sum += hashOf(holding[*types.Var]{variable, v.id, v.base})
 		}
 	}
 	for f, v := range s.fields {
-		if matters(v.id) || matters(v.base) {
-			parts = append(parts, fmt.Sprint(f, v.id, v.base))
+		if matters(v) {
+			sum += hashOf(holding[field]{f, v.id, v.base})
 		}
 	}
 	for condition, holds := range s.truths {
-		parts = append(parts, fmt.Sprint(condition, holds))
+		sum += hashOf(struct {
+			string
+			bool
+		}{condition, holds})
 	}
-	slices.Sort(parts)
 	for _, d := range s.defers {
-		parts = append(parts, fmt.Sprint(d.stmt.Pos(), d.doubtful))
+		sum += hashOf(struct {
+			*ast.DeferStmt
+			bool
+		}{d.stmt, d.doubtful})
 	}
-	for _, v := range s.results {
-		parts = append(parts, fmt.Sprint(v.id, v.base))
+	for i, v := range s.results {
+		sum += hashOf(holding[int]{i, v.id, v.base})
 	}
-	return strings.Join(parts, ";")
+	return sum
 }

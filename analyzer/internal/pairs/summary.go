@@ -9,6 +9,7 @@ import (
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -36,8 +37,9 @@ type summary struct {
 	// Acquires has, by result, the kind of resource that it is, and OnSuccess says that the last result decides.
 	Acquires  []kind
 	OnSuccess bool
-	// Lends says that the first result leads into the memory of the first parameter.
-	Lends bool
+	Loans     []loan
+	// Detaches has the fields whose memory it always takes away from a parameter.
+	Detaches []detachment
 	// Borrows has the parameters of which it keeps nothing.
 	Borrows []int
 }
@@ -49,6 +51,21 @@ type release struct {
 	Kind  kind
 	// Unsure says that it may not happen, or that it does no harm to repeat it. It then only settles what is owed.
 	Unsure bool
+	// When may say more of an unsure one, by the error that the function returns.
+	When outcome
+}
+
+type outcome uint8
+
+const (
+	sometimes outcome = iota
+	onSuccess
+	onFailure
+)
+
+type detachment struct {
+	Param int
+	Field string
 }
 
 func (*summary) AFact() {}
@@ -61,7 +78,7 @@ func (s *summary) String() string {
 	if s.acquires() {
 		parts = append(parts, "acquires")
 	}
-	if s.Lends {
+	if len(s.Loans) > 0 {
 		parts = append(parts, "lends")
 	}
 	return strings.Join(parts, "; ")
@@ -73,7 +90,9 @@ func (s *summary) acquires() bool {
 
 func (s *summary) handlesResources() bool { return len(s.Releases) > 0 || s.acquires() }
 
-func (s *summary) isWorthExporting() bool { return s != nil && (s.handlesResources() || s.Lends) }
+func (s *summary) isWorthExporting() bool {
+	return s != nil && (s.handlesResources() || len(s.Loans) > 0)
+}
 
 // declared returns the summary that a rule gives a call of fn, or that a pool's methods have. Otherwise it returns nil.
 func (c *checker) declared(fn *types.Func, call *ast.CallExpr) *summary {
@@ -171,8 +190,17 @@ func (w *walker) summarize(decl *ast.FuncDecl) *summary {
 	}
 	for i, param := range w.params {
 		self := w.initial[param]
-		if !slices.ContainsFunc(w.exits, func(e exit) bool { return e.status[self].isSettled() }) {
+		returnsIt := func(v value) bool { return v.id == self || v.base == self }
+		if !slices.ContainsFunc(w.exits, func(e exit) bool { return e.status[self].isSettled() || slices.ContainsFunc(e.results, returnsIt) }) {
 			s.Borrows = append(s.Borrows, i)
+		}
+		for _, name := range w.detachedFrom(self) {
+			s.Detaches = append(s.Detaches, detachment{i, name})
+		}
+		if w.sig.Results().Len() > 0 && self != 0 {
+			if l := w.loanOf(i); l != nil {
+				s.Loans = append(s.Loans, *l)
+			}
 		}
 		if r, ok := w.releaseOf(decl, param, func(exit) id { return self }); ok {
 			r.Param = i
@@ -188,15 +216,25 @@ func (w *walker) summarize(decl *ast.FuncDecl) *summary {
 	for i := range w.sig.Results().Len() {
 		s.Acquires = append(s.Acquires, w.acquiredAs(i))
 	}
-	if n := w.sig.Results().Len(); n > 0 && len(w.params) > 0 {
-		s.OnSuccess = n > 1 && typekind.IsStatus(w.sig.Results().At(n-1).Type())
-		first := w.initial[w.params[0]]
-		s.Lends = slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[0].base == first }) &&
-			!slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[0].base != first && !e.results[0].isNil })
-	} else if n > 1 {
-		s.OnSuccess = typekind.IsStatus(w.sig.Results().At(n - 1).Type())
-	}
+	n := w.sig.Results().Len()
+	s.OnSuccess = n > 1 && typekind.IsStatus(w.sig.Results().At(n-1).Type())
 	return s
+}
+
+// detachedFrom returns the fields of the thing that every path has detached, but for those that neither release it nor find it there.
+func (w *walker) detachedFrom(thing id) (names []string) {
+	exits := slices.DeleteFunc(slices.Clone(w.exits), func(e exit) bool { return e.status[thing].released == nil })
+	if len(exits) == 0 {
+		exits = slices.DeleteFunc(slices.Clone(w.exits), func(e exit) bool { return e.status[thing].isNil })
+	}
+	for i, e := range exits {
+		here := strings.Fields(e.status[thing].detached)
+		if i == 0 {
+			names = here
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(here, name) })
+	}
+	return names
 }
 
 // releaseOf returns the release of what subject picks on each path, if there is one.
@@ -212,8 +250,23 @@ func (w *walker) releaseOf(decl *ast.FuncDecl, param *types.Var, subject func(ex
 	}
 	// A pool's wrapper may leave out what is too large, but a release that counts or guards itself may be repeated.
 	isWrapper := r.Kind == pooled && naming.GivesBack(decl.Name.Name) && subject(w.exits[0]) == w.initial[param] && !w.dependsOnState(decl.Body, param)
-	r.Unsure = !always && !isWrapper
+	if r.Unsure = !always && !isWrapper; r.Unsure && ok {
+		r.When = w.outcomeOf(subject)
+	}
 	return r, ok
+}
+
+// outcomeOf returns the outcome with which exactly those paths end that release the subject.
+func (w *walker) outcomeOf(subject func(exit) id) outcome {
+	results := w.sig.Results()
+	switch {
+	case results.Len() == 0 || !typekind.IsError(results.At(results.Len()-1).Type()):
+	case !slices.ContainsFunc(w.exits, func(e exit) bool { return (e.status[subject(e)].released != nil) != e.failing }):
+		return onFailure
+	case !slices.ContainsFunc(w.exits, func(e exit) bool { return (e.status[subject(e)].released != nil) != e.results[results.Len()-1].isNil }):
+		return onSuccess
+	}
+	return sometimes
 }
 
 // dependsOnState reports whether a condition in body looks at param for more than its size, or the body counts something.
@@ -221,7 +274,7 @@ func (w *walker) dependsOnState(body *ast.BlockStmt, param *types.Var) (depends 
 	inCondition := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CallExpr:
-			if naming.Size(calleeName(n)) {
+			if naming.Size(syntax.CalleeName(n)) {
 				return false
 			}
 			depends = depends || !w.info.Types[n.Fun].IsType() && w.mentions(n, param)
@@ -244,7 +297,7 @@ func (w *walker) dependsOnState(body *ast.BlockStmt, param *types.Var) (depends 
 		case *ast.IncDecStmt:
 			depends = depends || w.mentions(n, param)
 		case *ast.CallExpr:
-			name := calleeName(n)
+			name := syntax.CalleeName(n)
 			depends = depends || (strings.HasPrefix(name, "Add") || strings.Contains(name, "Swap")) && w.mentions(n, param)
 		}
 	}
@@ -277,7 +330,7 @@ func (w *walker) acquiredAs(i int) (k kind) {
 		v := e.results[i]
 		st := e.status[v.id]
 		switch {
-		case st.acquired != nil && st.released == nil && !st.escaped:
+		case st.acquired != nil && st.released == nil && (!st.escaped || st.acquiredAs == pooled):
 			k = st.acquiredAs
 		case e.status[v.base].acquiredAs == pooled && e.status[v.base].released == nil, st.fromPool:
 			k = pooled

@@ -3,6 +3,7 @@ package pairs
 import (
 	"go/ast"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,38 +14,75 @@ import (
 )
 
 // A view is a slice, a string or a pointer that leads into a resource's memory. A pooled object
-// may also point to memory that is not its own, such as its caller's input. So a slice in a
-// field is a view only if the package keeps its array for the next user:
+// may also point to memory that is not its own, such as its caller's input. So what is in a
+// field is a view only if the package keeps it for the next user:
 //
 //	m.body = m.body[:0]
+//	m.buffer.Reset()
+//	clear(m.headers)
 
-// reusedField is the fact that a field is such a slice.
+// reusedField is the fact that a field is kept so.
 type reusedField struct{}
 
 func (*reusedField) AFact()         {}
 func (*reusedField) String() string { return "reused" }
-
-// lenders are the standard library's functions whose result leads into their receiver, or their first argument.
-var lenders = strings.Fields(`(*bytes.Buffer).Bytes (*bytes.Buffer).Next (*bytes.Buffer).AvailableBuffer
-	(*bufio.Reader).Peek (*bufio.Reader).ReadSlice (*bufio.Reader).ReadLine (*bufio.Writer).AvailableBuffer
-	bytes.NewReader bytes.NewBuffer bytes.TrimSpace bytes.Trim bytes.TrimLeft bytes.TrimRight bytes.TrimPrefix bytes.TrimSuffix
-	bytes.Cut bytes.CutPrefix bytes.CutSuffix bytes.Split bytes.SplitN bytes.Fields io.NopCloser strings.NewReader strings.TrimSpace`)
 
 func (c *checker) reusedFields() map[*types.Var]bool {
 	if c.reused != nil {
 		return c.reused
 	}
 	c.reused = map[*types.Var]bool{}
+	lent := map[*types.Var]bool{}
+	noteLent := func(f *types.Var, content ast.Expr) {
+		if v := c.variable(content); f != nil && !typekind.IsSlice(f.Type()) && (v != nil && v.Kind() != types.LocalVar || c.fieldOf(content) != nil) {
+			lent[f.Origin()] = true
+		}
+	}
 	for _, file := range c.pass.Files {
 		for n := range ast.Preorder(file) {
-			if slice, ok := n.(*ast.SliceExpr); ok && slice.High != nil && c.info.Types[slice.High].Value != nil && c.info.Types[slice.High].Value.String() == "0" {
-				if f := c.fieldOf(slice.X); f != nil {
+			switch n := n.(type) {
+			case *ast.AssignStmt:
+				for i, target := range n.Lhs[:len(n.Rhs)] {
+					noteLent(c.fieldOf(target), n.Rhs[i])
+				}
+			case *ast.CompositeLit:
+				if typekind.IsStruct(typekind.Deref(c.info.TypeOf(n))) {
+					for f, content := range syntax.Elements(c.info, n) {
+						noteLent(f, content)
+					}
+				}
+			case ast.Expr:
+				if f := c.fieldOf(c.emptied(n)); f != nil {
 					c.reused[f] = true
 				}
 			}
 		}
 	}
+	maps.DeleteFunc(c.reused, func(f *types.Var, _ bool) bool { return lent[f] })
 	return c.reused
+}
+
+// emptied returns the slice, map or buffer that e empties for another use, or nil.
+func (c *checker) emptied(e ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.SliceExpr:
+		if c.isZero(e.High) && !c.isZero(e.Max) {
+			return e.X
+		}
+	case *ast.CallExpr:
+		switch method, _ := e.Fun.(*ast.SelectorExpr); {
+		case method != nil && method.Sel.Name == "Reset" && len(e.Args) == 0 && isBuffer(c.info.TypeOf(method.X)):
+			return method.X
+		case typeutil.Callee(c.info, e) == types.Universe.Lookup("clear") && !typekind.IsSlice(c.info.TypeOf(e.Args[0])):
+			return e.Args[0]
+		}
+	}
+	return nil
+}
+
+// isBuffer reports whether t points to something like a bytes.Buffer.
+func isBuffer(t types.Type) bool {
+	return t != nil && typekind.IsPointer(t) && types.NewMethodSet(t).Lookup(nil, "Bytes") != nil
 }
 
 func (c *checker) fieldOf(e ast.Expr) *types.Var {
@@ -76,48 +114,53 @@ func (w *walker) liesWithin(e ast.Expr) bool {
 		return typekind.IsSlice(t) || isCast && typekind.IsString(t)
 	}
 	f := w.fieldOf(e)
-	return f != nil && typekind.IsSlice(t) && (w.reusedFields()[f] || f.Pkg() != w.pass.Pkg && w.pass.ImportObjectFact(f, new(reusedField)))
+	return f != nil && (w.reusedFields()[f] || f.Pkg() != w.pass.Pkg && w.pass.ImportObjectFact(f, new(reusedField)))
 }
 
-// mayLend reports whether fn has the shape of a method such as Bytes, in a package that has pools.
-func (c *checker) mayLend(fn *types.Func) bool {
-	sig := fn.Signature()
-	return sig.Recv() != nil && sig.Results().Len() == 1 && len(c.decls[fn].Body.List) == 1 &&
-		(typekind.IsSlice(sig.Results().At(0).Type()) || typekind.IsString(sig.Results().At(0).Type())) &&
-		slices.ContainsFunc(c.pass.Pkg.Imports(), func(p *types.Package) bool { return p.Path() == "sync" })
-}
-
-// detach is for a store that takes memory away from its holder, so that it can outlive the holder's release:
+// overwrite is for a store into the part f of the whole. That may take memory away from the whole, which can then outlive its release:
 //
 //	body := m.body
 //	m.body = nil
-func (w *walker) detach(s *state, f field, whole, stored value, target ast.Expr) {
-	if t := w.info.TypeOf(target); stored.base == memoryOf(whole) || !typekind.IsSlice(t) && !typekind.IsStruct(t) {
-		return
+func (w *walker) overwrite(s *state, f field, whole, stored value, target ast.Expr) {
+	holder, t := memoryOf(whole), w.info.TypeOf(target)
+	parts, isStruct := t.Underlying().(*types.Struct)
+	switch {
+	case stored.base == holder, s.status[s.fields[f].id].released != nil, !isStruct && !w.liesWithin(target):
+	case whole.base != 0:
+		w.detach(s, holder, whole.via)
+	case isStruct && f.name == pointee: // *m = message{body: m.body[:0]}
+		for part := range parts.Fields() {
+			if s.fields[field{stored.id, part.Name()}].base != holder {
+				w.detach(s, holder, part.Name())
+			}
+		}
+	default:
+		w.detach(s, holder, f.name)
 	}
-	old := s.fields[f]
-	if typekind.IsSlice(w.info.TypeOf(target)) && old.base == 0 {
-		return
-	}
-	w.unlend(s, memoryOf(whole))
 }
 
-// unlend makes the views of a thing values of their own.
-func (w *walker) unlend(s *state, thing id) {
-	for name, v := range s.vars {
-		if v.base == thing {
-			v.base = 0
-			s.vars[name] = v
+// detach makes the views that may lead through a field of the thing values of their own. The empty name stands for every field.
+func (w *walker) detach(s *state, thing id, name string) {
+	leaves := func(v value) bool { return v.base == thing && (name == "" || v.via == "" || v.via == name) }
+	for variable, v := range s.vars {
+		if leaves(v) {
+			s.vars[variable] = value{id: v.id, name: v.name}
 			s.update(v.id, func(st *status) { st.fromPool = s.status[thing].acquiredAs == pooled })
 		}
 	}
 	for f, v := range s.fields {
-		if v.base == thing && f.of != thing {
-			v.base = 0
-			s.fields[f] = v
+		if leaves(v) && f.of != thing {
+			s.fields[f] = value{id: v.id, name: v.name}
 		}
 	}
-	s.update(thing, func(st *status) { st.shared = nil })
+	s.update(thing, func(st *status) {
+		if st.shared != nil && leaves(value{base: thing, via: st.shared.via}) {
+			st.shared = nil
+		}
+		if name != "" && !slices.Contains(strings.Fields(st.detached), name) {
+			st.detached += " " + name
+		}
+	})
 }
 
 // convert gives the same thing under another type, unless the conversion copies.
@@ -138,26 +181,34 @@ func (w *walker) builtin(s *state, call operands) value {
 	switch name {
 	case "len", "cap", "delete", "print", "println", "Sizeof", "Alignof", "Offsetof":
 		return result
-	case "new":
-		if len(args) > 0 {
-			s.escape(args[0])
-		}
-		return result
+	case "new", "make":
+		s.escape(args[0])
+		s.forget(result)
+		return w.newContainer(call.syntax, 0)
 	}
 	for i, arg := range args {
 		w.checkUse(s, arg, call.argument(i))
 	}
 	switch name {
 	case "Slice", "String", "SliceData", "StringData", "Add":
-		return value{id: result.id, base: memoryOf(args[0]), name: args[0].name}
+		return args[0].view(result.id)
 	case "panic":
 		s.escape(args[0])
+	case "copy":
+		s.escapeContents(memoryOf(args[1]))
+		s.forget(args[0])
 	case "append":
-		if !args[0].isNil && !isFull(call.syntax.Args[0]) {
+		if args[0].isNil {
+			result = w.newContainer(call.syntax, 0)
+		} else if !isFull(call.syntax.Args[0]) {
 			result = args[0]
 		}
+		if call.syntax.Ellipsis.IsValid() || result.id != args[0].id {
+			s.escapeContents(memoryOf(args[0]))
+			s.escapeContents(memoryOf(args[len(args)-1]))
+		}
 		for i := 1; i < len(args) && !call.syntax.Ellipsis.IsValid(); i++ {
-			if w.escape(s, args[i]); args[i].base != 0 || s.status[args[i].id].acquired != nil {
+			if w.store(s, memoryOf(result), args[i]); args[i].base != 0 || s.status[args[i].id].acquired != nil {
 				s.fields[field{result.id, element}] = args[i]
 			}
 		}
@@ -169,11 +220,4 @@ func (w *walker) builtin(s *state, call operands) value {
 func isFull(e ast.Expr) bool {
 	slice, ok := ast.Unparen(e).(*ast.SliceExpr)
 	return ok && slice.Slice3
-}
-
-// isAppender reports whether a call has the shape of strconv.AppendInt, which returns its first argument with more in it.
-func isAppender(fn *types.Func, call *ast.CallExpr) bool {
-	sig := fn.Signature()
-	return strings.HasPrefix(syntax.CalleeName(call), "Append") && sig.Recv() == nil && sig.Params().Len() > 0 && sig.Results().Len() > 0 &&
-		typekind.IsSlice(sig.Params().At(0).Type()) && types.Identical(sig.Params().At(0).Type(), sig.Results().At(0).Type())
 }

@@ -35,7 +35,9 @@ type walker struct {
 	events map[token.Pos]*event
 	// outer has the things that outlive the function: its parameters, the globals, and their parts.
 	outer map[id]bool
-	tests conditions
+	// containers has the things that it has made itself.
+	containers map[id]bool
+	tests      conditions
 	// volatile has the variables that a function literal assigns to.
 	volatile map[*types.Var]bool
 	inlined  map[*ast.FuncLit]bool
@@ -76,7 +78,7 @@ type jump struct {
 func (c *checker) walk(node ast.Node, body *ast.BlockStmt, sig *types.Signature) (w *walker) {
 	w = &walker{
 		checker: c, node: node, sig: sig, params: parameters(sig), initial: map[*types.Var]id{}, fieldsRead: map[id][]string{},
-		ids: map[origin]id{}, events: map[token.Pos]*event{}, outer: map[id]bool{}, inlined: map[*ast.FuncLit]bool{},
+		ids: map[origin]id{}, events: map[token.Pos]*event{}, outer: map[id]bool{}, containers: map[id]bool{}, inlined: map[*ast.FuncLit]bool{},
 		frame: &frame{sig: sig, jumps: map[jump][]*state{}}, suspicions: map[suspicionKey]*suspicion{}, owing: map[*event]*leak{},
 	}
 	defer func() {
@@ -137,7 +139,7 @@ func (w *walker) merge(paths []*state) []*state {
 	if len(paths) < 2 {
 		return paths
 	}
-	seen := map[string]bool{}
+	seen := map[uint64]bool{}
 	paths = slices.DeleteFunc(paths, func(s *state) bool {
 		key := s.key()
 		defer func() { seen[key] = true }()

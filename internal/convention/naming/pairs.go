@@ -18,6 +18,7 @@ var (
 	sizing     = wordSet("len cap size")
 	takingOver = wordSet("free take own owned adopt steal destroy release delete putenv nocopy static")
 	keeping    = wordSet("set add new create make init open register push append insert attach bind async start submit queue")
+	disposing  = wordSet("dispose clear clean cleanup reset fini finalize deinit close unref done end")
 	detaching  = wordSet("detach steal take swap")
 )
 
@@ -32,6 +33,9 @@ func Size(name string) bool { return sizing[strings.ToLower(name)] }
 
 // TakesOver reports whether a C function of this name is likely to free what it is given, now or later.
 func TakesOver(name string) bool { return hasWord(name, takingOver) }
+
+// Disposes reports whether a C function of this name may free what a struct points to, and leave the struct.
+func Disposes(name string) bool { return hasWord(name, disposing) }
 
 // Keeps reports whether a C function of this name may keep a pointer that it is given.
 func Keeps(name string) bool { return hasWord(name, keeping) }
