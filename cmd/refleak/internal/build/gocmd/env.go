@@ -31,6 +31,11 @@ func ReadEnv() (env Env, err error) {
 	return env, checkVersion(env["GOVERSION"], runtime.Version())
 }
 
+func (e Env) isBefore(release string) bool {
+	current, _, _ := strings.Cut(e["GOVERSION"], " ")
+	return version.IsValid(current) && version.Compare(version.Lang(current), release) < 0
+}
+
 // MinimumVersion is the oldest Go that refleak works with.
 const MinimumVersion = "1.26"
 

@@ -90,14 +90,15 @@ func TestExtendAddsToTheChosenAndKeepsTheRest(t *testing.T) {
 	assert.Equal(t, Flags{
 		{"gcflags", "./...=-mark"}, {"gcflags", "t/...=-mark"}, {"gcflags", "odd/...=-mark"}, {"gcflags", "./goroot/fmt="}, {"gcflags", "./left="},
 		{"gcflags", "./nested/x="}, {"gcflags", "command-line-arguments=-mark"},
-	}, Flags{}.Extend("gcflags", all, mark))
+	}, Flags{}.Extend("gcflags", Env{"GOVERSION": "go1.27rc1"}, all, mark))
+	assert.Contains(t, Flags{}.Extend("gcflags", Env{"GOVERSION": "go1.26.8"}, all, mark), Flag{"gcflags", "../t/...=-mark"})
 	for _, values := range [][]string{nil, {"-N"}, {"all=-N -l"}, {"all=-N", "m/...=-m", ""}, {"std=-l", "work=-B"}} {
 		var given Flags
 		for _, value := range values {
 			given = append(given, Flag{"gcflags", value})
 		}
 		before := given.perPackage("gcflags")
-		after := append(given, given.Extend("gcflags", all, mark)...).perPackage("gcflags")
+		after := append(given, given.Extend("gcflags", nil, all, mark)...).perPackage("gcflags")
 		for _, p := range all {
 			want := before.argsFor(p)
 			if chosen(p) {

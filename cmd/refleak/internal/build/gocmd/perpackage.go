@@ -45,7 +45,7 @@ func (fs Flags) perPackage(name string) (rules perPackage) {
 // Extend returns the flags that, placed after fs, add what extra returns
 // for each of all to what the per-package flag name gives it. There is one flag a module and one for each exception, since
 // Windows allows only short command lines.
-func (fs Flags) Extend(name string, all []*Package, extra func(*Package) string) (extended Flags) {
+func (fs Flags) Extend(name string, env Env, all []*Package, extra func(*Package) string) (extended Flags) {
 	given, rules := fs.perPackage(name), fs.perPackage(name)
 	want := func(p *Package) string {
 		if arg := extra(p); arg != "" {
@@ -58,8 +58,10 @@ func (fs Flags) Extend(name string, all []*Package, extra func(*Package) string)
 		rules.add(pattern + "=" + args)
 	}
 	cwd, _ := os.Getwd() // without it, patterns are import paths
-	// Go 1.27 does not know the folder of a package that only tests import, when it matches patterns.
-	folderless := onlyForTests(all)
+	var folderless map[string]bool
+	if !env.isBefore("go1.27") { // which does not know the folder of a package that only tests import, when it matches patterns
+		folderless = onlyForTests(all)
+	}
 	pattern := func(p *Package, path, dir string) string {
 		if p.Module == nil && !p.Standard || p.Module != nil && folderless[p.Module.Path] {
 			return path
@@ -101,7 +103,7 @@ func onlyForTests(all []*Package) map[string]bool {
 // files. It may share its folder with another.
 const commandLineFiles = "command-line-arguments"
 
-// patternFor names a package by its folder where it can. The go command compiles
+// patternFor names a package by its folder where it can. Go 1.26 compiles
 // any other pattern anew for each package of each test, which can take seconds.
 func patternFor(path, dir, cwd string) string {
 	relative, err := filepath.Rel(cwd, dir)

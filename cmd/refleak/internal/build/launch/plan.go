@@ -45,7 +45,7 @@ func (s *Session) instrument(self executable, t tracker) error {
 	wrapper, err := plan.Flag(self.path, s.dir)
 	marker := toolexec.Marker(fmt.Sprintf("%.12x", key.Sum(nil)))
 	s.added = append(s.added, wrapper)
-	s.added = append(s.added, s.given.Extend("gcflags", s.packages, func(p *gocmd.Package) string {
+	s.added = append(s.added, s.given.Extend("gcflags", s.env, s.packages, func(p *gocmd.Package) string {
 		var mark string
 		switch near := s.inScope[p.ImportPath]; {
 		case near == toolexec.Own:

@@ -44,22 +44,17 @@ func Prepare(invocation *gocmd.Invocation, options Options) (*Session, error) {
 }
 
 func prepare(invocation *gocmd.Invocation, options Options, tags ...string) (_ *Session, err error) {
-	tests := options.Purpose == ToTest
-	// Listing takes longest, so it starts on the guess that no go.env file sets GOFLAGS.
-	guess := os.Getenv("GOFLAGS")
-	listed := inBackground(func() ([]*gocmd.Package, error) { return list(invocation, guess, tests, tags) })
 	identified := inBackground(identify)
 
 	s := &Session{invocation: invocation, options: options}
 	if s.env, err = gocmd.ReadEnv(); err != nil {
 		return nil, err
 	}
-	if s.env["GOFLAGS"] != guess {
-		listed = inBackground(func() ([]*gocmd.Package, error) { return list(invocation, s.env["GOFLAGS"], tests, tags) })
-	}
 	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"], tags); err != nil {
 		return nil, err
 	}
+	listing := slices.Concat(gocmd.ListArgs(), s.given.Only(graphFlags...).Args(), s.added.Args(), []string{fmt.Sprint("-test=", options.Purpose == ToTest)}, invocation.Packages)
+	listed := inBackground(func() ([]*gocmd.Package, error) { return gocmd.List(exec.Command("go", listing...)) })
 	if options.Sanitize {
 		if err = s.sanitize(); err != nil {
 			return nil, err
@@ -113,13 +108,4 @@ func flagsOf(invocation *gocmd.Invocation, goflags string, tags []string) (given
 	given = append(given, invocation.Flags...)
 	// A profile would make the program's standard library differ from the tracker's.
 	return given, gocmd.Flags{given.Tags(tags...), {Name: "pgo", Value: "off"}}, err
-}
-
-func list(invocation *gocmd.Invocation, goflags string, tests bool, tags []string) ([]*gocmd.Package, error) {
-	given, added, err := flagsOf(invocation, goflags, tags)
-	if err != nil {
-		return nil, err
-	}
-	args := slices.Concat(gocmd.ListArgs(), given.Only(graphFlags...).Args(), added.Args(), []string{fmt.Sprint("-test=", tests)})
-	return gocmd.List(exec.Command("go", append(args, invocation.Packages...)...))
 }
