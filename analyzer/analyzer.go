@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"go/types"
 	"maps"
-	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -16,19 +15,17 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/vetrecord"
 )
 
 // Analyzer reports references that are leaked, released twice, or used after their release.
 var Analyzer = &analysis.Analyzer{
-	Name:       "refleak",
-	Doc:        doc,
-	URL:        "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
-	Requires:   []*analysis.Analyzer{convention.Analyzer, pairs.Analyzer},
-	FactTypes:  []analysis.Fact{new(summary.Summary)},
-	ResultType: reflect.TypeFor[ownership.Summaries](),
-	Run:        run,
+	Name:      "refleak",
+	Doc:       doc,
+	URL:       "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
+	Requires:  []*analysis.Analyzer{convention.Analyzer, pairs.Analyzer},
+	FactTypes: []analysis.Fact{new(summary.Summary)},
+	Run:       run,
 }
 
 var strict, explain, record bool
@@ -42,34 +39,41 @@ func init() {
 
 func run(pass *analysis.Pass) (any, error) {
 	set := pass.ResultOf[convention.Analyzer].(*convention.Set)
-	known := newKnowledge(pass, set)
-	result := infer.Result{Summaries: known.local}
-
-	if set.InUse() {
-		result = infer.Package(program.Build(pass, set), known.summary)
-		maps.Copy(result.Summaries, known.local)
-	}
+	result := summarize(pass, set)
 	reports := slices.Concat(diagnose.Reports(pass, result.Findings), pass.ResultOf[pairs.Analyzer].(*pairs.Result).Reports)
 	reports = diagnose.Filter(pass, reports, strict)
 	for _, d := range set.Problems() {
 		reports = append(reports, diagnose.Report{Diagnostic: d})
 	}
-	for fn, s := range result.Summaries {
-		if fn.Exported() && !result.Obvious[fn] {
-			pass.ExportObjectFact(fn, s)
-		}
-		if explain {
+	if explain {
+		for fn, s := range result.Summaries {
 			reports = append(reports, explanation(fn, s)...)
 		}
 	}
 	slices.SortStableFunc(reports, func(a, b diagnose.Report) int { return cmp.Compare(a.Pos, b.Pos) })
 	if record {
-		return ownershipOf(result.Summaries), reportRecord(pass, set, result, reports)
+		return nil, reportRecord(pass, set, result, reports)
 	}
 	for _, r := range diagnose.Standing(reports) {
 		pass.Report(r.Diagnostic)
 	}
-	return ownershipOf(result.Summaries), nil
+	return nil, nil
+}
+
+// summarize walks the package's functions, and exports the summaries that its importers need.
+func summarize(pass *analysis.Pass, set *convention.Set) infer.Result {
+	known := newKnowledge(pass, set)
+	result := infer.Result{Summaries: known.local}
+	if set.InUse() {
+		result = infer.Package(program.Build(pass, set), known.summary)
+		maps.Copy(result.Summaries, known.local)
+	}
+	for fn, s := range result.Summaries {
+		if fn.Exported() && !result.Obvious[fn] {
+			pass.ExportObjectFact(fn, s)
+		}
+	}
+	return result
 }
 
 // knowledge holds the summaries that need no walk: those of other packages, and those of

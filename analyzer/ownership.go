@@ -1,26 +1,35 @@
 package analyzer
 
 import (
-	"go/types"
+	"reflect"
+
+	"golang.org/x/tools/go/analysis"
 
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/ownership"
 )
 
-// ownershipOf returns the summaries in the form that refleak run and refleak test
-// ask for. The other drivers never do, so the work is put off until then.
-func ownershipOf(summaries map[*types.Func]*summary.Summary) ownership.Summaries {
-	return func() map[string]*ownership.Summary {
-		byName := make(map[string]*ownership.Summary, len(summaries))
-		for fn, s := range summaries {
+// Summarizer is the part of [Analyzer] that works out what each function does with references.
+// It reports nothing. Refleak run and refleak test use it to choose the line of a leak, and no
+// other driver should: the two have the same facts, so they cannot run together.
+var Summarizer = &analysis.Analyzer{
+	Name:       "refleaksummaries",
+	Doc:        "work out what each function does with references",
+	Requires:   []*analysis.Analyzer{convention.Analyzer},
+	FactTypes:  Analyzer.FactTypes,
+	ResultType: reflect.TypeFor[ownership.Summaries](),
+	Run: func(pass *analysis.Pass) (any, error) {
+		byName := ownership.Summaries{}
+		for fn, s := range summarize(pass, pass.ResultOf[convention.Analyzer].(*convention.Set)).Summaries {
 			joined := new(ownership.Summary)
 			for _, o := range s.Outcomes {
 				addOutcome(joined, &o)
 			}
 			byName[fn.FullName()] = joined
 		}
-		return byName
-	}
+		return byName, nil
+	},
 }
 
 func addOutcome(s *ownership.Summary, o *summary.Outcome) {

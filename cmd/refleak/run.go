@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/launch"
 	"github.com/refleak/refleak/cmd/refleak/internal/outcome"
@@ -123,7 +124,8 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	if err != nil {
 		return report.NotChecked, t.output.CouldNotRun(err)
 	}
-	t.options.Dirs, t.options.Scope, t.options.List = session.TrimmedDirs(), session.Scope(), session.Compiled
+	t.options.Dirs, t.options.Scope = session.TrimmedDirs(), session.Scope()
+	t.options.Source = source.Listing{Packages: session.Compiled, Overlay: session.Overlay()}
 	t.options.Fixtures = t.build.Fixtures
 	result := outcome.Gather(session.Programs(), messages, t.options)
 	t.killed, result.Report.Repeats = result.Killed, session.Repeats()

@@ -3,9 +3,8 @@
 // followed through the calls that are not on its stack.
 package ownership
 
-// Summaries returns the summary of each function and interface method of a
-// package, by its full name. It is the analyzer's result.
-type Summaries func() map[string]*Summary
+// Summaries has the summary of each function and interface method of a package, by its full name.
+type Summaries map[string]*Summary
 
 // A Summary is what a function does to references on any of its paths.
 type Summary struct {

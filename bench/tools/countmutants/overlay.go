@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -73,4 +74,15 @@ func (c *call) disabled(text string) string { return "_ = " + text[c.receiver.st
 
 func (c *call) replace(text, statement string) string {
 	return text[:c.statement.start] + statement + text[c.statement.end:]
+}
+
+// wrapGo puts a go command in the work folder that builds from the overlay. Given
+// -overlay itself, refleak would read the switches in place of the mutant.
+func (t *trial) wrapGo() error {
+	goCommand, err := exec.LookPath("go")
+	if err != nil {
+		return err
+	}
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = env ] || export GOFLAGS=\"$GOFLAGS -overlay=%s\"\nexec '%s' \"$@\"\n", t.overlay, goCommand)
+	return os.WriteFile(filepath.Join(t.work, "go"), []byte(script), 0o777)
 }

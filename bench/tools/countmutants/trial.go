@@ -23,6 +23,9 @@ func newTrial(work string, module *packages.Module, calls []*call, patterns []st
 	if err := t.writeOverlay(module, calls); err != nil {
 		return nil, err
 	}
+	if err := t.wrapGo(); err != nil {
+		return nil, err
+	}
 	return t, t.survey(calls, patterns)
 }
 
@@ -89,8 +92,8 @@ func (t *trial) test(off int, args []string) (r report.Report, err error) {
 	if err := os.RemoveAll(t.reportFile()); err != nil {
 		return r, err
 	}
-	cmd := exec.Command(*refleak, append([]string{"test", "-vet=off", "-timeout=30s", "-overlay", t.overlay, "-format=json", "-report", t.reportFile()}, args...)...)
-	cmd.Dir, cmd.Env = *dir, append(os.Environ(), fmt.Sprint("MUTANT=", off))
+	cmd := exec.Command(*refleak, append([]string{"test", "-vet=off", "-timeout=30s", "-format=json", "-report", t.reportFile()}, args...)...)
+	cmd.Dir, cmd.Env = *dir, append(os.Environ(), fmt.Sprint("MUTANT=", off), "PATH="+t.work+string(os.PathListSeparator)+os.Getenv("PATH"))
 	out, failure := cmd.CombinedOutput()
 	data, err := os.ReadFile(t.reportFile())
 	if err != nil {

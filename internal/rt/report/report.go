@@ -42,6 +42,8 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 	// Build is set as long as the lines of the sites have yet to be chosen.
 	Build *Build `json:"build,omitempty"`
+	// Overlay has, in the command that built the program, the files that were read in place of others.
+	Overlay map[string]string `json:"-"`
 	// Sites has one entry per line, type, verdict and root, worst first.
 	Sites []Site `json:"sites"`
 	// Pairs are acquires like those of the leaked counts, with the releases that undid

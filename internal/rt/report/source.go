@@ -20,6 +20,7 @@ type Sources struct {
 	dir        string
 	root       string // of the module that dir is in
 	modulePath string
+	overlay    map[string]string
 	files      map[string]*Source
 }
 
@@ -34,7 +35,7 @@ type Source struct {
 
 // NewSources returns the sources of r, as seen from the current folder.
 func NewSources(r Report) *Sources {
-	s := &Sources{program: r.Program, made: r.Time, files: map[string]*Source{}}
+	s := &Sources{program: r.Program, made: r.Time, overlay: r.Overlay, files: map[string]*Source{}}
 	s.dir, _ = os.Getwd() // without it, paths stay absolute
 	s.root, s.modulePath = enclosingModule(s.dir)
 	return s
@@ -91,9 +92,11 @@ func (s *Sources) read(name string) *Source {
 	if filepath.Ext(name) != ".go" || len(filepath.VolumeName(name)) > len("C:") {
 		return nil
 	}
-	target, err := filepath.EvalSymlinks(name)
-	if err != nil || filepath.Ext(target) != ".go" {
-		return nil
+	target, replaced := s.overlay[name]
+	if !replaced {
+		if target, _ = filepath.EvalSymlinks(name); filepath.Ext(target) != ".go" {
+			return nil
+		}
 	}
 	info, err := os.Stat(target)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSourceSize {

@@ -40,8 +40,8 @@ type acquire struct {
 
 func (a *acquire) fault() trail.Fault { return a.suspects[0].Fault }
 
-// New returns a Chooser for the build that list describes. Counted has the types whose counts were tracked, by import path.
-func New(list source.Lister, counted map[string][]string) *Chooser {
+// New returns a Chooser for the listed build. Counted has the types whose counts were tracked, by import path.
+func New(listing source.Listing, counted map[string][]string) *Chooser {
 	names, packages := map[string]bool{}, []string{}
 	for path, types := range counted {
 		packages = append(packages, path)
@@ -49,7 +49,7 @@ func New(list source.Lister, counted map[string][]string) *Chooser {
 			names[path+"."+name] = true
 		}
 	}
-	build := source.New(list, packages)
+	build := source.New(listing, packages)
 	return &Chooser{build, trail.NewCode(build, names), map[acquireKey]*acquire{}, map[string]*trail.Trail{}, nil, map[report.Frame]trail.Fault{}}
 }
 

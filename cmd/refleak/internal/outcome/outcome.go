@@ -33,8 +33,8 @@ type Options struct {
 	// Dirs has the folder of each package, for a build with -trimpath.
 	Dirs  map[string]string
 	Scope toolexec.Scope
-	// List lists the build's packages. It is called only if a count is left.
-	List source.Lister
+	// Source is read only if something is left.
+	Source source.Listing
 }
 
 // Gather adds up the reports in messages, with each finding on the line to blame.
@@ -43,7 +43,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	slices.SortStableFunc(messages, func(a, b handoff.Message) int { return strings.Compare(a.Program, b.Program) })
 	var o Outcome
 	o.noteInstrumented(programs)
-	chooser := blame.New(options.List, o.Instrumented)
+	chooser := blame.New(options.Source, o.Instrumented)
 	var fixtures int64
 	for i := range messages {
 		m := &messages[i]
@@ -71,6 +71,7 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 		sum.Add(r)
 	}
 	o.Report = report.WithoutFarAffairs(sum.Report(), func(path string) bool { return options.Scope.Of(path) == toolexec.Far })
+	o.Report.Overlay = options.Source.Overlay
 	chooser.Rank(o.Report.Sites)
 
 	o.Report.Notes = append(o.Report.Notes, chooser.Notes()...)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame"
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/launch"
 	"github.com/refleak/refleak/internal/rt/report"
@@ -43,7 +44,7 @@ func (ss *Services) Present(r report.Report) report.Report {
 	known := len(s.files)
 	eachFrame(&r, func(f *report.Frame) { s.files[f.File] = true })
 	if len(s.files) > known {
-		s.chooser = blame.New(s.list, r.Build.Counted)
+		s.chooser = blame.New(source.Listing{Packages: s.list}, r.Build.Counted)
 		for file := range s.files {
 			s.chooser.Expect(report.Frame{File: file})
 		}

@@ -78,15 +78,9 @@ func (j Job) neighbours(targets []target, records map[string]*vetrecord.Record) 
 // withoutTests returns the flag that hides the targets' test files from the go command, and a func
 // that removes the file behind it. The go command has no other way to vet a package without its tests.
 func (j Job) withoutTests(targets []target) (flag string, cleanUp func(), err error) {
-	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	if name, ok := j.BuildFlags.Last("overlay"); ok {
-		data, err := os.ReadFile(name)
-		if err == nil {
-			err = json.Unmarshal(data, &overlay)
-		}
-		if err != nil {
-			return "", nil, fmt.Errorf("reading the overlay %s: %w", name, err)
-		}
+	var overlay struct{ Replace map[string]string }
+	if overlay.Replace, err = j.BuildFlags.Overlay(); err != nil {
+		return "", nil, err
 	}
 	for i, t := range targets {
 		// The module cache takes no overlay, and a package of tests alone would cease to be one.

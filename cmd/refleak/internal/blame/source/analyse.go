@@ -5,7 +5,9 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
-	"sync"
+	"regexp"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
@@ -25,16 +27,44 @@ func (b *Build) analyse(pass *analysis.Pass) (_ *Package, err error) {
 	}()
 	pass.Report, pass.ResultOf = func(analysis.Diagnostic) {}, map[*analysis.Analyzer]any{}
 	b.facts.connect(pass)
-	if err := run(analyzer.Analyzer, pass); err != nil {
+	if err := run(convention.Analyzer, pass); err != nil {
+		return nil, err
+	}
+	funcs := functions(pass)
+	pass.Files = withoutEntryPoints(pass)
+	if err := run(analyzer.Summarizer, pass); err != nil {
 		return nil, err
 	}
 	return &Package{
 		Types:       pass.Pkg,
 		Conventions: pass.ResultOf[convention.Analyzer].(*convention.Set),
-		Funcs:       functions(pass),
-		summaries:   sync.OnceValue(pass.ResultOf[analyzer.Analyzer].(ownership.Summaries)),
+		Funcs:       funcs,
+		summaries:   pass.ResultOf[analyzer.Summarizer].(ownership.Summaries),
 	}, nil
 }
+
+// withoutEntryPoints returns the package's files without the functions that only
+// go test calls. Nothing asks for their summaries, and they are often the longest.
+func withoutEntryPoints(pass *analysis.Pass) []*ast.File {
+	used := map[types.Object]bool{}
+	for _, obj := range pass.TypesInfo.Uses {
+		used[obj] = true
+	}
+	files := slices.Clone(pass.Files)
+	for i, file := range files {
+		if !strings.HasSuffix(pass.Fset.File(file.Pos()).Name(), "_test.go") {
+			continue
+		}
+		files[i] = new(*file)
+		files[i].Decls = slices.DeleteFunc(slices.Clone(file.Decls), func(decl ast.Decl) bool {
+			fn, ok := decl.(*ast.FuncDecl)
+			return ok && entryPoint.MatchString(fn.Name.Name) && fn.Recv == nil && !used[pass.TypesInfo.Defs[fn.Name]]
+		})
+	}
+	return files
+}
+
+var entryPoint = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
 func run(a *analysis.Analyzer, pass *analysis.Pass) (err error) {
 	if _, done := pass.ResultOf[a]; done {

@@ -3,21 +3,14 @@
 package source
 
 import (
-	"cmp"
-	"go/ast"
-	"go/importer"
-	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
@@ -25,8 +18,13 @@ import (
 	"github.com/refleak/refleak/internal/ownership"
 )
 
-// A Lister lists the packages of a build, with their files and export data.
-type Lister func() ([]*gocmd.Package, error)
+// A Listing says where the source of a build is.
+type Listing struct {
+	// Packages lists the packages, each after its imports, with their files and export data.
+	Packages func() ([]*gocmd.Package, error)
+	// Overlay has the files that the build read in place of others.
+	Overlay map[string]string
+}
 
 // A Build is the source of one run of the go command.
 type Build struct {
@@ -34,9 +32,10 @@ type Build struct {
 	// Err says why some source could not be used.
 	Err error
 
-	list  Lister
-	once  sync.Once
-	files map[string]bool // that stacks go through
+	listing  Listing
+	counting []string
+	once     sync.Once
+	files    map[string]bool // that stacks go through
 	// wanted has the import paths of the packages that are worth analysing.
 	wanted   map[string]bool
 	listed   map[string]*gocmd.Package // by ImportPath, which tells variants apart
@@ -45,10 +44,12 @@ type Build struct {
 	loaded   map[string]*Package
 	order    []*Package
 	facts    facts
+	// importers has one for each package under test, since its tests may import variants of their own.
+	importers map[string]types.Importer
 }
 
-// A Package is a package that has been loaded and analysed. Each has types of its own
-// for what it imports, so things are compared between packages by name.
+// A Package is a package that has been loaded and analysed. It knows what it
+// imports from export data, so things are compared between packages by name.
 type Package struct {
 	Types       *types.Package
 	Conventions *convention.Set
@@ -58,13 +59,12 @@ type Package struct {
 	summaries ownership.Summaries
 }
 
-// New returns the build that list describes. Counting has the import paths of the packages with counts.
-func New(list Lister, counting []string) *Build {
-	b := &Build{Fset: token.NewFileSet(), list: list, files: map[string]bool{}, wanted: map[string]bool{}, loaded: map[string]*Package{}, facts: facts{}}
-	for _, path := range counting {
-		b.wanted[path] = true
+// New returns the listed build. Counting has the import paths of the packages with counts.
+func New(listing Listing, counting []string) *Build {
+	return &Build{
+		Fset: token.NewFileSet(), listing: listing, counting: counting, files: map[string]bool{},
+		wanted: map[string]bool{}, loaded: map[string]*Package{}, facts: facts{}, importers: map[string]types.Importer{},
 	}
-	return b
 }
 
 // Expect announces a file that may be asked for. All must be announced before the first is.
@@ -91,7 +91,7 @@ func (b *Build) Summary(fn *types.Func) *ownership.Summary {
 		return nil
 	}
 	if p := b.loaded[fn.Pkg().Path()]; p != nil {
-		return p.summaries()[fn.Origin().FullName()]
+		return p.summaries[fn.Origin().FullName()]
 	}
 	return nil
 }
@@ -105,7 +105,7 @@ func (b *Build) IsStandard(pkg *types.Package) bool {
 func (b *Build) choose() {
 	b.listed, b.chosen, b.inFolder = map[string]*gocmd.Package{}, map[string]*gocmd.Package{}, map[string][]string{}
 	var packages []*gocmd.Package
-	packages, b.Err = b.list()
+	packages, b.Err = b.listing.Packages()
 	onStacks, testedIn := map[string]bool{}, map[string]bool{}
 	for file := range b.files {
 		onStacks[path.Dir(file)] = true
@@ -123,6 +123,19 @@ func (b *Build) choose() {
 		}
 		if old == nil || testedIn[dir] == (len(p.CompiledGoFiles) > len(old.CompiledGoFiles)) {
 			b.chosen[p.Path()] = p
+		}
+	}
+	b.wantContainers(packages)
+}
+
+// wantContainers adds the packages that are on no stack, but whose own counted
+// objects may hold those of a package that is, as an array holds buffers.
+func (b *Build) wantContainers(packages []*gocmd.Package) {
+	leadsToCount := map[string]bool{}
+	for _, p := range packages {
+		counts := slices.Contains(b.counting, p.Path())
+		if counts && b.wanted[p.Path()] || slices.ContainsFunc(p.Imports, func(path string) bool { return leadsToCount[path] }) {
+			leadsToCount[p.ImportPath], b.wanted[p.Path()] = true, b.wanted[p.Path()] || counts
 		}
 	}
 }
@@ -150,35 +163,4 @@ func (b *Build) load(importPath string) *Package {
 	}
 	b.loaded[importPath], b.order = p, append(b.order, p)
 	return p
-}
-
-// check parses a package, and checks its types against the export data of its imports.
-func (b *Build) check(p *gocmd.Package) (_ *analysis.Pass, err error) {
-	pass := &analysis.Pass{Fset: b.Fset, TypesSizes: types.SizesFor("gc", "amd64"), ReadFile: os.ReadFile, TypesInfo: &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{}, Scopes: map[ast.Node]*types.Scope{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
-	}}
-	for _, name := range p.CompiledGoFiles {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(p.Dir, name)
-		}
-		if slices.Contains([]string{".s", ".S"}, filepath.Ext(name)) {
-			continue
-		}
-		file, err := parser.ParseFile(b.Fset, name, nil, parser.ParseComments|parser.SkipObjectResolution)
-		if err != nil {
-			return nil, err
-		}
-		pass.Files = append(pass.Files, file)
-	}
-	config := types.Config{Sizes: pass.TypesSizes, Importer: importer.ForCompiler(b.Fset, "gc", func(importPath string) (io.ReadCloser, error) {
-		imported := b.listed[cmp.Or(p.ImportMap[importPath], importPath)]
-		if imported == nil {
-			return nil, os.ErrNotExist
-		}
-		return os.Open(imported.Export)
-	})}
-	pass.Pkg, err = config.Check(p.Path(), b.Fset, pass.Files, pass.TypesInfo)
-	return pass, err
 }

@@ -18,3 +18,9 @@ func (s *Session) Compiled() ([]*gocmd.Package, error) {
 	}, s.invocation.Packages)
 	return gocmd.List(s.goCommand("list", flags, args...))
 }
+
+// Overlay returns the files that the build has read in place of others.
+func (s *Session) Overlay() map[string]string {
+	files, _ := s.given.Overlay() // the go command has read it already
+	return files
+}
