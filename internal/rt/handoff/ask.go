@@ -7,9 +7,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
+
+// args are as the process got them: a test may change os.Args.
+var args = slices.Clone(os.Args[min(1, len(os.Args)):])
 
 // Untracked returns what the measurement gives without tracking, or failing that what it has given here.
 func Untracked(m Measurement, measured float64) float64 {
@@ -22,7 +26,7 @@ func Untracked(m Measurement, measured float64) float64 {
 	case measured == 0 || !Awaited(): // tracking only ever adds
 		return measured
 	}
-	m.Program = linkedProgram
+	m.Program, m.Args = linkedProgram, args
 	question, err := os.CreateTemp(filepath.Dir(file.Name()), questionPattern)
 	if err != nil || errors.Join(json.NewEncoder(question).Encode(m), question.Close()) != nil {
 		return measured

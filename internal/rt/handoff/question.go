@@ -21,6 +21,8 @@ type Measurement struct {
 	Program, Test, Place string
 	// Call counts those from that place in that test.
 	Call int
+	// Args are those of the process.
+	Args []string
 }
 
 // Key is that of m in Message.Allocations.

@@ -2,6 +2,9 @@ package launch
 
 import (
 	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,11 +17,14 @@ import (
 
 // answerQuestions tells tests what testing.AllocsPerRun gives them without tracking, until stop is called.
 func (s *Session) answerQuestions() (stop func()) {
-	byTest := map[[2]string]map[string]float64{}
+	twins, byTest := map[string]*twin{}, map[[2]string]map[string]float64{}
 	untracked := func(m handoff.Measurement) (float64, bool) {
 		test := [2]string{m.Program, m.Test}
-		if byTest[test] == nil {
-			byTest[test] = s.measureUntracked(strings.TrimSuffix(m.Program, ".test"), m.Test)
+		if _, tried := twins[m.Program]; !tried {
+			twins[m.Program] = s.buildTwin(m.Program)
+		}
+		if byTest[test] == nil && twins[m.Program] != nil {
+			byTest[test] = twins[m.Program].measure(m)
 		}
 		allocations, known := byTest[test][m.Key()]
 		return allocations, known
@@ -38,37 +44,74 @@ func (s *Session) answerQuestions() (stop func()) {
 	return func() {
 		close(done)
 		answering.Wait()
+		for _, t := range twins {
+			if t != nil {
+				t.Close()
+			}
+		}
 	}
 }
 
-// outputFlags are the flags of go test that write something, or run more than the one test.
-var outputFlags = strings.Fields(`artifacts bench blockprofile count coverprofile cpuprofile fuzz json memprofile mutexprofile o run trace vet`)
+// A twin is a package's test binary with nothing tracked.
+type twin struct {
+	*Session
+	line   []string
+	folder string
+}
 
-// measureUntracked runs one test with nothing tracked, and returns what it measures. If it cannot, the test goes by its own figures.
-func (s *Session) measureUntracked(pkg, test string) map[string]float64 {
-	pattern := "^" + regexp.QuoteMeta(test) + "$"
-	if given, _ := s.given.Last("run"); strings.Contains(given, "/") {
-		pattern += given[strings.Index(given, "/"):]
+// outputFlags are the flags of go test, and of a test binary, that write something or run more than the one test.
+var outputFlags = strings.Fields(`artifacts bench blockprofile count coverprofile cpuprofile fuzz gocoverdir json memprofile mutexprofile o run testlogfile trace vet`)
+
+// buildTwin returns nil if it cannot. The tests then go by their own figures.
+func (s *Session) buildTwin(program string) *twin {
+	i := slices.IndexFunc(s.packages, func(p *gocmd.Package) bool { return p.ImportPath == program })
+	runner, _ := s.given.Last("exec")
+	line, err := gocmd.Split(runner)
+	if i < 0 || err != nil {
+		return nil
 	}
 	flags := slices.DeleteFunc(slices.Clone(s.invocation.Flags), func(f gocmd.Flag) bool { return slices.Contains(outputFlags, f.Name) })
-	flags = append(flags, gocmd.Flags{{Name: "run", Value: pattern}, {Name: "count", Value: "1"}, {Name: "vet", Value: "off"}}...)
-	invocation := &gocmd.Invocation{Flags: flags, Packages: []string{pkg}}
-	if pkg == "command-line-arguments" {
+	invocation := &gocmd.Invocation{Flags: flags, Packages: []string{strings.TrimSuffix(program, ".test")}}
+	if invocation.Packages[0] == "command-line-arguments" {
 		invocation.Packages = s.invocation.Packages
 	}
-
-	measured := map[string]float64{}
 	plain, err := prepare(invocation, Options{Purpose: ToTest, Scope: Scope{"none"}}, handoff.Tag)
 	if err != nil {
-		return measured
+		return nil
 	}
-	defer plain.Close()
-	cmd := plain.goCommand("test", flags, slices.Concat(invocation.Packages, s.invocation.Rest)...)
-	cmd.Env = slices.Concat(cmd.Environ(), plain.mailbox.Environ(), []string{handoff.RecordVariable + "=true"})
+	binary := filepath.Join(plain.dir, "twin"+s.env["GOEXE"])
+	flags = append(flags, gocmd.Flags{{Name: "c", Value: "true"}, {Name: "o", Value: binary}, {Name: "vet", Value: "off"}}...)
+	if plain.goCommand("test", flags, invocation.Packages...).Run() != nil {
+		plain.Close()
+		return nil
+	}
+	return &twin{plain, append(line, binary), s.packages[i].Dir}
+}
+
+// measure runs the one test that has asked, with the arguments of its process, and returns what it measures.
+func (t *twin) measure(m handoff.Measurement) map[string]float64 {
+	pattern := "^" + regexp.QuoteMeta(m.Test) + "$"
+	args := slices.DeleteFunc(m.Args, func(arg string) bool {
+		name, value, _ := strings.Cut(arg, "=")
+		if _, subtests, ok := strings.Cut(value, "/"); ok && name == "-test.run" {
+			pattern += "/" + subtests
+		}
+		name, isTestFlag := strings.CutPrefix(name, "-test.")
+		return isTestFlag && slices.Contains(outputFlags, name)
+	})
+	cmd := exec.Command(t.line[0], slices.Concat(t.line[1:], []string{"-test.run=" + pattern}, args)...)
+	cmd.Dir = t.folder
+	// A mailbox for each run keeps the tests' figures apart.
+	mailbox, err := os.MkdirTemp(t.dir, "")
+	if err != nil {
+		return nil
+	}
+	cmd.Env = slices.Concat(cmd.Environ(), handoff.Mailbox(mailbox).Environ(), []string{handoff.RecordVariable + "=true"})
 	_ = cmd.Run() // the tracked run is the one that passes or fails
-	messages, _ := plain.Messages()
-	for _, m := range messages {
-		maps.Copy(measured, m.Allocations)
+	messages, _ := handoff.Mailbox(mailbox).Messages()
+	measured := map[string]float64{}
+	for _, message := range messages {
+		maps.Copy(measured, message.Allocations)
 	}
 	return measured
 }
