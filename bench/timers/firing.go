@@ -9,18 +9,26 @@ import (
 	"time"
 )
 
-// firingCPU returns the process's CPU time per fired timer, in nanoseconds,
-// when size timers fall due at random within spread.
-func firingCPU(lib library, size int, spread time.Duration) float64 {
-	samples := make([]float64, min(max(100_000/size, 1), 15))
-	for i := range samples {
-		// Starting the timers is not measured, so it has to end before the first is due.
-		lead := 15*time.Millisecond + time.Duration(size)*time.Microsecond
-		for ok := false; !ok; lead *= 2 {
-			samples[i], ok = fireOnce(lib, size, lead, spread)
+// firingCPU returns, for each library, the process's CPU time per fired timer, in nanoseconds, when size
+// timers fall due at random within spread. The libraries take turns, since the cost of waking the process drifts.
+func firingCPU(libs []library, size int, spread time.Duration) []float64 {
+	samples := make([][]float64, len(libs))
+	for range min(max(100_000/size, 1), 31) {
+		for i, lib := range libs {
+			// Starting the timers is not measured, so it has to end before the first is due.
+			for lead := 15*time.Millisecond + time.Duration(size)*time.Microsecond; ; lead *= 2 {
+				if sample, ok := fireOnce(lib, size, lead, spread); ok {
+					samples[i] = append(samples[i], sample)
+					break
+				}
+			}
 		}
 	}
-	return quantile(samples, 0.5)
+	medians := make([]float64, len(libs))
+	for i := range libs {
+		medians[i] = quantile(samples[i], 0.5)
+	}
+	return medians
 }
 
 func fireOnce(lib library, size int, lead, spread time.Duration) (cpuEach float64, ok bool) {

@@ -39,23 +39,21 @@ func main() {
 func wanted(part string) bool { return *only == "" || *only == part }
 
 // compare prints the wheel's rows, each with the best figure of any peer.
-// measure returns a library's own figures in Row.Ours.
-func compare(size int, measure func(library, int) []table.Row) {
-	logged := func(lib library) []table.Row {
-		rows := measure(lib, size)
-		if *verbose {
-			for _, row := range rows {
-				log.Printf("%d pending, %s: %s %.1f %s", size, row.Case, lib.name, row.Ours, row.Unit)
-			}
-		}
-		return rows
-	}
-	rows := logged(wheel)
+// measure returns the rows of each library, with its own figures in Row.Ours.
+func compare(size int, measure func([]library, int) [][]table.Row) {
+	libs := append([]library{wheel}, peers...)
 	if *verbose {
-		logged(ordered)
+		libs = append(libs, ordered)
 	}
-	for _, peer := range peers {
-		for i, theirs := range logged(peer) {
+	all := measure(libs, size)
+	for i := 0; *verbose && i < len(libs); i++ {
+		for _, row := range all[i] {
+			log.Printf("%d pending, %s: %s %.1f %s", size, row.Case, libs[i].name, row.Ours, row.Unit)
+		}
+	}
+	rows := all[0]
+	for p, peer := range peers {
+		for i, theirs := range all[1+p] {
 			if rows[i].Peer == "" || theirs.Ours < rows[i].Theirs {
 				rows[i].Peer, rows[i].Theirs = peer.name, theirs.Ours
 			}
@@ -80,7 +78,14 @@ func foldTwoGoroutines(rows []table.Row) []table.Row {
 	return append(rows[:first], worst)
 }
 
-func measureOperations(lib library, size int) []table.Row {
+func measureOperations(libs []library, size int) (all [][]table.Row) {
+	for _, lib := range libs {
+		all = append(all, operationRows(lib, size))
+	}
+	return all
+}
+
+func operationRows(lib library, size int) []table.Row {
 	rows := []table.Row{{Case: "memory a timer", Unit: "B", Ours: bytesEach(lib, size), Target: "<= 64 B"}}
 	var workloads []workload
 	for _, op := range operations {
@@ -101,12 +106,16 @@ func measureOperations(lib library, size int) []table.Row {
 	return rows
 }
 
-func measureFiring(lib library, size int) []table.Row {
+func measureFiring(libs []library, size int) (all [][]table.Row) {
 	spread := max(time.Duration(size)*time.Microsecond, 20*time.Millisecond)
-	return []table.Row{
-		{Case: "CPU per fired timer, due together", Unit: "ns", Ours: firingCPU(lib, size, 0), Target: ">= 2x"},
-		{Case: "CPU per fired timer, due over " + spread.String(), Unit: "ns", Ours: firingCPU(lib, size, spread), Target: ">= 2x"},
+	together, apart := firingCPU(libs, size, 0), firingCPU(libs, size, spread)
+	for i := range libs {
+		all = append(all, []table.Row{
+			{Case: "CPU per fired timer, due together", Unit: "ns", Ours: together[i], Target: ">= 2x"},
+			{Case: "CPU per fired timer, due over " + spread.String(), Unit: "ns", Ours: apart[i], Target: ">= 2x"},
+		})
 	}
+	return all
 }
 
 func compareLateness() {
