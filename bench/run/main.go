@@ -119,7 +119,7 @@ func compare(name, dir string, importsRefleak bool, patterns ...string) error {
 	var ours, theirs []float64
 	for round := range *rounds + 1 { // the first warms the build
 		plain, plainResults := timed(dir, slices.Concat(peer, patterns))
-		tracked, results := timed(dir, slices.Concat([]string{*refleak, "test"}, patterns))
+		tracked, results := timed(dir, slices.Concat([]string{*refleak, "test", "-fail-on=none"}, patterns))
 		if len(results) == 0 || !slices.Equal(results, plainResults) {
 			return fmt.Errorf("%s: go test gave %q, but refleak test %q", name, plainResults, results)
 		}

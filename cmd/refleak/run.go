@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -71,12 +70,9 @@ behind. It takes every flag of go test, and needs no TestMain.
 		return 0, t.output.CouldNotRun(err)
 	}
 	defer session.Close()
-	var stdout io.Writer = os.Stdout
-	if session.PrintsJSON() {
-		events := teststream.New(os.Stdout, session.IsClear)
-		stdout, t.output.OnFailing = events, events.Finish
-		defer func() { _ = events.Finish(report.Report{}) }() // if no report could be made, whose error says more
-	}
+	stdout := teststream.New(os.Stdout, session.PrintsJSON(), session.IsClear)
+	t.output.OnFailing = stdout.Finish
+	defer func() { _ = stdout.Finish(report.Report{}) }() // if no report could be made, whose error says more
 	status, trouble := session.Test(stdout)
 	answer, err := t.report(session, trouble)
 	if trouble != nil {

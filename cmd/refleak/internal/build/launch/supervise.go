@@ -15,6 +15,7 @@ import (
 func (s *Session) attach(cmd *exec.Cmd, stdout io.Writer, variable string) (int, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, os.Stderr
 	cmd.Env = slices.Concat(cmd.Environ(), s.mailbox.Environ(), []string{variable})
+	cmd.WaitDelay = time.Second // a process that a test has left running may keep the pipe to stdout open
 	return s.supervise(cmd)
 }
 
@@ -66,7 +67,7 @@ func (s *Session) awaitSignal(n int64) bool {
 }
 
 func exitStatus(cmd *exec.Cmd, err error) (int, error) {
-	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited && !errors.Is(err, exec.ErrWaitDelay) {
 		return 0, err
 	}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {

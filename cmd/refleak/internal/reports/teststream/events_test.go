@@ -23,7 +23,7 @@ not an event
 `
 
 // feed writes text in pieces that split its lines.
-func feed(t *testing.T, s *Stream, text string) {
+func feed(t *testing.T, s Stream, text string) {
 	t.Helper()
 	for i := 0; i < len(text); i += 7 {
 		_, err := s.Write([]byte(text[i:min(i+7, len(text))]))
@@ -49,7 +49,7 @@ func leakIn(test string) report.Report {
 
 func TestAClearPackageGoesOutUnchangedWhenItEnds(t *testing.T) {
 	var out strings.Builder
-	feed(t, New(&out, func(string) bool { return true }), passing)
+	feed(t, New(&out, true, func(string) bool { return true }), passing)
 	assert.ElementsMatch(t, strings.Split(passing, "\n"), strings.Split(out.String(), "\n"))
 }
 
@@ -60,7 +60,7 @@ func TestFindingsFailTheirTestAndPackage(t *testing.T) {
 		"":      {"output TestA --- PASS: TestA (0.00s)", "pass TestA", "pass TestB", "output " + finding, "output FAIL", "output FAIL p 0.1s", "fail"},
 	} {
 		var out strings.Builder
-		s := New(&out, func(string) bool { return false })
+		s := New(&out, true, func(string) bool { return false })
 		feed(t, s, passing)
 		require.Equal(t, []string{"run TestA", "pass TestA/sub"}, summary(out.String()))
 		out.Reset()
@@ -71,7 +71,7 @@ func TestFindingsFailTheirTestAndPackage(t *testing.T) {
 
 func TestWithoutFindingsNothingIsLost(t *testing.T) {
 	var out strings.Builder
-	s := New(&out, func(string) bool { return false })
+	s := New(&out, true, func(string) bool { return false })
 	feed(t, s, passing+"cut sho")
 	require.NoError(t, s.Finish(report.Report{}))
 	assert.ElementsMatch(t, strings.Split(passing+"cut sho", "\n"), strings.Split(out.String(), "\n"))
