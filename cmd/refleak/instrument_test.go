@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,8 @@ func testModule(t *testing.T, dir string, flags []string) (r report.Report, stat
 	cmd := exec.Command("refleak", append([]string{"test", "-vet=off", "-format=json", "-report", file}, flags...)...)
 	cmd.Dir = dir
 	out, _ := cmd.CombinedOutput()
-	require.Contains(t, string(out), "PASS\n")
+	ours := regexp.MustCompile(`--- FAIL: .*\n +\S+: refleak: `)
+	require.NotRegexp(t, `--- FAIL|exit status|build failed`, ours.ReplaceAllString(string(out), ""), "the tests themselves pass")
 	data, err := os.ReadFile(file)
 	require.NoError(t, err, string(out))
 	require.NoError(t, json.Unmarshal(data, &r))
