@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/refleak/refleak/bench/internal/mutant"
 	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
@@ -30,10 +31,10 @@ type call struct {
 	id                  int
 	place               place
 	statement, receiver span
-	clauseEnd           int     // of the file's package clause
-	acquired            []place // the lines that may have taken the reference
-	mayBeHarmless       bool    // it closes something, which need not hold a reference
-	testedBy            []test  // quickest first
+	clauseEnd           int           // of the file's package clause
+	acquired            []place       // the lines that may have taken the reference
+	mayBeHarmless       bool          // it closes something, which need not hold a reference
+	testedBy            []mutant.Test // quickest first
 }
 
 func findCalls(dir string, patterns []string) (calls []*call, module *packages.Module, err error) {

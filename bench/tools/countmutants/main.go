@@ -18,19 +18,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/refleak/refleak/bench/internal/mutant"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
+var project mutant.Project
+
 var (
-	dir     = flag.String("dir", "", "the module's `folder`")
-	refleak = flag.String("refleak", "refleak", "the `command` to measure")
 	release = patternFlag("release", "Release", "the functions that lower a count")
 	closer  = patternFlag("close", "", "the functions that may lower one, such as an iterator's Close")
 	acquire = patternFlag("acquire", "Retain", "the functions that raise a count")
-	limit   = flag.Duration("limit", 3*time.Second, "leave out the tests that take longer than this `time`")
-	budget  = flag.Duration("budget", time.Second, "give each mutant the quickest of the tests that run it, for this much `time`")
 	count   = flag.Int("n", 100, "the `number` of mutants that leak")
 	seed    = flag.Uint64("seed", 1, "the `seed` of the draw")
 	only    = flag.String("only", "", "try just the calls at these `places`: file.go:12,file.go:34")
@@ -55,8 +53,9 @@ func patternFlag(name, value, usage string) *pattern {
 
 func main() {
 	log.SetFlags(0)
+	project.RegisterFlags()
 	flag.Parse()
-	if *dir == "" || flag.NArg() == 0 {
+	if project.Dir == "" || flag.NArg() == 0 {
 		log.Fatal("usage: countmutants -dir MODULE [flags] PACKAGE...")
 	}
 	if err := measure(flag.Args()); err != nil {
@@ -65,16 +64,15 @@ func main() {
 }
 
 func measure(patterns []string) error {
-	calls, module, err := findCalls(*dir, patterns)
+	calls, module, err := findCalls(project.Dir, patterns)
 	if err != nil {
 		return err
 	}
-	work, err := os.MkdirTemp("", "mutants-")
-	if err != nil {
+	if project.Work, err = os.MkdirTemp("", "mutants-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
-	t, err := newTrial(work, module, calls, patterns)
+	defer os.RemoveAll(project.Work)
+	t, err := newTrial(module, calls, patterns)
 	if err != nil {
 		return err
 	}

@@ -1,41 +1,47 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/refleak/refleak/bench/internal/mutant"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
-// A trial runs the mutants of one module.
-type trial struct {
-	work, overlay, baseline string
+// A trial runs the mutants of one module. The tests are compiled from an overlay in which every
+// call has a switch. On disk, where refleak reads source, the mutant's call is really gone.
+type trial struct{ baseline string }
+
+func newTrial(module *packages.Module, calls []*call, patterns []string) (*trial, error) {
+	var statements []mutant.Statement
+	for _, c := range calls {
+		statements = append(statements, c.switchable())
+	}
+	if err := project.WriteOverlay(module, statements); err != nil {
+		return nil, err
+	}
+	testedBy, err := project.Survey(patterns)
+	for _, c := range calls {
+		c.testedBy = testedBy[c.id]
+	}
+	return &trial{filepath.Join(project.Work, "baseline.json")}, err
 }
 
-func newTrial(work string, module *packages.Module, calls []*call, patterns []string) (*trial, error) {
-	t := &trial{work, filepath.Join(work, "overlay.json"), filepath.Join(work, "baseline.json")}
-	if err := t.writeOverlay(module, calls); err != nil {
-		return nil, err
-	}
-	if err := t.wrapGo(); err != nil {
-		return nil, err
-	}
-	return t, t.survey(calls, patterns)
+func (c *call) switchable() mutant.Statement {
+	return mutant.Statement{File: c.place.file, Start: c.statement.start, End: c.statement.end, ClauseEnd: c.clauseEnd, Operand: [2]int{c.receiver.start, c.receiver.end}}
 }
 
 // writeBaseline records what the tests of the calls leak as they stand.
 func (t *trial) writeBaseline(calls []*call) error {
-	var tests []test
+	var tests []mutant.Test
 	for _, c := range calls {
 		tests = append(tests, c.testedBy...)
 	}
-	r, err := t.test(-1, append([]string{"-write-baseline", t.baseline}, selecting(tests)...))
+	r, err := t.test(-1, append([]string{"-write-baseline", t.baseline}, mutant.Selecting(tests)...))
 	if err == nil && len(r.Unchecked) > 0 {
 		fmt.Println("the baseline is empty, since not everything was checked:", strings.Join(r.Unchecked, "; "))
 		err = os.WriteFile(t.baseline, []byte(`{"version": 2, "leaks": {}}`), 0o666)
@@ -45,12 +51,12 @@ func (t *trial) writeBaseline(calls []*call) error {
 
 // try returns the findings with c disabled, and whether that leaks anything at all.
 func (t *trial) try(c *call) (findings []report.Site, leaks bool, err error) {
-	args := append([]string{"-baseline", t.baseline}, selecting(c.testedBy)...)
+	args := append([]string{"-baseline", t.baseline}, mutant.Selecting(c.testedBy)...)
 	original, err := os.ReadFile(c.place.file)
 	if err != nil {
 		return nil, false, err
 	}
-	if err := os.WriteFile(c.place.file, []byte(c.replace(string(original), c.disabled(string(original)))), 0o666); err != nil {
+	if err := os.WriteFile(c.place.file, []byte(c.switchable().Replace(string(original), c.switchable().Disabled(string(original)))), 0o666); err != nil {
 		return nil, false, err
 	}
 	r, failure := t.test(c.id, args)
@@ -62,7 +68,7 @@ func (t *trial) try(c *call) (findings []report.Site, leaks bool, err error) {
 		return nil, true, nil // a miss
 	}
 	if *keep != "" {
-		err = os.Rename(t.reportFile(), filepath.Join(*keep, c.place.String()+".json"))
+		err = os.Rename(project.ReportFile(), filepath.Join(*keep, c.place.String()+".json"))
 	}
 	if err != nil || !c.mayBeHarmless {
 		return r.Findings(), true, err
@@ -85,19 +91,6 @@ func left(r report.Report) int64 {
 	return n
 }
 
-func (t *trial) reportFile() string { return filepath.Join(t.work, "report.json") }
-
-// test runs refleak test. Its exit status says nothing: the project's own checks fail for most mutants.
-func (t *trial) test(off int, args []string) (r report.Report, err error) {
-	if err := os.RemoveAll(t.reportFile()); err != nil {
-		return r, err
-	}
-	cmd := exec.Command(*refleak, append([]string{"test", "-vet=off", "-timeout=30s", "-format=json", "-report", t.reportFile()}, args...)...)
-	cmd.Dir, cmd.Env = *dir, append(os.Environ(), fmt.Sprint("MUTANT=", off), "PATH="+t.work+string(os.PathListSeparator)+os.Getenv("PATH"))
-	out, failure := cmd.CombinedOutput()
-	data, err := os.ReadFile(t.reportFile())
-	if err != nil {
-		return r, fmt.Errorf("no report: %w\n%s", failure, out[max(0, len(out)-2000):])
-	}
-	return r, json.Unmarshal(data, &r)
+func (t *trial) test(off int, args []string) (report.Report, error) {
+	return project.Test(project.Off(off), args)
 }

@@ -1,4 +1,4 @@
-package main
+package mutant
 
 import (
 	"cmp"
@@ -7,36 +7,42 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// A test is a top-level test that passes.
-type test struct {
+// A Test is a top-level test that passes.
+type Test struct {
 	folder, name string
 	took         time.Duration
 }
 
-// survey runs each test on its own, without refleak, and gives each call the quickest of those that run it.
-func (t *trial) survey(calls []*call, patterns []string) error {
-	folders, err := output(*dir, "go", append([]string{"list", "-f", "{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}"}, patterns...)...)
+// Survey runs each test on its own, without refleak. For each of the overlay's statements it returns the quickest of the tests that run it.
+func (p *Project) Survey(patterns []string) (map[int][]Test, error) {
+	skip, err := regexp.Compile(p.skip)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	binary, logFile := filepath.Join(t.work, "survey.exe"), filepath.Join(t.work, "log")
+	testedBy := map[int][]Test{}
+	folders, err := output(p.Dir, "go", append([]string{"list", "-f", "{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}"}, patterns...)...)
+	if err != nil {
+		return nil, err
+	}
+	binary, logFile := filepath.Join(p.Work, "survey.exe"), filepath.Join(p.Work, "log")
 	for _, folder := range folders {
-		if _, err := output(folder, "go", "test", "-c", "-vet=off", "-overlay", t.overlay, "-o", binary); err != nil {
-			return err
+		if _, err := output(folder, "go", "test", "-c", "-vet=off", "-overlay", p.overlay(), "-o", binary); err != nil {
+			return nil, err
 		}
 		names, err := output(folder, binary, "-test.list", "^Test")
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for _, name := range names {
+		for _, name := range slices.DeleteFunc(names, skip.MatchString) {
 			_ = os.Remove(logFile) // there is none after a test that ran no call
-			ctx, cancel := context.WithTimeout(context.Background(), *limit)
+			ctx, cancel := context.WithTimeout(context.Background(), p.limit)
 			cmd := exec.CommandContext(ctx, binary, "-test.run", "^"+name+"$")
 			cmd.Dir, cmd.Env = folder, append(os.Environ(), "MUTANT=-1", "MUTANT_LOG="+logFile)
 			start := time.Now()
@@ -45,31 +51,31 @@ func (t *trial) survey(calls []*call, patterns []string) error {
 			log, _ := os.ReadFile(logFile)
 			for number := range strings.FieldsSeq(string(log)) {
 				if id, err := strconv.Atoi(number); err == nil && failure == nil {
-					calls[id].testedBy = append(calls[id].testedBy, test{folder, name, time.Since(start)})
+					testedBy[id] = append(testedBy[id], Test{folder, name, time.Since(start)})
 				}
 			}
 		}
 	}
-	for _, c := range calls {
-		c.testedBy = quickest(c.testedBy)
+	for id, tests := range testedBy {
+		testedBy[id] = p.quickest(tests)
 	}
-	return nil
+	return testedBy, nil
 }
 
 // quickest returns as many tests as fit the budget, and at least one.
-func quickest(tests []test) []test {
-	slices.SortStableFunc(tests, func(a, b test) int { return cmp.Compare(a.took, b.took) })
+func (p *Project) quickest(tests []Test) []Test {
+	slices.SortStableFunc(tests, func(a, b Test) int { return cmp.Compare(a.took, b.took) })
 	var total time.Duration
 	for i, t := range tests {
-		if total += t.took; total > *budget && i > 0 {
+		if total += t.took; total > p.budget && i > 0 {
 			return tests[:i]
 		}
 	}
 	return tests
 }
 
-// selecting returns the arguments of go test that run the tests.
-func selecting(tests []test) []string {
+// Selecting returns the arguments of go test that run the tests.
+func Selecting(tests []Test) []string {
 	var names, folders []string
 	for _, t := range tests {
 		names, folders = append(names, t.name), append(folders, t.folder)
