@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,6 +42,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join("testdata", "script"),
 		Cmds:          scriptCommands,
+		Condition:     scriptCondition,
 		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			for name, value := range caches {
@@ -54,6 +56,14 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+// scriptCondition knows [slow], which is for scripts that build a standard library of their own. REFLEAK_SLOW=1 runs them.
+func scriptCondition(name string) (bool, error) {
+	if name != "slow" {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	return os.Getenv("REFLEAK_SLOW") != "", nil
 }
 
 // scriptModule, "module PATH", makes the current folder a module that can

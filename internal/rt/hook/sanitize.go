@@ -20,6 +20,11 @@ func ReadSlice[S ~[]E, E any](s S) S {
 	return s
 }
 
+// ExpectReuse begins a test that counts on a pool to hand back what it was given. The result ends it.
+//
+//go:linkname ExpectReuse github.com/refleak/refleak/internal/rt/sanitizer.ExpectReuse
+func ExpectReuse() (done func())
+
 // Recycled begins a function that recycles the object.
 //
 //go:linkname Recycled github.com/refleak/refleak/internal/rt/sanitizer.Recycled

@@ -30,13 +30,37 @@ func put(pool *sync.Pool, object any) (*sync.Pool, any) {
 		spans = spans[:1]
 	}
 	h := hold{
-		spans: spans, cost: t.costOf(data, spans), object: object, pool: pool, collections: collections.Load(),
-		released: callstack.Current(), acquired: takeAcquisition(spans[0].start),
+		spans: spans, cost: t.costOf(data, spans), object: object, pool: pool, maker: maker(pool), isInPool: expectingReuse.Load() > 0,
+		collections: collections.Load(),
+		released:    callstack.Current(), acquired: takeAcquisition(spans[0].start),
 	}
-	if from, older := t.queue.add(&h); older != nil {
-		return from, older
+	from, older := t.queue.add(&h)
+	switch {
+	case h.isInPool:
+		return pool, object
+	case older == nil:
+		return pool, nil
 	}
-	return pool, nil
+	return from, older
+}
+
+// expectingReuse counts the tests under way that called ExpectReuse.
+var expectingReuse atomic.Int32
+
+// ExpectReuse lets objects into their pools at once, until done is called. They are still watched until the next Get.
+//
+//go:linkname ExpectReuse
+func ExpectReuse() (done func()) {
+	expectingReuse.Add(1)
+	return func() { expectingReuse.Add(-1) }
+}
+
+// maker returns what tells a pool from another that has been assigned to the same variable.
+func maker(pool *sync.Pool) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&pool.New)) }
+
+// mayGoOn reports whether the object of a hold that has ended can go into its pool. That may have been replaced or released since.
+func (h *hold) mayGoOn() bool {
+	return h.pool != nil && !h.isInPool && maker(h.pool) == h.maker && !isMarked(unsafe.Pointer(h.pool))
 }
 
 // got is told of each object that a pool hands out.
@@ -46,7 +70,7 @@ func got(pool *sync.Pool, object any) {
 	if first == nil {
 		return
 	}
-	if isMarked(first) { // it is a part of another as well, which has no claim on it any more
+	if isMarked(first) { // a test expects reuse, or it is a part of another object as well, which has no claim on it any more
 		eachQueue(func(q *queue) { q.dropIf(func(h *hold) bool { return h.overlaps(uintptr(first), 1) }) })
 	}
 	a := noteAcquisition(first, callstack.Current())

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 )
@@ -18,6 +19,9 @@ type hold struct {
 	// object is what was pooled or recycled, and pool where it was going.
 	object any
 	pool   *sync.Pool
+	maker  unsafe.Pointer
+	// isInPool says that it is only marked, and not held back.
+	isInPool bool
 	// collections is how often the program had asked for one by then.
 	collections int64
 	// keepers is for a recycled object. See Recycled.
@@ -80,7 +84,7 @@ func (q *queue) add(h *hold) (pool *sync.Pool, object any) {
 	if q.spare = nil; added == nil {
 		added = new(hold)
 	}
-	*added = hold{append(added.spans, h.spans...), h.cost, h.released, h.acquired, h.object, h.pool, h.collections, h.keepers, nil}
+	*added = hold{append(added.spans, h.spans...), h.cost, h.released, h.acquired, h.object, h.pool, h.maker, h.isInPool, h.collections, h.keepers, nil}
 	if q.newest == nil {
 		q.oldest = added
 	} else {
@@ -89,7 +93,9 @@ func (q *queue) add(h *hold) (pool *sync.Pool, object any) {
 	q.newest, q.recycles = added, q.recycles || h.keepers != ""
 	q.length, q.cost = q.length+1, q.cost+h.cost
 	for q.length > 1 && (q.length > maxLength() || q.cost > share()) {
-		pool, object = q.oldest.pool, q.oldest.object
+		if q.oldest.mayGoOn() {
+			pool, object = q.oldest.pool, q.oldest.object
+		}
 		q.drop(nil, q.oldest)
 	}
 	for _, s := range h.spans {

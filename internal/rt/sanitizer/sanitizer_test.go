@@ -66,6 +66,29 @@ func TestObjectsLeaveInOrderAndUnmarked(t *testing.T) {
 	}
 }
 
+func TestAPoolThatIsReplacedGetsNoOldObjects(t *testing.T) {
+	hold4MiB(t)
+	var pool sync.Pool
+	for range maxLength() {
+		put(&pool, new([5]int))
+	}
+	pool = sync.Pool{New: func() any { return new([6]int) }}
+	_, older := put(&pool, new([5]int))
+	assert.Nil(t, older)
+}
+
+func TestExpectedReuseIsWatchedUntilTheNextGet(t *testing.T) {
+	hold4MiB(t)
+	defer ExpectReuse()()
+	var pool sync.Pool
+	object := new([7]int)
+	_, same := put(&pool, object)
+	require.Same(t, object, same)
+	assert.True(t, isMarked(unsafe.Pointer(object)))
+	got(&pool, object)
+	assert.False(t, isMarked(unsafe.Pointer(object)))
+}
+
 func TestTheBudgetCoversWhatObjectsLeadTo(t *testing.T) {
 	hold4MiB(t)
 	var pool sync.Pool

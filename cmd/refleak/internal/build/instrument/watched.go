@@ -48,5 +48,8 @@ var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
 func (r *rewriter) testFunction(decl *ast.FuncDecl) {
 	if name := decl.Name.Name; isTestFile(r.file.Name()) && decl.Recv == nil && decl.Body != nil && name != "TestMain" && testName.MatchString(name) {
 		r.prepend(decl.Body, alias+".Testing("+strconv.Quote(name)+")")
+		if r.Sanitize && r.expectsReuse(decl) {
+			r.prepend(decl.Body, "defer "+alias+".ExpectReuse()()")
+		}
 	}
 }
