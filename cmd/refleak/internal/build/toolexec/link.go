@@ -34,11 +34,6 @@ func (t tool) link() (int, error) {
 	for _, pkg := range t.plan.Handoffs {
 		flags = append(flags, "-X", pkg+".linkedMailbox="+t.plan.Mailbox, "-X", pkg+".linkedProgram="+program.Path)
 	}
-	heap, err := t.cHeapFlags(facts)
-	if err != nil {
-		return 0, err
-	}
-	flags = append(flags, heap...)
 	if pkg := t.plan.Sanitizer; pkg != "" {
 		flags = append(flags, "-X", pkg+".reused="+fields.Reused(), "-X", pkg+".replaced="+fields.Replaced())
 	}
@@ -54,7 +49,11 @@ func (t tool) link() (int, error) {
 	if os.Getenv("GOGC") == "" {
 		t.env = []string{"GOGC=off"}
 	}
-	status, err := t.run()
+	run := t.run
+	if usesCHeap(facts) {
+		run = t.runWithCHeap
+	}
+	status, err := run()
 	if status == 0 && err == nil {
 		err = t.plan.Log.add(program)
 	}

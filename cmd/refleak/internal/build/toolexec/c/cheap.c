@@ -72,7 +72,19 @@ static void list_roots(void *unused) {
 	dl_iterate_phdr(add_roots_of, 0);
 }
 
-#define FIND_NEXT(name) do { void *f = dlsym(RTLD_NEXT, #name); if (f) next_##name = f; } while (0)
+#define FIND_NEXT(name) do { void *f = dlsym(where, #name); if (f) next_##name = f; } while (0)
+
+static void find_allocator(void *where) {
+	refleak_heap.list_roots = list_roots;
+	FIND_NEXT(malloc);
+	FIND_NEXT(calloc);
+	FIND_NEXT(realloc);
+	FIND_NEXT(memalign);
+	FIND_NEXT(free);
+}
+
+// bypassed says that the rest of the process calls another malloc.
+static char bypassed;
 
 // The first thread looks for the allocator that the program would have had, which may be another library's.
 static void meet_thread(void) {
@@ -80,15 +92,22 @@ static void meet_thread(void) {
 	unsigned n = __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
 	if (n < MAX_THREADS)
 		threads[n] = &thread_known;
-	if (n == 0) {
-		refleak_heap.list_roots = list_roots;
-		FIND_NEXT(malloc);
-		FIND_NEXT(calloc);
-		FIND_NEXT(realloc);
-		FIND_NEXT(memalign);
-		FIND_NEXT(free);
+	if (n == 0 && !bypassed)
+		find_allocator(RTLD_NEXT);
+}
+
+#ifdef REFLEAK_LIBRARY
+// A shared library that is loaded late still calls the functions here itself, but nobody else does.
+// A shadow of half the calls would accuse the innocent, so it stays empty. This runs before Go starts.
+__attribute__((constructor(101))) static void check_binding(void) {
+	void *program = dlopen(0, RTLD_LAZY);
+	Dl_info theirs, ours;
+	if (program && dladdr(dlsym(program, "free"), &theirs) && dladdr(check_binding, &ours) && theirs.dli_fbase != ours.dli_fbase) {
+		bypassed = 1;
+		find_allocator(program);
 	}
 }
+#endif
 
 static inline void enter(void) {
 	if (__builtin_expect(!thread_known, 0))
@@ -98,7 +117,7 @@ static inline void enter(void) {
 // word returns the block's place in the shadow, or NULL if it can have none.
 static uint32_t *word(void *block) {
 	uintptr_t address = (uintptr_t)block, number = address >> REGION_BITS;
-	if (!address || address % (1 << GRANULE_BITS))
+	if (!address || address % (1 << GRANULE_BITS) || bypassed)
 		return 0;
 	for (uintptr_t i = 0; i < MAX_PROBES; i++) {
 		struct region **slot = &refleak_heap.regions[(number * 40503 + i) % REGIONS], *r = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
