@@ -57,7 +57,7 @@ var (
 )
 
 //go:norace
-func (k itemKey) hash() uint64 { return (k.id + uint64(k.space)) * 0x9e3779b97f4a7c15 }
+func (k itemKey) hash() uint64 { return hashAddress(uintptr(k.id) + k.space) }
 
 // lockItem locks the shard of the key, and returns its item if it has one.
 //

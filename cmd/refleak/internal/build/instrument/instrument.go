@@ -63,8 +63,10 @@ type Package struct {
 	Sizes   types.Sizes
 	// Imported has the facts of the packages that it imports.
 	Imported []Facts
-	// Conventions is nil for a package that is out of scope. Only its tests are then rewritten, to say that they run.
+	// Conventions is nil for a package that is out of scope. Its tests are still rewritten, to say that they run.
 	Conventions *convention.Table
+	// SharesPools asks for the Gets of such a package too: one that went unseen would make another package's next Put look like a second.
+	SharesPools bool
 	// Sanitize asks for what -sanitize needs as well.
 	Sanitize bool
 }

@@ -48,9 +48,12 @@ func (r *rewriter) pool(at inspector.Cursor) {
 	if s == nil || s.Kind() == types.FieldVal || poolWrappers[method.Sel.Name] == "" {
 		return
 	}
-	name := method.Sel.Name
+	name, inScope := method.Sel.Name, r.Conventions != nil
+	if name == "Put" && !inScope {
+		return
+	}
 	isPool := s.Obj().(*types.Func).FullName() == "(*sync.Pool)."+name
-	r.facts.UsesPools = r.facts.UsesPools || isPool
+	r.facts.UsesPools = r.facts.UsesPools || isPool && inScope
 	receiver := ampersand(s.Recv())
 	if !r.Info.Types[method.X].Addressable() { // it embeds a pointer to the pool
 		receiver = ""

@@ -40,8 +40,10 @@ func (r *rewriter) rewrite(file inspector.Cursor) {
 		case *ast.CallExpr:
 			r.watchedCall(at, n)
 		}
-		if r.pairs != nil {
+		if r.pairs != nil || r.SharesPools {
 			r.pool(at)
+		}
+		if r.pairs != nil {
 			r.pair(at)
 		}
 		if r.counters != nil {

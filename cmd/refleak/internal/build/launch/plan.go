@@ -42,6 +42,7 @@ func (s *Session) instrument(self executable, t tracker) error {
 	if plan.Conventions, err = s.conventions(key); err != nil {
 		return err
 	}
+	fmt.Fprintln(key, len(plan.Conventions) > 0)
 	wrapper, err := plan.Flag(self.path, s.dir)
 	marker := toolexec.Marker(fmt.Sprintf("%.12x", key.Sum(nil)))
 	s.added = append(s.added, wrapper)
@@ -54,6 +55,8 @@ func (s *Session) instrument(self executable, t tracker) error {
 			mark = marker
 		case !p.DepOnly && (!p.Standard || t.Archives[p.ImportPath] == ""), s.library.recompiles(p), p.ImportPath == plan.Rival: // it still has to link the tracker in
 			mark = marker + "-entry"
+		case len(plan.Conventions) > 0 && s.mayShareAPool(p):
+			mark = marker + "-entry"
 		}
 		// The go command links again only if something that it knows of has changed.
 		if mark != "" && !p.DepOnly && plan.Entry == servicePath {
@@ -62,6 +65,11 @@ func (s *Session) instrument(self executable, t tracker) error {
 		return mark
 	})...)
 	return err
+}
+
+// mayShareAPool reports whether a package that is left out may take from a pool that one in scope puts into.
+func (s *Session) mayShareAPool(p *gocmd.Package) bool {
+	return canInstrument(p) && slices.ContainsFunc(p.Imports, func(path string) bool { return path == "sync" || s.inScope[path] != toolexec.Excluded })
 }
 
 // describe returns what every program of the build is to know of it.

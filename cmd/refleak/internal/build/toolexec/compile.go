@@ -37,8 +37,11 @@ func (t tool) compile() (int, error) {
 		return 0, err
 	}
 	line, _, _ := strings.Cut(string(cause), "\n")
-	gap := convention.Gap{Why: "could not be rewritten (" + line + "); -track=-" + strings.TrimSuffix(importPath(), "_test") + " accepts that"}
-	err = t.compileWith(instrument.Result{Facts: instrument.Facts{Gaps: []convention.Gap{gap}}}, name, sources)
+	result = instrument.Result{}
+	if t.plan.Scope.Of(importPath()) != Excluded {
+		result.Gaps = []convention.Gap{{Why: "could not be rewritten (" + line + "); -track=-" + strings.TrimSuffix(importPath(), "_test") + " accepts that"}}
+	}
+	err = t.compileWith(result, name, sources)
 	if cause, ok := errors.AsType[sourceError](err); ok {
 		fmt.Fprint(os.Stderr, cause)
 		return 2, nil
