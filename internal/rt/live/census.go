@@ -231,11 +231,18 @@ func (m *Member) Remove() (removed bool) {
 	if !m.moves {
 		return m.removeRecord()
 	}
-	var f *field
-	if m.withRecord(func(_ *countShard, r *record) { f = r.class.field }); f != nil {
+	if f := m.movingField(); f != nil {
 		f.read(func() { removed = m.removeRecord() })
 	}
 	return removed
+}
+
+// movingField returns nil unless m is a count that moves, and has not been given up.
+func (m *Member) movingField() (f *field) {
+	if m.moves {
+		m.withRecord(func(_ *countShard, r *record) { f = r.class.field })
+	}
+	return f
 }
 
 func (m *Member) removeRecord() (removed bool) {
@@ -246,10 +253,6 @@ func (m *Member) removeRecord() (removed bool) {
 			s.remove(r)
 		case r.is(optional):
 			s.retire(r)
-		case r.class.field.stale >= maxStale && r.class.field.staysPut():
-			r.class.field.unlink(r)
-			s.remove(r)
-			m.moves = false
 		default:
 			s.orphan(r)
 			r.state |= stale
@@ -257,16 +260,6 @@ func (m *Member) removeRecord() (removed bool) {
 		}
 	})
 	return removed
-}
-
-// SetFate notes what a check has found of a count that Remove left in the list. It returns false for any other member.
-func (m *Member) SetFate(fate func() any) (stays bool) {
-	if m.moves {
-		note := fate()
-		m.withRecord(func(_ *countShard, r *record) { r.more().fate = note })
-		return true
-	}
-	return false
 }
 
 // withEntry calls f under the lock, if a weakened handle has not been put.

@@ -47,17 +47,23 @@ type lastEnding struct {
 //
 //go:norace
 func (s *countShard) end(r *record) {
-	var hash uint64
-	for i := range r.changes {
-		hash = (hash ^ uint64(r.changes[i].Stack) ^ uint64(r.changes[i].Delta)<<32) * 0x9e3779b97f4a7c15
-		hash ^= hash >> 32
-	}
-	if hash |= 1; hash != s.lastEnding.hash {
+	if hash := r.lifeHash(); hash != s.lastEnding.hash {
 		s.lastEnding.flush()
 		s.lastEnding.hash, s.lastEnding.entry = hash, endingOf(hash, r)
 	}
 	s.lastEnding.times++
 	s.retire(r)
+}
+
+// lifeHash is the same for records whose changes are, and never zero.
+//
+//go:norace
+func (r *record) lifeHash() (hash uint64) {
+	for i := range r.changes {
+		hash = (hash ^ uint64(r.changes[i].Stack) ^ uint64(r.changes[i].Delta)<<32) * 0x9e3779b97f4a7c15
+		hash ^= hash >> 32
+	}
+	return hash | 1
 }
 
 //go:norace

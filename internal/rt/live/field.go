@@ -23,8 +23,9 @@ type field struct {
 	newest, oldest *record
 	// hasMoved is set once an object has turned up at another address, and hasEnded once a life has ended.
 	hasMoved, hasEnded bool
-	// stale counts the records that have outlived their addresses.
+	// stale counts the records that have ever outlived their addresses.
 	stale int
+	twins map[staleKind]*twins
 	// cursor is where in the list the last search by contents ended.
 	cursor *record
 

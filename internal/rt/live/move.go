@@ -22,10 +22,6 @@ const searchLength = 32
 //go:norace
 func (f *field) staysPut() bool { return f.hasEnded && !f.hasMoved }
 
-// maxStale is how many records of a field that stays put wait for a copy to claim them. Later ones
-// are given up for lost, so that a program which leaks for ever does not grow on their account.
-const maxStale = 4096
-
 // Arrived says that the struct has just been copied here, maybe for good.
 //
 //go:norace
@@ -127,9 +123,13 @@ func (g *Guard) take(r, source *record, mark state) *record {
 	r.rare.exempt, r.rare.dropped = source.rare.exempt, source.rare.dropped
 
 	s := g.visit(source.address)
-	source.changes, source.rare.fate = source.changes[:0], nil
-	s.retire(source)
-	source.state |= mark
+	if source.twins() > 0 {
+		source.rare.twins.others--
+	} else {
+		source.changes, source.rare.fate = source.changes[:0], nil
+		s.retire(source)
+		source.state |= mark
+	}
 	g.comeBack(s)
 	return r
 }
@@ -215,6 +215,9 @@ func (f *field) unlink(r *record) {
 	}
 	if f.cursor == r {
 		f.cursor = newer
+	}
+	if r.rare.twins != nil {
+		r.rare.twins.gone = true
 	}
 	r.rare.older, r.rare.newer = nil, nil
 }

@@ -114,7 +114,7 @@ func (r *record) reported() int64 {
 	if r.is(kept) {
 		return 0
 	}
-	return max(0, r.owed()-r.extra().owned)
+	return max(0, r.owed()-r.extra().owned) * (1 + r.twins())
 }
 
 func (e *entry) describe(names *typeNames) Handle {

@@ -43,7 +43,8 @@ type rare struct {
 	// earlier is the life that had ended when an acquire raised the count from zero.
 	earlier *History
 	// fate is what a check noted of a record that is stale.
-	fate any
+	fate  any
+	twins *twins
 }
 
 // A state is a set of facts about a record.

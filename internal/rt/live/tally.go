@@ -49,6 +49,8 @@ type History struct {
 	Unused, Reborn bool
 	// Fate is what was given to Member.Remove, for a count that stayed in the list.
 	Fate any
+	// Twins counts the others with that fate and this history, for which it stands too.
+	Twins int64
 }
 
 // Clone returns a copy that outlasts the call that h was lent for.
@@ -135,7 +137,7 @@ func (r *record) describe(h *History) *History {
 	*h = History{
 		ID: uintptr(unsafe.Pointer(r)), Type: asWritten(r.typeName()), Bytes: rare.bytes, Balance: r.owed(),
 		Changes: copyChanges(h.Changes, r.changes), Dropped: rare.dropped,
-		Moves: r.moves(), Roams: r.moves() && !r.class.field.staysPut(), Unused: r.is(unused), Reborn: r.is(reborn), Fate: rare.fate,
+		Moves: r.moves(), Roams: r.moves() && !r.class.field.staysPut(), Unused: r.is(unused), Reborn: r.is(reborn), Fate: rare.fate, Twins: r.twins(),
 	}
 	if r.class.field != nil {
 		h.Field = r.class.field.Field

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -112,8 +113,9 @@ func (f *folding) settle() holders {
 			}
 		case dropped, dead:
 			end := loss{holders: f.holders[n], cycle: f.cycles[n]}
-			stays := m.SetFate(func() any { return new(end) })
-			end.apportion(f.referencesOf(m, end.holders), func(ref *reference, f fate) {
+			refs := f.referencesOf(m, end.holders)
+			stays := m.SetFate(end.interned)
+			end.apportion(refs, func(ref *reference, f fate) {
 				if !stays {
 					state.settled.add(ref, f, 0)
 				}
@@ -132,6 +134,20 @@ type loss struct {
 	cycle   []callstack.ID
 	// excused is set if it is no leak.
 	excused bool
+}
+
+// interned returns the one *loss that stands for all like l.
+func (l loss) interned() any {
+	key := fmt.Append(nil, l.cycle, l.excused)
+	for _, holder := range l.holders {
+		key = fmt.Append(key, *holder)
+	}
+	known := state.losses[string(key)]
+	if known == nil {
+		known = &l
+		state.losses[string(key)] = known
+	}
+	return known
 }
 
 // apportion calls f with the fate of each share of the member's references.

@@ -36,7 +36,7 @@ func isPreset(h *live.History) bool {
 func (c *census) excuse() {
 	var listed []heapgraph.Node
 	excuse := func(n heapgraph.Node) {
-		c.members[n].SetFate(func() any { return &loss{excused: true} })
+		c.members[n].SetFate(loss{excused: true}.interned)
 		c.status[n] = gone
 	}
 	for _, n := range c.where(func(n heapgraph.Node) bool { return c.isCount(n) && c.status[n] == dead }) {

@@ -160,7 +160,10 @@ func eachLive(holders holders, f func(*reference, fate)) {
 	eachPair(f)
 	live.EachCount(func(h *live.History, owned int64) {
 		if end, isStale := h.Fate.(*loss); isStale {
-			end.apportion(owed(room[:0], h, end.holders), f)
+			end.apportion(owed(room[:0], h, end.holders), func(ref *reference, end fate) {
+				ref.count *= 1 + h.Twins
+				f(ref, end)
+			})
 		} else if !mayBeListed(h) {
 			apportion(dropOldest(owed(room[:0], h, holders[h.ID]), owned), holders[h.ID], reachable)
 		}

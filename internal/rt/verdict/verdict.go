@@ -21,6 +21,7 @@ var state = struct {
 	// fresh holds those of them that no patrol has returned yet.
 	fresh    *tally
 	remnants map[any]*root
+	losses   map[string]*loss
 	trends   trends
 	names    holderNames
 	// announced has the misuses that a patrol has returned.
@@ -32,7 +33,7 @@ var state = struct {
 	checked time.Time // when the last check began
 	// excused has the tests that took what was inside something kept at the last check.
 	excused map[Test]bool
-}{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}, announced: map[report.Key]bool{}}
+}{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}, losses: map[string]*loss{}, announced: map[report.Key]bool{}}
 
 // finalizerPatience is how long a check waits for the next of the program's finalizers to end.
 const finalizerPatience = time.Second
