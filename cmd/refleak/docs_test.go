@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -12,25 +13,47 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/refleak/refleak/internal/testenv/testtool"
 	"github.com/refleak/refleak/internal/testenv/walkthrough"
 )
 
 func init() { scriptCommands["doccode"] = scriptDocCode }
 
+// pages returns the README, the changelog and the manual.
 func pages(checkout string) []string {
-	manual, _ := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
-	return append(manual, filepath.Join(checkout, "README.md"))
+	var all []string
+	for _, folder := range []string{".", "docs", "docs/reference"} {
+		found, _ := filepath.Glob(filepath.Join(checkout, folder, "*.md"))
+		all = append(all, found...)
+	}
+	return all
 }
 
-func TestREADMEShowsRealOutput(t *testing.T) { walkthrough.ReplayIn(t, "../../README.md", "../..") }
-
-func TestPoolsPageShowsRealOutput(t *testing.T) {
-	walkthrough.ReplayIn(t, "../../docs/pools.md", "../..")
+func TestPagesShowRealOutput(t *testing.T) {
+	t.Parallel()
+	for _, page := range pages("../..") {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		if !strings.Contains(string(text), "```console") {
+			continue
+		}
+		name := filepath.Base(page)
+		t.Run(name, func(t *testing.T) {
+			if runtime.GOOS != "linux" && (name == "c-memory.md" || name == "use-after-release.md") {
+				t.Skip("shows what only Linux has")
+			}
+			if name == "c-memory.md" {
+				testtool.Find(t, "gcc")
+			}
+			walkthrough.ReplayIn(t, page, "../..")
+		})
+	}
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w\n# -]`)
-	for _, page := range pages("../..") {
+	examples, _ := filepath.Glob("../../examples/*/README.md")
+	for _, page := range append(pages("../.."), examples...) {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, m := range link.FindAllStringSubmatch(string(text), -1) {
@@ -83,14 +106,15 @@ var (
 // scriptDocCode, "doccode", makes a package of each Go block in the README and the manual.
 func scriptDocCode(ts *testscript.TestScript, _ bool, _ []string) {
 	block, declaration := regexp.MustCompile("(?s)```go\r?\n(.*?)```"), regexp.MustCompile(`(?m)^(func|type) `)
-	for _, page := range pages(ts.Getenv("CHECKOUT")) {
+	checkout := ts.Getenv("CHECKOUT")
+	for _, page := range pages(checkout) {
 		for i, m := range block.FindAllStringSubmatch(ts.ReadFile(page), -1) {
 			code := m[1]
 			if !declaration.MatchString(code) {
 				code = "func _() {\n" + code + "}\n"
 			}
-			dir := ts.MkAbs(fmt.Sprint(strings.TrimSuffix(filepath.Base(page), ".md"), i))
-			ts.Check(os.Mkdir(dir, 0o777))
+			dir := ts.MkAbs(fmt.Sprint(strings.TrimSuffix(strings.TrimPrefix(page, checkout+string(filepath.Separator)), ".md"), i))
+			ts.Check(os.MkdirAll(dir, 0o777))
 			ts.Check(os.WriteFile(filepath.Join(dir, "fragment.go"), []byte(docPrelude+code), 0o666))
 		}
 	}

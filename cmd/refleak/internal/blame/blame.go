@@ -3,7 +3,7 @@
 //
 // It pairs each object's history again, now with what the source shows. It
 // follows each acquire that is left to the owners that it passed through, and
-// blames the one that fails to release the next. docs/guilty-line.md has examples.
+// blames the one that fails to release the next. docs/reference/guilty-line.md has examples.
 package blame
 
 import (

@@ -1,5 +1,5 @@
 // Package snapshot stores a report as a gzipped pprof profile, and reads it
-// back without loss. docs/snapshots.md describes the format.
+// back without loss. docs/reference/snapshots.md describes the format.
 package snapshot
 
 import (
