@@ -297,6 +297,10 @@ func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
 			m.born = slices.DeleteFunc(places, func(p place) bool { return p.counter.ZeroIsOne })
 		}
 		opening, closing = r.starting(m, op)
+	case *ast.Ident, *ast.SelectorExpr:
+		if r.isTemplate(value) { // its copy is a new object, once it is used as one
+			opening, closing = r.calls("Born", places, flags("Optional"))
+		}
 	case *ast.StarExpr:
 		if r.repeatable(value.X) && r.isStable(at, value) {
 			opening, closing = r.calls("Copied", places, r.text(value.X))
@@ -305,6 +309,23 @@ func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
 	if opening != "" {
 		r.afterAssignment(at, target, func(address string, _ bool) string { return opening + address + closing })
 	}
+}
+
+// isTemplate reports whether e names a package-level variable that this package never assigns.
+func (r *rewriter) isTemplate(e ast.Expr) bool {
+	if qualified, ok := e.(*ast.SelectorExpr); ok {
+		e = qualified.Sel
+	}
+	v, ok := r.Info.Uses[e.(*ast.Ident)].(*types.Var)
+	if !ok || v.Kind() != types.PackageVar {
+		return false
+	}
+	for use := range r.root.Preorder((*ast.Ident)(nil)) {
+		if r.Info.Uses[use.Node().(*ast.Ident)] == v && use.ParentEdgeKind() == edge.AssignStmt_Lhs {
+			return false
+		}
+	}
+	return true
 }
 
 // declareZero deals with a variable that starts as a zero value, where zero stands for one

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -62,6 +63,42 @@ func (r *rewriter) noteCopy(at inspector.Cursor, e ast.Expr) {
 func (r *rewriter) hasValueReceiver(e *ast.SelectorExpr) bool {
 	s := r.Info.Selections[e]
 	return s != nil && s.Kind() == types.MethodVal && len(s.Index()) == 1 && !typekind.IsPointer(s.Obj().(*types.Func).Signature().Recv().Type())
+}
+
+// noteInstance notes the counters of type arguments that generic code may copy. That code is not rewritten for
+// them, so its declaration has to tell: it keeps one by value, as Vec[T] does, or has a clone's signature, func(*T) *T.
+func (r *rewriter) noteInstance(name *ast.Ident) {
+	instance, ok := r.Info.Instances[name]
+	if !ok {
+		return
+	}
+	for argument := range instance.TypeArgs.Types() {
+		if keepsByValue(instance.Type, argument, map[types.Type]bool{}) {
+			r.noteMoving(argument)
+		}
+	}
+}
+
+func keepsByValue(t, argument types.Type, seen map[types.Type]bool) bool {
+	if types.Identical(t, argument) {
+		return true
+	}
+	if named, ok := types.Unalias(t).(*types.Named); seen[t] || ok && named.TypeArgs().Len() == 0 {
+		return false
+	}
+	seen[t] = true
+	pointsToIt := func(v *types.Var) bool { return types.Identical(v.Type(), types.NewPointer(argument)) }
+	switch u := t.Underlying().(type) {
+	case *types.Signature:
+		return slices.ContainsFunc(slices.Collect(u.Params().Variables()), pointsToIt) && slices.ContainsFunc(slices.Collect(u.Results().Variables()), pointsToIt)
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return keepsByValue(f.Type(), argument, seen) })
+	case *types.Pointer:
+		return !types.Identical(u.Elem(), argument) && keepsByValue(u.Elem(), argument, seen)
+	case interface{ Elem() types.Type }:
+		return keepsByValue(u.Elem(), argument, seen)
+	}
+	return false
 }
 
 func (r *rewriter) noteMoving(t types.Type) {

@@ -95,7 +95,11 @@ func (r *rewriter) changes(n ast.Node, c *convention.Counter) bool {
 // comparesWithOne tells a function that looks for the last reference from one that only guards against zero.
 func (r *rewriter) comparesWithOne(decl *ast.FuncDecl, c *convention.Counter) bool {
 	for test := range syntax.Comparisons(r.Info, decl.Body) {
-		if limit := r.Info.Types[test.Y].Value; limit.Kind() == constant.Int && (constant.Sign(limit) > 0 || c.ZeroIsOne) {
+		limit, exact := constant.Int64Val(constant.ToInt(r.Info.Types[test.Y].Value))
+		if test.Op == token.LSS || test.Op == token.GEQ { // < 1 is <= 0
+			limit--
+		}
+		if exact && (limit > 0 || c.ZeroIsOne) {
 			return true
 		}
 	}

@@ -61,6 +61,8 @@ func (r *rewriter) visit(at inspector.Cursor) {
 	switch n := at.Node().(type) {
 	case *ast.FuncDecl:
 		r.keepMethod(n)
+	case *ast.Ident:
+		r.noteInstance(n)
 	case *ast.AssignStmt:
 		r.assignment(at, n.Lhs, n.Rhs)
 	case *ast.ValueSpec:
