@@ -47,7 +47,9 @@ func build(scope Scope, holders holders, final bool) report.Report {
 			if !final && ref.history != nil && ref.history.Roams {
 				f = fate{verdict: report.Held}
 			}
-			reachable.add(ref, f, now)
+			if f.verdict == report.Lost || !ref.beganAfterExit() {
+				reachable.add(ref, f, now)
+			}
 		})
 		return slices.ContainsFunc(reachable.order, func(g *group) bool { return scope.has(g.test) })
 	})

@@ -2,15 +2,12 @@ package verdict
 
 import (
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
-	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // The list keeps a counted object alive, so that a check can still see what a lost
@@ -55,6 +52,13 @@ func FollowCollections() {
 	}
 }
 
+func stopSweeping() {
+	sweeper.Lock()
+	defer sweeper.Unlock()
+	sweeper.stopped = true
+	sweeper.bait.Stop()
+}
+
 // SweepOnlyForMemory is for a program with a periodic check, which does the rest.
 func SweepOnlyForMemory() { sweeper.forMemory.Store(true) }
 
@@ -74,7 +78,7 @@ func collected() {
 		defer sweeper.busy.Store(false)
 		state.Lock()
 		defer state.Unlock()
-		if state.exiting {
+		if state.exitBegan != 0 {
 			return
 		}
 		start, lost, size := goruntime.Nanotime(), state.settled.total, live.Len()
@@ -86,85 +90,4 @@ func collected() {
 			sweeper.heap = after
 		}
 	}()
-}
-
-// Last is Final, left raw, for a program that is exiting. It first lets other goroutines,
-// finalizers and cleanups give up what they are about to.
-func Last() report.Report {
-	r := settled()
-	r.Pairs = pairsLike(r.Sites)
-	return r
-}
-
-func settled() report.Report {
-	sweeper.Lock()
-	sweeper.stopped = true
-	sweeper.bait.Stop()
-	sweeper.Unlock()
-	state.Lock()
-	state.exiting = true
-	state.Unlock()
-
-	awaitStragglers()
-	// What one cleanup lets go of may have a cleanup of its own.
-	const rounds = 5
-	for round := 1; ; round++ {
-		before := goruntime.CleanupsRun()
-		r := final(nil)
-		if round == rounds || !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
-			return r
-		}
-		if goruntime.AwaitCleanups(finalizerPatience); goruntime.CleanupsRun() == before {
-			return r
-		}
-	}
-}
-
-func mayYetBeReleased(s report.Site) bool {
-	return s.Verdict == report.Held &&
-		slices.ContainsFunc(s.Traces, func(t report.Trace) bool { return !slices.ContainsFunc(t.Stack, report.IsSetUp) })
-}
-
-// awaitStragglers waits for as long as other goroutines keep giving references
-// up, as they do just after a server or a test has told them to stop.
-func awaitStragglers() {
-	const pause, rounds = 10 * time.Millisecond, 100
-	if runtime.NumGoroutine() == 1 {
-		return
-	}
-	left := listed()
-	// Telling many references from fixtures would take longer than the pause.
-	const many = 10_000
-	if left < many && onlyFixtures() {
-		return
-	}
-	for round := 0; left > 0 && round < rounds; round++ {
-		time.Sleep(pause)
-		before := left
-		if left = listed(); left >= before {
-			return
-		}
-	}
-}
-
-// listed returns the number of references in the list, of every kind.
-func listed() int64 {
-	state.Lock()
-	defer state.Unlock()
-	n := live.Len()
-	live.EachPair(func(p *live.OpenPair) { n += p.Count })
-	return n
-}
-
-func onlyFixtures() bool {
-	state.Lock()
-	defer state.Unlock()
-	stacks := map[callstack.ID]bool{}
-	eachLive(nil, func(ref *reference, _ fate) { stacks[ref.stack] = true })
-	for stack := range stacks {
-		if !isFixture(stack) {
-			return false
-		}
-	}
-	return true
 }

@@ -28,9 +28,9 @@ var state = struct {
 	announced map[report.Key]bool
 	// These are as of the last check: whether its heap graph was, and whether anything was kept.
 	truncated, blind, keeping bool
-	// exiting is set once only the last report is to come.
-	exiting bool
-	checked time.Time // when the last check began
+	// exitBegan is set once only the last report is to come.
+	exitBegan int64
+	checked   time.Time // when the last check began
 	// excused has the tests that took what was inside something kept at the last check.
 	excused map[Test]bool
 }{settled: newTally(), fresh: newTally(), remnants: map[any]*root{}, losses: map[string]*loss{}, announced: map[report.Key]bool{}}
