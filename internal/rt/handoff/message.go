@@ -28,6 +28,8 @@ type Message struct {
 	Child bool `json:",omitempty"`
 	// Used says that a reference has been taken, and Tested that a test has begun.
 	Used, Tested bool `json:",omitempty"`
+	// Halfway says that it exited while its tests were running.
+	Halfway bool `json:",omitempty"`
 	// Allocations has the results of testing.AllocsPerRun, under RecordVariable.
 	Allocations map[string]float64 `json:",omitempty"`
 	// Findings has, by line, those that were sent at once, for a program that does not get to make a Report.

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 
@@ -55,11 +55,17 @@ func Start(existing bool) (direct Mailbox) {
 	goruntime.AtExit(func(succeeded bool) {
 		r := verdict.Last()
 		// Tests have their helper processes fail, or exit halfway, on purpose.
-		r.Final = !child || succeeded && !inTest()
+		callers := exitingFrom()
+		// Only the main function, or a TestMain, ends a whole run. M.Run calls the examples itself.
+		halfway := tested.Load() && (!callers["runtime.main"] || callers["testing.(*M).Run"])
+		if !tested.Load() && !succeeded && callers["os.Exit"] && len(r.Sites) > 0 {
+			r.Notes = append(r.Notes, "the program ended with os.Exit, so its deferred calls did not run")
+		}
+		r.Final = !halfway && (succeeded || !child)
 		r.Kinds = live.TakenByKind()
 		r.Build = nil // the command knows it
 		dropChildrensHistories(&r)
-		send(Message{Report: &r})
+		send(Message{Report: &r, Halfway: halfway})
 	})
 	if child {
 		return ""
@@ -92,8 +98,15 @@ func NoteTest() {
 	goruntime.ShowSync()
 }
 
-func inTest() bool {
-	return slices.ContainsFunc(callstack.Current().Frames(), func(f report.Frame) bool { return f.Function == "testing.tRunner" })
+// exitingFrom returns the functions on the caller's stack.
+func exitingFrom() map[string]bool {
+	pcs, functions := make([]uintptr, 256), map[string]bool{}
+	for frames, more := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs)]), true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		functions[frame.Function] = true
+	}
+	return functions
 }
 
 // dropChildrensHistories removes the bulk of a report, which nobody needs to

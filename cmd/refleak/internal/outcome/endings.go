@@ -10,9 +10,11 @@ import (
 
 // noteEndings adds the processes that did not get to be checked at their exit, and a run of tests that had none.
 func (o *Outcome) noteEndings(programs []toolexec.Program, messages []handoff.Message) {
-	var killed, crashed, children []string
+	var killed, crashed, halfway, children []string
 	for _, m := range messages {
 		switch name := strings.TrimSuffix(m.Program, testSuffix); {
+		case m.Halfway && !m.Child:
+			halfway = append(halfway, name)
 		case m.Report != nil && m.Crash == nil && !m.Killed:
 		case m.Child:
 			children = append(children, name)
@@ -38,6 +40,7 @@ func (o *Outcome) noteEndings(programs []toolexec.Program, messages []handoff.Me
 	}
 	add("no report from ", killed, ": it was killed, or ended before the tracker had started")
 	add("", crashed, " crashed or timed out; what it held at that moment is listed, and may yet have been released")
+	add("", halfway, " exited before its tests had ended")
 	add("a child process of ", children, " crashed, was killed or is still running; -children=false accepts that")
 	if isTest && len(killed)+len(crashed) == 0 && !slices.ContainsFunc(messages, func(m handoff.Message) bool { return m.Tested }) {
 		o.Report.Unchecked = append(o.Report.Unchecked, "no test ran; check -run, -skip and the packages")

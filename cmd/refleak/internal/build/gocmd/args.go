@@ -106,6 +106,11 @@ func ParseTest(args []string, own *flag.FlagSet) (*Invocation, error) {
 		p.args = p.args[1:]
 	}
 	p.Rest = append(p.Rest, p.args...)
+	for _, name := range []string{"c", "n"} {
+		if value, _ := p.Flags.Last(name); value == "true" {
+			return nil, fmt.Errorf("-%s runs no test, so nothing would be checked", name)
+		}
+	}
 	return &p.Invocation, nil
 }
 

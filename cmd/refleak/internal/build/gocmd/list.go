@@ -22,6 +22,8 @@ type Package struct {
 	BuildID    string
 	Standard   bool
 	DepOnly    bool
+	// Incomplete says that it, or something that it imports, did not load.
+	Incomplete bool
 	Module     *Module
 	Imports    []string
 	// These are set only where they are asked for.
@@ -67,7 +69,7 @@ func Imported(all []*Package, isRoot func(*Package) bool) map[string]bool {
 // Each package follows those that it imports.
 func ListArgs() []string {
 	return []string{"list", "-deps", "-buildvcs=false",
-		"-json=ImportPath,Name,Dir,ForTest,Export,BuildID,Standard,DepOnly,Module,Imports"}
+		"-json=ImportPath,Name,Dir,ForTest,Export,BuildID,Standard,DepOnly,Incomplete,Module,Imports"}
 }
 
 // List runs cmd, which was made with ListArgs.

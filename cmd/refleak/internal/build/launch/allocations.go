@@ -90,16 +90,19 @@ func (s *Session) buildTwin(program string) *twin {
 
 // measure runs the one test that has asked, with the arguments of its process, and returns what it measures.
 func (t *twin) measure(m handoff.Measurement) map[string]float64 {
-	pattern := "^" + regexp.QuoteMeta(m.Test) + "$"
+	pattern, chooser := "^"+regexp.QuoteMeta(m.Test)+"$", "-test.run"
+	if strings.HasPrefix(m.Test, "Benchmark") {
+		chooser = "-test.bench"
+	}
 	args := slices.DeleteFunc(m.Args, func(arg string) bool {
 		name, value, _ := strings.Cut(arg, "=")
-		if _, subtests, ok := strings.Cut(value, "/"); ok && name == "-test.run" {
+		if _, subtests, ok := strings.Cut(value, "/"); ok && name == chooser {
 			pattern += "/" + subtests
 		}
 		name, isTestFlag := strings.CutPrefix(name, "-test.")
 		return isTestFlag && slices.Contains(outputFlags, name)
 	})
-	cmd := exec.Command(t.line[0], slices.Concat(t.line[1:], []string{"-test.run=" + pattern}, args)...)
+	cmd := exec.Command(t.line[0], slices.Concat(t.line[1:], []string{"-test.run=^$", chooser + "=" + pattern}, args)...)
 	cmd.Dir = t.folder
 	// A mailbox for each run keeps the tests' figures apart.
 	mailbox, err := os.MkdirTemp(t.dir, "")

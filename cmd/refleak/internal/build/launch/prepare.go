@@ -53,7 +53,8 @@ func prepare(invocation *gocmd.Invocation, options Options, tags ...string) (_ *
 	if s.given, s.added, err = flagsOf(invocation, s.env["GOFLAGS"], tags); err != nil {
 		return nil, err
 	}
-	listing := slices.Concat(gocmd.ListArgs(), s.given.Only(graphFlags...).Args(), s.added.Args(), []string{fmt.Sprint("-test=", options.Purpose == ToTest)}, invocation.Packages)
+	tests := options.Purpose == ToTest // go test goes on past a package that does not load
+	listing := slices.Concat(gocmd.ListArgs(), s.given.Only(graphFlags...).Args(), s.added.Args(), []string{fmt.Sprint("-test=", tests), fmt.Sprint("-e=", tests)}, invocation.Packages)
 	listed := inBackground(func() ([]*gocmd.Package, error) { return gocmd.List(exec.Command("go", listing...)) })
 	if options.Sanitize {
 		if err = s.sanitize(); err != nil {

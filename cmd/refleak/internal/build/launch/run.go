@@ -6,10 +6,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/mod/module"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
@@ -26,7 +29,7 @@ func (s *Session) Run() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	program := filepath.Join(s.dir, "exe", filepath.Base(main.Dir)+s.env["GOEXE"])
+	program := filepath.Join(s.dir, "exe", s.programName(main)+s.env["GOEXE"])
 	flags := append(s.invocation.Flags.Without("exec"), gocmd.Flag{Name: "o", Value: program})
 	if _, set := s.given.Last("buildvcs"); !set {
 		flags = append(flags, gocmd.Flag{Name: "buildvcs", Value: "false"}) // as go run has it
@@ -42,6 +45,17 @@ func (s *Session) Run() (int, error) {
 	}
 	line = slices.Concat(line, []string{program}, s.invocation.Rest)
 	return s.attach(exec.Command(line[0], line[1:]...), os.Stdout, signals.Variable+"=true")
+}
+
+// programName returns the name that go run gives the program, which it sees in os.Args[0].
+func (s *Session) programName(main *gocmd.Package) string {
+	if file, ok := strings.CutSuffix(s.invocation.Packages[0], ".go"); ok {
+		return filepath.Base(file)
+	}
+	if unversioned, _, ok := module.SplitPathVersion(main.ImportPath); ok && !strings.HasPrefix(unversioned, "gopkg.in/") {
+		return path.Base(unversioned)
+	}
+	return path.Base(main.ImportPath)
 }
 
 func (s *Session) mainPackage() (*gocmd.Package, error) {
@@ -69,7 +83,7 @@ func (s *Session) Test(stdout io.Writer) (int, error) {
 	}
 	linked, failed := s.log.Read()
 	isUnlinked := func(p *gocmd.Package) bool {
-		return p.IsTestMain() && !slices.ContainsFunc(linked, func(l toolexec.Program) bool { return l.Path == p.ImportPath })
+		return p.Incomplete || p.IsTestMain() && !slices.ContainsFunc(linked, func(l toolexec.Program) bool { return l.Path == p.ImportPath })
 	}
 	// The go command runs some steps without the wrapper, such as the C compiler.
 	if failed || slices.ContainsFunc(s.packages, isUnlinked) {

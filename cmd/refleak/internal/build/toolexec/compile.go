@@ -39,7 +39,7 @@ func (t tool) compile() (int, error) {
 	line, _, _ := strings.Cut(string(cause), "\n")
 	result = instrument.Result{}
 	if t.plan.Scope.Of(importPath()) != Excluded {
-		result.Gaps = []convention.Gap{{Why: "could not be rewritten (" + line + "); -track=-" + strings.TrimSuffix(importPath(), "_test") + " accepts that"}}
+		result.Gaps = []convention.Gap{{Why: "could not be rewritten (" + line + "); -track=-" + t.plan.Scope.subject(importPath()) + " accepts that"}}
 	}
 	err = t.compileWith(result, name, sources)
 	if cause, ok := errors.AsType[sourceError](err); ok {

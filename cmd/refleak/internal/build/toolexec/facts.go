@@ -65,7 +65,7 @@ func (t tool) importedFacts() (map[string]instrument.Facts, error) {
 	config, err := t.importConfig()
 	all := map[string]instrument.Facts{}
 	for path, archive := range config.archives {
-		if _, inScope := t.plan.Conventions[strings.TrimSuffix(path, "_test")]; inScope && err == nil {
+		if _, inScope := t.plan.Conventions[t.plan.Scope.subject(path)]; inScope && err == nil {
 			all[path], err = readFacts(archive)
 		}
 	}

@@ -26,7 +26,15 @@ const (
 type Scope map[string]Nearness
 
 // Of returns that of a package, or of its external tests.
-func (s Scope) Of(path string) Nearness { return s[strings.TrimSuffix(path, "_test")] }
+func (s Scope) Of(path string) Nearness { return s[s.subject(path)] }
+
+// subject returns the package that an external test is of, and any other package itself. A folder too may be named e2e_test.
+func (s Scope) subject(path string) string {
+	if _, isPackage := s[path]; isPackage {
+		return path
+	}
+	return strings.TrimSuffix(path, "_test")
+}
 
 // Gaps says what could not be instrumented. A type that the main module's code cannot name is
 // only worth a note, and not even that if it does not import the package.

@@ -84,7 +84,7 @@ func (t tool) rewrite(sources []source) (result instrument.Result, name string, 
 }
 
 func (t tool) instrument(pkg instrument.Package, imported map[string]instrument.Facts) (result instrument.Result, err error) {
-	if files, inScope := t.plan.Conventions[strings.TrimSuffix(importPath(), "_test")]; inScope {
+	if files, inScope := t.plan.Conventions[t.plan.Scope.subject(importPath())]; inScope {
 		for _, path := range slices.Sorted(maps.Keys(imported)) {
 			if len(imported[path].Counters) > 0 || imported[path].Pairs != nil {
 				pkg.Imported = append(pkg.Imported, imported[path])
