@@ -77,6 +77,9 @@ func testFindings(faults []*fault) (findings []place, err error) {
 		tests = append(tests, f.testedBy...)
 	}
 	r, err := project.Test(nil, mutant.Selecting(tests))
+	if len(faults) == 1 && len(r.Unchecked) > 0 {
+		fmt.Printf("with %s at %s: %s\n", faults[0].kind, faults[0].place, r.Unchecked[0])
+	}
 	for _, site := range r.Findings() {
 		findings = append(findings, place{filepath.FromSlash(site.File), site.Line})
 	}
@@ -85,7 +88,7 @@ func testFindings(faults []*fault) (findings []place, err error) {
 
 func vetFindings(patterns []string) (findings []place, err error) {
 	cmd := exec.Command(project.Refleak, append([]string{"vet", "-format=json"}, patterns...)...)
-	cmd.Dir, cmd.Stderr = project.Dir, os.Stderr
+	cmd.Dir = project.Dir
 	out, failure := cmd.Output() // findings make it fail too
 	var r struct {
 		Findings []struct {
