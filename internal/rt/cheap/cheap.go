@@ -20,6 +20,8 @@ const (
 	allocated = 2
 	tagged    = 4
 	sizeShift = 3
+	// freedAndKnown is for a block that was tagged, until Forget.
+	freedAndKnown = freed | 1<<sizeShift
 )
 
 // A Heap is the shadow. A nil one knows of no block.
@@ -30,6 +32,41 @@ type Heap struct {
 	listRoots unsafe.Pointer
 	rootCount uintptr
 	roots     [1 << 13]Span
+	// refused is a ring of the known blocks that C code has tried to free again.
+	refusedCount uintptr
+	refused      [256]uintptr
+}
+
+// refusedRead is how much of that ring has been read.
+var refusedRead atomic.Uintptr
+
+// NextRefused returns the next block whose second free has been skipped, or zero.
+//
+//go:norace
+func (h *Heap) NextRefused() uintptr {
+	for h != nil {
+		n := refusedRead.Load()
+		if n == atomic.LoadUintptr(&h.refusedCount) {
+			break
+		}
+		slot := &h.refused[n%uintptr(len(h.refused))]
+		if atomic.LoadUintptr(slot) == 0 { // it is still being written
+			break
+		}
+		if refusedRead.CompareAndSwap(n, n+1) {
+			return atomic.LoadUintptr(slot)
+		}
+	}
+	return 0
+}
+
+// Forget leaves a second free of the block to the C library.
+//
+//go:norace
+func (h *Heap) Forget(address uintptr) {
+	if word := h.word(address); word != nil {
+		atomic.CompareAndSwapUint32(word, freedAndKnown, freed)
+	}
 }
 
 type region struct {
@@ -51,7 +88,7 @@ func (b Block) Allocated() bool { return b&allocated != 0 }
 // Freed reports whether one did, and the address has not been handed out since.
 //
 //go:norace
-func (b Block) Freed() bool { return b == freed }
+func (b Block) Freed() bool { return b&freed != 0 }
 
 // Tagged reports whether it is still the block that Tag was called for.
 //

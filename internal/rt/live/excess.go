@@ -59,6 +59,9 @@ func addExcess(stack callstack.ID) *Excess {
 
 // Excesses returns the releases too many so far.
 func Excesses() (all []Excess) {
+	goruntime.HideSync()
+	noteRefusedFrees()
+	goruntime.ShowSync()
 	excesses.read(func() {
 		for e := excesses.first; e != nil; e = e.next {
 			all = append(all, *e)

@@ -52,7 +52,25 @@ func heapOf(step *resource.Step) *cheap.Heap {
 		heap = (*cheap.Heap)(step.Heap)
 		cHeap.Store(heap)
 	}
+	noteRefusedFrees()
 	return heap
+}
+
+// noteRefusedFrees records the second frees that C code has made. They have no Go stack, so the first free, or else the allocation, stands for each.
+//
+//go:norace
+func noteRefusedFrees() {
+	for address := cHeap.Load().NextRefused(); address != 0; address = cHeap.Load().NextRefused() {
+		s, it := lockItem(itemKey{addressSpace, uint64(address)})
+		if it != nil && it.isBlock {
+			stack := it.released
+			if it.released = 0; stack == 0 {
+				stack = it.acquired
+			}
+			it.refuse(stack)
+		}
+		s.leave()
+	}
 }
 
 // pairKey returns what a value is known by, and false if it is nil or has nothing to be known by.
@@ -252,7 +270,9 @@ func (s *itemShard) end(it *item) {
 	s.oldest++
 	if old := *slot; old != nil {
 		if old.inRing = false; old.owed == 0 {
-			s.remove(old)
+			if s.remove(old); old.isBlock {
+				cHeap.Load().Forget(uintptr(old.id))
+			}
 		}
 	}
 	*slot, it.inRing = it, true

@@ -3,8 +3,8 @@
 #define _GNU_SOURCE
 #include <stdint.h>
 
-enum { GRANULE_BITS = 4, REGION_BITS = 22, MAX_PROBES = 64, REGIONS = 1 << 16, MAX_ROOTS = 1 << 13, MAX_THREADS = 1 << 10 };
-enum { FREED = 1, ALLOCATED = 2, SIZE_SHIFT = 3 };
+enum { GRANULE_BITS = 4, REGION_BITS = 22, MAX_PROBES = 64, REGIONS = 1 << 16, MAX_ROOTS = 1 << 13, MAX_THREADS = 1 << 10, MAX_REFUSED = 256 };
+enum { FREED = 1, ALLOCATED = 2, TAGGED = 4, SIZE_SHIFT = 3, FREED_AND_KNOWN = FREED | 1 << SIZE_SHIFT };
 
 struct region {
 	uintptr_t number;
@@ -16,6 +16,7 @@ struct {
 	void (*list_roots)(void *);
 	uintptr_t root_count;
 	struct { uintptr_t start, size; } roots[MAX_ROOTS];
+	uintptr_t refused_count, refused[MAX_REFUSED];
 } refleak_heap;
 
 // Elsewhere the shadow stays empty, and the report says so.
@@ -23,6 +24,7 @@ struct {
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <sys/mman.h>
 
@@ -41,6 +43,7 @@ static void (*next_free)(void *) = __libc_free;
 // The address of this variable in each thread leads to that thread's others.
 static __thread char thread_known __attribute__((tls_model("initial-exec")));
 static char *threads[MAX_THREADS];
+static pthread_t descriptors[MAX_THREADS];
 static unsigned thread_count;
 
 static void add_root(uintptr_t start, uintptr_t size) {
@@ -70,6 +73,9 @@ static int add_roots_of(struct dl_phdr_info *object, size_t size, void *unused) 
 static void list_roots(void *unused) {
 	refleak_heap.root_count = 0;
 	dl_iterate_phdr(add_roots_of, 0);
+	// A thread's descriptor has what pthread_setspecific and strerror keep. The C library does not say how large it is.
+	for (unsigned t = 0; t < thread_count && t < MAX_THREADS; t++)
+		add_root(descriptors[t], 2560);
 }
 
 #define FIND_NEXT(name) do { void *f = dlsym(where, #name); if (f) next_##name = f; } while (0)
@@ -90,8 +96,10 @@ static char bypassed;
 static void meet_thread(void) {
 	thread_known = 1;
 	unsigned n = __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
-	if (n < MAX_THREADS)
+	if (n < MAX_THREADS) {
 		threads[n] = &thread_known;
+		descriptors[n] = pthread_self();
+	}
 	if (n == 0 && !bypassed)
 		find_allocator(RTLD_NEXT);
 }
@@ -149,7 +157,7 @@ static void *allocated(void *block, size_t size) {
 static uint32_t freeing(void *block) {
 	uint32_t *w = word(block), before = w ? *w : 0;
 	if (before)
-		*w = FREED;
+		*w = before & TAGGED ? FREED_AND_KNOWN : FREED;
 	return before;
 }
 
@@ -182,8 +190,20 @@ REPLACEMENT void *realloc(void *old, size_t size) {
 	return allocated(block, size);
 }
 
+// refuses notes a second free of a block that the tracker can tell of, and reports whether it has. The C library would abort.
+static int refuses(void *block) {
+	uint32_t *w = word(block);
+	if (!w || *w != FREED_AND_KNOWN)
+		return 0;
+	uintptr_t n = __atomic_fetch_add(&refleak_heap.refused_count, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&refleak_heap.refused[n % MAX_REFUSED], (uintptr_t)block, __ATOMIC_RELEASE);
+	return 1;
+}
+
 REPLACEMENT void free(void *block) {
 	enter();
+	if (refuses(block))
+		return;
 	freeing(block);
 	next_free(block);
 }
