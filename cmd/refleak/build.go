@@ -36,6 +36,9 @@ func runBuild(args []string) (int, error) {
 	if err := session.Build(); err != nil {
 		return 0, err
 	}
+	if len(session.Programs()) == 0 { // its own reports say what is not checked
+		fmt.Fprintln(os.Stderr, "refleak: the binary is up to date")
+	}
 	built := outcome.OfBuild(session.Programs(), session.Scope())
 	sayTracked(built)
 	for _, what := range append(built.Report.Unchecked, session.Unchecked()...) {

@@ -3,6 +3,7 @@
 package handoff
 
 import (
+	"syscall"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -26,6 +27,9 @@ var wreck struct {
 
 //go:norace
 func sendCrash() {
+	if isOver {
+		syscall.Exit(0)
+	}
 	put(`{"Crash":{"Remains":[`)
 	tracked := live.Salvage(putRemains)
 	putNumber(`],"Tracked":`, tracked)

@@ -7,6 +7,7 @@
 package handoff
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -37,12 +38,17 @@ type Message struct {
 	// Report is set if the program exited, and Crash if it crashed. One that is killed has neither.
 	Report *report.Report `json:",omitempty"`
 	Crash  *Crash         `json:",omitempty"`
+	// Interim is the latest Report that was sent while the last check went on.
+	Interim json.RawMessage `json:",omitempty"`
 	// Killed says that Salvage has made the Report from Findings alone.
 	Killed bool `json:"-"`
 }
 
 // Salvage makes the Report of a program that did not, if it has left anything to make one of.
 func (m *Message) Salvage() {
+	if m.Report == nil && json.Unmarshal(m.Interim, &m.Report) == nil {
+		m.Report.Notes = append(m.Report.Notes, "a goroutine or a finalizer panicked after the program had ended, and cut the last check short")
+	}
 	if m.Report != nil || m.Crash == nil && m.Findings == nil {
 		return
 	}

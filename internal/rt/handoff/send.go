@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
-	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
 // The linker sets these: the mailbox, for a child process that is started with an environment of
@@ -52,21 +50,7 @@ func Start(existing bool) (direct Mailbox) {
 	live.OnFirstUse(noteUse)
 	callstack.NameEarly()
 	goruntime.AtCrash(sendCrash)
-	goruntime.AtExit(func(succeeded bool) {
-		r := verdict.Last()
-		// Tests have their helper processes fail, or exit halfway, on purpose.
-		callers := exitingFrom()
-		// Only the main function, or a TestMain, ends a whole run. M.Run calls the examples itself.
-		halfway := tested.Load() && (!callers["runtime.main"] || callers["testing.(*M).Run"])
-		if !tested.Load() && !succeeded && callers["os.Exit"] && len(r.Sites) > 0 {
-			r.Notes = append(r.Notes, "the program ended with os.Exit, so its deferred calls did not run")
-		}
-		r.Final = !halfway && (succeeded || !child)
-		r.Kinds = live.TakenByKind()
-		r.Build = nil // the command knows it
-		dropChildrensHistories(&r)
-		send(Message{Report: &r, Halfway: halfway})
-	})
+	goruntime.AtExit(func(succeeded bool) { sendLast(child, succeeded) })
 	if child {
 		return ""
 	}
@@ -96,29 +80,6 @@ func NoteTest() {
 		goruntime.Write(descriptor, `{"Tested":true}`)
 	}
 	goruntime.ShowSync()
-}
-
-// exitingFrom returns the functions on the caller's stack.
-func exitingFrom() map[string]bool {
-	pcs, functions := make([]uintptr, 256), map[string]bool{}
-	for frames, more := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs)]), true; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		functions[frame.Function] = true
-	}
-	return functions
-}
-
-// dropChildrensHistories removes the bulk of a report, which nobody needs to
-// fix a root. Where each child was made stays.
-func dropChildrensHistories(r *report.Report) {
-	for _, s := range r.Sites {
-		for i := range s.Traces {
-			if history := s.Traces[i].History; s.Verdict == report.Indirect && history != nil {
-				s.Traces[i].History = history[:1]
-			}
-		}
-	}
 }
 
 func complain(err error) {

@@ -225,6 +225,9 @@ func (g *Guard) start(r *record, op resource.Op, n int64, s state) {
 	if op&resource.Acquiring != 0 {
 		s &^= unused
 	}
+	if op&resource.Optional != 0 {
+		s |= optional
+	}
 	if r = g.begin(r, s); r.class.points {
 		r.state |= reborn // its object may be, with a new count
 	}

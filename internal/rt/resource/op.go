@@ -29,7 +29,7 @@ const (
 	Acquiring
 	// Overwrite says that a new value takes the place of one that may still have references.
 	Overwrite
-	// Optional says that nobody need release the new value, which is a row of a test's table.
+	// Optional says that nobody need release what begins here until its count changes, as with a row of a test's table.
 	Optional
 )
 

@@ -11,27 +11,42 @@ import (
 )
 
 // Last is Final, left raw, for a program that is exiting. It first lets other goroutines,
-// finalizers and cleanups give up what they are about to.
-func Last() report.Report {
+// finalizers and cleanups give up what they are about to. Since any of them may crash the
+// program, it gives meanwhile each report that will do in that case.
+func Last(meanwhile func(report.Report)) report.Report {
 	stopSweeping()
 	state.Lock()
 	state.exitBegan = goruntime.Nanotime()
 	state.Unlock()
 	live.SetCoarseTime(0)
 
+	const few = 1000
+	if left := listed().live; left > 0 && left < few { // the collection may run a finalizer that panics
+		if r := unchecked(); !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
+			meanwhile(r)
+		}
+	}
 	// What one cleanup lets go of may have a cleanup of its own.
 	const rounds = 5
 	for round := 1; ; round++ {
 		cleanups, before := goruntime.CleanupsRun(), listed()
 		r := final(nil)
-		if round < rounds && slices.ContainsFunc(r.Sites, mayYetBeReleased) {
-			if goruntime.AwaitCleanups(finalizerPatience); goruntime.CleanupsRun() != cleanups || awaitStragglers(before) {
-				continue
-			}
+		if r.Pairs = pairsLike(r.Sites); round == rounds || !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
+			return r
 		}
-		r.Pairs = pairsLike(r.Sites)
-		return r
+		if round == 1 {
+			meanwhile(r)
+		}
+		if goruntime.AwaitCleanups(finalizerPatience); goruntime.CleanupsRun() == cleanups && !awaitStragglers(before) {
+			return r
+		}
 	}
+}
+
+func unchecked() report.Report {
+	state.Lock()
+	defer state.Unlock()
+	return build(nil, nil, true)
 }
 
 func mayYetBeReleased(s report.Site) bool {

@@ -95,8 +95,12 @@ func (r *rewriter) op(at inspector.Cursor, h hooked) string {
 			op = append(op, "Mark")
 		}
 	}
-	if fn, _ := r.function(at); h.MayRaise() && slices.Contains([]convention.Op{convention.Acquire, convention.TryAcquire}, r.set.Func(fn).Op) {
+	if fn, decl := r.function(at); h.MayRaise() && slices.Contains([]convention.Op{convention.Acquire, convention.TryAcquire}, r.set.Func(fn).Op) {
 		op = append(op, "Acquiring")
+		// One that fails on a dead object may leave the count raised, as in return b.refs.Add(1) > 1.
+		if c := h.counter; r.set.Func(fn).Op == convention.TryAcquire && h.Verb <= convention.Add && c != nil && c.Started && !c.ZeroIsOne && r.comparesWithOne(decl, c) {
+			op = append(op, "Optional")
+		}
 	}
 	return flags(op...)
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/refleak/refleak/internal/convention/typekind"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // noteCopy notes the counters of a struct that e may copy to another address. Those
@@ -41,10 +42,13 @@ func (r *rewriter) noteCopy(at inspector.Cursor, e ast.Expr) {
 			return
 		}
 		if isSlice { // append, copy, sort and the like
-			t = slice.Elem()
+			r.noteMovingAs(slice.Elem(), resource.InSlices)
+			return
 		}
 	case *ast.UnaryExpr:
-		if parent.Op == token.AND {
+		name, _ := e.(*ast.Ident)
+		// A receiver is a copy, even where the call is through a pointer.
+		if v, _ := r.Info.Uses[name].(*types.Var); parent.Op == token.AND && (v == nil || v.Kind() != types.RecvVar) {
 			return
 		}
 	case *ast.BinaryExpr, *ast.IndexExpr, *ast.SliceExpr:
@@ -74,7 +78,7 @@ func (r *rewriter) noteInstance(name *ast.Ident) {
 	}
 	for argument := range instance.TypeArgs.Types() {
 		if keepsByValue(instance.Type, argument, map[types.Type]bool{}) {
-			r.noteMoving(argument)
+			r.noteMovingAs(argument, resource.InSlices)
 		}
 	}
 }
@@ -101,16 +105,19 @@ func keepsByValue(t, argument types.Type, seen map[types.Type]bool) bool {
 	return false
 }
 
-func (r *rewriter) noteMoving(t types.Type) {
+func (r *rewriter) noteMoving(t types.Type) { r.noteMovingAs(t, "") }
+
+// noteMovingAs notes the counters in a t, each with the suffix after its name.
+func (r *rewriter) noteMovingAs(t types.Type, suffix string) {
 	switch u := t.Underlying().(type) {
 	case *types.Array:
-		r.noteMoving(u.Elem())
+		r.noteMovingAs(u.Elem(), suffix)
 	case *types.Struct:
 		for field := range u.Fields() {
 			if c := r.counters.OfField(field); c == nil {
-				r.noteMoving(field.Type())
+				r.noteMovingAs(field.Type(), suffix)
 			} else if !typekind.IsPointer(field.Type()) && c.Size > 0 {
-				r.moving[c.Name] = true
+				r.moving[c.Name+suffix] = true
 			}
 		}
 	}

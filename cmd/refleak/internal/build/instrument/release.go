@@ -18,74 +18,82 @@ import (
 // This file deals with releases that read the count before they lower it, and so
 // may free the object with the count still at one:
 //
-//	if b.refs > 1 {      if h.Looked(b.refs, f, "0", b) > 1 {
+//	if b.refs > 1 {      if h.Looked(b.refs, f, "", &b.refs) > 1 {
 //	if b.unique() {      if h.Looked(b.unique(), f, "0", b) {
 
 func (r *rewriter) look(at inspector.Cursor, e ast.Expr) {
 	object, reader := r.readBy(at, e)
-	if object == nil {
+	function, inFunction := innermostFunction(at)
+	if object == nil || !inFunction || !r.repeatable(object) || !typekind.IsPointer(r.typeOf(object)) && !r.Info.Types[object].Addressable() {
 		return
 	}
-	fn, decl := r.function(at)
-	for _, p := range r.placesIn(typekind.Deref(r.typeOf(object))) {
+	places := []place{{counter: r.counters.At(syntax.Place(r.Info, object))}}
+	if places[0].counter == nil {
+		places = r.placesIn(typekind.Deref(r.typeOf(object)))
+	}
+	fn, _ := r.function(at)
+	for _, p := range places {
 		c := p.counter
-		if !c.IsRelease(fn) || c.Size == 0 || !decides(at) || e.End() > r.firstLowering(decl, c) {
+		if !c.IsRelease(fn) || c.Size == 0 || !decides(at, function) || !r.lowersAfter(e, function.Node(), c) {
 			continue
 		}
-		if reader == nil && r.counters.Mentions(e, c) && r.comparesWithOne(decl, c) || reader != nil && r.onlyReads(reader, c) {
-			r.pass(e, "Looked", []place{p}, ampersand(r.typeOf(object))+object.Name)
+		if reader == nil && r.comparesWithOne(function.Node(), c) || reader != nil && r.onlyReads(reader, c) {
+			r.pass(e, "Looked", []place{p}, ampersand(r.typeOf(object))+r.text(object))
 		}
 	}
 }
 
-// readBy returns the variable whose count e may read: directly, or by calling reader on it.
-func (r *rewriter) readBy(at inspector.Cursor, e ast.Expr) (object *ast.Ident, reader *types.Func) {
-	place := convention.Loaded(r.Info, e)
-	switch call, isCall := e.(*ast.CallExpr); {
-	case place != nil:
-	case isCall:
-		method, ok := call.Fun.(*ast.SelectorExpr)
-		if reader = typeutil.StaticCallee(r.Info, call); !ok || reader == nil || reader.Signature().Results().Len() != 1 {
-			return nil, nil
-		}
-		place = method.X
-	case typekind.IsInteger(r.typeOf(e)) && r.counters.At(syntax.Place(r.Info, e)) != nil:
-		switch at.Parent().Node().(type) {
-		case *ast.UnaryExpr, *ast.ParenExpr, *ast.SelectorExpr: // it may be the address that is wanted
-		default:
-			place = e
-		}
+// readBy returns the count that e reads, or the object whose count it may read by calling reader.
+func (r *rewriter) readBy(at inspector.Cursor, e ast.Expr) (object ast.Expr, reader *types.Func) {
+	if loaded := convention.Loaded(r.Info, e); loaded != nil {
+		return loaded, nil
 	}
-	for place != nil {
-		switch inner := syntax.Place(r.Info, place).(type) {
-		case *ast.SelectorExpr:
-			place = inner.X
-		case *ast.Ident:
-			if _, ok := r.Info.Uses[inner].(*types.Var); ok {
-				return inner, reader
-			}
-			return nil, nil
-		default:
+	if call, ok := e.(*ast.CallExpr); ok {
+		method, ok := call.Fun.(*ast.SelectorExpr)
+		if reader = typeutil.StaticCallee(r.Info, call); !ok || reader == nil || reader.Signature().Recv() == nil || reader.Signature().Results().Len() != 1 {
 			return nil, nil
 		}
+		return method.X, reader
+	}
+	switch at.Parent().Node().(type) {
+	case *ast.UnaryExpr, *ast.ParenExpr, *ast.SelectorExpr: // it may be the address that is wanted
+		return nil, nil
+	}
+	if typekind.IsInteger(r.typeOf(e)) && r.counters.At(syntax.Place(r.Info, e)) != nil {
+		return e, nil
 	}
 	return nil, nil
 }
 
-// decides reports whether the value at may steer the release, and is not only asserted, logged or read later.
-func decides(at inspector.Cursor) bool {
-	return len(slices.Collect(at.Enclosing((*ast.ExprStmt)(nil), (*ast.DeferStmt)(nil), (*ast.GoStmt)(nil), (*ast.FuncLit)(nil)))) == 0
+// decides reports whether the value at may steer its function, and is not only asserted, logged or read later.
+func decides(at, function inspector.Cursor) bool {
+	for statement := range at.Enclosing((*ast.ExprStmt)(nil), (*ast.DeferStmt)(nil), (*ast.GoStmt)(nil)) {
+		return !function.Contains(statement)
+	}
+	return true
 }
 
-// firstLowering returns where the function first changes c, or leaves that to another release.
-func (r *rewriter) firstLowering(decl *ast.FuncDecl, c *convention.Counter) token.Pos {
-	for n := range ast.Preorder(decl.Body) {
-		call, _ := n.(*ast.CallExpr)
-		if r.changes(n, c) || call != nil && c.IsRelease(typeutil.StaticCallee(r.Info, call)) {
-			return n.Pos()
+// firstChange returns where the function first changes c, or leaves that to a release. It may return nil.
+func (r *rewriter) firstChange(function ast.Node, c *convention.Counter) ast.Node {
+	for n := range ast.Preorder(function) {
+		if call, _ := n.(*ast.CallExpr); r.changes(n, c) || call != nil && c.IsRelease(typeutil.StaticCallee(r.Info, call)) {
+			return n
 		}
 	}
-	return token.NoPos
+	return nil
+}
+
+// lowersAfter reports whether that comes after e, and is no increment, as in an acquire that returns its release.
+func (r *rewriter) lowersAfter(e ast.Expr, function ast.Node, c *convention.Counter) bool {
+	first := r.firstChange(function, c)
+	return first != nil && first.Pos() >= e.End() && !slices.ContainsFunc(convention.Changes(r.Info, first), func(change convention.Change) bool {
+		return change.Verb == convention.Inc || change.Verb == convention.Add && len(change.Operands) == 1 && r.isOne(change.Operands[0])
+	})
+}
+
+func (r *rewriter) isOne(e ast.Expr) bool {
+	value := r.Info.Types[e].Value
+	return value != nil && constant.Compare(value, token.EQL, constant.MakeInt64(1))
 }
 
 func (r *rewriter) changes(n ast.Node, c *convention.Counter) bool {
@@ -93,8 +101,8 @@ func (r *rewriter) changes(n ast.Node, c *convention.Counter) bool {
 }
 
 // comparesWithOne tells a function that looks for the last reference from one that only guards against zero.
-func (r *rewriter) comparesWithOne(decl *ast.FuncDecl, c *convention.Counter) bool {
-	for test := range syntax.Comparisons(r.Info, decl.Body) {
+func (r *rewriter) comparesWithOne(function ast.Node, c *convention.Counter) bool {
+	for test := range syntax.Comparisons(r.Info, function) {
 		limit, exact := constant.Int64Val(constant.ToInt(r.Info.Types[test.Y].Value))
 		if test.Op == token.LSS || test.Op == token.GEQ { // < 1 is <= 0
 			limit--
@@ -113,5 +121,5 @@ func (r *rewriter) onlyReads(fn *types.Func, c *convention.Counter) bool {
 		return false
 	}
 	_, decl := r.function(at)
-	return decl != nil && decl.Body != nil && r.counters.Mentions(decl.Body, c) && r.firstLowering(decl, c) == token.NoPos
+	return decl != nil && decl.Body != nil && r.counters.Mentions(decl.Body, c) && r.firstChange(decl, c) == nil
 }
