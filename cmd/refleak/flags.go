@@ -14,7 +14,10 @@ import (
 func newFlags(name, synopsis, about string) *flag.FlagSet {
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.Usage = func() {
-		fmt.Fprintf(flags.Output(), "usage: refleak %s %s\n\n%s\n\nFlags:\n", name, synopsis, strings.TrimSpace(about))
+		fmt.Fprintf(flags.Output(), "usage: refleak %s %s\n\n%s\n", name, synopsis, strings.TrimSpace(about))
+		if synopsis != "" {
+			fmt.Fprint(flags.Output(), "\nFlags:\n")
+		}
 		flags.PrintDefaults()
 	}
 	return flags

@@ -35,6 +35,7 @@ var commands = []command{
 	{"report", "show the leaks in snapshots, or in a running service", runReport},
 	{"diff", "show what grew between two snapshots", runDiff},
 	{"watch", "follow the live references of a running service", runWatch},
+	{"version", "print the version of refleak, and of the Go that built it", runVersion},
 }
 
 func main() {
@@ -81,5 +82,5 @@ func usage(w io.Writer) {
 	for _, c := range commands {
 		fmt.Fprintf(w, "\t%-8s %s\n", c.name, c.summary)
 	}
-	fmt.Fprint(w, "\nRun 'refleak help COMMAND' for its flags.\nExit status: 0 clean, 1 findings, 2 could not do the job.\n")
+	fmt.Fprint(w, "\nRun 'refleak help COMMAND' for its flags.\nExit status: 0 clean, 1 findings, 2 not everything was checked.\n")
 }

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
@@ -74,11 +73,16 @@ behind. It takes every flag of go test, and needs no TestMain.
 	t.output.OnFailing = stdout.Finish
 	defer func() { _ = stdout.Finish(report.Report{}) }() // if no report could be made, whose error says more
 	status, trouble := session.Test(stdout)
-	answer, err := t.report(session, trouble)
+	cutShort := trouble
+	if status != 0 && cutShort == nil && session.FailsFast() {
+		cutShort = errors.New("-failfast stopped at the first failure")
+	}
+	answer, err := t.report(session, cutShort)
 	if trouble != nil {
 		return 0, trouble
 	}
-	if status == exitFindings && !t.killed { // a test that fails, or crashes, says more than what was not checked
+	const testFailed = 1
+	if status == testFailed && !t.killed { // a test that fails, or crashes, says more than what was not checked
 		return status, err
 	}
 	return max(status, int(answer)), err
@@ -101,6 +105,7 @@ type tracking struct {
 }
 
 func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
+	t.output.MentionsClean = true
 	var shared flag.FlagSet
 	t.output.Register(&shared)
 	shared.VisitAll(func(f *flag.Flag) {
@@ -115,7 +120,7 @@ func (t *tracking) register(flags *flag.FlagSet, fileFlag string) {
 
 // report writes the session's report, and returns its answer.
 func (t *tracking) report(session *launch.Session, trouble error) (report.Answer, error) {
-	debug.SetGCPercent(400) // nearly all that is read from here on stays in use
+	collectSeldom()
 	messages, err := session.Messages()
 	if err != nil {
 		return report.NotChecked, t.output.CouldNotRun(err)

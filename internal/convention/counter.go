@@ -151,6 +151,8 @@ func (cs *Counters) counterFor(owner *types.TypeName, t *Type) (c *Counter, why 
 		return c, ""
 	case isRefcnt(field.Type()), field.Pkg() != owner.Pkg():
 		return nil, "" // it is tracked where it is declared, or was left out there
+	case held != nil && isAtomicInteger(held) && cs.in.typeOf(held) != nil:
+		return nil, "" // it is counted itself, and so followed inside its methods
 	case held != nil && isWaitGroup(held):
 	case numberIn(deref(field.Type())) == nil && hasRelease(field.Type(), t.Method(Release), 0):
 		return nil, "" // a counted type of another package

@@ -63,6 +63,17 @@ func Looked[V any](value V, f *Field, path string, object any) V {
 // up. Holdings has the indices of the fields that a release would give back.
 func Abandoned(object any, f *Field, path, holdings string) { abandoned(f, object, path, holdings) }
 
+// Unstored wraps a LoadOrStore. A value that loses to an earlier one is abandoned.
+func Unstored[K, V, R any](loadOrStore func(K, V) (R, bool), f *Field, path, holdings string) func(K, V) (R, bool) {
+	return func(key K, value V) (R, bool) {
+		actual, loaded := loadOrStore(key, value)
+		if loaded && addressIn(actual) != addressIn(value) {
+			abandoned(f, value, path, holdings)
+		}
+		return actual, loaded
+	}
+}
+
 // Unpacked is too large for the runtime to pack beside other small objects, which would keep it alive.
 type Unpacked[T any] struct {
 	Value T

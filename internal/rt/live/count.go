@@ -131,7 +131,7 @@ func PassedOver(counter unsafe.Pointer) (owner any) {
 func CountHistory(counter unsafe.Pointer) (h *History) {
 	s := shardOf(uintptr(counter))
 	s.read(func() {
-		if r := s.find(uintptr(counter)); r != nil {
+		if r := s.find(uintptr(counter)); r != nil && len(r.changes) > 0 {
 			h = r.describe(new(History))
 		}
 	})

@@ -97,22 +97,6 @@ func exchange[N uint32 | uint64, A atomicInteger[N]](verb resource.Op, count A, 
 	return before, a, before
 }
 
-// around calls a method that changes the count, and sees from its memory what that has done.
-//
-//go:linkname around
-//go:noinline
-func around(f *resource.Field, op resource.Op, owner any, count unsafe.Pointer, method func()) {
-	var guard live.Guard
-	if count != nil && f != nil {
-		count = unsafe.Add(count, f.Offset)
-		if guard.Lock(f, owner, count, goruntime.CurrentStack(goruntime.UpTo(callstack.Depth()))) {
-			before := goruntime.Peek(count, f.Size)
-			defer func() { guard.Changed(op, before, goruntime.Peek(count, f.Size)) }()
-		}
-	}
-	method()
-}
-
 //go:linkname adding
 //go:noinline
 func adding(f *resource.Field, owner any, group unsafe.Pointer, n int) {

@@ -23,6 +23,8 @@ func Headline(r Report, entries []Entry) string {
 		live += ", of " + Number(r.Tracked) + " tracked"
 	}
 	switch {
+	case findings > 0 && r.Count() == 0 && r.Tracked > 0: // such as a second release
+		return Plural(findings, "finding") + in + " (" + Plural(r.Tracked, "reference") + " tracked)"
 	case findings > 0:
 		return Plural(findings, "finding") + in + " (" + live + ")"
 	case slices.Equal(Unchecked(r), []string{nothingTracked}):
@@ -61,7 +63,7 @@ func (e Entry) Advice() string {
 	case e.Likely:
 		return "no release matches this line; add one on every path, or hand the reference to an owner that does"
 	case e.Verdict == Lost:
-		return "the handle was dropped without a Put; put it on every path, best with defer"
+		return "the handle was dropped without a Put; call Put on every path, best with defer"
 	}
 	return "still reachable at the end; put it when its owner closes, or call Keep if it is meant to last"
 }

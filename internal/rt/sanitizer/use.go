@@ -60,7 +60,7 @@ func record(typ string, h *hold, frames []report.Frame) {
 	at := headOf(frames, slices.Concat(trace.Released, trace.Acquired))
 	trace.Inner, trace.Stack = frames[:at:at], frames[at:]
 	if f, number := live.CountIn(h.object, 0); f != nil {
-		if history := live.HistoryAt(number); history != nil {
+		if history := live.CountHistory(number); history != nil {
 			trace.History, trace.Dropped = history.Describe(), history.Dropped
 		}
 	}

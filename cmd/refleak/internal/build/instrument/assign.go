@@ -64,6 +64,10 @@ func (r *rewriter) isStable(at inspector.Cursor, target ast.Expr) bool {
 		return true
 	}
 	for n := range ast.Preorder(target) {
+		// The way to a struct may lead through itself, as in *n.parent.left = *m.
+		if field, ok := n.(*ast.SelectorExpr); ok && field != target && types.Identical(typekind.Deref(r.typeOf(field.X)), r.typeOf(target)) {
+			return false
+		}
 		if part, ok := n.(ast.Expr); ok && part != target &&
 			slices.ContainsFunc(assignment.Lhs, func(other ast.Expr) bool { return types.ExprString(other) == types.ExprString(part) }) {
 			return false

@@ -81,7 +81,7 @@ func (r *rewriter) start(at inspector.Cursor, value ast.Expr, prefix string) {
 	case len(m.born)+len(m.arrived) == 0 || r.compared[pointer] || r.isStatic(at):
 	case r.isReadLate(at) && r.unplaced(value, m.born):
 	default:
-		opening, closing := r.starting(m, "0")
+		opening, closing := r.starting(m, r.birthOp(at))
 		r.wrap(pointer, opening+prefix, closing)
 	}
 }
@@ -198,10 +198,7 @@ func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
 	if len(born) == 0 || len(e.Elts) == 0 || r.compared[e] || r.hasAddress(unparen(at)) || r.isStatic(at) || r.isReadLate(at) && r.unplaced(e, born) {
 		return
 	}
-	op, name := "0", ""
-	if r.isRow(at) {
-		op = flags("Optional")
-	}
+	var name string
 	if e.Type == nil {
 		var ok bool
 		if name, ok = r.spell(r.typeOf(e)); !ok {
@@ -212,7 +209,7 @@ func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
 	for _, p := range born {
 		r.moving[p.counter.Name] = true
 	}
-	opening, closing := r.calls("Made", born, op)
+	opening, closing := r.calls("Made", born, r.birthOp(at))
 	r.wrap(e, opening+name, closing)
 }
 
@@ -242,20 +239,20 @@ func (r *rewriter) receives(at inspector.Cursor, target, value ast.Expr) bool {
 	return (value == nil || types.Identical(r.typeOf(target), r.typeOf(value))) && r.canFollow(at, target)
 }
 
-// isRow reports whether at lies in a table of a test. Such a value may well be only there to be looked at.
-func (r *rewriter) isRow(at inspector.Cursor) bool {
+// birthOp makes optional a value that lies in a table of a test, and so may well be only there to be looked at.
+func (r *rewriter) birthOp(at inspector.Cursor) string {
 	for ; isTestFile(r.file.Name()); at = at.Parent() {
 		switch at.ParentEdgeKind() {
-		case edge.KeyValueExpr_Value:
+		case edge.KeyValueExpr_Value, edge.UnaryExpr_X:
 		case edge.CompositeLit_Elts:
 			if typekind.IsCollection(r.typeOf(at.Parent().Node().(ast.Expr))) {
-				return true
+				return flags("Optional")
 			}
 		default:
-			return false
+			return "0"
 		}
 	}
-	return false
+	return "0"
 }
 
 // spell returns source for t, if the file has a name for it.
@@ -302,7 +299,8 @@ func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
 			opening, closing = r.calls("Born", places, flags("Optional"))
 		}
 	case *ast.StarExpr:
-		if r.repeatable(value.X) && r.isStable(at, value) {
+		// Any longer way to the original may lead through what has just been overwritten, as in *n = *n.children[0].
+		if _, isName := value.X.(*ast.Ident); isName && r.isStable(at, value) {
 			opening, closing = r.calls("Copied", places, r.text(value.X))
 		}
 	}

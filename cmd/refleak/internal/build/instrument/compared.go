@@ -15,6 +15,9 @@ var comparerName = regexp.MustCompile(`(?i)equal|diff|typeof|istype|implements|s
 // of a local variable. Nobody has to release the value that a test expects.
 func findCompared(info *types.Info, file *ast.File) map[ast.Expr]bool {
 	compared := map[ast.Expr]bool{}
+	printed := map[ast.Expr]bool{}
+	// initial has the value of each variable that is only compared and printed, and expected those that are compared.
+	expected := map[types.Object]bool{}
 	initial := map[types.Object]ast.Expr{}
 	for n := range ast.Preorder(file) {
 		switch n := n.(type) {
@@ -31,15 +34,21 @@ func findCompared(info *types.Info, file *ast.File) map[ast.Expr]bool {
 				for _, arg := range n.Args {
 					compared[ast.Unparen(arg)] = true
 				}
+			} else if fn, ok := callee.(*types.Func); ok && fn.Pkg() != nil && onlyLooks(fn) {
+				for _, arg := range n.Args {
+					printed[ast.Unparen(arg)] = true
+				}
 			}
 		case *ast.Ident:
-			if !compared[n] {
+			if compared[n] {
+				expected[info.Uses[n]] = true
+			} else if !printed[n] {
 				delete(initial, info.Uses[n])
 			}
 		}
 	}
-	for _, value := range initial {
-		compared[value] = true
+	for v, value := range initial {
+		compared[value] = compared[value] || expected[v]
 	}
 	return compared
 }

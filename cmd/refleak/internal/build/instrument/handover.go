@@ -3,14 +3,10 @@ package instrument
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
@@ -28,55 +24,6 @@ func (r *rewriter) take(at inspector.Cursor, s *ast.ReturnStmt) {
 	r.pass(s.Results[0], "Taken", slices.DeleteFunc(r.placesIn(typekind.Deref(r.typeOf(s.Results[0]))), func(p place) bool {
 		return !p.counter.IsTaker(fn) || p.counter.Size == 0
 	}))
-}
-
-// abandon deals with a constructor that returns nil in place of the object that it has begun:
-//
-//	f := &File{refs: 1}
-//	if f.fd, err = open(name); err != nil {
-//		return nil, err          { h.Abandoned(f, f, "0", "1"); return nil, err }
-func (r *rewriter) abandon(at inspector.Cursor, s *ast.ReturnStmt) {
-	if len(s.Results) == 0 || !r.Info.Types[s.Results[0]].IsNil() {
-		return
-	}
-	function, _ := innermostFunction(at)
-	var begun []types.Object
-	for other := range function.Preorder((*ast.ReturnStmt)(nil)) {
-		results := other.Node().(*ast.ReturnStmt).Results
-		if len(results) == 0 {
-			continue
-		}
-		name, ok := results[0].(*ast.Ident)
-		if !ok || !typekind.IsPointer(r.typeOf(name)) || slices.Contains(begun, r.Info.Uses[name]) {
-			continue
-		}
-		begun = append(begun, r.Info.Uses[name])
-		places := r.countsIn(typekind.Deref(r.typeOf(name)))
-		holdings, known := r.set.Holdings(r.typeOf(name))
-		if _, visible := r.Types.Scope().Innermost(s.Pos()).LookupParent(name.Name, s.Pos()); known && len(places) == 1 &&
-			visible == r.Info.Uses[name] && r.isMadeIn(function, visible) {
-			list := strings.Trim(strings.ReplaceAll(fmt.Sprint(holdings), " ", "."), "[]")
-			r.wrap(s, "{ "+alias+".Abandoned("+name.Name+", "+r.locate(places[0])+", "+strconv.Quote(list)+"); ", " }")
-		}
-	}
-}
-
-// isMadeIn reports whether the function gives v a new object: a literal, or what new or a helper returns.
-func (r *rewriter) isMadeIn(function inspector.Cursor, v types.Object) bool {
-	for at := range function.Preorder((*ast.AssignStmt)(nil)) {
-		s := at.Node().(*ast.AssignStmt)
-		if name, ok := s.Lhs[0].(*ast.Ident); !ok || r.Info.ObjectOf(name) != v {
-			continue
-		}
-		switch value := s.Rhs[0].(type) {
-		case *ast.UnaryExpr:
-			return value.Op == token.AND
-		case *ast.CallExpr:
-			helper := typeutil.StaticCallee(r.Info, value)
-			return r.isBuiltin(value, "new") || helper != nil && !helper.Exported() && naming.Constructor(helper.Name())
-		}
-	}
-	return false
 }
 
 // keepMethod starts a method after which, as a convention says, a reference is no longer owed.

@@ -16,7 +16,7 @@ func (p *packageRewriter) relays() (names []string) {
 		for _, decl := range file.Decls {
 			if decl, ok := decl.(*ast.FuncDecl); ok {
 				if fn, ok := p.Info.Defs[decl.Name].(*types.Func); ok && p.isRelay(fn) {
-					names = append(names, symbol(fn))
+					names = append(names, convention.SymbolOf(fn))
 				}
 			}
 		}
@@ -34,28 +34,8 @@ func (p *packageRewriter) isRelay(fn *types.Func) bool {
 		}
 	}
 	// The count may have a type of its own, whose methods those of the counted type call.
-	owner := receiverOf(fn)
-	return owner != nil && p.set.Type(owner) == nil && slices.ContainsFunc(p.counters.All, func(c *convention.Counter) bool {
-		return c.Package == p.Types.Path() && c.Owner == owner.Obj().Name()
-	})
-}
-
-func receiverOf(fn *types.Func) *types.Named {
 	recv := fn.Signature().Recv()
-	if recv == nil {
-		return nil
-	}
-	t := types.Unalias(recv.Type())
-	if pointer, ok := t.(*types.Pointer); ok {
-		t = types.Unalias(pointer.Elem())
-	}
-	named, _ := t.(*types.Named)
-	return named
-}
-
-func symbol(fn *types.Func) string {
-	if owner := receiverOf(fn); owner != nil {
-		return owner.Obj().Name() + "." + fn.Name()
-	}
-	return fn.Name()
+	return recv != nil && p.set.Type(recv.Type()) == nil && slices.ContainsFunc(p.counters.All, func(c *convention.Counter) bool {
+		return c.Package == p.Types.Path() && c.Owner+"."+fn.Name() == convention.SymbolOf(fn)
+	})
 }

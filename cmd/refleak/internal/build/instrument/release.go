@@ -116,10 +116,9 @@ func (r *rewriter) comparesWithOne(function ast.Node, c *convention.Counter) boo
 
 // onlyReads reports whether fn is a function of this package that reads c, and does not change it.
 func (r *rewriter) onlyReads(fn *types.Func, c *convention.Counter) bool {
-	at, ok := r.root.FindByPos(fn.Origin().Pos(), fn.Origin().Pos()+1)
-	if !ok || fn.Pkg() != r.Types || c.IsRelease(fn) {
+	if fn.Pkg() != r.Types || c.IsRelease(fn) {
 		return false
 	}
-	_, decl := r.function(at)
+	decl := r.declarationOf(fn)
 	return decl != nil && decl.Body != nil && r.counters.Mentions(decl.Body, c) && r.firstChange(decl, c) == nil
 }

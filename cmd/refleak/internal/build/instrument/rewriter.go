@@ -64,16 +64,18 @@ func (r *rewriter) visit(at inspector.Cursor) {
 	case *ast.Ident:
 		r.noteInstance(n)
 	case *ast.AssignStmt:
+		r.abandon(at, n.Rhs)
 		r.assignment(at, n.Lhs, n.Rhs)
 	case *ast.ValueSpec:
 		r.declaration(at, n)
 	case *ast.ExprStmt:
 		r.claim(at, n)
 	case *ast.ReturnStmt:
-		r.abandon(at, n)
+		r.abandon(at, n.Results)
 		r.take(at, n)
 	case *ast.CallExpr:
 		r.allocation(at, n)
+		r.unstored(n)
 	case *ast.SelectorExpr:
 		r.keepPromoted(n)
 	case *ast.UnaryExpr:

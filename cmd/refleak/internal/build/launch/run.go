@@ -93,8 +93,13 @@ func (s *Session) Test(stdout io.Writer) (int, error) {
 }
 
 // PrintsJSON reports whether go test will print events.
-func (s *Session) PrintsJSON() bool {
-	value, _ := s.given.Last("json")
+func (s *Session) PrintsJSON() bool { return s.isOn("json") }
+
+// FailsFast reports whether go test will start no test after one has failed.
+func (s *Session) FailsFast() bool { return s.isOn("failfast") }
+
+func (s *Session) isOn(flag string) bool {
+	value, _ := s.given.Last(flag)
 	on, _ := strconv.ParseBool(value)
 	return on
 }

@@ -34,7 +34,16 @@ func (d *Destination) Register(flags *flag.FlagSet, what string, formats ...stri
 		d.format = s
 		return nil
 	})
-	flags.StringVar(&d.file, "o", "", "write the "+what+" to `file`")
+	flags.Func("o", "write the "+what+" to `file`", fileToWrite(&d.file))
+}
+
+// fileToWrite sets a flag's value. It looks for the folder at once, and not after an hour of tests.
+func fileToWrite(file *string) func(string) error {
+	return func(name string) error {
+		*file = name
+		_, err := os.Stat(filepath.Dir(name))
+		return err
+	}
 }
 
 // oneOf lists two or more choices as "a, b or c".

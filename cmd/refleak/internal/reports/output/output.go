@@ -24,7 +24,9 @@ type Options struct {
 	Filter
 	Destination
 	// OnFailing, if set, is given the part of a report that fails the command, before that is written.
-	OnFailing     func(report.Report) error
+	OnFailing func(report.Report) error
+	// MentionsClean has a report that goes to a file summed up on standard error, even if it is clean.
+	MentionsClean bool
 	full          bool
 	failOn        []report.Verdict // nil for every finding
 	baseline      *baseline.Baseline
@@ -43,7 +45,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 		o.baseline, err = baseline.Load(name)
 		return err
 	})
-	flags.StringVar(&o.writeBaseline, "write-baseline", "", "record the findings in `file` as known leaks")
+	flags.Func("write-baseline", "record the findings in `file` as known leaks", fileToWrite(&o.writeBaseline))
 }
 
 func (o *Options) setFailOn(list string) (err error) {
@@ -94,11 +96,13 @@ func (o *Options) Emit(w io.Writer, r report.Report) (answer report.Answer, err 
 	if err := o.Write(w, func(w io.Writer) error { return o.render(w, r) }); err != nil {
 		return report.NotChecked, err
 	}
-	if answer = report.Decide(len(failing.Sites) > 0, r.Unchecked); answer != report.Clean {
+	if answer = report.Decide(len(failing.Sites) > 0, r.Unchecked); answer != report.Clean || o.MentionsClean {
 		o.Mention(func() string { return report.Headline(r, report.Fold(r)) })
 	}
 	if refused {
 		fmt.Fprintf(os.Stderr, "refleak: the baseline %s was not written, since not everything was checked\n", o.writeBaseline)
+	} else if o.writeBaseline != "" {
+		fmt.Fprintf(os.Stderr, "refleak: wrote the baseline %s\n", o.writeBaseline)
 	}
 	return answer, nil
 }
