@@ -240,12 +240,15 @@ func (r *rewriter) receives(at inspector.Cursor, target, value ast.Expr) bool {
 }
 
 // birthOp makes optional a value that lies in a table of a test, and so may well be only there to be looked at.
+// A list of pointers is no table, though a row may have one as a field.
 func (r *rewriter) birthOp(at inspector.Cursor) string {
-	for ; isTestFile(r.file.Name()); at = at.Parent() {
+	for inRow := !typekind.IsPointer(r.typeOf(at.Node().(ast.Expr))); isTestFile(r.file.Name()); at = at.Parent() {
 		switch at.ParentEdgeKind() {
 		case edge.KeyValueExpr_Value, edge.UnaryExpr_X:
 		case edge.CompositeLit_Elts:
-			if typekind.IsCollection(r.typeOf(at.Parent().Node().(ast.Expr))) {
+			if !typekind.IsCollection(r.typeOf(at.Parent().Node().(ast.Expr))) {
+				inRow = true
+			} else if inRow {
 				return flags("Optional")
 			}
 		default:
