@@ -114,11 +114,23 @@ type Trace struct {
 	Clues []Clue `json:"clues,omitempty"`
 	// Explained is set if the source shows a path on which the line lacks its release.
 	Explained bool `json:"explained,omitempty"`
+	// Lack is what the source alone has against the line, whichever path the run took.
+	Lack Lack `json:"lack,omitzero"`
+	// Steady is set if the source shows that Count is the same in every run, whatever the scheduling.
+	Steady bool `json:"steady,omitempty"`
 	// Field is set, as package.Type.field, where the line is to blame only for having filled that field.
 	Field string `json:"field,omitempty"`
 	// During is a line of the test that was running when a count's references were taken,
 	// in which refleak run and test look for an owner that was never closed.
 	During Frame `json:"during,omitzero"`
+}
+
+// A Lack says how far a line goes without its release.
+type Lack struct {
+	// Always is set if it has none at all.
+	Always bool `json:"always,omitempty"`
+	// Omissions counts the returns, and the assignments to its field, that come without one.
+	Omissions int `json:"omissions,omitempty"`
 }
 
 // A Change is what one call stack added to a count, or took from it, in all.

@@ -8,7 +8,7 @@ func TossUp() report.Report {
 		return []report.Frame{{Function: "p.Send", File: "/src/send.go", Line: line}}
 	}
 	r := Of(report.Site{Frame: at(8)[0], Type: "*p.Buf", Verdict: report.Lost, Likely: true, Traces: []report.Trace{{
-		Stack: at(8), Count: 1, Candidates: at(9), Explained: true, Field: "p.Queue.head",
+		Stack: at(8), Count: 1, Candidates: at(9), Explained: true, Lack: report.Lack{Omissions: 1}, Steady: true, Field: "p.Queue.head",
 		Clues:   []report.Clue{{Text: "it was passed on", At: at(12)[0]}},
 		History: []report.Change{{Delta: 1, Stack: at(8), Unreleased: 1}, {Delta: 2, Stack: at(9), Held: 1}, {Delta: -1, Stack: at(10), Undoes: 2}},
 	}}})

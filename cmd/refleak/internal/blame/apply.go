@@ -47,6 +47,7 @@ func (c *Chooser) Apply(r *report.Report) (sites []report.Site) {
 		}
 	}
 	c.unfold(leaks)
+	foldUnseen(leaks)
 
 	inCycles := map[report.Frame]report.Frame{}
 	for _, l := range leaks {
@@ -70,7 +71,7 @@ func (c *Chooser) Apply(r *report.Report) (sites []report.Site) {
 	sites = make([]report.Site, len(leaks))
 	for i, l := range leaks {
 		if l.root != nil {
-			l.Root = &l.root.Frame
+			l.Root = &l.top().Frame
 		}
 		l.Cycle = slices.Clone(l.Cycle)
 		for j, f := range l.Cycle {
@@ -104,6 +105,14 @@ func indexOf(acquire []report.Frame, history []report.Change) int {
 // blame moves a leak to the likeliest of its acquire's suspects.
 func (c *Chooser) blame(l *leak) {
 	suspects := l.acquire.suspects
+	if l.life != nil && l.acquire.first {
+		possible := slices.DeleteFunc(slices.Clone(suspects), func(s trail.Suspect) bool {
+			return s.Fault == trail.DroppedOnTheWay && l.life.outlived(s.Line)
+		})
+		if len(possible) > 0 {
+			suspects = possible
+		}
+	}
 	if l.Verdict != report.Indirect {
 		suspects = l.acquire.WithOwners(suspects, l.trace.During)
 	}
@@ -114,6 +123,7 @@ func (c *Chooser) blame(l *leak) {
 	}
 	c.noteRank(l, best)
 	l.trace.Field, l.trace.Explained = best.Field, best.Fault.IsExplained()
+	l.trace.Lack, l.trace.Steady = best.Lack, l.isSteady(best.Fault)
 	if best.Clue.Text != "" {
 		l.trace.Clues = append(l.trace.Clues, best.Clue)
 	}
@@ -123,12 +133,20 @@ func (c *Chooser) blame(l *leak) {
 	l.trace.Candidates = candidates(suspects, l.rivals)
 }
 
+// isSteady reports whether every run leaves as many references. What is still in reach, and
+// not explained, may be a cache's: then it is taken by whichever test comes first.
+func (l *leak) isSteady(fault trail.Fault) bool {
+	return (fault.IsExplained() || l.Verdict != report.Held) && l.acquire.IsSequential() || fault == trail.Abandoned && l.acquire.IsUnconditional()
+}
+
 // candidates returns the lines that the evidence does not tell from the first suspect.
 func candidates(suspects []trail.Suspect, rivals []*acquire) (lines []report.Frame) {
 	best, others := suspects[0], slices.Clone(suspects[1:])
 	if best.Fault.IsPlain() {
-		others = slices.DeleteFunc(others, func(s trail.Suspect) bool { return !s.Fault.IsPlain() })
-	} else if !best.Fault.IsCleared() {
+		others = slices.DeleteFunc(others, func(s trail.Suspect) bool {
+			return !s.Fault.IsPlain() && (s.Field == "" || s.Lack.Omissions == 0 || best.Took)
+		})
+	} else if !best.Fault.IsCleared() || best.Lack.Omissions > 0 {
 		others = slices.DeleteFunc(others, func(s trail.Suspect) bool { return s.Fault == trail.Released })
 	}
 	for _, rival := range rivals {

@@ -7,11 +7,12 @@
 package blame
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
+	"github.com/refleak/refleak/internal/rt/pairing"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -91,19 +92,22 @@ func (c *Chooser) release(stack []report.Frame) *trail.Trail {
 	return c.releases[key]
 }
 
-// Rank puts first, among the leaks of counts, those that the source has most
-// against. Where there are several, the others tend to follow from these.
+// Rank orders the leaks of counts. First come those that the source explains, since the others tend to
+// follow from them, and of those the program's before its tests'. Last is what is leaked once, at the start.
 func (c *Chooser) Rank(sites []report.Site) {
 	var places []int
 	var leaks []report.Site
 	for i, s := range sites {
-		if s.Likely && !s.Init && slices.Contains([]report.Verdict{report.Lost, report.Cycle, report.Held}, s.Verdict) {
+		if s.Likely && slices.Contains([]report.Verdict{report.Lost, report.Cycle, report.Held}, s.Verdict) {
 			places, leaks = append(places, i), append(leaks, s)
 		}
 	}
-	slices.SortStableFunc(leaks, func(a, b report.Site) int {
-		return cmp.Compare(c.ranks[report.Portable(a.Frame)], c.ranks[report.Portable(b.Frame)])
-	})
+	rank := func(s report.Site) []int {
+		fault := c.ranks[report.Portable(s.Frame)]
+		inTest := fault.IsExplained() && strings.HasSuffix(s.File, "_test.go")
+		return []int{pairing.If(s.Init), pairing.If(!fault.IsExplained()), pairing.If(inTest), int(fault)}
+	}
+	slices.SortStableFunc(leaks, func(a, b report.Site) int { return slices.Compare(rank(a), rank(b)) })
 	for i, at := range places {
 		sites[at] = leaks[i]
 	}
@@ -115,11 +119,13 @@ func (c *Chooser) noteRank(l *leak, s trail.Suspect) {
 	switch {
 	case s.Fault.IsPlain():
 		rank = 0
-	case s.Fault >= trail.Unknown && l.acquire.InCounted():
-		rank = trail.Released // most likely its parent has leaked, and the tracker could not see the pointer
+	case s.Fault >= trail.Unknown && (l.acquire.InCounted() || slices.ContainsFunc(l.trace.History, isHeld)):
+		rank = trail.Released // most likely a parent has leaked, with more references than the tracker saw pointers
 	}
 	line := report.Portable(s.Line)
 	if known, ok := c.ranks[line]; !ok || rank < known {
 		c.ranks[line] = rank
 	}
 }
+
+func isHeld(c report.Change) bool { return c.Held > 0 }

@@ -1,9 +1,9 @@
 package blame
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/refleak/refleak/internal/rt/pairing"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -66,15 +66,27 @@ func (c *Chooser) refold(root *leak, children []*leak) {
 			return
 		}
 		l := children[i]
-		if l.Verdict, l.Root = root.Verdict, nil; l.Verdict == report.Cycle {
-			l.Verdict = report.Lost
-		}
-		if indexOf(l.trace.Stack, l.trace.History) < 0 {
-			l.trace.History = nil // its first change alone would mislead
-		}
+		c.promote(l, root.Verdict)
 		adopt(l)
 		children = slices.Delete(children, i, i+1)
 	}
+}
+
+// promote makes a finding of a child. Its history is paired again, now that the pointer to it is known to be no reference.
+func (c *Chooser) promote(l *leak, verdict report.Verdict) {
+	if l.Verdict, l.Root = verdict, nil; verdict == report.Cycle {
+		l.Verdict = report.Lost
+	}
+	t := l.trace
+	i := indexOf(t.Stack, t.History)
+	if i < 0 {
+		t.History = nil // its first change alone would mislead
+		return
+	}
+	t.History = slices.Clone(t.History)
+	own := &t.History[i]
+	own.Unreleased, own.Held = own.Unreleased+own.Held, 0
+	c.findAcquire(l)
 }
 
 // ownerOf returns the one of owners whose release would free l, or nil. If l is in a
@@ -98,4 +110,35 @@ func ownerOf(l *leak, owners []*leak, unplaced map[string]bool) *leak {
 }
 
 // top returns the finding that l is part of.
-func (l *leak) top() *leak { return cmp.Or(l.root, l) }
+func (l *leak) top() *leak {
+	for l.root != nil {
+		l = l.root
+	}
+	return l
+}
+
+// foldUnseen folds the children that the tracker cannot see. Where a count lies
+// behind a pointer, it knows only that number, and not the struct with the other fields.
+func foldUnseen(leaks []*leak) {
+	var parents []*leak
+	for _, l := range leaks {
+		if l.acquire != nil && l.Likely && l.acquire.CountsByPointer(l.Type) {
+			parents = append(parents, l)
+		}
+	}
+	for _, l := range leaks {
+		if l.acquire == nil || l.Verdict == report.Indirect || !l.acquire.fault().IsCleared() {
+			continue
+		}
+		var nearest *leak
+		for _, p := range parents {
+			isNearer := nearest == nil || pairing.Closeness(p.acquire.stack, l.acquire.stack) > pairing.Closeness(nearest.acquire.stack, l.acquire.stack)
+			if p.top() != l && p.trace.Test == l.trace.Test && l.acquire.BelongsTo(p.Type) && isNearer {
+				nearest = p
+			}
+		}
+		if nearest != nil && (nearest.Verdict != report.Indirect || nearest.root != nil) {
+			l.Verdict, l.Cycle, l.root = report.Indirect, nil, nearest
+		}
+	}
+}

@@ -67,7 +67,6 @@ func (c *Chooser) pair(history []report.Change) *life {
 // fit lists the evidence that a release undoes an acquire.
 func (l *life) fit(i, j int) pairing.Fit {
 	a := l.acquires[i]
-	innocence := pairing.If(!a.fault().IsPlain()) + pairing.If(!a.fault().IsExplained()) + pairing.If(a.fault() == trail.Released)
 	if j == len(l.before) {
 		return pairing.Fit{1, 1 + 2*pairing.If(a.InCounted()), 0, pairing.If(a.Field() != ""), pairing.If(l.before[i].Held > 0)}
 	}
@@ -76,7 +75,7 @@ func (l *life) fit(i, j int) pairing.Fit {
 		pairing.If(pairing.CanUndo(i, j, release.Delta)),
 		pairing.If(!m.Excluded) + pairing.If(m.Found) + 2*pairing.If(m.Found && m.Distance == l.nearest[j]),
 		pairing.If(m.InVariable) + pairing.If(m.InOrder),
-		innocence,
+		a.fault().Innocence(),
 		pairing.If(release.Delta == -l.before[i].Delta),
 		pairing.If(release.Undoes == i+1),
 		pairing.Closeness(a.stack, release.Stack),
@@ -124,7 +123,7 @@ func (l *life) worstLeft(i int) int {
 // released returns the pairs of the life that the source confirms.
 func (l *life) released() (pairs []report.Pair) {
 	for _, p := range l.pairs {
-		if p.Release < len(l.before) && l.releases[p.Release].Meets(l.acquires[p.Acquire].Trail).Found {
+		if l.confirms(p) {
 			pairs = append(pairs, report.Pair{Acquire: l.before[p.Acquire].Stack, Release: l.before[p.Release].Stack, Count: p.Count})
 		}
 	}
@@ -135,9 +134,27 @@ func (l *life) released() (pairs []report.Pair) {
 // had a release been paired the other way on evidence that is just as firm.
 func (l *life) rivals(i int) (rivals []*acquire) {
 	for _, p := range slices.Backward(l.pairs) {
-		if fit := l.fit(i, p.Release); p.Acquire != i && slices.Compare(fit[:firmEvidence], p.Fit[:firmEvidence]) >= 0 {
+		if fit := l.fit(i, p.Release); p.Acquire != i && slices.Compare(fit[:firmEvidence-1], p.Fit[:firmEvidence-1]) >= 0 && l.isNoClearer(p.Acquire, i) {
 			rivals = append(rivals, l.acquires[p.Acquire])
 		}
 	}
 	return rivals
+}
+
+// isNoClearer reports whether the source leaves as much room for a leak from acquire i as from the chosen one.
+func (l *life) isNoClearer(i, chosen int) bool {
+	fault, worst := l.acquires[i].fault(), l.acquires[chosen].fault()
+	return fault.Innocence() <= worst.Innocence() || !worst.IsExplained() && fault < trail.Stored
+}
+
+func (l *life) confirms(p pairing.Pair) bool {
+	return p.Release < len(l.before) && l.releases[p.Release].Meets(l.acquires[p.Acquire].Trail).Found
+}
+
+// outlived reports whether the count was changed outside the function. If that
+// made the object, it has then not dropped it on the way, whatever its other paths do.
+func (l *life) outlived(function report.Frame) bool {
+	return slices.ContainsFunc(l.before, func(c report.Change) bool {
+		return !slices.ContainsFunc(c.Stack, func(f report.Frame) bool { return report.Declaration(f) == report.Declaration(function) })
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A body is what a declared function, with the literals in it, does to the objects that it can reach.
@@ -19,9 +20,11 @@ type body struct {
 	// One that is given a single value is just another name for it.
 	sameAs map[ssa.Value][]ssa.Value
 	// made has the instruction that makes each literal.
-	made         map[*ssa.Function]ssa.Instruction
-	moves        []move
-	uses         []use
+	made  map[*ssa.Function]ssa.Instruction
+	moves []move
+	uses  []use
+	// stores are the assignments that replace what a field has.
+	stores       []use
 	callees      []*types.Func
 	literalCalls []*ssa.Call
 	// delegates is set if it calls a func value that it was given, which may do anything.
@@ -104,15 +107,19 @@ func (b *body) noteMoves(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		b.assign(b.placeOf(instr.Addr), instr.Val, instr)
+		_, isNil := instr.Val.(*ssa.Const) // as after the old value has been passed on
+		if _, isField := instr.Addr.(*ssa.FieldAddr); isField && !isNil && !typekind.IsCollection(instr.Val.Type()) {
+			b.stores = append(b.stores, use{place: b.placeOf(instr.Addr), at: instr})
+		}
 	case *ssa.MapUpdate:
 		b.assign(b.placeOf(instr.Map), instr.Key, instr)
 		b.assign(b.placeOf(instr.Map), instr.Value, instr)
 	case *ssa.Send:
 		b.send(instr.Chan, instr.X, instr)
 	case *ssa.Select:
-		for _, state := range instr.States {
+		for i, state := range instr.States {
 			if state.Dir == types.SendOnly {
-				b.send(state.Chan, state.Send, instr)
+				b.send(state.Chan, state.Send, caseOf(instr, i))
 			}
 		}
 	case *ssa.Phi:
@@ -132,6 +139,23 @@ func (b *body) noteMoves(instr ssa.Instruction) {
 	case ssa.CallInstruction:
 		b.noteCall(instr)
 	}
+}
+
+// caseOf returns the first instruction that runs only if a select has chosen its i'th case. An empty case has none.
+func caseOf(choice *ssa.Select, i int) ssa.Instruction {
+	for _, block := range choice.Parent().Blocks {
+		branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
+		if !ok || len(block.Succs[0].Preds) > 1 {
+			continue
+		}
+		if test, ok := branch.Cond.(*ssa.BinOp); ok {
+			index, isPart := test.X.(*ssa.Extract)
+			if number, ok := test.Y.(*ssa.Const); ok && isPart && index.Tuple == choice && index.Index == 0 && number.Int64() == int64(i) {
+				return block.Succs[0].Instrs[0]
+			}
+		}
+	}
+	return choice
 }
 
 // returned sees through the variable in which a function with a defer keeps a result.
@@ -160,7 +184,7 @@ func (b *body) assign(to place, v ssa.Value, at ssa.Instruction) {
 	from := b.placeOf(v)
 	// A number or some bytes hold nothing, but a call may have returned them as a pair.
 	call, isResult := from.root.(*ssa.Call)
-	isResult = isResult && from.path == "" && types.Identical(v.Type(), resultType(call, from.result))
+	isResult = isResult && from.path == "" && types.Identical(v.Type().Underlying(), resultType(call, from.result).Underlying())
 	if from != to && !isConstant && (mayHold(v.Type()) || isResult) {
 		b.moves = append(b.moves, move{from: from, to: to, at: at})
 	}
@@ -174,7 +198,10 @@ func resultType(call *ssa.Call, i int) types.Type {
 }
 
 func (b *body) send(channel, v ssa.Value, at ssa.Instruction) {
-	b.assign(b.placeOf(channel), v, at)
+	// Whoever receives from a channel that the function was given need not be its caller.
+	if to := b.placeOf(channel); to.path != "" || !isParameter(holder{place: to}) {
+		b.assign(to, v, at)
+	}
 	b.uses = append(b.uses, use{place: b.placeOf(v), at: at})
 }
 
@@ -223,6 +250,14 @@ func (b *body) onward(p place) holders { return b.spread(start{b, p, false}) }
 // backward returns the places that the object at p may have come from.
 func (b *body) backward(p place) holders { return b.spread(start{b, p, true}) }
 
+// isBackPointer reports whether a method gives its receiver to a part, which does not thereby own all that is in it:
+//
+//	snapshot := &Snapshot{db: db}
+func (b *body) isBackPointer(m move) bool {
+	recv := b.fn.Signature.Recv()
+	return recv != nil && typekind.IsPointer(recv.Type()) && m.from == place{root: b.fn.Params[0]} && m.to.path != ""
+}
+
 func (b *body) spread(s start) holders {
 	if known, ok := b.spreads[s]; ok {
 		return known
@@ -235,7 +270,7 @@ func (b *body) spread(s start) holders {
 				from, to = to, from
 			}
 			rest, ok := hs[i].within(from)
-			if !ok || !s.backward && (m.retained || b.inCounted(rest)) {
+			if !ok || !s.backward && (m.retained || b.inCounted(rest) || rest != "" && b.isBackPointer(m)) {
 				continue
 			}
 			if next := b.object(to.then(rest)); !hs.has(next) && !next.path.isEndless() {

@@ -49,7 +49,7 @@ func isContainer(fn *types.Func) bool {
 	if fn == nil || fn.Pkg() == nil || fn.Signature().Recv() == nil {
 		return false
 	}
-	named := namedOf(fn.Signature().Recv().Type())
+	named := convention.NamedOf(fn.Signature().Recv().Type())
 	return named != nil && containers[fn.Pkg().Path()+"."+named.Obj().Name()]
 }
 
@@ -81,6 +81,9 @@ func (b *body) noteCall(instr ssa.CallInstruction) {
 		for _, arg := range args[1:] {
 			b.assign(b.placeOf(args[0]), arg, instr)
 		}
+		if fn.Name() == "Store" && len(args) == 2 {
+			b.stores = append(b.stores, use{place: b.placeOf(args[0]), at: instr})
+		}
 	case fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "slices":
 		b.noteCopies(instr, "append")
 	case fn != nil && len(args) > 0 && b.isRelease(fn):
@@ -95,13 +98,21 @@ func (b *body) noteCall(instr ssa.CallInstruction) {
 	}
 }
 
-// literalOf returns the function literal that a call is of, by whatever variable, or nil.
+// literalOf returns the function literal that a call is of, or nil.
 func (b *body) literalOf(call *ssa.CallCommon) *ssa.Function {
-	target := b.placeOf(call.Value).root
+	if call.IsInvoke() {
+		return nil
+	}
+	return b.functionAt(call.Value)
+}
+
+// functionAt returns the function literal that v is, by whatever variable, or nil.
+func (b *body) functionAt(v ssa.Value) *ssa.Function {
+	target := b.placeOf(v).root
 	if closure, ok := target.(*ssa.MakeClosure); ok {
 		target = closure.Fn
 	}
-	if fn, ok := target.(*ssa.Function); ok && fn.Parent() != nil && !call.IsInvoke() {
+	if fn, ok := target.(*ssa.Function); ok && fn.Parent() != nil {
 		return fn
 	}
 	return nil

@@ -1,12 +1,13 @@
 package trail
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // A care is what the code does about the references that one field holds.
@@ -14,13 +15,14 @@ type care struct {
 	// released is set if something releases them, and passed if something takes them elsewhere.
 	released, passed bool
 	releasers        map[*body]bool
-	// closer is the method that ends the owner's life, if it has one, and closerAt its position.
-	closer   *types.Func
-	closerAt token.Pos
+	// closer is the method that ends the owner's life, if it has one.
+	closer *types.Func
 	// closed is set if that releases them.
 	closed bool
 	// reset is set if the field is given new values during its owner's life.
 	reset bool
+	// overwrites are the assignments to it, in its own package, whose functions do nothing about its old value.
+	overwrites []ssa.Instruction
 }
 
 // careOf looks through the packages that stacks have led into.
@@ -42,16 +44,52 @@ func (c *Code) careOf(f *field) *care {
 			}
 		}
 	}
+	for _, b := range c.order {
+		f.care.overwrites = append(f.care.overwrites, b.overwritesOf(f)...)
+	}
 	for _, closer := range closersOf(f.owner) {
 		if len(c.bodiesOf(closer)) == 0 {
 			continue
 		}
 		if f.care.closer == nil || closer.Exported() && !f.care.closer.Exported() {
-			f.care.closer, f.care.closerAt = closer, closer.Pos()
+			f.care.closer = closer
 		}
 		f.care.closed = f.care.closed || c.closes([]*types.Func{closer}, f)
 	}
 	return f.care
+}
+
+// overwritesOf returns the function's assignments to the field of something that it was given, unless
+// it releases the old value, passes it on, or has found that there is none.
+func (b *body) overwritesOf(f *field) (stores []ssa.Instruction) {
+	isField := func(p place) bool { return p.path.nearest() == f.name }
+	for _, s := range b.stores {
+		if isField(s.place) && isParameter(holder{place: s.place}) && !b.isNilAt(s.place, s.at) {
+			stores = append(stores, s.at)
+		}
+	}
+	fn, _ := b.fn.Object().(*types.Func)
+	if len(stores) == 0 || fn == nil || !strings.HasPrefix(f.name, fn.Pkg().Name()+".") || strings.HasSuffix(b.lineOf(fn.Pos()).file, "_test.go") {
+		return nil
+	}
+	_, uses := f.care.releasers[b]
+	passes := slices.ContainsFunc(b.moves, func(m move) bool { return isField(m.from) && !m.retained })
+	if uses || passes || naming.Initializer(fn.Name()) || b.closes([]*types.Func{fn}, f) {
+		return nil
+	}
+	return stores
+}
+
+// isNilAt reports whether instr runs only where a test has found the place to be nil.
+func (b *body) isNilAt(p place, instr ssa.Instruction) bool {
+	for block := instr.Block(); block != nil; block = block.Idom() {
+		if len(block.Preds) == 1 {
+			if tested, isNil := nilTest(block.Preds[0]); tested != nil && b.placeOf(tested) == p && block.Preds[0].Succs[isNil] == block {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // closes reports whether one of the methods leads to a release of the field.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -33,6 +34,7 @@ type Code struct {
 	fields  map[string]*field
 	types   map[string]types.Type // by package name and their own
 	spreads map[start]holders
+	varies  map[*body]bool
 }
 
 type line struct {
@@ -43,8 +45,9 @@ type line struct {
 // NewCode returns the code of build, in which the named types have counts.
 func NewCode(build *source.Build, counted map[string]bool) *Code {
 	return &Code{
-		build: build, counted: counted, lines: map[line][]ssa.Instruction{},
-		calls: map[string][]*ssa.Call{}, named: map[string][]*body{}, bodies: map[*ssa.Function]*body{}, fields: map[string]*field{}, types: map[string]types.Type{}, spreads: map[start]holders{},
+		build: build, counted: counted, lines: map[line][]ssa.Instruction{}, calls: map[string][]*ssa.Call{},
+		named: map[string][]*body{}, bodies: map[*ssa.Function]*body{}, fields: map[string]*field{},
+		types: map[string]types.Type{}, spreads: map[start]holders{}, varies: map[*body]bool{},
 	}
 }
 
@@ -198,8 +201,8 @@ func (c *Code) leadsToCount(in ssa.Instruction, v ssa.Value) bool {
 }
 
 func (c *Code) isCounted(t types.Type) bool {
-	named := namedOf(t)
-	if named == nil || named.Obj().Pkg() == nil {
+	named := convention.NamedOf(t)
+	if named == nil {
 		return false
 	}
 	if c.counted[named.Obj().Pkg().Path()+"."+named.Obj().Name()] {
@@ -208,7 +211,7 @@ func (c *Code) isCounted(t types.Type) bool {
 	// It may have its count from a struct that it embeds, or from package refcnt.
 	if s, ok := named.Underlying().(*types.Struct); ok {
 		for f := range s.Fields() {
-			if !typekind.IsPointer(f.Type()) && (isRefcnt(f.Type()) || f.Embedded() && c.isCounted(f.Type())) {
+			if !typekind.IsPointer(f.Type()) && (isOurCount(f.Type()) || f.Embedded() && c.isCounted(f.Type())) {
 				return true
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -31,10 +32,8 @@ func (t *Trail) WithOwners(suspects []Suspect, test report.Frame) []Suspect {
 		for _, maker := range t.code.bodyOf(instrs[0].Parent()).abandoned() {
 			line := t.code.frameAt(maker.call.Pos(), frame)
 			if t.code.closes(maker.closers, f) && !slices.ContainsFunc(owners, func(s Suspect) bool { return s.Line == line }) {
-				owners = append(owners, Suspect{Frame: suspects[0].Frame, Line: line, Fault: Abandoned, Clue: report.Clue{
-					Text: "what this line makes is never closed, and its " + maker.closers[0].Name() + " would release " + f.String() + ", which was filled",
-					At:   suspects[0].Line,
-				}})
+				text := "what this line makes is never closed, and its " + maker.closers[0].Name() + " would release " + f.String() + ", which was filled"
+				owners = append(owners, Suspect{Frame: suspects[0].Frame, Line: line, charge: charged(Abandoned, text, suspects[0].Line)})
 			}
 		}
 	}
@@ -80,7 +79,7 @@ func (t *Trail) MayBeReleasedBy(typ string, fault Fault) bool {
 	case t.broken || parent == nil:
 		return true
 	case len(t.filled) == 0:
-		return fault > Dropped || t.stops[len(t.stops)-1].by != asResult
+		return !fault.IsExplained() || t.stops[len(t.stops)-1].by != asResult
 	case t.InCounted():
 		// If its own counted owner forgets the field, that is a second fault, and shows once the first is fixed.
 		return true
@@ -93,6 +92,16 @@ func (t *Trail) MayBeReleasedBy(typ string, fault Fault) bool {
 // BelongsTo reports whether t's reference is in a field of the counted type, as a report names it.
 func (t *Trail) BelongsTo(typ string) bool {
 	return slices.ContainsFunc(t.filled, func(f *field) bool { return f.counted && strings.HasPrefix(f.name, bare(typ)+".") })
+}
+
+// CountsByPointer reports whether a struct, as a report names it, has only a pointer to its count.
+func (t *Trail) CountsByPointer(typ string) bool {
+	named := t.code.types[bare(typ)]
+	if named == nil {
+		return false
+	}
+	s, ok := named.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return typekind.IsPointer(f.Type()) && isNumber(f.Type()) })
 }
 
 // bare returns pool.Item for *pool.Item[int].

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // mayFollow reports whether later can run after first. A deferred call can, wherever it stands.
@@ -18,6 +19,23 @@ func mayFollow(first, later ssa.Instruction) bool {
 	}
 	return precedes(first, later)
 }
+
+// mayEndAt reports whether the frame's reference can last until instr. One that is taken
+// in each turn of a loop, on the same object, is not what a single call after the loop gives up:
+//
+//	for _, q := range queues { b.Retain(); q <- b }
+//	b.Release() // the caller's
+func (s *stop) mayEndAt(instr ssa.Instruction) bool {
+	retain, ok := s.instr.(*ssa.Call)
+	if ok && s.by == asRetain && instr.Parent() == retain.Parent() && inLoop(retain) && !inLoop(instr) && len(operands(retain.Common())) == 1 {
+		if object, isMade := operands(retain.Common())[0].(ssa.Instruction); !isMade || !inLoop(object) {
+			return false
+		}
+	}
+	return mayFollow(s.instr, instr)
+}
+
+func inLoop(instr ssa.Instruction) bool { return reaches(instr.Block(), instr.Block()) }
 
 func precedes(first, later ssa.Instruction) bool {
 	if first.Parent() != later.Parent() {
@@ -41,51 +59,79 @@ func reaches(from, to *ssa.BasicBlock) bool {
 	return seen[to.Index]
 }
 
-// drop returns a way out of the frame's function on which the reference is neither
-// released nor passed on. The position is not valid for the end of a body.
-func (s *stop) drop() (at token.Pos, found bool) {
+// An exit is where a function parts with a variable.
+type exit struct {
+	// at is valid only for a return statement.
+	at token.Pos
+	// fails is set if that returns an error, which most runs never do.
+	fails bool
+}
+
+func (e exit) isOrdinary() bool { return !e.fails }
+
+// returnsError reports whether the last result is an error that is no plain nil. That of
+// a call counts only if the call makes errors: return fmt.Errorf(...), but not return db.flush().
+func returnsError(ret *ssa.Return) bool {
+	if len(ret.Results) == 0 || !typekind.IsError(ret.Results[len(ret.Results)-1].Type()) {
+		return false
+	}
+	err := returned(ret.Results[len(ret.Results)-1], ret)
+	if part, ok := err.(*ssa.Extract); ok {
+		err = part.Tuple
+	}
+	if call, ok := err.(*ssa.Call); ok && call.Block() == ret.Block() {
+		fn := calleeOf(call.Common())
+		return fn != nil && naming.ErrorMaker(fn.Name())
+	}
+	_, isNil := err.(*ssa.Const)
+	return !isNil && len(ret.Block().Preds) == 1
+}
+
+// drops returns the ways out of the frame's function on which the reference is neither released nor passed on.
+func (s *stop) drops() (exits []exit) {
 	begin := s.instr.Block()
 	if _, isReturn := s.instr.(*ssa.Return); isReturn {
-		return token.NoPos, false
+		return nil
 	}
 	if s.holders.find(func(h holder) bool {
 		return isAlloc(h.root) && h.root.Parent() != begin.Parent() && !s.isInner(h.root.Parent())
 	}) != nil {
-		return token.NoPos, false // a literal has left it in a variable of the function around it
+		return nil // a literal has left it in a variable of the function around it
 	}
 	settles := s.settling()
 	lastsATurn := s.by == asResult && !s.outlastsATurn(settles)
 	for instr := range settles {
 		if _, deferred := instr.(*ssa.Defer); deferred && instr.Block().Dominates(begin) {
-			return token.NoPos, false
+			return nil
 		}
 	}
 	seen := map[*ssa.BasicBlock]bool{}
-	var search func(block *ssa.BasicBlock, from int) bool
-	search = func(block *ssa.BasicBlock, from int) bool {
+	var search func(block *ssa.BasicBlock, from int)
+	search = func(block *ssa.BasicBlock, from int) {
 		for _, instr := range block.Instrs[from:] {
 			if settles[instr] || s.neverReturns(instr) {
-				return false
+				return
 			}
-			if exit, ok := instr.(*ssa.Return); ok {
-				at = exit.Pos()
-				return true
-			}
-			if s.overwrites(instr) {
-				return true
+			if ret, ok := instr.(*ssa.Return); ok {
+				exits = append(exits, exit{ret.Pos(), returnsError(ret)})
+			} else if s.overwrites(instr) {
+				exits = append(exits, exit{})
+				return
 			}
 		}
 		for i, next := range block.Succs {
-			if !seen[next] && i != s.emptyBranch(block) {
-				if seen[next] = true; next == begin && lastsATurn || search(next, 0) {
-					return true
-				}
+			switch {
+			case i == s.emptyBranch(block):
+			case next == begin && lastsATurn:
+				exits = append(exits, exit{})
+			case !seen[next]:
+				seen[next] = true
+				search(next, 0)
 			}
 		}
-		return false
 	}
-	found = search(begin, slices.Index(begin.Instrs, s.instr)+1)
-	return at, found
+	search(begin, slices.Index(begin.Instrs, s.instr)+1)
+	return exits
 }
 
 // overwrites reports whether instr puts something else in the only variable that has the reference.
@@ -110,11 +156,11 @@ func (s *stop) isInner(fn *ssa.Function) bool {
 // in a collection, or in a variable that a later turn releases.
 func (s *stop) outlastsATurn(settles map[ssa.Instruction]bool) bool {
 	begin := s.instr.Block()
-	inLoop := func(instr ssa.Instruction) bool { return reaches(instr.Block(), begin) }
-	releases := slices.ContainsFunc(slices.Collect(maps.Keys(settles)), inLoop)
+	inThisLoop := func(instr ssa.Instruction) bool { return reaches(instr.Block(), begin) }
+	releases := slices.ContainsFunc(slices.Collect(maps.Keys(settles)), inThisLoop)
 	return s.holders.find(func(h holder) bool {
 		_, isVariable := h.by.(*ssa.Phi)
-		return h.by != nil && (h.by.Parent() != begin.Parent() || inLoop(h.by) && (!isVariable || releases))
+		return h.by != nil && (h.by.Parent() != begin.Parent() || inThisLoop(h.by) && (!isVariable || releases))
 	}) != nil
 }
 
@@ -150,44 +196,51 @@ func (s *stop) settling() map[ssa.Instruction]bool {
 	return settles
 }
 
-func (s *stop) neverReturns(instr ssa.Instruction) bool {
+func (b *body) neverReturns(instr ssa.Instruction) bool {
 	call, ok := instr.(*ssa.Call)
 	if !ok {
 		return false
 	}
 	fn := calleeOf(call.Common())
-	return fn != nil && (s.pkg.Conventions.Func(fn).NoReturn || fn.Pkg() != nil && fn.Pkg().Path() == "testing" && endsTest[fn.Name()])
+	return fn != nil && (b.pkg.Conventions.Func(fn).NoReturn || fn.Pkg() != nil && fn.Pkg().Path() == "testing" && endsTest[fn.Name()])
 }
 
 var endsTest = map[string]bool{"Fatal": true, "Fatalf": true, "FailNow": true, "Skip": true, "Skipf": true, "SkipNow": true}
 
+// The successors of a block that ends in an if.
+const then, otherwise = 0, 1
+
+// nilTest returns the value that the block ends by comparing with nil, if any, and the index of the successor on which it is nil.
+func nilTest(block *ssa.BasicBlock) (tested ssa.Value, isNil int) {
+	branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
+	if !ok {
+		return nil, 0
+	}
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if !ok {
+		return nil, 0
+	}
+	if constant, ok := test.Y.(*ssa.Const); !ok || !constant.IsNil() {
+		return nil, 0
+	}
+	if test.Op == token.NEQ {
+		return test.X, otherwise
+	}
+	return test.X, then
+}
+
 // emptyBranch returns the index of the block's successor on which there is no reference,
 // since it is nil or the call that makes it has failed, or else -1.
 func (s *stop) emptyBranch(block *ssa.BasicBlock) int {
-	const then, otherwise = 0, 1
-	branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
-	if !ok {
-		return -1
-	}
-	if s.isOutcome(branch.Cond) {
+	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok && s.isOutcome(branch.Cond) {
 		return otherwise
 	}
-	test, ok := branch.Cond.(*ssa.BinOp)
-	if !ok || test.Op != token.EQL && test.Op != token.NEQ {
-		return -1
-	}
-	if constant, ok := test.Y.(*ssa.Const); !ok || !constant.IsNil() {
-		return -1
-	}
-	isNil, isSet := then, otherwise
-	if test.Op == token.NEQ {
-		isNil, isSet = isSet, isNil
-	}
-	switch {
-	case isError(test.X.Type()) && (s.isOutcome(test.X) || block == s.instr.Block() && s.isStoredOutcome(test.X)):
-		return isSet
-	case !isError(test.X.Type()) && s.holders.inside(s.placeOf(test.X)):
+	switch tested, isNil := nilTest(block); {
+	case tested == nil:
+	case !typekind.IsError(tested.Type()) && s.holders.inside(s.placeOf(tested)):
 		return isNil
+	case typekind.IsError(tested.Type()) && (s.isOutcome(tested) || block == s.instr.Block() && s.isStoredOutcome(tested)):
+		return otherwise - isNil
 	}
 	return -1
 }
@@ -214,7 +267,7 @@ func (s *stop) expectsFailure() bool {
 		return false
 	}
 	results, ok := call.Type().(*types.Tuple)
-	if !ok || !isError(results.At(results.Len()-1).Type()) {
+	if !ok || !typekind.IsError(results.At(results.Len()-1).Type()) {
 		return false
 	}
 	used, checked := false, false
@@ -226,7 +279,7 @@ func (s *stop) expectsFailure() bool {
 			used = len(*part.Referrers()) > 0
 		case slices.ContainsFunc(*part.Referrers(), assertsFailure):
 			return true
-		case isError(part.Type()):
+		case typekind.IsError(part.Type()):
 			checked = len(*part.Referrers()) > 0
 		}
 	}

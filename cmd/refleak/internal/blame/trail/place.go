@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/ownership"
 )
@@ -93,14 +94,14 @@ func (c *Code) field(t types.Type, i int) *field {
 	}
 	v := s.Field(i)
 	name := "." + v.Name()
-	if named := namedOf(t); named != nil && v.Pkg() != nil {
+	if named := convention.NamedOf(t); named != nil && v.Pkg() != nil {
 		name = v.Pkg().Name() + "." + named.Obj().Name() + name
 	}
 	if c.fields[name] == nil {
 		_, isStruct := v.Type().Underlying().(*types.Struct)
 		c.fields[name] = &field{
 			name: name, owner: t, typ: v.Type(), counted: c.isCounted(t), transparent: v.Embedded() || c.build.IsStandard(v.Pkg()),
-			inline: isNumber(v.Type()) || isStruct && namedOf(v.Type()) != nil && !c.build.IsStandard(namedOf(v.Type()).Obj().Pkg()),
+			inline: isNumber(v.Type()) || isStruct && convention.NamedOf(v.Type()) != nil && !c.build.IsStandard(convention.NamedOf(v.Type()).Obj().Pkg()),
 		}
 	}
 	return c.fields[name]

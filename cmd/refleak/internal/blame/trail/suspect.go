@@ -2,8 +2,6 @@ package trail
 
 import (
 	"cmp"
-	"fmt"
-	"go/token"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -25,10 +23,12 @@ const (
 	Abandoned
 	// Forgotten: it goes into a field that its owner's Close leaves alone.
 	Forgotten
-	// Dropped: the function that keeps it has a path without a release.
+	// Dropped: the function that keeps it has an ordinary path without a release.
 	Dropped
 	// PassedOn: the function that keeps it has no release, but passes it to something that may have.
 	PassedOn
+	// DroppedOnError: it lacks the release only where it returns an error.
+	DroppedOnError
 	// DroppedOnTheWay: a function that otherwise returns it has a path that drops it.
 	DroppedOnTheWay
 	// Unknown: it goes where the source does not show.
@@ -47,6 +47,11 @@ func (f Fault) IsPlain() bool { return f <= Forgotten }
 // IsExplained reports whether the source shows some path on which the release is missing.
 func (f Fault) IsExplained() bool { return f < Unknown && f != PassedOn }
 
+// Innocence ranks the faults coarsely, the worst as zero.
+func (f Fault) Innocence() int {
+	return len(slices.DeleteFunc([]Fault{Dropped, PassedOn, Unknown, Stored, Released}, func(step Fault) bool { return f < step }))
+}
+
 // IsCleared reports whether the source shows a release for the line.
 func (f Fault) IsCleared() bool { return f > Unknown }
 
@@ -56,11 +61,24 @@ type Suspect struct {
 	// own: for a reference that a reader took, it is the one that made the reader.
 	Frame int
 	Line  report.Frame
-	Fault Fault
+	charge
+	// Took is set if the line got the reference out of the field that the others speak of.
+	Took bool
 	// Field is the field that the line fills, if the fault is with that. Any line that fills it would do as well.
 	Field string
+}
+
+// A charge is what there is against a line.
+type charge struct {
+	Fault Fault
 	// Clue names the release that is missing. It may be empty.
 	Clue report.Clue
+	// Lack is what the source shows, even where the run has spoken for the line.
+	Lack report.Lack
+}
+
+func charged(fault Fault, text string, at report.Frame) charge {
+	return charge{fault, report.Clue{Text: text, At: at}, report.Lack{Always: fault.IsPlain()}}
 }
 
 // Suspects returns the lines of an acquire's trail that may lack their release, the likeliest first. There is at least one.
@@ -70,13 +88,13 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 	for i := range t.stops {
 		s := &t.stops[i]
 		suspect := Suspect{Frame: s.frame, Line: t.line(s)}
-		add := func(fault Fault, clue report.Clue) {
+		add := func(c charge) {
 			// The source seems to have no release at all, but the run has seen one. That
 			// proves nothing where a field is given new values, and releases the old.
-			if (fault.IsPlain() || fault == PassedOn) && !t.isReplaceable() && released(s.frame) {
-				fault, clue = Unknown, report.Clue{}
+			if (c.Fault.IsPlain() || c.Fault == PassedOn) && !t.isReplaceable() && released(s.frame) {
+				c.Fault, c.Clue = Unknown, report.Clue{}
 			}
-			suspect.Fault, suspect.Clue = fault, clue
+			suspect.charge = c
 			suspects = append(suspects, suspect)
 		}
 		fields := s.fieldsFilled()
@@ -87,18 +105,21 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 		suspect.Field = ""
 		switch {
 		case s.exit == nil && s.isLastOwner(len(fields) > 0):
-			fault, clue := t.judgeKeeper(s)
-			if wrapper := s.wrapper(); wrapper != nil && fault <= Dropped {
+			c := t.judgeKeeper(s)
+			if wrapper := s.wrapper(); wrapper != nil && c.Fault.IsExplained() {
 				own := suspect.Line
 				suspect.Line = t.code.frameAt(wrapper.Pos(), own)
-				add(fault, clue)
+				add(c)
 				suspect.Line = own
 			}
-			add(fault, clue)
+			add(c)
+			if receiver, ok := t.callback(s); ok {
+				suspects = append(suspects, receiver)
+			}
 		case s.exit == nil || s.by == asCount && isParameter(s.holders[0]) || s.by == asPart && isParameter(s.holders[0]):
 		case s.exit.by != nil:
-			if at, drops := s.drop(); drops {
-				add(DroppedOnTheWay, t.dropClue(s, at))
+			if exits := s.drops(); len(exits) > 0 {
+				add(t.dropped(s, DroppedOnTheWay, exits))
 			}
 		}
 	}
@@ -108,7 +129,7 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 		if n := len(t.stops); n > 0 {
 			frame = t.stops[n-1].frame
 		}
-		return []Suspect{{Frame: frame, Line: t.stack[frame], Fault: Unknown}}
+		return []Suspect{{Frame: frame, Line: t.stack[frame], charge: charge{Fault: Unknown}}}
 	}
 	slices.SortStableFunc(suspects, func(a, b Suspect) int { return cmp.Compare(a.Fault, b.Fault) })
 	return suspects
@@ -219,73 +240,4 @@ func (s *stop) returnsNew(call *ssa.Call) bool {
 	}
 	b := s.bodyOf(callee)
 	return b != nil && b.backward(place{root: b.fn, result: s.subject().result}).find(isParameter) == nil
-}
-
-func (c *Code) judge(f *field) (Fault, report.Clue) {
-	care, stored := c.careOf(f), "it was stored in "+f.String()
-	switch {
-	case care.closer == nil && !care.released && !care.passed:
-		return Orphaned, report.Clue{Text: stored + ", which nothing releases"}
-	case care.closer != nil && !care.closed:
-		closer := namedOf(f.owner).Obj().Name() + "." + care.closer.Name()
-		return Forgotten, report.Clue{
-			Text: fmt.Sprintf("%s, which is not released by %s", stored, closer),
-			At:   c.frameAt(care.closerAt, report.Frame{Function: care.closer.Pkg().Path() + "." + closer}),
-		}
-	case !care.released:
-		return Unknown, report.Clue{Text: stored}
-	case care.reset:
-		return Replaced, report.Clue{Text: stored + ", and was either replaced there without a release, or its owner was never closed"}
-	}
-	return Stored, report.Clue{Text: stored + ", whose owner was never closed, or was closed without releasing it"}
-}
-
-// judgeKeeper judges the frame that has the reference in a variable.
-func (t *Trail) judgeKeeper(s *stop) (Fault, report.Clue) {
-	used := s.used()
-	switch {
-	case t.broken || s.holders.find(s.isKept) != nil || s.holders.find(s.isResult) != nil || used == nil && s.expectsFailure():
-		return Unknown, report.Clue{}
-	case used == nil && (s.holders.find(s.isUnread) != nil || s.isUnderAnotherName()):
-		return Unknown, report.Clue{}
-	case used == nil:
-		return Abandoned, report.Clue{Text: s.name(t) + " neither releases it nor passes it on"}
-	}
-	if at, drops := s.drop(); drops && used.releases {
-		return Dropped, t.dropClue(s, at)
-	} else if !used.releases {
-		return PassedOn, report.Clue{Text: s.name(t) + " does not release it, unless by passing it on", At: t.code.frameAt(used.at.Pos(), t.stack[s.frame])}
-	}
-	return Released, report.Clue{}
-}
-
-// isUnderAnotherName reports whether the frame retains something that a method lends,
-// and calls that method again, for what may be the same thing:
-//
-//	for _, b := range data.Buffers() { b.Retain() }
-//	return &Data{buffers: data.Buffers()}
-func (s *stop) isUnderAnotherName() bool {
-	lender, ok := s.subject().root.(*ssa.Call)
-	if !ok || s.by != asRetain || calleeOf(lender.Common()) == nil || len(operands(lender.Common())) != 1 {
-		return false
-	}
-	return slices.ContainsFunc(s.calls[calleeOf(lender.Common()).Name()], func(other *ssa.Call) bool {
-		return other != lender && other.Parent() == lender.Parent()
-	})
-}
-
-// isUnread reports whether the frame has put the reference in something that it did not make, and whose fate it does not show.
-func (s *stop) isUnread(h holder) bool {
-	_, isPhi := h.root.(*ssa.Phi)
-	call, isCall := h.root.(*ssa.Call)
-	return h.by != nil && len(h.path) > len(s.subject().path) && (isPhi || isCall && h.by != call && !isBuiltin(call.Common()))
-}
-
-func (s *stop) name(t *Trail) string { return report.ShortFunction(t.stack[s.frame].Function) }
-
-func (t *Trail) dropClue(s *stop, at token.Pos) report.Clue {
-	if !at.IsValid() {
-		return report.Clue{Text: s.name(t) + " has a path that does not release it"}
-	}
-	return report.Clue{Text: s.name(t) + " can return without releasing it,", At: t.code.frameAt(at, t.stack[s.frame])}
 }

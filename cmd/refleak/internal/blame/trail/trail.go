@@ -9,6 +9,7 @@ import (
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -173,6 +174,9 @@ func (s *stop) isKept(h holder) bool {
 	if s.by == asPart && s.inCounted(h.path) {
 		return false // a part's pointer back to the owner
 	}
+	if _, inItself := h.within(s.subject()); inItself && s.subject().path == "" && s.by != asRetain {
+		return false // b.root = b
+	}
 	_, isGlobal := h.root.(*ssa.Global)
 	return h.by != nil && (isGlobal || isParameter(h) || s.inCounted(h.path))
 }
@@ -268,7 +272,7 @@ func (s *stop) actsForCaller(first bool) bool {
 		return true
 	}
 	for result := range fn.Signature().Results().Variables() {
-		if _, plain := result.Type().Underlying().(*types.Basic); !plain && !isError(result.Type()) {
+		if _, plain := result.Type().Underlying().(*types.Basic); !plain && !typekind.IsError(result.Type()) {
 			return false
 		}
 	}
@@ -297,5 +301,5 @@ func (s *stop) used() (found *use) {
 
 // ends reports whether u may end the frame's duty.
 func (s *stop) ends(u use) bool {
-	return u.at != s.instr && s.holders.inside(u.place) && mayFollow(s.instr, u.at)
+	return u.at != s.instr && s.holders.inside(u.place) && s.mayEndAt(u.at)
 }

@@ -9,20 +9,14 @@ import (
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-func namedOf(t types.Type) *types.Named {
-	named, _ := types.Unalias(typekind.Deref(t)).(*types.Named)
-	return named
-}
-
-func isRefcnt(t types.Type) bool {
-	named := namedOf(t)
-	return named != nil && named.Obj().Pkg() != nil && strings.HasSuffix(named.Obj().Pkg().Path(), "refleak/refcnt")
+// isOurCount reports whether t is the count of package refcnt.
+func isOurCount(t types.Type) bool {
+	named := convention.NamedOf(t)
+	return named != nil && strings.HasSuffix(named.Obj().Pkg().Path(), "refleak/refcnt")
 }
 
 // isNumber reports whether t is, or points to, something that a count is kept in.
-func isNumber(t types.Type) bool { return convention.IsNumber(typekind.Deref(t)) || isRefcnt(t) }
-
-func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+func isNumber(t types.Type) bool { return convention.IsNumber(typekind.Deref(t)) || isOurCount(t) }
 
 // mayHold reports whether a value of type t can lead to an object: a number, a string or an error cannot.
 func mayHold(t types.Type) bool {
@@ -33,7 +27,7 @@ func mayHold(t types.Type) bool {
 		_, plain := u.Elem().Underlying().(*types.Basic)
 		return !plain
 	}
-	return !isError(t)
+	return !typekind.IsError(t)
 }
 
 // closersOf returns the methods of t that are named for ending its life.

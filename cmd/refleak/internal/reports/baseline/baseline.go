@@ -55,6 +55,8 @@ type Leak struct {
 	// Count is the most references that are known to leak in one run of the tests. Zero
 	// matches any number. Version 1 wrote it, but it changes with the scheduling.
 	Count int64 `json:"count,omitempty"`
+	// Extent is set for a line that was chosen with the source at hand.
+	Extent *Extent `json:"extent,omitempty"`
 	// Line is not stored. It tells apart equal lines of one function, each of
 	// which needs an entry of its own.
 	Line int `json:"-"`

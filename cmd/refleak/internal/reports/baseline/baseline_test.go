@@ -105,6 +105,37 @@ func TestSchedulingMakesNoNewLeak(t *testing.T) {
 	}
 }
 
+func TestANewLeakOnAKnownLine(t *testing.T) {
+	from := func(test string) []report.Frame {
+		return append(stack("p.scan"), report.Frame{Function: "p." + test + ".func1", File: "p_test.go"})
+	}
+	once := report.Lack{Omissions: 1}
+	old := counts("p",
+		report.Trace{Stack: from("TestA"), Count: 4, Lack: once, Explained: true, Steady: true},
+		report.Trace{Stack: stack("p.flush"), Field: "p.DB.current"},
+	)
+	old.Repeats = 2
+	b := recorded(t, baseline.Runtime, baseline.Leaks(old)...)
+	for name, c := range map[string]struct {
+		report.Trace
+		repeats int
+		want    int64
+	}{
+		"as many":                     {report.Trace{Stack: from("TestA"), Count: 2, Lack: once, Steady: true}, 1, 0},
+		"as many in each repeat":      {report.Trace{Stack: from("TestA"), Count: 6, Lack: once, Steady: true}, 3, 0},
+		"one more":                    {report.Trace{Stack: from("TestA"), Count: 3, Lack: once, Steady: true}, 1, 1},
+		"in another test":             {report.Trace{Stack: from("TestB"), Count: 1, Lack: once, Steady: true}, 1, 1},
+		"more, where that may vary":   {report.Trace{Stack: from("TestB"), Count: 9, Lack: once}, 1, 0},
+		"another return":              {report.Trace{Stack: from("TestA"), Count: 2, Lack: report.Lack{Omissions: 2}}, 1, 2},
+		"its last release is gone":    {report.Trace{Stack: from("TestA"), Count: 2, Lack: report.Lack{Always: true}}, 1, 2},
+		"Close now forgets the field": {report.Trace{Stack: stack("p.compact"), Field: "p.DB.current", Lack: report.Lack{Always: true}}, 1, 1},
+	} {
+		r := counts("p", c.Trace)
+		r.Repeats = c.repeats
+		assert.Equal(t, c.want, b.Apply(r).Count(), name)
+	}
+}
+
 func TestPackagesAreApart(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "known")
 	write := func(r report.Report) *baseline.Baseline {

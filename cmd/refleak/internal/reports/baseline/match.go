@@ -116,19 +116,13 @@ func (e *entry) covers(l Leak) bool {
 // unused returns the entries of the packages that nothing was found for.
 func (m *matcher) unused(packages []string) (leaks []Leak) {
 	// The entries for one line, or for one field, stand for one leak.
-	name := func(e *entry) Leak {
-		if e.Field != "" {
-			return Leak{Package: e.Package, Field: e.Field}
-		}
-		return Leak{Package: e.Package, Function: e.Function, Code: e.Code}
-	}
-	done := map[Leak]bool{}
+	done := map[subject]bool{}
 	for _, e := range m.entries {
-		done[name(e)] = done[name(e)] || e.used && m.tool == Runtime
+		done[e.subject()] = done[e.subject()] || e.used && m.tool == Runtime
 	}
 	for _, e := range m.entries {
-		if !e.used && !e.Maybe && !done[name(e)] && e.isOf(packages) {
-			leaks, done[name(e)] = append(leaks, e.Leak), true
+		if !e.used && !e.Maybe && !done[e.subject()] && e.isOf(packages) {
+			leaks, done[e.subject()] = append(leaks, e.Leak), true
 		}
 	}
 	return leaks

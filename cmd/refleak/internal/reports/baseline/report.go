@@ -57,13 +57,15 @@ func (d describer) leak(s *report.Site, t *report.Trace, line report.Frame, stac
 
 // Leaks describes the findings of r, for Update.
 func Leaks(r report.Report) []Leak {
-	var leaks, rivals []Leak
-	seen := map[Leak]bool{}
-	add := func(list *[]Leak, l Leak) {
+	var leaks []Leak
+	index := map[Leak]int{}
+	add := func(l Leak) *Leak {
 		key := l
-		if key.Maybe = false; !seen[key] {
-			seen[key], *list = true, append(*list, l)
+		key.Maybe = false
+		if _, seen := index[key]; !seen {
+			index[key], leaks = len(leaks), append(leaks, l)
 		}
+		return &leaks[index[key]]
 	}
 	findings := describer{r, report.NewSources(r)}.findings()
 	for _, f := range findings {
@@ -71,14 +73,17 @@ func Leaks(r report.Report) []Leak {
 		if f.trace.Explained || f.Field != "" {
 			f.Via = ""
 		}
-		add(&leaks, f.Leak)
+		if l := add(f.Leak); r.Final && (f.site.Likely || f.site.Kind != "") && f.site.Verdict.IsLive() {
+			l.Extent = cmp.Or(l.Extent, new(Extent))
+			l.Extent.add(f.trace, r.Repeats)
+		}
 	}
 	for _, f := range findings {
 		for _, rival := range f.rivals {
-			add(&rivals, rival)
+			add(rival)
 		}
 	}
-	return append(leaks, rivals...)
+	return leaks
 }
 
 // Packages returns the packages whose known leaks a report speaks for.
@@ -102,7 +107,7 @@ func Packages(r report.Report) []string {
 func (b *Baseline) Apply(r report.Report) report.Report {
 	d := describer{r, report.NewSources(r)}
 	m := b.matcher(Runtime)
-	left := d.takeKnown(m)
+	left, worse := d.takeKnown(m)
 	isNew := func(s *report.Site) bool {
 		for j := range s.Traces {
 			if n, isFinding := left[&s.Traces[j]]; n > 0 || !isFinding {
@@ -127,22 +132,30 @@ func (b *Baseline) Apply(r report.Report) report.Report {
 		}
 		return t.Count
 	})
+	r.Notes = append(slices.Clip(r.Notes), worse...)
 	if gone := m.unused(packages); r.Final && len(gone) > 0 {
-		r.Notes = append(slices.Clip(r.Notes), Gone(gone))
+		r.Notes = append(r.Notes, Gone(gone))
 	}
 	return r
 }
 
-// takeKnown returns how many references of each finding's traces are new.
-func (d describer) takeKnown(m *matcher) map[*report.Trace]int64 {
+// takeKnown returns how many references of each finding's traces are new, and notes on those that are on known lines.
+func (d describer) takeKnown(m *matcher) (left map[*report.Trace]int64, notes []string) {
 	findings := d.findings()
-	left := map[*report.Trace]int64{}
+	left = map[*report.Trace]int64{}
+	extents, beyond := newExtents(m.entries, d.Repeats), map[*report.Trace]bool{}
 	used := map[*entry]int64{}
 	take := func(f finding, e *entry) {
-		if e == nil {
+		if e == nil || left[f.trace] == 0 || beyond[f.trace] {
 			return
 		}
 		known := left[f.trace]
+		if n, why := extents.beyond(f, e); n > 0 && d.Final {
+			known, beyond[f.trace] = max(0, known-n), true
+			if note := "the baseline knows " + f.site.Place() + ", but " + why; !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
 		// In a running service a number means nothing.
 		if e.Count > 0 && d.Final {
 			known = min(known, e.Count*int64(max(1, d.Repeats))-used[e])
@@ -163,7 +176,7 @@ func (d describer) takeKnown(m *matcher) map[*report.Trace]int64 {
 		take(f, m.field(f.Leak))
 		if !f.trace.Explained {
 			for _, l := range append(f.rivals, f.Leak) {
-				take(f, m.find(l, func(e *entry) bool { return e.Count == 0 }))
+				take(f, m.find(l, func(e *entry) bool { return e.Count == 0 && !(e.Maybe && f.trace.Steady) }))
 			}
 		}
 		// An entry with a count is of version 1, which may have blamed any line that
@@ -174,7 +187,7 @@ func (d describer) takeKnown(m *matcher) map[*report.Trace]int64 {
 			}
 		}
 	}
-	return left
+	return left, notes
 }
 
 func acquires(t *report.Trace) [][]report.Frame {

@@ -1,0 +1,94 @@
+package trail
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// judge judges a field that has the reference.
+func (c *Code) judge(f *field) charge {
+	care, stored := c.careOf(f), "it was stored in "+f.String()
+	switch {
+	case care.closer == nil && !care.released && !care.passed:
+		return charged(Orphaned, stored+", which nothing releases", report.Frame{})
+	case care.closer != nil && !care.closed:
+		closer := convention.NamedOf(f.owner).Obj().Name() + "." + care.closer.Name()
+		at := c.frameAt(care.closer.Pos(), report.Frame{Function: care.closer.Pkg().Path() + "." + closer})
+		return charged(Forgotten, stored+", which is not released by "+closer, at)
+	case !care.released:
+		return charged(Unknown, stored, report.Frame{})
+	case len(care.overwrites) > 0:
+		first := care.overwrites[0]
+		at := c.frameAt(first.Pos(), report.Frame{Function: first.Parent().String()})
+		result := charged(Replaced, stored+"; either its owner was never closed, or it was replaced without a release", at)
+		result.Lack.Omissions = len(care.overwrites)
+		return result
+	case care.reset:
+		return charged(Replaced, stored+", and was either replaced there without a release, or its owner was never closed", report.Frame{})
+	}
+	return charged(Stored, stored+", whose owner was never closed, or was closed without releasing it", report.Frame{})
+}
+
+// judgeKeeper judges the frame that has the reference in a variable.
+func (t *Trail) judgeKeeper(s *stop) charge {
+	used := s.used()
+	switch {
+	case t.broken || s.holders.find(s.isKept) != nil || s.holders.find(s.isResult) != nil || used == nil && s.expectsFailure():
+		return charge{Fault: Unknown}
+	case used == nil && (s.holders.find(s.isUnread) != nil || s.isUnderAnotherName()):
+		return charge{Fault: Unknown}
+	case used == nil:
+		return charged(Abandoned, s.name(t)+" neither releases it nor passes it on", report.Frame{})
+	}
+	exits := s.drops()
+	switch {
+	case slices.ContainsFunc(exits, exit.isOrdinary):
+		return t.dropped(s, Dropped, exits)
+	case len(exits) > 0 && used.releases:
+		return t.dropped(s, DroppedOnError, exits)
+	case !used.releases:
+		c := charged(PassedOn, s.name(t)+" does not release it, unless by passing it on", t.code.frameAt(used.at.Pos(), t.stack[s.frame]))
+		if c.Lack.Omissions = len(exits); len(exits) > 0 {
+			c.Clue = t.dropped(s, PassedOn, exits).Clue
+		}
+		return c
+	}
+	return charge{Fault: Released}
+}
+
+// isUnderAnotherName reports whether the frame retains something that a method lends,
+// and calls that method again, for what may be the same thing:
+//
+//	for _, b := range data.Buffers() { b.Retain() }
+//	return &Data{buffers: data.Buffers()}
+func (s *stop) isUnderAnotherName() bool {
+	lender, ok := s.subject().root.(*ssa.Call)
+	if !ok || s.by != asRetain || calleeOf(lender.Common()) == nil || len(operands(lender.Common())) != 1 {
+		return false
+	}
+	return slices.ContainsFunc(s.calls[calleeOf(lender.Common()).Name()], func(other *ssa.Call) bool {
+		return other != lender && other.Parent() == lender.Parent()
+	})
+}
+
+// isUnread reports whether the frame has put the reference in something that it did not make, and whose fate it does not show.
+func (s *stop) isUnread(h holder) bool {
+	_, isPhi := h.root.(*ssa.Phi)
+	call, isCall := h.root.(*ssa.Call)
+	return h.by != nil && len(h.path) > len(s.subject().path) && (isPhi || isCall && h.by != call && !isBuiltin(call.Common()))
+}
+
+func (s *stop) name(t *Trail) string { return report.ShortFunction(t.stack[s.frame].Function) }
+
+func (t *Trail) dropped(s *stop, fault Fault, exits []exit) charge {
+	c := charged(fault, s.name(t)+" has a path that does not release it", report.Frame{})
+	if likeliest := exits[max(0, slices.IndexFunc(exits, exit.isOrdinary))]; likeliest.at.IsValid() {
+		c = charged(fault, s.name(t)+" can return without releasing it,", t.code.frameAt(likeliest.at, t.stack[s.frame]))
+	}
+	c.Lack.Omissions = len(exits)
+	return c
+}
