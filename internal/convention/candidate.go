@@ -15,6 +15,7 @@ type candidate struct {
 	amounts []string // those of them that take an amount
 	cleanup cleanup
 	below   bool
+	guarded bool
 	inner   *Type
 	lenders []*types.Selection // the promoted ones among the methods
 }
@@ -41,7 +42,7 @@ func (in *inference) candidates(named *types.Named, st *types.Struct) []*candida
 			c := all[i]
 			c.methods = append(c.methods, Method{name, e.op})
 			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
-			c.below = c.below || e.below
+			c.below, c.guarded = c.below || e.below, c.guarded || e.guarded
 			if e.amount {
 				c.amounts = append(c.amounts, name)
 			}
@@ -80,8 +81,10 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 		return !c.inner.IsHandle() && c.releases() && (c.acquires() || isField)
 	case !c.releases(), slices.Contains(c.amounts, c.releaser()) && !c.acquires():
 		return false
+	case c.drains() && c.acquires() && c.namedForCounting() && slices.ContainsFunc(c.path.names(), naming.ForReferences):
+		return c.cleanup == cleanupRemarks || c.guarded || in.useOf(c.path)&counterWatched != 0
 	case c.drains():
-		return c.pairedByName() && (c.cleanup == cleanupRemarks || in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched)
+		return c.pairedByName() && (c.cleanup == cleanupRemarks || c.guarded || in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched)
 	case !c.acquires():
 		_, directed := in.directives[named.Obj()]
 		// A cache may raise the count of the entry that it returns, under its own lock.

@@ -74,6 +74,26 @@ func VerbOf(fn *types.Func) Verb {
 	return NoVerb
 }
 
+// PointerVerbOf returns what fn, called with the signature sig, does to the atomic.Pointer that is its
+// receiver, and the type of the pointer in that. The type is nil unless the verb is Read, Store or Swap.
+func PointerVerbOf(fn *types.Func, sig *types.Signature) (Verb, types.Type) {
+	if fn == nil || receiverOf(fn) == nil || !IsAtomicPointer(receiverOf(fn)) || sig.Recv() == nil {
+		return NoVerb, nil
+	}
+	switch verb := verbs[fn.Name()]; verb {
+	case Read, Swap:
+		return verb, sig.Results().At(0).Type()
+	case Store:
+		return verb, sig.Params().At(0).Type()
+	}
+	return NoVerb, nil
+}
+
+// IsAtomicPointer reports whether named is atomic.Pointer, or an instance of it.
+func IsAtomicPointer(named *types.Named) bool {
+	return named.Obj().Pkg() != nil && keyOf(named) == typeKey{"sync/atomic", "Pointer"}
+}
+
 // A Change is what one statement or call does to one integer:
 //
 //	b.refs--                     Dec
@@ -173,9 +193,14 @@ func IsNumber(t types.Type) bool {
 
 // isAtomicInteger recognises sync/atomic's integers, and the libraries that imitate them, by shape.
 func isAtomicInteger(named *types.Named) bool {
-	load := methodOf(named, "Load")
-	return load != nil && !types.IsInterface(named) && methodOf(named, "Store") != nil && methodOf(named, "Add") != nil &&
-		load.Signature().Results().Len() == 1 && typekind.IsInteger(load.Signature().Results().At(0).Type())
+	returnsInteger := func(name string) bool {
+		method := methodOf(named, name)
+		return method != nil && method.Signature().Results().Len() == 1 && typekind.IsInteger(method.Signature().Results().At(0).Type())
+	}
+	if types.IsInterface(named) || !returnsInteger("Load") {
+		return false
+	}
+	return methodOf(named, "Store") != nil && methodOf(named, "Add") != nil || returnsInteger("Inc") && returnsInteger("Dec")
 }
 
 func isWaitGroup(t types.Type) bool {
@@ -203,6 +228,9 @@ func mayLower(body *ast.BlockStmt) (found bool) {
 			found = found || n.Tok == token.DEC && !isIdent(n.X)
 		case *ast.AssignStmt:
 			_, arithmetic := n.Rhs[0].(*ast.BinaryExpr)
+			if call, ok := n.Rhs[0].(*ast.CallExpr); ok && syntax.CalleeName(call) == "max" {
+				arithmetic = true
+			}
 			found = found || !isIdent(n.Lhs[0]) && (n.Tok == token.SUB_ASSIGN || n.Tok == token.ADD_ASSIGN || arithmetic)
 		case *ast.SelectorExpr:
 			verb, _ := verbNamed(n.Sel.Name)

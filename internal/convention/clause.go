@@ -256,7 +256,7 @@ func (t *Type) bindCounter(named *types.Named, path string) error {
 		}
 		fields, holder = append(fields, fieldsAt(holder, index)...), field.Type()
 	}
-	if numberIn(deref(holder)) == nil && !isWaitGroup(holder) {
+	if numberIn(typekind.Deref(holder)) == nil && !isWaitGroup(holder) {
 		return fmt.Errorf("its field %s is a %s, and no integer", path, holder)
 	}
 	t.Counter = fields.names()

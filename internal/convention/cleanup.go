@@ -216,11 +216,11 @@ func (z *zeroSearch) searchSwitch(stmt *ast.SwitchStmt, rest []ast.Stmt) {
 	}
 }
 
-// branch grades the body of a branch for the last release, or what follows one that returns for the others.
+// branch grades the body of a branch for the last release, or what follows one that returns or panics for the others.
 func (z *zeroSearch) branch(p polarity, body, rest []ast.Stmt) {
 	if p > unrelated {
 		z.grade(p, body)
-	} else if _, returns := last(body).(*ast.ReturnStmt); returns && p < unrelated {
+	} else if _, returns := last(body).(*ast.ReturnStmt); returns && p < unrelated || panics(body) && p == -whenZero {
 		z.grade(-p, rest)
 	}
 }
@@ -261,10 +261,20 @@ func (z *zeroSearch) gradeCall(call *ast.CallExpr) cleanup {
 	switch name := syntax.CalleeName(call); {
 	case z.pkg.Info.Types[call.Fun].IsType(), call == z.lowered.node, name == "New":
 		return cleanupNone
-	case naming.Wakes(name):
+	case naming.Wakes(name) && (name != "close" || isIdent(call.Fun)): // the built-in function, and no method
 		return cleanupSignals
 	case naming.Frees(name):
 		return cleanupFrees
 	}
 	return cleanupActs
+}
+
+// panicsBelowZero reports whether the method treats a release too many as a bug:
+//
+//	if c.refs.Add(-1) < 0 { panic("negative count") }
+func (z *zeroSearch) panicsBelowZero() bool {
+	return z.contains(func(n ast.Node) bool {
+		branch, ok := n.(*ast.IfStmt)
+		return ok && z.test(branch.Cond) == belowZero && panics(branch.Body.List)
+	})
 }

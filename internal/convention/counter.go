@@ -154,9 +154,9 @@ func (cs *Counters) counterFor(owner *types.TypeName, t *Type) (c *Counter, why 
 	case held != nil && isAtomicInteger(held) && cs.in.typeOf(held) != nil:
 		return nil, "" // it is counted itself, and so followed inside its methods
 	case held != nil && isWaitGroup(held):
-	case numberIn(deref(field.Type())) == nil && hasRelease(field.Type(), t.Method(Release), 0):
+	case numberIn(typekind.Deref(field.Type())) == nil && hasRelease(field.Type(), t.Method(Release), 0):
 		return nil, "" // a counted type of another package
-	case numberIn(deref(field.Type())) == nil:
+	case numberIn(typekind.Deref(field.Type())) == nil:
 		return nil, "keeps its count in a " + field.Type().String() + ", which cannot be followed"
 	case held != nil && held.Obj().Pkg() == owner.Pkg() && held.NumMethods() > 0 && !isAtomicInteger(held):
 		return cs.add(held.Obj(), nil, t), ""
@@ -181,7 +181,7 @@ func (cs *Counters) OfField(field *types.Var) *Counter {
 	if c := cs.byField[field.Origin()]; c != nil {
 		return c
 	}
-	return cs.OfType(deref(field.Type()))
+	return cs.OfType(typekind.Deref(field.Type()))
 }
 
 // OfType returns the counter that values of t are, or nil.
@@ -201,7 +201,7 @@ func (cs *Counters) At(e ast.Expr) *Counter {
 		}
 	}
 	if tv := info.Types[e]; len(cs.byType) > 0 && tv.IsValue() && typekind.IsPointer(tv.Type) {
-		return cs.OfType(deref(tv.Type))
+		return cs.OfType(typekind.Deref(tv.Type))
 	}
 	return nil
 }

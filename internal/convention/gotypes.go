@@ -9,19 +9,14 @@ import (
 
 // namedOf returns the declared type behind t, seeing through aliases, one pointer and instantiation.
 func namedOf(t types.Type) *types.Named {
-	named, _ := deref(t).(*types.Named)
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok {
+		named, _ = typekind.Deref(t).(*types.Named)
+	}
 	if named == nil || named.Obj().Pkg() == nil {
 		return nil
 	}
 	return named.Origin()
-}
-
-func deref(t types.Type) types.Type {
-	t = types.Unalias(t)
-	if p, ok := t.(*types.Pointer); ok {
-		return types.Unalias(p.Elem())
-	}
-	return t
 }
 
 func keyOf(named *types.Named) typeKey {
@@ -68,7 +63,7 @@ type fieldPath []*types.Var
 func fieldsAt(t types.Type, indices []int) fieldPath {
 	var path fieldPath
 	for _, i := range indices {
-		st, ok := deref(t).Underlying().(*types.Struct)
+		st, ok := typekind.Deref(t).Underlying().(*types.Struct)
 		if !ok {
 			break
 		}
@@ -87,7 +82,7 @@ func embeddedPath(method *types.Selection) fieldPath {
 func fieldsNamed(t types.Type, names []string) fieldPath {
 	var path fieldPath
 	for _, name := range names {
-		st, ok := deref(t).Underlying().(*types.Struct)
+		st, ok := typekind.Deref(t).Underlying().(*types.Struct)
 		if !ok {
 			break
 		}

@@ -32,7 +32,7 @@ func numberIn(t types.Type) (way []types.Type) {
 func (c *Counter) measure(sizes types.Sizes, owner types.Type, path fieldPath) {
 	held := owner
 	if len(path) > 0 {
-		held = deref(path[len(path)-1].Type())
+		held = typekind.Deref(path[len(path)-1].Type())
 	}
 	way := numberIn(held)
 	if way == nil { // a wait group
@@ -48,7 +48,7 @@ func (c *Counter) measure(sizes types.Sizes, owner types.Type, path fieldPath) {
 		return
 	}
 	if len(path) > 1 {
-		owner = deref(path[len(path)-2].Type())
+		owner = typekind.Deref(path[len(path)-2].Type())
 	}
 	// In a generic struct, only the fields before the first of unknown size lie where they always do.
 	fields := fieldsOf(owner)

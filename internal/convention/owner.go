@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // movedByOwner returns a Type without methods for a struct whose count other functions move, or nil:
@@ -140,7 +141,7 @@ func (in *inference) passedOver() (all []passedOver) {
 	}
 	for _, named := range declaredTypes(in.pkg.Types) {
 		for _, field := range fieldsOf(named) {
-			if counted[field] || numberIn(deref(field.Type())) == nil || in.typeOf(field.Type()) != nil || in.clausesOf(named) != nil {
+			if counted[field] || numberIn(typekind.Deref(field.Type())) == nil || in.typeOf(field.Type()) != nil || in.clausesOf(named) != nil {
 				continue
 			}
 			if p, ok := in.whyNot(named, field); ok {

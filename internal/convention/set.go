@@ -81,7 +81,10 @@ func (s *Set) Type(t types.Type) *Type {
 
 // lookup is Type, but also finds partial types.
 func (s *Set) lookup(t types.Type) *Type {
-	t = deref(t)
+	if p, ok := types.Unalias(t).(*types.Pointer); ok { // a named pointer has none of its element's methods
+		t = p.Elem()
+	}
+	t = types.Unalias(t)
 	switch u := t.(type) {
 	case *types.TypeParam:
 		return s.lookup(u.Constraint())

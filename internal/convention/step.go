@@ -8,6 +8,8 @@ import (
 	"go/types"
 	"iter"
 	"math"
+
+	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
 // A step is how far a change moves an integer.
@@ -44,7 +46,7 @@ func (c Change) step(info *types.Info, scope ast.Node) step {
 	case c.Verb == Sub:
 		return stepBy(info, c.Operands[0]).reversed()
 	case c.Verb == Store && c.Call == nil:
-		return stepTo(info, c.Target, c.Operands[0])
+		return stepTo(info, c.Target, unclamped(info, scope, c.Operands[0]))
 	case c.Verb == Store, c.Verb == Swap:
 		return stepTo(info, nil, c.Operands[0])
 	case c.Verb == CompareAndSwap:
@@ -96,4 +98,24 @@ func stepTo(info *types.Info, old, next ast.Expr) step {
 		return stepBy(info, sum.Y).reversed()
 	}
 	return stepBy(info, sum.Y)
+}
+
+// unclamped returns the arithmetic behind a variable, or behind a guard against underflow:
+//
+//	n := b.refs + 1; b.refs = n
+//	b.refs = max(b.refs-1, 0)
+func unclamped(info *types.Info, scope ast.Node, e ast.Expr) ast.Expr {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if sum, ok := definition(info, scope, info.Uses[e]).(*ast.BinaryExpr); ok {
+			return sum
+		}
+	case *ast.CallExpr:
+		for i := 0; len(e.Args) == 2 && i < 2 && syntax.CalleeName(e) == "max"; i++ {
+			if isConstant(info, e.Args[i], 0) {
+				return e.Args[1-i]
+			}
+		}
+	}
+	return e
 }

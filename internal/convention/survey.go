@@ -133,7 +133,17 @@ func isAllocation(e ast.Expr) bool {
 
 // noteStarter looks for a call that has a helper give a count its first reference.
 func (s survey) noteStarter(call *ast.CallExpr) {
-	if fn := typeutil.StaticCallee(s.info, call); fn != nil && s.in.starts(fn) {
+	fn := typeutil.StaticCallee(s.info, call)
+	if fn != nil && len(call.Args) == 1 && isConstant(s.info, call.Args[0], 1) && s.in.bodyOf(fn) != nil {
+		for n := range ast.Preorder(s.in.bodyOf(fn)) {
+			for _, c := range Changes(s.info, n) {
+				if storesParameter(s.info, fn.Origin(), c) {
+					s.note(c.Target, counterStarted)
+				}
+			}
+		}
+	}
+	if fn != nil && s.in.starts(fn) {
 		if method, ok := call.Fun.(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
 			s.note(method.X, counterStarted)
 		} else {
@@ -153,7 +163,7 @@ func (in *inference) starts(fn *types.Func) bool {
 	if pointer == nil && sig.Params().Len() == 1 {
 		pointer = sig.Params().At(0)
 	}
-	if pointer == nil || fn.Pkg() != in.pkg.Types || !typekind.IsPointer(pointer.Type()) || numberIn(deref(pointer.Type())) == nil || in.bodyOf(fn) == nil {
+	if pointer == nil || fn.Pkg() != in.pkg.Types || !typekind.IsPointer(pointer.Type()) || numberIn(typekind.Deref(pointer.Type())) == nil || in.bodyOf(fn) == nil {
 		return false
 	}
 	for n := range ast.Preorder(in.bodyOf(fn)) {

@@ -105,7 +105,7 @@ func panics(stmts []ast.Stmt) bool {
 		return false
 	}
 	call, ok := stmt.X.(*ast.CallExpr)
-	return ok && syntax.CalleeName(call) == "panic"
+	return ok && naming.Panics(syntax.CalleeName(call))
 }
 
 // fails reports whether stmts end in a panic, or return an error or false.

@@ -13,13 +13,15 @@ func matcher(pattern string) func(name string) bool {
 
 var (
 	// ForReferences reports whether a type, field or method is named for references: refs, RefCount, Retain.
-	ForReferences = matcher(`(^ref|Ref|[uU]nref|[dD]eref|(inc|dec|add|n|num)r?ref)(s|[cC]n?t|[cC]ount(er)?|erences?)?($|[A-Z_0-9])|^[rR]etain|^rc$`)
+	ForReferences = matcher(`(^ref|Ref|[uU]nref|[dD]eref|(inc|dec|add|n|num)r?ref)(s|[cC]n?t|[cC]ount(er)?|erences?)?($|[A-Z_0-9])|^[rR]etain|^rc$|^([pP]ins|([pP]in|[hH]old|[uU]se|[uU]sage)(Cnt|Count))$`)
 	// ForOtherCount reports whether a field is named for something else that rises and falls: depth, pending.
 	ForOtherCount = matcher(`(?i)depth|level|nest|indent|pending|inflight|outstanding|remaining|running|tasks|jobs|workers`)
 	// Raises reports whether a method is named for raising a count: Retain, IncRef, Pin.
-	Raises = matcher(`^(?i:(try|must)?((inc|incr|increment|add|take|get)?_?ref(s|erence|count|cnt)?|retain|acquire|inc|incr|hold|pin|share|grab|use))(Locked|Ref)?$|[a-z]Ref$`)
+	Raises = matcher(`^(?i:(try|must)?((inc|incr|increment|increase|add|take|get)?_?ref(s|erence|erencecount|count|cnt)?|retain|acquire|inc|incr|hold|pin|share|grab|use))(Locked|Ref)?$|[a-z]Ref$`)
 	// Wakes reports whether a call only tells another goroutine something: Broadcast, close.
 	Wakes = matcher(`^(Broadcast|Signal|Done|close|(?i:notify|wake).*)$`)
+	// Panics reports whether a call is named for ending the program's normal course: panic, Panicf, Fatal.
+	Panics = matcher(`^(?i:panic|fatal)`)
 	// Prints reports whether a call only prints or logs.
 	Prints = matcher(`^(?i:print|log|debug|trace)`)
 	// Incidental reports whether a call locks, reads, logs or asserts, and so gives nothing back.

@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr clone copy share lock get take reserve prepare register")
+	acquiring  = wordSet("retain acquire ref refs hold pin keep inc incr")
+	obtaining  = wordSet("clone copy share lock get take reserve prepare register")
 	preparing  = wordSet("init reset new make setup")
 	making     = wordSet("new make create copy")
 	panicking  = wordSet("panics panicsf")
@@ -49,7 +50,10 @@ func firstWord(name string) string {
 }
 
 // Acquirer reports whether a function of this name is likely to take a reference for its caller.
-func Acquirer(name string) bool { return hasWord(name, acquiring) }
+func Acquirer(name string) bool { return Retainer(name) || hasWord(name, obtaining) }
+
+// Retainer reports whether the name can hardly mean anything else: pinAll, and not Get.
+func Retainer(name string) bool { return hasWord(name, acquiring) }
 
 // ErrorMaker reports whether a function of this name that returns only an error makes one.
 func ErrorMaker(name string) bool { return makesError[strings.ToLower(name)] }

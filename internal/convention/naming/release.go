@@ -17,8 +17,8 @@ var releaseWords = map[string]sense{
 	"release": lowers | frees | closes | promises, "free": lowers | frees | closes | promises,
 	"unref": lowers | frees | closes | promises, "decref": lowers | frees | closes | promises,
 
-	"put": lowers | frees | closes, "drop": lowers | closes, "decrref": lowers | frees,
-	"dec": lowers, "decr": lowers, "deref": lowers, "decrementref": lowers, "unpin": lowers, "unuse": lowers,
+	"put": lowers | frees | closes, "drop": lowers | closes, "decrref": lowers | frees | closes | promises,
+	"subref": lowers, "decrementref": lowers, "decreaseref": lowers, "dec": lowers, "decr": lowers, "deref": lowers, "unpin": lowers, "unuse": lowers,
 
 	"close": frees | closes, "destroy": frees | closes, "dispose": frees | closes, "shutdown": frees | closes,
 	"clean": frees | closes, "cleanup": frees | closes, "finalize": frees | closes,
@@ -36,7 +36,7 @@ func Lowers(name string) bool {
 		return true
 	}
 	name = strings.ReplaceAll(strings.ToLower(name), "_ref", "ref")
-	for _, noun := range []string{"", "s", "erence", "count", "cnt"} {
+	for _, noun := range []string{"", "s", "erence", "erencecount", "count", "cnt"} {
 		if verb, ok := strings.CutSuffix(name, "ref"+noun); ok {
 			return means(verb, lowers) || means(verb+"ref", lowers)
 		}

@@ -235,10 +235,119 @@ func (NameOnly) Unref() { free() }
 
 type NoCleanup struct{ refs int }
 
-func (n *NoCleanup) Ref() { n.refs++ }
-func (n *NoCleanup) Unref() {
-	if n.refs--; n.refs < 0 {
+func (n *NoCleanup) Ref()   { n.refs++ }
+func (n *NoCleanup) Unref() { n.refs-- }
+
+type Checked struct{ refs int } // counted: acquire Ref; release Unref; lasting  # inferred; counts in refs
+
+func (c *Checked) Ref() { c.refs++ }
+func (c *Checked) Unref() {
+	if c.refs--; c.refs < 0 {
 		panic("negative")
+	}
+}
+
+type Coalesced struct{ refCount int } // counted: acquire Split; release Release Decrement  # inferred; counts in refCount
+
+func (c *Coalesced) Split()     { c.refCount++ }
+func (c *Coalesced) Decrement() { c.refCount-- }
+func (c *Coalesced) Release() {
+	c.Decrement()
+	if c.refCount != 0 {
+		panic("in use")
+	}
+	free()
+}
+
+type Clamped struct{ refs int } // counted: acquire Retain; release Release  # inferred; counts in refs
+
+func (c *Clamped) Retain() { n := c.refs + 1; c.refs = n }
+func (c *Clamped) Release() {
+	if c.refs = max(c.refs-1, 0); c.refs == 0 {
+		free()
+	}
+}
+
+type tally struct{ n atomic.Int32 }
+
+func (t *tally) Inc() int32  { return t.n.Add(1) }
+func (t *tally) Dec() int32  { return t.n.Add(-1) }
+func (t *tally) Load() int32 { return t.n.Load() }
+
+type Tallied struct{ refs tally } // counted: acquire Retain; release Release  # inferred; counts in refs
+
+func (t *Tallied) Retain() { t.refs.Inc() }
+func (t *Tallied) Release() {
+	if t.refs.Dec() == 0 {
+		free()
+	}
+}
+
+type Packed struct{ refs atomic.Int64 } // counted: init Init; try-acquire Acquire; release Release; fresh  # inferred; counts in refs
+
+const dead = 1 << 62
+
+func unpack(word int64) (refs int64, isDead bool) { return word &^ dead, word&dead != 0 }
+
+func (p *Packed) Init(refs int64) { p.refs.Swap(refs) }
+func (p *Packed) Acquire() bool {
+	_, isDead := unpack(p.refs.Add(1))
+	return !isDead
+}
+
+func (p *Packed) Release() bool {
+	if refs, isDead := unpack(p.refs.Add(-1)); refs > 0 || isDead {
+		return false
+	}
+	return p.refs.CompareAndSwap(0, dead)
+}
+
+type Boxed struct{ count Packed } // counted: acquire Retain; release Release; fresh  # inferred; counts in count.refs
+
+func NewBoxed() *Boxed { b := new(Boxed); b.count.Init(1); return b }
+func (b *Boxed) Retain() {
+	if b.count.Acquire() {
+		return
+	}
+	b.Release()
+	panic("released")
+}
+
+func (b *Boxed) Release() {
+	if b.count.Release() {
+		free()
+	}
+}
+
+type Logged struct{ refCount atomic.Int32 } // counted: acquire ref; release close  # inferred; counts in refCount
+
+func (l *Logged) ref(why string, log io.Writer) int32 { return l.refCount.Add(1) }
+func (l *Logged) close(why string, log io.Writer) {
+	io.WriteString(log, why)
+	if l.refCount.Add(-1) == 0 {
+		free()
+	}
+}
+
+type Retiring struct{ users int } // counted: acquire acquire; release release  # inferred; counts in users
+
+func (r *Retiring) close()   {}
+func (r *Retiring) acquire() { r.users++ }
+func (r *Retiring) release() {
+	if r.users--; r.users == 0 {
+		r.close()
+	}
+}
+
+type Pinned struct { // counted: acquire Pin; release Release  # inferred; counts in pins
+	pins int
+	idle sync.Cond
+}
+
+func (p *Pinned) Pin() { p.pins++ }
+func (p *Pinned) Release() {
+	if p.pins--; p.pins == 0 {
+		p.idle.Broadcast()
 	}
 }
 

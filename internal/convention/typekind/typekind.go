@@ -9,7 +9,7 @@ import (
 // IsError reports whether t is error, or an interface or pointer that a library uses in its place:
 // it is named for an error, or describes itself as one does.
 func IsError(t types.Type) bool {
-	named, ok := types.Unalias(Deref(t)).(*types.Named)
+	named, ok := Deref(t).(*types.Named)
 	if !ok || types.IsInterface(named) == IsPointer(t) {
 		return false
 	}
@@ -92,10 +92,10 @@ func Elem(t types.Type) types.Type {
 	return t
 }
 
-// Deref returns what t points to, or t if it is no pointer.
+// Deref returns what t points to, or t if it is no pointer. The result is no alias.
 func Deref(t types.Type) types.Type {
 	if IsPointer(t) {
-		return Elem(t)
+		t = Elem(t)
 	}
-	return t
+	return types.Unalias(t)
 }
