@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
+	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/infer"
 	"github.com/refleak/refleak/analyzer/internal/pairs"
 	"github.com/refleak/refleak/analyzer/internal/policy"
@@ -24,7 +25,7 @@ var Analyzer = &analysis.Analyzer{
 	Doc:       doc,
 	URL:       "https://pkg.go.dev/github.com/refleak/refleak/analyzer",
 	Requires:  []*analysis.Analyzer{convention.Analyzer, pairs.Analyzer},
-	FactTypes: []analysis.Fact{new(summary.Summary)},
+	FactTypes: []analysis.Fact{new(summary.Summary), new(evidence.FieldFact)},
 	Run:       run,
 }
 
@@ -65,8 +66,11 @@ func summarize(pass *analysis.Pass, set *convention.Set) infer.Result {
 	known := newKnowledge(pass, set)
 	result := infer.Result{Summaries: known.local}
 	if set.InUse() {
-		result = infer.Package(program.Build(pass, set), known.summary)
+		result = infer.Package(program.Build(pass, set), known.summary, importedFields(pass))
 		maps.Copy(result.Summaries, known.local)
+	}
+	for field, fact := range result.Fields {
+		pass.ExportObjectFact(field, fact)
 	}
 	for fn, s := range result.Summaries {
 		if fn.Exported() && !result.Obvious[fn] {
@@ -74,6 +78,15 @@ func summarize(pass *analysis.Pass, set *convention.Set) infer.Result {
 		}
 	}
 	return result
+}
+
+func importedFields(pass *analysis.Pass) (fields []*evidence.FieldFact) {
+	for _, known := range pass.AllObjectFacts() {
+		if field, ok := known.Fact.(*evidence.FieldFact); ok {
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 // knowledge holds the summaries that need no walk: those of other packages, and those of

@@ -20,6 +20,12 @@ func (c *Callee) assume(claim contract.Claim, i int, trusted bool) contract.Set 
 	return contract.Assumption{Claim: claim, Index: i, When: contract.Always, Trusted: trusted, Subject: c.ID}.Set()
 }
 
+// HasBody reports whether an assumption is about a function whose one body has been read.
+func (r *Resolver) HasBody(a contract.Assumption) bool {
+	c := r.assumed[a.Subject]
+	return c != nil && !c.Dynamic && !c.Guessed
+}
+
 // Assumed describes the callees that anything was assumed about.
 func (r *Resolver) Assumed() (all []contract.Callee) {
 	for _, id := range slices.Sorted(maps.Keys(r.assumed)) {

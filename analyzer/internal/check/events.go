@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"go/token"
 	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
@@ -29,6 +30,8 @@ var faultOf = map[trace.EventKind]finding.Kind{
 	trace.SentUnowned:      finding.SendBorrowed,
 	trace.UsedAfterOwner:   finding.UseAfterOwner,
 	trace.UsedAfterUnlock:  finding.UseAfterUnlock,
+	trace.ReleasedHeld:     finding.ReleaseBorrowed,
+	trace.ReplacedEarly:    finding.ReplacedEarly,
 	trace.IgnoredTry:       finding.TryIgnored,
 	trace.Shifted:          finding.Overwrite,
 	trace.ClearedCopy:      finding.Overwrite,
@@ -39,7 +42,10 @@ var faultOf = map[trace.EventKind]finding.Kind{
 }
 
 // guessOf has the events that are faults only by a guess.
-var guessOf = map[trace.EventKind]*policy.Guess{trace.ClearedCopy: policy.ClearedCopy, trace.UsedAfterUnlock: policy.LockGuardsField}
+var guessOf = map[trace.EventKind]*policy.Guess{
+	trace.ClearedCopy: policy.ClearedCopy, trace.UsedAfterUnlock: policy.LockGuardsField,
+	trace.ReplacedEarly: policy.SameReplacement,
+}
 
 // events reports what the function does with references that it does not hold.
 func (f function) events() (found []finding.Finding) {
@@ -92,8 +98,15 @@ func (f function) isFault(e trace.Event) bool {
 		return has(evidence.ResultReleased, e.Source) && !has(evidence.ResultAcquired, e.Source)
 	case trace.UsedAfterUnlock:
 		replacers := f.Evidence.Places(evidence.Replaced, e.Field)
+		if e.Element {
+			replacers = f.Evidence.Places(evidence.Evicted, e.Field)
+		}
 		return len(replacers) > 0 && !slices.Contains(replacers, program.Outermost(f.SSA).Pos()) &&
-			(e.Acquires || has(evidence.Guarded, e.Field)) && !f.Program.InTest(f.SSA)
+			(e.Acquires || !e.Element && has(evidence.Guarded, e.Field)) && !f.Program.InTest(f.SSA)
+	case trace.ReleasedHeld:
+		return f.owns(e.Field) && !f.Program.Closes(program.Outermost(f.SSA)) && !f.Program.InTest(f.SSA)
+	case trace.ReplacedEarly:
+		return has(evidence.Loaned, e.Field) && token.IsExported(f.SSA.Name())
 	case trace.Shifted:
 		return f.owns(e.Field)
 	case trace.ClearedCopy:
@@ -136,6 +149,10 @@ func notesOf(e trace.Event) []finding.Note {
 		released.Kind = finding.Unlocked
 	case trace.CallbackReleases, trace.CallbackDrops:
 		return []finding.Note{{Kind: finding.Supplied, Pos: e.Call.Pos, Text: e.Call.Name}}
+	case trace.ReplacedEarly:
+		return []finding.Note{{Kind: finding.Taken, Pos: e.Taken}}
+	case trace.ReleasedHeld:
+		return []finding.Note{{Kind: finding.Lent, Pos: e.Taken, Text: summary.FieldName(e.Field)}}
 	case trace.LostSight:
 		return []finding.Note{{Kind: finding.Passed, Pos: e.Call.Pos, Text: e.Call.Name}}
 	}

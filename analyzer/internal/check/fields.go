@@ -8,6 +8,7 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
@@ -31,15 +32,45 @@ func (p *Package) fields() (found []finding.Finding) {
 				found = append(found, f)
 			} else if f, ok := p.undrained(named, i, destructors); ok {
 				found = append(found, f)
+			} else {
+				found = append(found, p.nestedFields(named, i, destructors)...)
 			}
 		}
 	}
 	return found
 }
 
+// nestedFields reports the fields of the struct in the i'th field of named, which has no destructor of its own, that those of named forget:
+//
+//	type DB struct{ state struct{ sync.Mutex; current *Version } }
+func (p *Package) nestedFields(named *types.Named, i int, destructors []*ssa.Function) (found []finding.Finding) {
+	outer := named.Underlying().(*types.Struct).Field(i)
+	inner, ok := outer.Type().(*types.Struct)
+	if !ok || len(destructors) == 0 || !p.Evidence.Has(evidence.Filled, p.Program.Step(named, i)) {
+		return nil
+	}
+	for k := range inner.NumFields() {
+		field, step := inner.Field(k), p.Program.Step(inner, k)
+		if f, faulty := p.forgotten(named, field, step, destructors); faulty && f.Type != nil && !p.takesWhole(destructors, p.Program.Step(named, i)) {
+			f.Name = outer.Name() + "." + field.Name()
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// takesWhole reports whether a destructor may pass on the whole of a field.
+func (p *Package) takesWhole(destructors []*ssa.Function, field string) bool {
+	return slices.ContainsFunc(destructors, func(fn *ssa.Function) bool {
+		return p.Summaries[fn] == nil || slices.ContainsFunc(summary.JoinAll(p.Summaries[fn].Outcomes).Effects, func(e summary.Effect) bool {
+			_, last := e.Path.Split()
+			return last == field && e.Takes()
+		})
+	})
+}
+
 func (p *Package) field(named *types.Named, i int, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
 	field, step := named.Underlying().(*types.Struct).Field(i), p.Program.Step(named, i)
-	filled := p.Evidence.Places(evidence.Filled, step)
 	if field.Embedded() && p.isBase(field.Type()) && len(destructors) > 0 {
 		f = finding.Finding{Kind: finding.FieldForgotten, Pos: destructors[0].Pos(), Func: destructors[0], Name: field.Name()}
 		return f, p.hidesRelease(destructors[0], i)
@@ -50,10 +81,19 @@ func (p *Package) field(named *types.Named, i int, destructors []*ssa.Function) 
 		return f, !slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return p.seesTo(fn, step, true) })
 	}
 	standsForStruct := p.Program.Promotes(named, i) || p.isBase(field.Type()) && (!p.hasCounter(named) || p.Evidence.Has(evidence.Returned, step))
+	if counted := p.Program.Conventions.Type(named); counted != nil && len(counted.Counter) > 1 && counted.Counter[0] == field.Name() && typekind.IsPointer(field.Type()) {
+		standsForStruct = true // the struct's count is that of what it points to
+	}
 	if !p.Program.Holds(field.Type()) || pointsToVariable(field.Type()) || standsForStruct {
 		return f, false
 	}
-	f = finding.Finding{Name: field.Name(), Type: p.Program.Conventions.Type(field.Type()), Assumes: p.Evidence.Assumes(step)}
+	return p.forgotten(named, field, step, destructors)
+}
+
+// forgotten reports a field within named that is given references, if nothing that should release them does.
+func (p *Package) forgotten(named *types.Named, field *types.Var, step string, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
+	filled := p.Evidence.Places(evidence.Filled, step)
+	f = finding.Finding{Name: field.Name(), Type: p.Program.Conventions.Type(program.Held(field.Type())), Assumes: p.Evidence.Assumes(step)}
 	if typekind.IsCollection(field.Type()) && f.Type == nil {
 		f.Type = p.Program.Conventions.Type(typekind.Elem(field.Type()))
 	}
@@ -67,7 +107,8 @@ func (p *Package) field(named *types.Named, i int, destructors []*ssa.Function) 
 	if len(filled) == 0 && f.Type != nil && p.hasCounter(named) {
 		filled = p.Evidence.Places(evidence.Replaced, step) // what is released to make room was owned
 	}
-	if len(filled) == 0 {
+	isIndex := p.Evidence.Has(evidence.Aliased, step) && !p.Evidence.Has(evidence.Released, step) && policy.Cursor.On()
+	if len(filled) == 0 || isIndex {
 		return f, false
 	}
 	seenTo := p.Evidence.Has(evidence.Released, step) || p.Evidence.Has(evidence.PassedOn, step)
@@ -79,14 +120,34 @@ func (p *Package) field(named *types.Named, i int, destructors []*ssa.Function) 
 	}
 	// Code that a destructor hands its receiver to, such as a pool, cannot release a private field.
 	reachable := field.Exported() || p.Evidence.Has(evidence.Released, step)
-	if slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return p.seesTo(fn, step, reachable) }) {
-		return f, false
-	}
 	f.Kind, f.Pos, f.Func = finding.FieldForgotten, destructors[0].Pos(), destructors[0]
 	f.Notes = []finding.Note{{Kind: finding.Stored, Pos: filled[0], Text: field.Name()}}
+	if slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return p.seesTo(fn, step, reachable) }) {
+		if twin := p.forgetfulTwin(destructors, step); twin != nil && f.Type != nil {
+			f.Pos, f.Func = twin.Pos(), twin
+			return f, true
+		}
+		return f, false
+	}
 	// Where other code releases the field, it may be empty by the time that a mere Close runs.
 	onlyReplaced := !p.Evidence.Has(evidence.Emptied, step) && !p.Evidence.Has(evidence.PassedOn, step) && p.Evidence.Has(evidence.Replaced, step)
-	return f, !seenTo || f.Type != nil && onlyReplaced || f.Type != nil && p.Program.Conventions.Type(named) != nil
+	promised := p.Program.Conventions.Type(named) != nil || naming.Releaser(destructors[0].Name(), "")
+	return f, !seenTo || f.Type != nil && (onlyReplaced || promised)
+}
+
+// forgetfulTwin returns a release method that may be the last, and leaves alone the field that another releases:
+//
+//	func (s *State) unref()       { if s.refs.Add(-1) == 0 { s.version.unref() } }
+//	func (s *State) unrefLocked() { s.refs.Add(-1) }
+func (p *Package) forgetfulTwin(destructors []*ssa.Function, field string) *ssa.Function {
+	twins := slices.DeleteFunc(slices.Clone(destructors), func(fn *ssa.Function) bool {
+		return p.Program.Rule(fn).Op != convention.Release || !naming.Lowers(fn.Name()) || p.Program.CallsRelease(fn) || p.Program.CalledByRelease(fn)
+	})
+	forgets := func(fn *ssa.Function) bool { return !p.seesTo(fn, field, true) }
+	if i := slices.IndexFunc(twins, forgets); i >= 0 && slices.ContainsFunc(twins, func(fn *ssa.Function) bool { return !forgets(fn) }) {
+		return twins[i]
+	}
+	return nil
 }
 
 // collection reports a slice or map of references whose release method releases none.
@@ -145,7 +206,7 @@ func (p *Package) seesTo(fn *ssa.Function, field string, reachable bool) bool {
 	}
 	for _, o := range s.Outcomes {
 		for _, effect := range o.Effects {
-			if effect.Path.Has(field) && effect.Takes() && !effect.IsLoan() || reachable && effect.Path == summary.Param(0) && effect.Flags&summary.Escapes != 0 {
+			if p.concerns(effect, field) && effect.Takes() && !effect.IsLoan() || reachable && effect.Path == summary.Param(0) && effect.Flags&summary.Escapes != 0 {
 				return true
 			}
 		}
@@ -154,6 +215,13 @@ func (p *Package) seesTo(fn *ssa.Function, field string, reachable bool) bool {
 		}
 	}
 	return len(s.Outcomes) == 0
+}
+
+// concerns reports whether the effect is on what the field holds. If that has a count of its own, one on a part of it is not.
+func (p *Package) concerns(effect summary.Effect, field string) bool {
+	fields := effect.Path.Fields()
+	at := slices.Index(fields, field)
+	return at >= 0 && (at == len(fields)-1 || effect.Flags&summary.Hook != 0 || !p.Program.PointsToCount(field))
 }
 
 // closers returns the methods of named that end a value's life.
@@ -184,7 +252,7 @@ func (p *Package) destroyFuncs() map[*types.Named][]*ssa.Function {
 			}
 			for _, arg := range call.Call.Args {
 				if destroy := p.funcOf(arg); destroy != nil && len(destroy.Params) == 1 {
-					if named, ok := types.Unalias(typekind.Deref(destroy.Params[0].Type())).(*types.Named); ok {
+					if named, ok := typekind.Deref(destroy.Params[0].Type()).(*types.Named); ok {
 						found[named.Origin()] = append(found[named.Origin()], destroy)
 					}
 				}

@@ -91,6 +91,9 @@ func (f function) pathsDisagree(drops []trace.Drop) bool {
 	}
 	released := f.Fate(drops[0].Taken.Site).Released
 	shown := func(a contract.Assumption) bool {
+		if a.Claim == contract.Owned && f.Calls.HasBody(a) {
+			return false // no path of it gives a reference, so the release may be of another holder's
+		}
 		always, succeeded := a, a
 		always.When, succeeded.When = contract.Always, contract.OnSuccess
 		return released.Has(always.Set()) || released.Has(succeeded.Set())
@@ -113,10 +116,28 @@ func (f function) leak(all []trace.Drop, assumes contract.Set) finding.Finding {
 		Exits:       f.exitsOf(drops),
 	}
 	notes := pathNotes(d.Branches, &d.End)
+	if detail.Settled {
+		notes = append(notes, otherEnds(drops, d.End)...)
+	}
 	if plain < 0 {
 		notes = []finding.Note{{Kind: finding.MayDrop, Pos: d.Keeper.Pos, Text: d.Keeper.Name}}
 	}
 	return finding.Finding{Kind: finding.Leak, Pos: d.Taken.Pos, Type: d.Type, Notes: notes, Leak: detail, Assumes: assumes, Declared: d.Taken.Declared}
+}
+
+// maxOtherEnds bounds the further places that one finding lists.
+const maxOtherEnds = 8
+
+// otherEnds lists where the other paths that drop the reference end, so that one visit can mend them all.
+func otherEnds(drops []trace.Drop, shown trace.End) (notes []finding.Note) {
+	for _, d := range drops {
+		note := finding.Note{Kind: finding.AlsoDrops, Pos: d.End.Pos}
+		if d.End.Pos != shown.Pos && d.Keeper == (trace.Call{}) && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	slices.SortFunc(notes, func(a, b finding.Note) int { return cmp.Compare(a.Pos, b.Pos) })
+	return notes[:min(len(notes), maxOtherEnds)]
 }
 
 // exitsOf returns the returns at which the drops happen, provided that every path to those drops the reference, and nothing else does.

@@ -74,6 +74,8 @@ func diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(UseAfterRelease, "%s is used after the value that held it was released", subject)
 	case finding.UseAfterUnlock:
 		say(UseAfterRelease, "%s is read from field %s under a lock, and used after the unlock with no reference of its own", subject, f.Name)
+	case finding.ReplacedEarly:
+		say(UseAfterRelease, "field %s is %s before its replacement is acquired, which may be too late", f.Name, v.released)
 	case finding.TryIgnored:
 		say(Discarded, "the result of %s is discarded, so there may be no reference to use or to %s", src.callee(f.Pos), v.release)
 	case finding.UseAfterRelease:
@@ -209,6 +211,10 @@ func (src source) note(note finding.Note, v verbs) string {
 		return "the lock is dropped here"
 	case finding.Stored:
 		return note.Text + " is given a reference here"
+	case finding.Lent:
+		return "this returns what field " + note.Text + " holds, and takes no reference"
+	case finding.AlsoDrops:
+		return "another path drops it here"
 	case finding.Passed:
 		return "it is passed to " + src.callee(note.Pos) + ", which may take it over"
 	case finding.Supplied:

@@ -27,6 +27,8 @@ const (
 	Destroyed                  // by the release method of its struct
 	Emptied                    // and the function did not put another reference there
 	Replaced                   // and it did
+	Evicted                    // one element of it was taken out and released, while its struct lives on
+	Loaned                     // an exported function returns what it holds, with no acquire
 	PassedOn                   // what a field holds went where it might be released
 	Returned                   // what a field holds was returned
 	Aliased                    // a field was set to what another field of its struct leads to
@@ -40,6 +42,9 @@ const (
 
 // ChannelField returns the subject for the channel in a field.
 func ChannelField(field string) string { return "chan " + field }
+
+// ListField returns the subject for the intrusive list in a field.
+func ListField(field string) string { return "list " + field }
 
 // A Table records claims, each with the places that support it. The zero Table is empty.
 type Table struct {
@@ -92,6 +97,7 @@ const (
 	FieldIsIdle                 // is nothing that it holds ever released, passed on or returned?
 	ChannelIsUsed               // is anything seen to be sent on the channel?
 	ChannelOwns                 // does every sender give its message away?
+	ListOwns                    // is an intrusive list given references, and is what comes off it released?
 	ResultIsLoan                // do more callers acquire the callee's result than release it?
 	ResultIsFreed               // does any of them release it?
 	ArgumentIsKept              // does any caller release an argument that the callee may have taken over?
@@ -115,6 +121,8 @@ func (t *Table) Answer(q Question) bool {
 		return has(Sent) || has(SentOnLoan)
 	case ChannelOwns:
 		return has(Sent) && !has(SentOnLoan)
+	case ListOwns:
+		return has(Filled) && has(ResultReleased)
 	case ResultIsLoan:
 		return 2*len(t.Places(ResultAcquired, q.Subject)) > len(t.Places(ResultReleased, q.Subject))
 	case ResultIsFreed:
@@ -123,4 +131,32 @@ func (t *Table) Answer(q Question) bool {
 		return has(Lent)
 	}
 	return false
+}
+
+// A FieldFact tells other packages what a package shows about one of its exported fields, so that
+// their stores to it are judged as its own are.
+type FieldFact struct {
+	Field string
+	Kinds []Kind
+}
+
+// AFact marks a FieldFact as an analysis fact.
+func (*FieldFact) AFact() {}
+
+func (f *FieldFact) String() string { return "owns" }
+
+// Export returns the fact about a field, or nil unless the field owns its references.
+func (t *Table) Export(field string) *FieldFact {
+	if !t.Has(Released, field) {
+		return nil
+	}
+	kinds := []Kind{Filled, Pinned, Released, Destroyed, Aliased}
+	return &FieldFact{field, slices.DeleteFunc(kinds, func(k Kind) bool { return !t.Has(k, field) })}
+}
+
+// Import takes in another package's fact.
+func (t *Table) Import(f *FieldFact) {
+	for _, kind := range f.Kinds {
+		t.Note(kind, f.Field, token.NoPos)
+	}
 }

@@ -28,6 +28,7 @@ const (
 	SendBorrowed                  // the reference sent at Pos is released by its sender and by its receiver
 	UseAfterOwner                 // a use at Pos of what a released value held or lent
 	UseAfterUnlock                // a use at Pos of what field Name held while its lock was taken
+	ReplacedEarly                 // field Name is released at Pos, before its replacement is acquired
 	TryIgnored                    // the try-acquire at Pos may fail, and nothing asks
 	UseAfterRelease               // a use at Pos
 	GoroutineOutlives             // the goroutine started at Pos uses a reference that its parent releases
@@ -89,6 +90,7 @@ const (
 	LenderReleased                 // the value that lent it is released
 	Unlocked                       // the lock that guarded it is dropped
 	Stored                         // it is stored in the field Text
+	Lent                           // it is read from the field Text, with no acquire
 	Passed                         // it is passed to Text, which the engine cannot follow
 	Supplied                       // Text calls the func with it
 	Sibling                        // another Text takes it over
@@ -97,6 +99,7 @@ const (
 	False                          // it does not
 	Enters                         // it holds for the if statement whose body the position is in
 	Returns                        // the function returns
+	AlsoDrops                      // another path drops it too, and ends here
 	Panics                         // it panics
 	Loops                          // the loop goes round again
 	Ends                           // it runs off its end

@@ -93,3 +93,10 @@ func IsVariable(v ssa.Value) bool {
 	}
 	return v.Referrers() != nil && len(*v.Referrers()) > 1
 }
+
+// GoesUntested reports whether no branch of the function can depend on status, a result of call, or nil if that is ignored.
+func GoesUntested(call ssa.Instruction, status ssa.Value) bool {
+	instrs := call.Block().Instrs
+	_, returns := instrs[len(instrs)-1].(*ssa.Return)
+	return returns || status == nil || len(*status.Referrers()) == 0
+}

@@ -31,7 +31,8 @@ type Result struct {
 	// Summaries covers the declared functions that were walked, and the interface methods
 	// that they implement.
 	Summaries map[*types.Func]*summary.Summary
-	Obvious   map[*types.Func]bool // the summaries that other packages need not be told
+	Obvious   map[*types.Func]bool               // the summaries that other packages need not be told
+	Fields    map[*types.Var]*evidence.FieldFact // the exported ones that own references
 	Findings  []finding.Finding
 	Counted   []*convention.Type // the types that occur in the functions
 
@@ -61,13 +62,17 @@ type dependency struct {
 	summary *summary.Summary
 }
 
-// Package analyses prog. declared supplies the summaries of functions whose bodies it lacks.
-func Package(prog *program.Program, declared func(*types.Func) *summary.Summary) Result {
+// Package analyses prog. declared supplies the summaries of functions whose bodies it lacks,
+// and fields what its imports show about theirs.
+func Package(prog *program.Program, declared func(*types.Func) *summary.Summary, fields []*evidence.FieldFact) Result {
 	e := &engine{nodes: map[*ssa.Function]*node{}, changed: true}
 	e.Env = walk.Env{
 		Program:  prog,
 		Calls:    calls.NewResolver(prog, calls.Sources{Body: e.body, Declared: declared}),
 		Evidence: new(evidence.Table),
+	}
+	for _, f := range fields {
+		e.Evidence.Import(f)
 	}
 	for e.round = 1; e.round <= maxRounds && e.changed; e.round++ {
 		e.changed = false
@@ -93,6 +98,7 @@ func Package(prog *program.Program, declared func(*types.Func) *summary.Summary)
 	}
 	result.Findings = append(result.Findings, finished.Findings()...)
 	result.Implementations = e.implementations()
+	result.Fields = e.owningFields()
 	result.Counted = prog.Counted()
 	result.Callees = e.Calls.Assumed()
 	return result
@@ -174,4 +180,20 @@ func (e *engine) interfaceSummaries() map[*types.Func]*summary.Summary {
 		}
 	}
 	return summaries
+}
+
+// owningFields returns what other packages must know of the fields that they can store to.
+func (e *engine) owningFields() map[*types.Var]*evidence.FieldFact {
+	facts := map[*types.Var]*evidence.FieldFact{}
+	for named := range e.Program.Named() {
+		fields, ok := named.Underlying().(*types.Struct)
+		for i := 0; ok && i < fields.NumFields(); i++ {
+			if field := fields.Field(i); field.Exported() && field.Pkg() == named.Obj().Pkg() && e.Program.Holds(field.Type()) {
+				if fact := e.Evidence.Export(e.Program.Step(named, i)); fact != nil {
+					facts[field] = fact
+				}
+			}
+		}
+	}
+	return facts
 }

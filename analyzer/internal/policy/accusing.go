@@ -74,6 +74,18 @@ var (
 	//	}
 	ClearedCopy = accuses("cleared-copy", "that the reference is done with")
 
+	// SameReplacement takes it that a setter may be passed what its field holds already, if a getter lends that.
+	//
+	//	func (d *Data) SetDict(dict *Data) { d.dict.Release(); dict.Retain(); d.dict = dict } // d.SetDict(d.Dict())
+	SameReplacement = accuses("same-replacement", "that a caller can pass what the field holds")
+
+	// ListOwns takes an intrusive list to hold a reference on each element, if one function
+	// gives it one, and another releases what it takes off.
+	//
+	//	s := q.list.Front()
+	//	q.list.Remove(s) // and nothing releases s
+	ListOwns = accuses("list-owns", "that the list owns its elements, as it does elsewhere")
+
 	// LockGuardsField takes a lock to be what keeps a field's reference alive, if the field
 	// is read under it and another function replaces the field and releases the old value.
 	//

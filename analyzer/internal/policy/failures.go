@@ -57,6 +57,12 @@ var (
 	//	return wrap(b), err
 	WrappedOnError = silences("wrapped-on-error")
 
+	// HandOverSucceeds takes a call to succeed, if it then takes its arguments over and its caller never asks.
+	// Such a callee mostly fails on arguments that this caller cannot pass.
+	//
+	//	return NewSeries(name, builder.NewArray()) // fails only without an array
+	HandOverSucceeds = silences("hand-over-succeeds")
+
 	// HandlerFails takes the error that a func makes after recover to be one.
 	//
 	//	if r := recover(); r != nil { err = toError(r) }

@@ -21,7 +21,15 @@ func (p *Program) Rule(fn *ssa.Function) convention.Func {
 
 // Acquires reports whether it is fn's job to change counts for its caller.
 func (p *Program) Acquires(fn *ssa.Function) bool {
-	return p.Rule(fn).Op != convention.NoOp || policy.Acquirer.On() && naming.Acquirer(fn.Name())
+	return p.Rule(fn).Op != convention.NoOp || policy.Acquirer.On() && (naming.Retainer(fn.Name()) || naming.Acquirer(fn.Name()) && !p.returnsData(fn))
+}
+
+// returnsData reports whether fn has results beside a status, none of which leads to a reference, as a table's Get has.
+func (p *Program) returnsData(fn *ssa.Function) (data bool) {
+	for result := range fn.Signature.Results().Variables() {
+		data = data || !typekind.IsStatus(result.Type())
+	}
+	return data && !p.Holds(fn.Signature.Results())
 }
 
 // Closes reports whether fn is a method that may end its receiver's life.
@@ -50,6 +58,23 @@ func (p *Program) Destroys(fn *ssa.Function) bool {
 	if fn == nil || fn.Signature.Recv() == nil || !naming.Destructor(fn.Name()) {
 		return false
 	}
+	return p.CalledByRelease(fn)
+}
+
+// CallsRelease reports whether the method fn leaves the counting to a release method of its own receiver.
+func (p *Program) CallsRelease(fn *ssa.Function) bool {
+	for instr := range Instrs(fn) {
+		if call, ok := instr.(ssa.CallInstruction); ok && len(call.Common().Args) > 0 && call.Common().Args[0] == fn.Params[0] {
+			if p.Conventions.Func(DeclaredCallee(call.Common())).Op == convention.Release {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// CalledByRelease reports whether a release method of the same type calls the method fn.
+func (p *Program) CalledByRelease(fn *ssa.Function) bool {
 	return slices.ContainsFunc(p.index.callers[Origin(fn)], func(call ssa.CallInstruction) bool {
 		caller := Outermost(call.Parent())
 		return p.Rule(caller).Op == convention.Release && types.Identical(caller.Signature.Recv().Type(), fn.Signature.Recv().Type())
@@ -58,7 +83,7 @@ func (p *Program) Destroys(fn *ssa.Function) bool {
 
 // Sealed reports whether t is another package's struct that offers no method for ending its life.
 func (p *Program) Sealed(t types.Type) bool {
-	named, ok := types.Unalias(typekind.Deref(t)).(*types.Named)
+	named, ok := typekind.Deref(t).(*types.Named)
 	if !ok || named.Obj().Pkg() == p.pkg || !typekind.IsStruct(named) {
 		return false
 	}

@@ -37,12 +37,14 @@ type Types struct {
 	shapes  map[types.Type]*Shape
 	holds   map[types.Type]bool
 	steps   map[*types.Var]string
+	fields  map[string]types.Type     // by step
+	links   map[string]bool           // by step: whether the field points to the counted struct that it is in
 	private map[string]*types.Package // by step: the package of an unexported field
 }
 
 // newTypes returns the classification that follows from set.
 func newTypes(set *convention.Set) *Types {
-	return &Types{set, map[types.Type]*Shape{}, map[types.Type]bool{}, map[*types.Var]string{}, map[string]*types.Package{}}
+	return &Types{set, map[types.Type]*Shape{}, map[types.Type]bool{}, map[*types.Var]string{}, map[string]types.Type{}, map[string]bool{}, map[string]*types.Package{}}
 }
 
 var plain = new(Shape)
@@ -171,12 +173,60 @@ func (ts *Types) Step(t types.Type, i int) string {
 		if named, ok := types.Unalias(t).(*types.Named); ok && field.Pkg() != nil {
 			step = field.Pkg().Name() + "." + named.Obj().Name() + step
 		}
+		ts.fields[step] = t.Underlying().(*types.Struct).Field(i).Type()
+		ts.links[step] = ts.links[step] || typekind.IsPointer(field.Type()) && ts.counted(field.Type()) != nil && contains(typekind.Elem(field.Type()), t)
 		if ts.steps[field] = step; !field.Exported() && !field.Embedded() {
 			ts.private[step] = field.Pkg()
 		}
 	}
 	return step
 }
+
+// PointsToCount reports whether the field points to a value with a count of its own.
+func (ts *Types) PointsToCount(field string) bool {
+	t := Held(ts.fields[field])
+	return t != nil && typekind.IsPointer(t) && ts.CountsInPlace(t)
+}
+
+// CountsInPlace reports whether the count of the counted type t lies in its own memory, and not in that of something that it wraps.
+func (ts *Types) CountsInPlace(t types.Type) bool {
+	counted := ts.set.Type(t)
+	if counted == nil || len(counted.Counter) == 0 {
+		return false
+	}
+	t = typekind.Deref(t)
+	for _, name := range counted.Counter[:len(counted.Counter)-1] {
+		fields, ok := t.Underlying().(*types.Struct)
+		if !ok {
+			return false
+		}
+		for field := range fields.Fields() {
+			if field.Name() == name {
+				t = field.Type()
+			}
+		}
+	}
+	return typekind.IsStruct(t)
+}
+
+// Held returns the type of the pointer in an atomic.Pointer, and any other t as it is.
+func Held(t types.Type) types.Type {
+	if named, ok := types.Unalias(t).(*types.Named); ok && convention.IsAtomicPointer(named) {
+		return types.NewPointer(named.TypeArgs().At(0))
+	}
+	return t
+}
+
+// contains reports whether the struct outer is inner, or embeds it.
+func contains(outer, inner types.Type) bool {
+	fields, ok := outer.Underlying().(*types.Struct)
+	return types.Identical(outer, inner) || ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool {
+		return f.Embedded() && types.Identical(f.Type(), inner)
+	})
+}
+
+// IsLink reports whether the field could be a link of an intrusive list.
+func (ts *Types) IsLink(field string) bool { return ts.links[field] }
 
 // Inlined reports whether the address of field stands for the struct around it: it is an
 // embedded struct, or the struct's counter.

@@ -79,6 +79,7 @@ const (
 	Lent                        // declared as borrowed: the caller must not release it
 	Cached                      // on some paths the result is a value that memory goes on holding, with no acquire
 	Starts                      // the value is given its first reference
+	Holds                       // the value is, or leads to, a counted one
 	Hook                        // a stored func without parameters, which may release the value that stores it
 )
 

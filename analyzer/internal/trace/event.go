@@ -21,6 +21,7 @@ type Event struct {
 	Taken    token.Pos
 	Released token.Pos
 	Acquires bool // the use is an acquire
+	Element  bool // the value is an element of what Field holds
 	Call     Call
 	Assumes  contract.Set
 }
@@ -43,6 +44,8 @@ const (
 	SentUnowned                       // a reference is sent on the channel Source, and released by its sender
 	UsedAfterOwner                    // what Field holds is used after its struct was released
 	UsedAfterUnlock                   // or after the lock under which it was read was released
+	ReleasedHeld                      // what a getter lends from Field is released, and stays there
+	ReplacedEarly                     // what Field holds is released before the parameter that replaces it is acquired
 	IgnoredTry                        // the result of a try-acquire goes unused
 	Shifted                           // the first element of Field is looked at, and cut off
 	ClearedCopy                       // Field is cleared in a copy that goes nowhere, and no path saw to its value

@@ -219,8 +219,8 @@ func (w *walker) travels(st *state, v *sym) bool {
 	if st.refs[v].has(born) {
 		return false
 	}
-	for s := v.owner(); s != nil; s = s.owner() {
-		if st.refs[s].transfer != nil || st.refs[s].has(escaped|exported) {
+	for s := v; s.owner() != nil && !s.contained; s = s.owner() {
+		if r := st.refs[s.owner()]; r.transfer != nil || r.has(escaped|exported) {
 			return true
 		}
 	}

@@ -2,11 +2,13 @@ package walk
 
 import (
 	"cmp"
+	"go/token"
 	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 func (x *exporter) emit(b summary.Binding) {
@@ -250,6 +252,9 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 	x.observeAlias(v, addr)
 	if path.InResult() {
 		x.observeSpent(path, v, nil)
+		if path.IsRoot() && v.counted != nil && x.staysInField(v) && token.IsExported(x.fn.Name()) {
+			x.Evidence.Note(evidence.Loaned, v.field(), x.fn.Pos())
+		}
 	}
 	if addr != nil && addr.root == v.root && v.counted != nil && x.staysInField(v) {
 		x.noteAliased(path)
@@ -316,11 +321,15 @@ func (x *exporter) bindForeign(b summary.Binding, v, addr *sym) {
 	x.emit(b)
 }
 
-// bindWrapper binds a new counted struct that has no count of its own.
+// bindWrapper binds a new counted struct on which the function has no reference.
 func (x *exporter) bindWrapper(b summary.Binding, v *sym) {
 	path := b.Path
 	b.Flags = summary.Escapes
-	if held := x.bindHidden(path, v); len(held) > 0 { // a wrapper is owned if something in it is
+	held := x.bindHidden(path, v)
+	switch t := v.counted; {
+	case x.Program.CountsInPlace(v.typ) && !t.Fresh && t.Method(convention.Acquire) != "":
+		b.Flags |= summary.Cached // its count is zero, and its first holder will raise that
+	case len(held) > 0: // a wrapper is owned if something in it is
 		b.Kind, b.Flags = summary.Owned, summary.Inexact|summary.Shared
 		slices.SortFunc(held, byID)
 		b.Assumes = x.assumed[slices.MinFunc(held, func(a, b *sym) int { return x.assumed[a].Len() - x.assumed[b].Len() })]

@@ -3,6 +3,7 @@ package walk
 import (
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -36,7 +37,11 @@ func (w *walker) counterOwner(addr ssa.Value) ssa.Value {
 
 // storeCount accounts for a store, if it is to a count.
 func (w *walker) storeCount(st *state, store *ssa.Store) {
+	w.adoptBase(st, store)
 	owner := w.counterOwner(store.Addr)
+	if owner != nil && startsAtOne(store.Val) {
+		w.changeCount(st, owner, false, w.integer(1))
+	}
 	if owner == nil || !typekind.IsInteger(store.Val.Type()) {
 		return
 	}
@@ -46,6 +51,45 @@ func (w *walker) storeCount(st *state, store *ssa.Store) {
 		w.changeCount(st, owner, true, w.integer(-1))
 	} else {
 		w.changeCount(st, owner, false, w.eval(st, store.Val))
+	}
+}
+
+// startsAtOne reports whether v is the address of a new count, which the function sets to one:
+//
+//	refs := new(atomic.Int32)
+//	refs.Store(1)
+//	return &Buffer{refs: refs}
+func startsAtOne(v ssa.Value) bool {
+	count, isNew := v.(*ssa.Alloc)
+	isOne := func(v ssa.Value) bool {
+		c, ok := v.(*ssa.Const)
+		return ok && typekind.IsInteger(c.Type()) && c.Int64() == 1
+	}
+	return isNew && slices.ContainsFunc(*count.Referrers(), func(user ssa.Instruction) bool {
+		switch user := user.(type) {
+		case *ssa.Store:
+			return user.Addr == count && isOne(user.Val)
+		case *ssa.Call:
+			verb := convention.VerbOf(program.DeclaredCallee(user.Common()))
+			return (verb == convention.Store || verb == convention.Add) && isOne(user.Call.Args[1])
+		}
+		return false
+	})
+}
+
+// adoptBase gives a struct the first reference that the literal of its embedded base has set:
+//
+//	&Builder{base: base{refs: 1}}
+func (w *walker) adoptBase(st *state, store *ssa.Store) {
+	field, isField := store.Addr.(*ssa.FieldAddr)
+	literal, isLoad := store.Val.(*ssa.UnOp)
+	if !isField || !isLoad || !w.Program.Shape(literal.Type()).Struct {
+		return
+	}
+	base, outer := w.eval(st, literal.X), w.eval(st, field)
+	if r := st.refs[base]; base.kind == local && outer.kind == local && r.count == 1 && r.sites.top.tentative {
+		st.void(base, 0)
+		w.changeCount(st, field.X, false, w.integer(1))
 	}
 }
 
@@ -69,6 +113,9 @@ func (w *walker) callOnCount(st *state, call *invocation) {
 	}
 }
 
+// maxFirstReferences is the most that a constructor is believed to start a count at, one for each holder that it has in mind.
+const maxFirstReferences = 4
+
 func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount *sym) {
 	v := w.operand(st, owner)
 	if w.speaksFor(v) {
@@ -80,6 +127,13 @@ func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount *sym)
 	case known && n < 0 && adds:
 		w.noteFields(v, evidence.Released)
 		w.escape(st, v)
+	case known && !adds && 1 < n && n <= maxFirstReferences && v.kind == local:
+		taken.tentative = true
+		w.start(st, v, taken)
+		for range n - 1 {
+			w.acquire(st, v, taken)
+		}
+		st.flag(v, inexact|shared)
 	case !known || n != 1:
 		w.escape(st, v)
 	case !adds || v.kind == local && st.refs[v].count == 0 && !st.refs[v].has(born):

@@ -129,6 +129,9 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	if call.instr.Common().IsInvoke() && call.args[0] == w.zero && call.op == convention.NoOp {
 		return next // it panics
 	}
+	if result := w.accessAtomically(st, call); result != nil {
+		return append(next, w.returning(st, call, result))
+	}
 	rule := call.callee.Rule
 	switch {
 	case call.op != convention.NoOp:
@@ -160,6 +163,7 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.callOnCount(st, call)
 	w.followLock(st, call)
 	w.observeCallbacks(call)
+	w.followList(st, call)
 	w.visitWith(st, call)
 	w.passBoxed(st, call)
 	w.destroy(st, call)

@@ -173,7 +173,9 @@ func (w *walker) lookup(st *state, v *ssa.Lookup) *sym {
 	empty := m.kind != group && w.madeHere(st, m) && len(w.stored(st, m)) == 0
 	value := w.zero
 	if !empty {
-		value = w.load(st, w.element(st, v.X, v.Index), t)
+		addr := w.element(st, v.X, v.Index)
+		value = w.load(st, addr, t)
+		st.guard(addr, value)
 	}
 	if !v.CommaOk {
 		return value
@@ -252,6 +254,7 @@ func (w *walker) slice(st *state, v *ssa.Slice) *sym {
 	case v.Low == nil && v.High == nil:
 		return x
 	case v.High != nil && isZero(v.High):
+		st.flag(x, when(x.external() && x.collects, seen))
 		return w.zero
 	case !w.Program.Shape(v.Type()).Carries:
 		return w.unknown()

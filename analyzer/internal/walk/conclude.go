@@ -23,7 +23,9 @@ func (w *walker) conclude() *summary.Summary {
 	w.recordPiles()
 	w.blurKept()
 	w.giveCreatedToCaller()
-	w.ownMixedResult()
+	for i := range w.fn.Signature.Results().Len() {
+		w.ownMixedResult(i)
+	}
 	for _, e := range w.exits {
 		for _, f := range e.filled {
 			w.Evidence.Note(evidence.Filled, f.field, f.pos)

@@ -35,6 +35,7 @@
 //	results, status       results that no summary explains; errors and bools that void them
 //	funcs, callbacks      func values, called here or by a callee
 //	detach, transfer      references that go where the walk does not follow
+//	atomic, intrusive     atomic pointers; lists that run through their elements
 //	assertions            what tests assert
 //
 // # What it leaves behind

@@ -58,13 +58,16 @@ func (x *exporter) addEffect(v *sym, r ref) {
 		} else {
 			x.noteFields(v, evidence.Emptied)
 		}
+		if v.parent.step == summary.Some && x.st.cells[v.parent] != nil && !x.Program.Closes(x.fn) {
+			x.Evidence.Note(evidence.Evicted, v.field(), x.fn.Pos())
+		}
 	}
 	if field := v.field(); r.count < 0 && field != "" && x.releasesReceiver() {
 		x.Evidence.Note(evidence.Destroyed, field, x.fn.Pos())
 	}
 	if field := v.field(); r.count > 0 && field != "" {
 		x.Evidence.Note(evidence.Pinned, field, r.taken)
-		if op := x.rule().Op; op == convention.Acquire || op == convention.TryAcquire {
+		if x.acquiresReceiver() && v.root == x.params[0] {
 			x.Evidence.Note(evidence.Forwarded, field, r.taken)
 		}
 	}
@@ -76,17 +79,20 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	if r.count != 0 && x.st.inherits(v, inexact) {
 		e.Flags |= summary.Inexact
 	}
-	e.Flags |= when(v.handle, summary.Handle) | when(v.hook, summary.Hook)
+	e.Flags |= when(v.handle, summary.Handle) | when(v.hook, summary.Hook) | when(v.holds && v.kind == content, summary.Holds)
 	switch {
 	case r.has(escaped) && r.count > 0: // stored first, and acquired after
 		e.Delta, e.Flags = 0, summary.Shared|summary.Inexact
 	case r.has(forwarded) && r.count == 0 && !r.released.IsValid() && x.fn.Signature.Results().Len() == 0 && len(x.fn.Blocks) == 1:
 		e.Flags = summary.Sometimes // it only passes the value on
 	case r.has(opened) && r.count == 0:
-		e.Flags = summary.Opens
+		e.Flags = summary.Opens | e.Flags&summary.Holds
 	case r.has(escaped), r.count < 0 && e.Path.Has(summary.Some):
 		e.Delta, e.Flags = 0, e.Flags|summary.Escapes
 	case r.count > 0 && r.sites != nil && !r.sites.top.tentative && !x.captured(v.root) && !x.travels(x.st, v) && !r.has(exported):
+		x.exit.kept = append(x.exit.kept, x.st.loss(v))
+	case r.count > 0 && r.sites != nil && v.kind == param && len(x.owned[v]) > 0 && !x.aliased[v] && !r.has(inexact) && !x.captured(v):
+		x.fate(r.sites.top.site).Used = true // every place that it went to has a reference, and this is one more
 		x.exit.kept = append(x.exit.kept, x.st.loss(v))
 	}
 	if e.Delta > 0 && r.unsure > 0 {

@@ -79,6 +79,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 	}
 	x.noteFilled()
 	x.observeOverwrites(written)
+	x.observeReplacements(written)
 	x.observeShifts()
 	x.observeChildren()
 	x.settleAll()
@@ -116,11 +117,12 @@ func (x *exporter) fails(ret *ssa.Return, results []*sym) bool {
 }
 
 // carriesReference reports whether v is a reference of the function's, or a new wrapper around one.
-func (x *exporter) carriesReference(v *sym) (carries bool) {
-	if v.counted != nil {
-		x.reach(x.st, v, func(held, _ *sym) { carries = carries || x.st.refs[held].count > 0 })
-	}
-	return carries
+func (x *exporter) carriesReference(v *sym) bool { return v.counted != nil && x.leadsToReference(v) }
+
+// leadsToReference reports whether the function holds a reference on v, or on something that the path has put in it.
+func (x *exporter) leadsToReference(v *sym) (found bool) {
+	x.reach(x.st, v, func(held, _ *sym) { found = found || x.st.refs[held].count > 0 })
+	return found
 }
 
 // written returns the addresses that the path has changed and the caller can reach.
@@ -217,7 +219,7 @@ func (x *exporter) bindResult(i int, v *sym) {
 		x.emit(summary.Binding{Path: summary.Result(i), Range: x.resultRange(v, t)})
 		return
 	}
-	if x.isPlainBox(v) && !x.Program.Holds(t) {
+	if x.isPlainBox(v) && !x.Program.Holds(t) && !x.leadsToReference(v) {
 		// Beside a path that returns a reference in the same interface, this one gives nothing to release.
 		x.emit(summary.Binding{Path: summary.Result(i), Kind: summary.Inert, Range: summary.NonZero})
 		return

@@ -4,6 +4,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention/naming"
 )
 
@@ -28,22 +29,28 @@ func (w *walker) followLock(st *state, call *invocation) {
 		return
 	}
 	st.unflag(object, locked)
-	for _, field := range object.children {
-		for _, v := range field.children {
-			if r := st.refs[v]; r.has(guarded) {
-				st.unflag(v, guarded)
-				st.flag(v, when(st.cells[field] == nil && r.count == 0, unguarded))
-				st.annotate(v, func(n *notes) { n.unlocked = call.pos() })
-			}
+	for v, r := range st.refs {
+		if r.has(guarded) && structOf(v.parent) == object {
+			st.unflag(v, guarded)
+			st.flag(v, when(st.cells[v.parent] == nil && r.count == 0, unguarded))
+			st.annotate(v, func(n *notes) { n.unlocked = call.pos() })
 		}
 	}
+}
+
+// structOf returns the struct that has the field at addr, or the map with the element there.
+func structOf(addr *sym) *sym {
+	if addr.step == summary.Some && addr.parent.kind == content && addr.parent.parent.kind == part {
+		return addr.parent.parent.parent
+	}
+	return addr.parent
 }
 
 // guard notes whether v, which was just read from addr, was read under its struct's lock.
 func (st *state) guard(addr, v *sym) {
 	if v.counted != nil && v.parent == addr && addr.kind == part {
 		st.unflag(v, unguarded)
-		st.flag(v, when(st.refs[addr.parent].has(locked), guarded|seen))
+		st.flag(v, when(st.refs[structOf(addr)].has(locked), guarded|when(!varies(v), seen)))
 	}
 }
 
@@ -57,12 +64,19 @@ func (st *state) guard(addr, v *sym) {
 //	db.mu.Unlock()
 func (w *walker) takeFromLock(st *state, v *sym, reg ssa.Value) *sym {
 	r := st.refs[v]
-	if !r.has(guarded) || r.count != 0 || varies(v) || st.cells[v.parent] != nil || w.Program.Acquires(w.fn) || !flow.IsVariable(reg) {
+	if v.kind != content || !st.inherits(v.parent, locked) || r.count != 0 || varies(v) || st.cells[v.parent] != nil || w.Program.Acquires(w.fn) || !flow.IsVariable(reg) {
 		return v
 	}
+	own := w.detachValue(st, v)
+	st.flag(own, born|shared)
+	return own
+}
+
+// detachValue returns a new sym for v, which was read from memory, and puts it in the function's
+// variables in place of v. What then happens to that memory is nothing to it.
+func (w *walker) detachValue(st *state, v *sym) *sym {
 	own := w.typed(w.fresh(opaque, w.instr, "held"), v.typ)
 	own.known = w.rangeOf(st, v)
-	st.flag(own, born|shared)
 	for reg, s := range st.regs {
 		if s == v {
 			st.regs[reg] = own

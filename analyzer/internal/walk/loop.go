@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer/internal/flow"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 )
@@ -32,9 +33,7 @@ func (w *walker) endTurn(st *state, run *loopRun) {
 	w.collect(st, run.loop.Head)
 	w.observeLoansGathered(st, run)
 	end := trace.End{Kind: trace.Loops, Pos: w.turnEnd(st, run)}
-	w.carried = func(taken *acquisition) bool {
-		return run.started <= taken.visit && taken.visit < run.turnStarted && taken.site != nil && !w.graph.InEveryTurn(run.loop, taken.site.Block())
-	}
+	w.carried = func(taken *acquisition) bool { return w.fromEarlierTurn(run, taken) }
 	w.recordLosses(st, end)
 	for s, r := range st.refs {
 		// Only run time knows how many references a loop takes on the same value.
@@ -93,4 +92,23 @@ func (w *walker) gathered(st *state, s *sym) bool {
 		}
 	}
 	return false
+}
+
+// excuseEarlierTurn stops answering for what the variable or field at addr holds, if a later turn of a loop is
+// about to replace what an earlier one put there under a condition. That most likely holds only once:
+//
+//	for rows.Next() { if w.file == nil { w.file, w.entry = create() } }
+func (w *walker) excuseEarlierTurn(st *state, addr *sym) {
+	old, run := st.cells[addr], w.current
+	if old == nil || run == nil || old.handle || varies(addr) || st.refs[old].count <= 0 || !policy.OncePerLoop.On() {
+		return
+	}
+	if w.fromEarlierTurn(run, st.refs[old].sites.top) {
+		w.escape(st, old)
+	}
+}
+
+// fromEarlierTurn reports whether a turn before the current one took the reference, at a site that not every turn reaches.
+func (w *walker) fromEarlierTurn(run *loopRun, taken *acquisition) bool {
+	return run.started <= taken.visit && taken.visit < run.turnStarted && taken.site != nil && !w.graph.InEveryTurn(run.loop, taken.site.Block())
 }

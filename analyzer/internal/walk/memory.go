@@ -200,6 +200,7 @@ func (w *walker) write(st *state, addr, value *sym) {
 	if c := value.collection(); c != nil && addr.key != nil && addr.root.kind == local {
 		c.rearranged = true
 	}
+	w.excuseEarlierTurn(st, addr)
 	if addr.root != w.zero {
 		st.cells[addr] = value
 	}

@@ -64,7 +64,7 @@ func (w *walker) observeUnheld(st *state, v *sym, pos token.Pos, acquires bool) 
 		return
 	}
 	if r.has(unguarded) {
-		w.record(v, trace.Event{Kind: trace.UsedAfterUnlock, Pos: pos, Field: v.field(), Released: r.unlocked, Acquires: acquires})
+		w.record(v, trace.Event{Kind: trace.UsedAfterUnlock, Pos: pos, Field: v.field(), Released: r.unlocked, Acquires: acquires, Element: varies(v)})
 	}
 	owner, field := v.holder, ""
 	if v.kind == content && v.parent.kind == part && v.parent.parent.counted != nil && st.cells[v.parent] == nil {

@@ -93,6 +93,9 @@ func (x *exporter) observeChildren() {
 			continue
 		}
 		at := cmp.Or(r.released, r.deferred)
+		if v.getter.IsValid() && r.count == -1 && (r.deferred.IsValid() || x.used[v]) && x.staysInField(v) && !varies(v) && x.st.isExact(v) {
+			x.record(v, trace.Event{Kind: trace.ReleasedHeld, Pos: at, Field: v.field(), Taken: v.getter})
+		}
 		if v.root.kind == param && v.root.n == 0 && x.releasesReceiver() && shorten(v) == v {
 			x.record(v, trace.Event{Kind: trace.ReleasedField, Pos: at, Field: v.field(), Source: string(v.entryPath())})
 		}

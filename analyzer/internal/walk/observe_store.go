@@ -53,6 +53,19 @@ func (x *exporter) observeOverwrites(written []*sym) {
 	}
 }
 
+// observeReplacements observes the fields whose old values are released before the parameters that replace them are acquired.
+func (x *exporter) observeReplacements(written []*sym) {
+	for _, addr := range written {
+		next, old := x.st.cells[addr], addr.child(summary.Load, nil)
+		if old == nil || next.kind != param || next.handle || next.twinned || len(x.owned[next]) == 0 || addr.step != addr.field() {
+			continue
+		}
+		if released, taken := x.st.refs[old].released, x.st.refs[next].taken; x.st.refs[old].count < 0 && released < taken {
+			x.record(next, trace.Event{Kind: trace.ReplacedEarly, Pos: released, Field: addr.step, Taken: taken})
+		}
+	}
+}
+
 // observeUnlinked observes the references in the fields of a node that a store has unlinked from its list.
 func (x *exporter) observeUnlinked(o trace.Overwrite, node *sym) {
 	for _, p := range node.children {
@@ -103,8 +116,18 @@ func (x *exporter) accountedFor(v *sym) bool {
 	if r.count != 0 || r.has(escaped|exported) || r.transfer != nil || r.released.IsValid() {
 		return true
 	}
+	if v.counted != nil && x.Program.CountsInPlace(v.typ) && !hasHook(v) {
+		return false // to give its parts away is not to release it
+	}
 	return slices.ContainsFunc(v.children, func(child *sym) bool {
 		return !x.isLink(child) && (x.st.refs[child].unsure > 0 || x.accountedFor(child))
+	})
+}
+
+// hasHook reports whether the path has read a func from one of v's fields that may release it.
+func hasHook(v *sym) bool {
+	return slices.ContainsFunc(v.children, func(field *sym) bool {
+		return slices.ContainsFunc(field.children, func(held *sym) bool { return held.hook })
 	})
 }
 

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -35,7 +36,7 @@ func (w *walker) operate(st *state, call *invocation, next []*state) []*state {
 	result := w.unknown()
 
 	op := call.op
-	if recv.counted != nil && recv.counted.TakesAmount(call.callee.Name) && w.rangeOf(st, call.args[len(call.args)-1]) != summary.Exactly(1) {
+	if counted := cmp.Or(w.Program.Conventions.Type(receiver.Type()), recv.counted); counted != nil && counted.TakesAmount(call.callee.Name) && w.rangeOf(st, call.args[len(call.args)-1]) != summary.Exactly(1) {
 		op = convention.Adjust
 	}
 	switch op {

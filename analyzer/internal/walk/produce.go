@@ -73,6 +73,9 @@ func (w *walker) place(st *state, call *invocation, path summary.Path, bound map
 func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 	if b.Kind == summary.Alias {
 		_, v := w.resolve(st, call, b.Of)
+		if b.Path.IsRoot() && !b.Of.IsRoot() && call.instr != nil && call.callee.Joined.Effect(b.Of).Delta == 0 {
+			v.getter = call.pos()
+		}
 		return v
 	}
 	if n, single := b.Range.Single(); single && (b.Kind == summary.Opaque || n == 0) {

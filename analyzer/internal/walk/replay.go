@@ -5,10 +5,12 @@ import (
 
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // replay executes a call by its summary, and appends a state for each possible outcome.
@@ -43,6 +45,7 @@ func (w *walker) replay(st *state, call *invocation, next []*state) []*state {
 			}
 		}
 		w.escapeIfEmpty(path, call, o)
+		w.escapeIfRefused(path, call, o)
 		bound := w.apply(path, call, o, release{pos: call.pos()})
 		next = append(next, w.returning(path, call, w.results(path, call, bound)))
 	}
@@ -63,6 +66,29 @@ func (w *walker) escapeIfEmpty(st *state, call *invocation, o *summary.Outcome) 
 				w.escape(st, v)
 			}
 		})
+	}
+}
+
+// escapeIfRefused stops answering for the arguments that a call would have taken over but for
+// its failure in the outcome o, if the function never looks at the error.
+func (w *walker) escapeIfRefused(st *state, call *invocation, o *summary.Outcome) {
+	results := call.signature().Results()
+	last := results.Len() - 1
+	if last < 0 || len(call.callee.Outcomes) < 2 || call.instr != w.instr || call.isDeclared() || !typekind.IsError(results.At(last).Type()) {
+		return
+	}
+	status, _ := o.Binding(summary.Result(last))
+	if status.Range.Admits(0) || !flow.GoesUntested(call.instr, resultValue(call, last)) || !policy.HandOverSucceeds.On() {
+		return
+	}
+	for i, arg := range call.args {
+		if (i > 0 || !call.isMethod()) && !call.callee.Summary.Borrows(summary.Param(i)) {
+			w.reach(st, arg, func(v, _ *sym) {
+				if st.refs[v].count > 0 && !v.handle {
+					w.escape(st, v)
+				}
+			})
+		}
 	}
 }
 
@@ -162,6 +188,7 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 		}
 	}
 	v.hook = v.hook || e.Flags&summary.Hook != 0 && v.kind == content
+	v.holds = v.holds || e.Flags&summary.Holds != 0 && v.kind == content
 	if e.Flags&summary.Shared != 0 {
 		w.share(st, v)
 		st.flag(v, when(e.Delta < 0, moved))

@@ -51,10 +51,16 @@ func (w *walker) unknownResult(st *state, call *invocation, b summary.Binding) *
 		v = w.intern(key, call.args...)
 		v.source = source
 	}
-	if call.isMethod() && call.args[0].root.id < v.id {
-		v.holder = call.args[0]
-	}
+	w.noteHolder(call, v)
 	return v
+}
+
+// noteHolder notes which receiver returned v.
+func (w *walker) noteHolder(call *invocation, v *sym) {
+	if call.isMethod() && call.args[0].root.id < v.id {
+		t := call.signature().Recv().Type()
+		v.holder, v.contained = call.args[0], !types.IsInterface(t) && !w.Program.Holds(t)
+	}
 }
 
 // presume follows a result v, of type t, as if the caller owned it, and marks it with that assumption.
@@ -74,9 +80,7 @@ func (w *walker) presume(st *state, call *invocation, b summary.Binding, v *sym,
 	if !owned && !counted {
 		return nil
 	}
-	if call.isMethod() && call.args[0].root.id < v.id {
-		v.holder = call.args[0]
-	}
+	w.noteHolder(call, v)
 	reference := v
 	if !single {
 		v = w.fresh(local, w.instr, string(b.Path))
@@ -154,7 +158,15 @@ func (w *walker) results(st *state, call *invocation, bound map[summary.Path]*sy
 		return values[0]
 	}
 	if last := len(values) - 1; owns && values[last].kind == opaque {
-		w.guard(st, values[last], sig.Results().At(last).Type(), values[:last]...)
+		status, t := values[last], sig.Results().At(last).Type()
+		w.guard(st, status, t, values[:last]...)
+		if typekind.IsStatus(t) && w.rangeOf(st, status).Disjoint(calls.Status(t, true)) {
+			for _, v := range status.guarded {
+				if sites := st.refs[v].sites; sites != nil && sites.top.presumed {
+					w.voidAll(st, v) // nothing is presumed of a call that is known to have failed
+				}
+			}
+		}
 	}
 	return w.tuple(values...)
 }

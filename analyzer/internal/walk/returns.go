@@ -93,18 +93,25 @@ func (w *walker) giveCreatedToCaller() {
 
 // ownMixedResult settles who owns the result of a factory that gives a reference on some paths,
 // and on others a value that the walk could not follow.
-func (w *walker) ownMixedResult() {
-	path := summary.Result(0)
+func (w *walker) ownMixedResult(i int) {
+	path := summary.Result(i)
 	gives := func(e exit) bool {
 		b, _ := e.Outcome.Binding(path)
-		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0 && b.Assumes == ""
+		return b.Kind == summary.Owned && b.Flags&summary.Handle == 0 && !b.Assumes.IsOpen()
 	}
-	if !policy.MixedResult.On() || !naming.Constructor(w.fn.Name()) || !slices.ContainsFunc(w.exits, gives) {
+	lends := func(e exit) bool {
+		b, _ := e.Outcome.Binding(path)
+		return !e.Failed && (b.Kind == summary.Alias || b.Kind == summary.Same || b.Flags&(summary.Lent|summary.Cached) != 0)
+	}
+	if !policy.MixedResult.On() || !slices.ContainsFunc(w.exits, gives) || slices.ContainsFunc(w.exits, lends) {
 		return
+	}
+	if !w.Program.Holds(w.fn.Signature.Results().At(i).Type()) && !naming.Constructor(w.fn.Name()) {
+		return // behind a plain interface, the others may have nothing to release
 	}
 	for _, e := range w.exits {
 		for i, b := range e.Outcome.Bindings {
-			unexplained := b.Kind == summary.Opaque && b.Range != summary.Zero && b.Flags&(summary.Lent|summary.Cached) == 0
+			unexplained := b.Kind == summary.Opaque && b.Range != summary.Zero
 			if b.Path == path && !e.Failed && (unexplained || b.Kind == summary.Owned && b.Assumes.IsOpen()) {
 				b.Kind, b.Flags, b.Assumes = summary.Owned, summary.Shared|summary.Inexact, policy.MixedResult.Assumed()
 				e.Outcome.Bindings[i] = b

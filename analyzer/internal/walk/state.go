@@ -135,6 +135,9 @@ func (st *state) inherits(v *sym, f flags) bool {
 // escaped reports whether the engine has stopped answering for v.
 func (st *state) escaped(v *sym) bool { return v.root.kind == untracked || st.inherits(v, escaped) }
 
+// isExact reports whether the count of v is all that has happened to it.
+func (st *state) isExact(v *sym) bool { return !st.escaped(v) && !st.inherits(v, inexact) }
+
 // An acquisition is one reference that the function took.
 type acquisition struct {
 	site      ssa.Instruction // nil for a parameter that the function consumes

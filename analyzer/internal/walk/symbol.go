@@ -29,6 +29,7 @@ type sym struct {
 
 	lends      bool // one of its methods returned references, which may keep its memory in use anyway
 	disposed   bool // some path released it, or let it go where it may be
+	contained  bool // its holder is a container that knows nothing of counts, such as a list.List
 	rearranged bool // some path moved its elements, by index, into another collection
 	passed     bool // it was an argument of some call, which may have kept it
 	twinned    bool // on some path it is the same value as another
@@ -54,6 +55,7 @@ type sym struct {
 	lent       []*sym        // for a call's error or bool: the values that the callee is assumed to borrow
 	lentTo     string        // that callee
 	wraps      bool          // the call that made it was given references, which it may only share
+	getter     token.Pos     // a call that returned it, while a field goes on holding it
 	source     string        // the callee that returned it, if it is not known to be owned
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -152,6 +153,12 @@ func (w *walker) rule() convention.Func {
 
 // releasesReceiver reports whether the function is a release method.
 func (w *walker) releasesReceiver() bool { return w.rule().Op == convention.Release }
+
+// acquiresReceiver reports whether the function is an acquire method, or would be one if its type had a release that worked.
+func (w *walker) acquiresReceiver() bool {
+	op, name := w.rule().Op, w.fn.Name()
+	return op == convention.Acquire || op == convention.TryAcquire || w.fn.Signature.Recv() != nil && len(w.fn.Params) == 1 && naming.Raises(name) && naming.ForReferences(name)
+}
 
 // insideRelease reports whether the function is a release method, or a function literal in one.
 func (w *walker) insideRelease() bool {

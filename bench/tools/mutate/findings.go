@@ -33,9 +33,15 @@ func newIn(now, old []vetrecord.Finding) []vetrecord.Finding {
 	})
 }
 
-// try returns a finding that removing the site brings, or "". If the removal changes what a
+// An answer is what a removal brings.
+type answer struct {
+	finding string // a new one, or ""
+	widened bool   // an old one, about the same reference, says more than it did
+}
+
+// try returns what removing the site brings. If the removal changes what a
 // function does for its callers, the finding may lie in a package that imports it.
-func (p *program) try(s site, unchanged []vetrecord.Finding) (string, error) {
+func (p *program) try(s site, unchanged []vetrecord.Finding) (a answer, err error) {
 	before := maps.Clone(p.outcomes)
 	restore := s.remove()
 	defer func() { restore(); p.outcomes = before }()
@@ -45,13 +51,17 @@ func (p *program) try(s site, unchanged []vetrecord.Finding) (string, error) {
 			continue
 		}
 		if err := p.analyse(pkg); err != nil {
-			return "", err
+			return a, err
 		}
-		if fresh := newIn(p.findings(), unchanged); len(fresh) > 0 {
-			return describe(fresh[0].Place), nil
+		now := p.findings()
+		if fresh := newIn(now, unchanged); len(fresh) > 0 {
+			return answer{finding: describe(fresh[0].Place)}, nil
 		}
+		a.widened = a.widened || slices.ContainsFunc(now, func(f vetrecord.Finding) bool {
+			return !slices.ContainsFunc(unchanged, func(old vetrecord.Finding) bool { return old.Place == f.Place && len(old.Related) >= len(f.Related) })
+		})
 	}
-	return "", nil
+	return a, nil
 }
 
 func printFindings(findings []vetrecord.Finding) {

@@ -61,15 +61,18 @@ func main() {
 	drawn := draw(sites, *limit, *seed)
 	caught := 0
 	for _, s := range drawn {
-		finding, err := p.try(s, unchanged)
+		answer, err := p.try(s, unchanged)
 		switch {
 		case err != nil:
 			log.Fatalf("without %s: %v", s, err)
-		case finding == "":
+		case answer.finding == "" && answer.widened:
+			fmt.Printf("missed\t%s\t(reported already)\n", s)
+			continue
+		case answer.finding == "":
 			fmt.Printf("missed\t%s\n", s)
 			continue
 		case *verbose:
-			fmt.Printf("caught\t%s\t%s\n", s, finding)
+			fmt.Printf("caught\t%s\t%s\n", s, answer.finding)
 		}
 		caught++
 	}

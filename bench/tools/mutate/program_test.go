@@ -15,12 +15,12 @@ func TestRemovals(t *testing.T) {
 	assert.Empty(t, p.sites([]string{"Close"}))
 
 	for range 2 { // each removal is undone
-		finding, err := p.try(sites[0], p.findings())
+		answer, err := p.try(sites[0], p.findings())
 		require.NoError(t, err)
-		assert.Contains(t, finding, "subject.go:19:")
-		finding, err = p.try(sites[1], p.findings())
+		assert.Contains(t, answer.finding, "subject.go:19:")
+		answer, err = p.try(sites[1], p.findings())
 		require.NoError(t, err)
-		assert.Empty(t, finding)
+		assert.Zero(t, answer)
 	}
 	assert.Len(t, draw(sites, 1, 7), 1)
 	assert.Equal(t, sites, draw(sites, 200, 7))

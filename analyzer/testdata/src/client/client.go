@@ -33,3 +33,24 @@ func nothingToCall() { _ = library.NewDocument() }
 func forgetsClose() {
 	_ = library.NewSession() // want `discarded`
 }
+
+func refill(e *library.Envelope, s library.Source) {
+	e.Close()
+	e.Body = s.Next()
+}
+
+func overfill(e *library.Envelope, s library.Source) {
+	if library.Look(e.Body) == 0 {
+		e.Body = s.Next() // want `the reference that field Body holds is dropped here`
+	}
+}
+
+func forward(from, to *library.Envelope) {
+	to.Close()
+	to.Body = from.Body.Get()
+}
+
+func forwardWithoutGet(from, to *library.Envelope) {
+	to.Close()
+	to.Body = from.Body // want `field Body will be put, but gets no reference of its own here`
+}

@@ -40,3 +40,10 @@ type Session struct{ state Ref }
 func NewSession() Session { return Session{sharedptr.New(0, nil)} }
 
 func (s Session) Close() { s.state.Put() }
+
+// An Envelope owns what its importers put in it.
+type Envelope struct{ Body Ref }
+
+func Seal(n int) *Envelope { return &Envelope{sharedptr.New(n, nil)} }
+
+func (e *Envelope) Close() { e.Body.Put() }
