@@ -22,7 +22,9 @@ $(REFLEAK_BIN):
 install:
 	$(GO) install ./cmd/refleak
 
-test: test-root test-examples test-libraries
+# The examples' tests mostly wait, so they run beside the others.
+test:
+	@$(MAKE) --no-print-directory -j2 test-root test-examples test-libraries
 
 test-root:
 	$(GO) test ./...

@@ -36,6 +36,9 @@ func collect() bool
 //go:linkname plainAllocations github.com/refleak/refleak/internal/rt/probe.plainAllocations
 func plainAllocations(measured float64) float64
 
+//go:linkname testResumes github.com/refleak/refleak/internal/rt/probe.testResumes
+func testResumes(name string)
+
 // Testing begins each test, example and benchmark.
 //
 //go:linkname Testing github.com/refleak/refleak/internal/rt/probe.testBegins

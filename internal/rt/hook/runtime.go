@@ -27,3 +27,12 @@ func Free(free func()) {
 func AllocsPerRun(measure func(int, func()) float64, runs int, f func()) float64 {
 	return plainAllocations(measure(runs, f))
 }
+
+// Parallel is t.Parallel.
+func Parallel(t interface {
+	Name() string
+	Parallel()
+}) {
+	t.Parallel()
+	testResumes(t.Name())
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/handoff"
+	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
 // A tracked object has to be on the heap, and its record is too. So a test that
@@ -26,7 +27,11 @@ var current struct {
 func testBegins(name string) {
 	current.test, current.calls = name, nil
 	handoff.NoteTest()
+	verdict.NoteTest(name)
 }
+
+//go:linkname testResumes
+func testResumes(name string) { verdict.Resumed(name) }
 
 //go:linkname plainAllocations
 //go:norace

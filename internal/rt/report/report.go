@@ -96,6 +96,8 @@ type Trace struct {
 	// Package and Test name the test that took the references, where known.
 	Package string `json:"package,omitempty"`
 	Test    string `json:"test,omitempty"`
+	// AtWork is the test that was running then, for refleak test to fall back on.
+	AtWork string `json:"at_work,omitempty"`
 	// HeldBy says what keeps held or growing references within reach, such as main.registry.sessions[…], where that is known.
 	HeldBy string `json:"held_by,omitempty"`
 	// RootStack is, for an indirect trace under a count, the whole stack of its

@@ -112,6 +112,9 @@ func (g *group) site(now int64) report.Site {
 	if g.history != nil {
 		trace.History, trace.Dropped = describe(g.history, g.holders), g.history.Dropped
 	}
+	if !isOutsideTests(trace.Stack) {
+		trace.AtWork = g.atWork
+	}
 	if g.during != 0 {
 		own := report.OwnFrames(g.during.Frames())
 		trace.During = own[len(own)-1]

@@ -45,6 +45,7 @@ type groupKey struct {
 	// by that. So counts are kept apart by the kind of their lives, and by the test at work.
 	life   uint64
 	during callstack.ID
+	atWork string
 }
 
 type group struct {
@@ -72,10 +73,14 @@ func (t *tally) add(ref *reference, f fate, now int64) {
 		holder.parent, holder.sharing = 0, false
 	}
 	life, during := t.lifeOf(ref, f)
+	var atWork string
+	if f.holder == nil {
+		atWork = ref.testAtWork()
+	}
 	g := t.last
-	if g == nil || g.life != life || g.during != during || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
+	if g == nil || g.atWork != atWork || g.life != life || g.during != during || g.stack != ref.stack || t.lastLabels != ref.labels || g.ageBits != ageBits ||
 		g.typ != ref.typ || g.verdict != f.verdict || g.root != holder || g.test != test {
-		g = t.find(groupKey{stack: ref.stack, kind: ref.kind, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits, life: life, during: during}, ref, f.cycle)
+		g = t.find(groupKey{stack: ref.stack, kind: ref.kind, typ: ref.typ, verdict: f.verdict, root: holder, test: test, ageBits: ageBits, life: life, during: during, atWork: atWork}, ref, f.cycle)
 		t.last, t.lastLabels = g, ref.labels
 	}
 	t.total += ref.count

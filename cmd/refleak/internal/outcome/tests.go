@@ -1,6 +1,7 @@
 package outcome
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 // testFunction matches a test, a closure in one, and a test that is a method of a suite.
 var testFunction = regexp.MustCompile(`^(?:.*/)?[^./]+\.(?:[^.]+\.)??((?:Test|Benchmark|Fuzz|Example)(?:[^\p{Ll}.][^.]*)?)(?:\.|-range|$)`)
 
-// attribute fills in the package of each trace, and the test if its stack shows one.
+// attribute fills in the package of each trace, and the test that its stack shows, or else the one that was running.
 func attribute(r *report.Report) {
 	for _, s := range r.Sites {
 		for i := range s.Traces {
@@ -25,6 +26,7 @@ func attribute(r *report.Report) {
 					t.Test = name[1]
 				}
 			}
+			t.Test, t.AtWork = cmp.Or(t.Test, t.AtWork), ""
 		}
 	}
 }

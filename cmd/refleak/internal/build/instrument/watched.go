@@ -15,10 +15,11 @@ import (
 //
 //	recover()                        h.Recovered(recover())
 //	runtime.GC()                     h.Collect(runtime.GC)
+//	t.Parallel()                     h.Parallel(t)
 //	func TestRead(t *testing.T) {    func TestRead(t *testing.T) { h.Testing("TestRead");
 
 // watchedWords occur in the source of every such package.
-var watchedWords = []string{"_Cfunc_", "_C2func_", "Mmap", "Munmap", "Mremap", "NewHandle", "recover()", ".GC()", "FreeOSMemory", "AllocsPerRun", "//refleak:"}
+var watchedWords = []string{"_Cfunc_", "_C2func_", "Mmap", "Munmap", "Mremap", "NewHandle", "recover()", ".GC()", "FreeOSMemory", "AllocsPerRun", ".Parallel()", "//refleak:"}
 
 // watchedFunctions has the hook that takes each function as its first argument.
 var watchedFunctions = map[string]string{"runtime.GC": "Collect", "runtime/debug.FreeOSMemory": "Free", "testing.AllocsPerRun": "AllocsPerRun"}
@@ -35,6 +36,10 @@ func (r *rewriter) watchedCall(at inspector.Cursor, call *ast.CallExpr) {
 			r.wrap(call, alias+".Recovered(", ")")
 		}
 	case *types.Func:
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok && callee.FullName() == "(*testing.T).Parallel" && r.typeOf(method.X).String() == "*testing.T" && len(call.Args) == 0 {
+			r.before(call, alias+".Parallel(")
+			r.replace(method.X.End(), call.End(), ")")
+		}
 		if hook := watchedFunctions[callee.FullName()]; hook != "" {
 			r.before(call, alias+"."+hook+"(")
 			r.replace(call.Lparen, call.Lparen+1, ", ")
