@@ -150,3 +150,24 @@ func TestTakenOutOfAField(*testing.T) {
 	c.Read().body.Release()
 	c.Read() // guilty: neither
 }
+
+// A Catalog's reader takes a reference to what a field has, and a literal gives it up.
+type Catalog struct{ root *Buf }
+
+func OpenCatalog() *Catalog {
+	return &Catalog{root: New()} // guilty: Catalog.root
+}
+
+func (c *Catalog) Read() {
+	root := c.root
+	root.Retain()
+	defer func() { root.Release() }()
+}
+
+func (c *Catalog) Close() {}
+
+func TestDeferredLiteralOfAReader(*testing.T) {
+	c := OpenCatalog()
+	defer c.Close()
+	c.Read()
+}

@@ -74,7 +74,7 @@ func (l *life) fit(i, j int) pairing.Fit {
 	return pairing.Fit{
 		pairing.If(pairing.CanUndo(i, j, release.Delta)),
 		pairing.If(!m.Excluded) + pairing.If(m.Found) + 2*pairing.If(m.Found && m.Distance == l.nearest[j]),
-		pairing.If(m.InVariable) + pairing.If(m.InOrder),
+		2*pairing.If(m.InVariable) + pairing.If(m.InOrder),
 		a.fault().Innocence(),
 		pairing.If(release.Delta == -l.before[i].Delta),
 		pairing.If(release.Undoes == i+1),

@@ -17,7 +17,7 @@ func (t *Trail) InCounted() bool {
 
 // A Meeting is what the source shows of whether a release gives up what an acquire took.
 type Meeting struct {
-	// Found is set if they name the same field, or the same variable of one function, and InVariable for the latter.
+	// Found is set if they name the same field, or the same variable of one function, and InVariable if they first meet in the latter.
 	Found, InVariable bool
 	// InOrder is set if the release also stands after the acquire, and in no literal of its own.
 	InOrder bool
@@ -40,13 +40,13 @@ func (t *Trail) Meets(acquire *Trail) Meeting {
 func (t *Trail) meet(acquire *Trail) (m Meeting) {
 	for distance := len(t.stops) - 1; distance >= 0; distance-- {
 		r := &t.stops[distance]
+		if r.holders.find(func(h holder) bool { return acquire.storedIn[h.path.nearest()] }) != nil {
+			m.Found, m.InVariable, m.Distance = true, false, distance
+		}
 		for i := range acquire.stops {
 			if a := &acquire.stops[i]; a.body == r.body && a.isHeldAt(r) {
 				m = Meeting{Found: true, InVariable: true, InOrder: m.InOrder || precedes(a.instr, r.instr), Distance: distance}
 			}
-		}
-		if r.holders.find(func(h holder) bool { return acquire.storedIn[h.path.nearest()] }) != nil {
-			m.Found, m.Distance = true, distance
 		}
 	}
 	m.Excluded = !m.Found && !t.broken && acquire.isLocal
