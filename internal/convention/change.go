@@ -33,7 +33,7 @@ const (
 // verbs has the functions of sync/atomic without their types' names, the methods of its
 // integers and of the libraries that imitate them, and those of a sync.WaitGroup.
 var verbs = map[string]Verb{
-	"Load": Read, "Inc": Inc, "Dec": Dec, "Done": Dec, "Add": Add, "Sub": Sub, "Store": Store, "Swap": Swap,
+	"Load": Read, "Get": Read, "Inc": Inc, "Dec": Dec, "Done": Dec, "Add": Add, "Sub": Sub, "Store": Store, "Set": Store, "Swap": Swap,
 	"CompareAndSwap": CompareAndSwap, "CAS": CompareAndSwap, "And": Combine, "Or": Combine,
 }
 
@@ -197,10 +197,10 @@ func isAtomicInteger(named *types.Named) bool {
 		method := methodOf(named, name)
 		return method != nil && method.Signature().Results().Len() == 1 && typekind.IsInteger(method.Signature().Results().At(0).Type())
 	}
-	if types.IsInterface(named) || !returnsInteger("Load") {
+	if types.IsInterface(named) || !returnsInteger("Load") && (!returnsInteger("Get") || numberIn(named) == nil) {
 		return false
 	}
-	return methodOf(named, "Store") != nil && methodOf(named, "Add") != nil || returnsInteger("Inc") && returnsInteger("Dec")
+	return cmp.Or(methodOf(named, "Store"), methodOf(named, "Set")) != nil && methodOf(named, "Add") != nil || returnsInteger("Inc") && returnsInteger("Dec")
 }
 
 func isWaitGroup(t types.Type) bool {
@@ -234,7 +234,7 @@ func mayLower(body *ast.BlockStmt) (found bool) {
 			found = found || !isIdent(n.Lhs[0]) && (n.Tok == token.SUB_ASSIGN || n.Tok == token.ADD_ASSIGN || arithmetic)
 		case *ast.SelectorExpr:
 			verb, _ := verbNamed(n.Sel.Name)
-			found = found || verb > Read
+			found = found || verb > Read && n.Sel.Name != "Set" // which nearly every package has
 		}
 		return !found
 	})

@@ -1,13 +1,10 @@
 package convention
 
 import (
-	"cmp"
-	"go/ast"
 	"go/types"
 	"slices"
 
 	"github.com/refleak/refleak/internal/convention/naming"
-	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // movedByOwner returns a Type without methods for a struct whose count other functions move, or nil:
@@ -25,7 +22,7 @@ func (in *inference) movedByOwner(named *types.Named) *Type {
 		return typ
 	}
 	for _, field := range fieldsOf(named) {
-		if !naming.ForReferences(field.Name()) || numberIn(field.Type()) == nil || in.typeOf(field.Type()) != nil {
+		if !naming.ForReferences(field.Name()) || numberIn(field.Type()) == nil || in.typeOf(field.Type()) != nil || isStored(named, field) {
 			continue
 		}
 		if use := in.useOf(fieldPath{field}); use&(counterStarted|counterRaised) != 0 && in.cleanupOf(field) >= cleanupActs {
@@ -113,76 +110,4 @@ func (in *inference) movesOf(named *types.Named, method string) []move {
 // lowersItself tells an integer type that is a count from one that only names something, as a descriptor does.
 func (in *inference) lowersItself(named *types.Named, typ *Type) bool {
 	return len(in.movesOf(named, typ.Method(Release))) > 0
-}
-
-// A passedOver is a field that looks like a count, and was not taken for one.
-type passedOver struct {
-	owner  *types.Named
-	field  *types.Var
-	reason string
-	// doubtful is set if it is so like a count that a run which leaves it out has not checked everything.
-	doubtful bool
-}
-
-func (p passedOver) mend() string {
-	rule := `"type ` + p.owner.Obj().Name() + ": "
-	return "in refleak.conventions, " + rule + "count " + p.field.Name() + `" tracks it, and ` + rule + `uncounted" accepts that`
-}
-
-// passedOver returns the integer fields that are named for references, or that methods named for them move, and that count nothing.
-func (in *inference) passedOver() (all []passedOver) {
-	counted := map[*types.Var]bool{}
-	for _, named := range declaredTypes(in.pkg.Types) {
-		if typ := cmp.Or(in.settled[named], in.movedByOwner(named)); typ != nil {
-			for _, field := range fieldsNamed(named, typ.Counter) {
-				counted[field] = true
-			}
-		}
-	}
-	for _, named := range declaredTypes(in.pkg.Types) {
-		for _, field := range fieldsOf(named) {
-			if counted[field] || numberIn(typekind.Deref(field.Type())) == nil || in.typeOf(field.Type()) != nil || in.clausesOf(named) != nil {
-				continue
-			}
-			if p, ok := in.whyNot(named, field); ok {
-				all = append(all, p)
-			}
-		}
-	}
-	return all
-}
-
-func (in *inference) whyNot(named *types.Named, field *types.Var) (p passedOver, looksCounted bool) {
-	sites := in.indexed().byField[field]
-	lowered := slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown })
-	raised := in.useOf(fieldPath{field})&(counterStarted|counterRaised) != 0
-	byRelease := slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown && naming.Lowers(s.fn.Name()) })
-	forReferences := naming.ForReferences(field.Name())
-
-	p = passedOver{owner: named, field: field, doubtful: in.settled[named] == nil && raised && lowered && (forReferences || in.alike[named] && byRelease)}
-	switch {
-	case !lowered:
-		p.reason = "no function lowers " + field.Name() + " by one"
-	case !raised:
-		p.reason = "no function raises " + field.Name() + " by one"
-	case in.settled[named] != nil:
-		p.reason = "the type has another count, and only one is followed"
-	case in.cleanupOf(field) < cleanupActs:
-		p.reason = "nothing is given back when " + field.Name() + " reaches zero"
-	case naming.ForOtherCount(field.Name()):
-		p.reason = field.Name() + " is named for something other than references"
-	default:
-		p.reason = "its methods do not show that " + field.Name() + " is its one count of references"
-	}
-	return p, forReferences || byRelease
-}
-
-// mayLowerReferences reports, from syntax alone, whether body may lower a field that is named for references.
-func mayLowerReferences(body *ast.BlockStmt) bool {
-	for n := range ast.Preorder(body) {
-		if field, ok := n.(*ast.SelectorExpr); ok && naming.ForReferences(field.Sel.Name) {
-			return mayLower(body)
-		}
-	}
-	return false
 }

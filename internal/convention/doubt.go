@@ -1,0 +1,156 @@
+package convention
+
+import (
+	"cmp"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// A passedOver is a field that looks like a count, and was not taken for one.
+type passedOver struct {
+	owner  *types.Named
+	field  *types.Var
+	reason string
+	// doubtful is set if it is so like a count that a run which leaves it out has not checked everything.
+	doubtful bool
+	// unfollowable is set if no rule could have it tracked.
+	unfollowable bool
+}
+
+func (p passedOver) mend() string {
+	rule := `"type ` + p.owner.Obj().Name() + ": "
+	if p.unfollowable {
+		return rule + `uncounted" in refleak.conventions accepts that`
+	}
+	return "in refleak.conventions, " + rule + "count " + p.field.Name() + `" tracks it, and ` + rule + `uncounted" accepts that`
+}
+
+// passedOver returns the integer fields that are named for references, or that methods named for them move, and that count nothing.
+func (in *inference) passedOver() (all []passedOver) {
+	counted := map[*types.Var]bool{}
+	for _, named := range declaredTypes(in.pkg.Types) {
+		if typ := cmp.Or(in.settled[named], in.movedByOwner(named)); typ != nil {
+			for _, field := range fieldsNamed(named, typ.Counter) {
+				counted[field] = true
+			}
+		}
+	}
+	for _, named := range declaredTypes(in.pkg.Types) {
+		for _, field := range fieldsOf(named) {
+			switch {
+			case counted[field] || in.typeOf(field.Type()) != nil || in.clausesOf(named) != nil:
+			case numberIn(typekind.Deref(field.Type())) != nil:
+				if p, ok := in.whyNot(named, field); ok {
+					all = append(all, p)
+				}
+			case holdsNumbers(field.Type()) && in.settled[named] == nil && in.isMovedByName(field):
+				all = append(all, passedOver{named, field, "a count in a " + types.TypeString(field.Type(), (*types.Package).Name) + " cannot be followed", true, true})
+			}
+		}
+	}
+	return all
+}
+
+func (in *inference) whyNot(named *types.Named, field *types.Var) (p passedOver, looksCounted bool) {
+	sites := in.indexed().byField[field]
+	lowered := slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown })
+	raised := in.useOf(fieldPath{field})&(counterStarted|counterRaised) != 0
+	byRelease := slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown && naming.Lowers(s.fn.Name()) })
+	forReferences := naming.ForReferences(field.Name())
+
+	p = passedOver{owner: named, field: field, doubtful: in.settled[named] == nil && raised && lowered && (forReferences || in.alike[named] && byRelease)}
+	switch {
+	case isStored(named, field):
+		p.reason, p.doubtful = field.Name()+" is stored with the rest of its struct, and so counts nothing in memory", false
+	case !lowered:
+		p.doubtful = in.settled[named] == nil && in.isMovedByName(field)
+		p.unfollowable = p.doubtful
+		p.reason = "no function lowers " + field.Name() + " by one"
+	case !raised:
+		p.reason = "no function raises " + field.Name() + " by one"
+	case in.settled[named] != nil:
+		p.reason = "the type has another count, and only one is followed"
+	case in.cleanupOf(field) < cleanupActs:
+		p.reason = "nothing is given back when " + field.Name() + " reaches zero"
+	case naming.ForOtherCount(field.Name()):
+		p.reason = field.Name() + " is named for something other than references"
+	default:
+		p.reason = "its methods do not show that " + field.Name() + " is its one count of references"
+	}
+	return p, forReferences || byRelease
+}
+
+// isStored reports whether the field is one that an encoder or a database sees, as in RefCount int `json:"refs"`.
+func isStored(named *types.Named, field *types.Var) bool {
+	i := slices.Index(fieldsOf(named), field)
+	if i < 0 || !field.Exported() {
+		return false
+	}
+	tag := named.Underlying().(*types.Struct).Tag(i)
+	return tag != "" && !strings.Contains(tag, `"-"`)
+}
+
+// holdsNumbers reports whether t is a collection of integers, or a type parameter that may be one.
+func holdsNumbers(t types.Type) bool {
+	_, isParameter := types.Unalias(t).(*types.TypeParam)
+	return isParameter || typekind.IsCollection(t) && numberIn(typekind.Deref(typekind.Elem(t))) != nil
+}
+
+// isMovedByName reports whether the field is named for references, and both a function named for acquiring
+// and one named for releasing write to it, in whatever way:
+//
+//	func (t *Table) Release(key string) { t.refs[key]-- }
+func (in *inference) isMovedByName(field *types.Var) bool {
+	if !naming.ForReferences(field.Name()) {
+		return false
+	}
+	var raised, lowered bool
+	for fn, decl := range in.indexed().decls {
+		if fn != nil && (naming.Raises(fn.Name()) || naming.Lowers(fn.Name())) && in.writes(decl, field) {
+			lowered, raised = lowered || naming.Lowers(fn.Name()), raised || !naming.Lowers(fn.Name())
+		}
+	}
+	return raised && lowered
+}
+
+// writes reports whether the function changes the field, or an element of it.
+func (in *inference) writes(decl *ast.FuncDecl, field *types.Var) bool {
+	info := in.pkg.Info
+	for n := range ast.Preorder(decl.Body) {
+		var targets []ast.Expr
+		if step, ok := n.(*ast.IncDecStmt); ok { // of a type parameter too
+			targets = append(targets, step.X)
+		}
+		for _, c := range Changes(info, n) {
+			targets = append(targets, c.Target)
+		}
+		for _, target := range targets {
+			place := syntax.Place(info, target)
+			if element, ok := place.(*ast.IndexExpr); ok {
+				place = element.X
+			}
+			if selector, ok := place.(*ast.SelectorExpr); ok {
+				if v, ok := info.Uses[selector.Sel].(*types.Var); ok && v.Origin() == field {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// mayLowerReferences reports, from syntax alone, whether body may lower a field that is named for references.
+func mayLowerReferences(body *ast.BlockStmt) bool {
+	for n := range ast.Preorder(body) {
+		if field, ok := n.(*ast.SelectorExpr); ok && naming.ForReferences(field.Sel.Name) {
+			return mayLower(body)
+		}
+	}
+	return false
+}
