@@ -79,3 +79,22 @@ func init() {
 func TestMadeThroughATable(*testing.T) {
 	makers[1]() // guilty: neither
 }
+
+func columns(sizes ...int) (all []*Buf) {
+	for _, size := range sizes {
+		check(size)
+		all = append(all, New()) // guilty: does not release it if it panics
+	}
+	return all
+}
+
+func check(size int) {
+	if size < 0 {
+		panic("too small")
+	}
+}
+
+func TestInterruptedByAPanic(*testing.T) {
+	defer func() { _ = recover() }()
+	columns(1, -1) // candidate
+}

@@ -2,7 +2,6 @@ package trail
 
 import (
 	"go/token"
-	"go/types"
 	"maps"
 	"slices"
 
@@ -256,37 +255,4 @@ func (s *stop) isOutcome(v ssa.Value) bool {
 // isStoredOutcome is isOutcome for a variable that lives in memory, such as a named result that a literal sets.
 func (s *stop) isStoredOutcome(v ssa.Value) bool {
 	return slices.ContainsFunc(s.sameAs[s.placeOf(v).root], s.isOutcome)
-}
-
-// expectsFailure reports whether the frame wants only an error of its call, as in
-//
-//	_, err := Open("missing")
-func (s *stop) expectsFailure() bool {
-	call, ok := s.instr.(*ssa.Call)
-	if !ok || s.by != asResult {
-		return false
-	}
-	results, ok := call.Type().(*types.Tuple)
-	if !ok || !typekind.IsError(results.At(results.Len()-1).Type()) {
-		return false
-	}
-	used, checked := false, false
-	for _, instr := range *call.Referrers() {
-		part, ok := instr.(*ssa.Extract)
-		switch {
-		case !ok:
-		case part.Index == s.subject().result:
-			used = len(*part.Referrers()) > 0
-		case slices.ContainsFunc(*part.Referrers(), assertsFailure):
-			return true
-		case typekind.IsError(part.Type()):
-			checked = len(*part.Referrers()) > 0
-		}
-	}
-	return checked && !used
-}
-
-func assertsFailure(instr ssa.Instruction) bool {
-	call, ok := instr.(*ssa.Call)
-	return ok && calleeOf(call.Common()) != nil && naming.FailureAssertion(calleeOf(call.Common()).Name())
 }

@@ -31,6 +31,8 @@ const (
 	DroppedOnError
 	// DroppedOnTheWay: a function that otherwise returns it has a path that drops it.
 	DroppedOnTheWay
+	// Interrupted: a call on its stack is meant to fail, and this function would not release it in a panic.
+	Interrupted
 	// Unknown: it goes where the source does not show.
 	Unknown
 	// Replaced: it goes into a field that is looked after, but is also given other values.
@@ -45,7 +47,7 @@ const (
 func (f Fault) IsPlain() bool { return f <= Forgotten }
 
 // IsExplained reports whether the source shows some path on which the release is missing.
-func (f Fault) IsExplained() bool { return f < Unknown && f != PassedOn }
+func (f Fault) IsExplained() bool { return f < Interrupted && f != PassedOn }
 
 // Innocence ranks the faults coarsely, the worst as zero.
 func (f Fault) Innocence() int {
@@ -123,6 +125,7 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 			}
 		}
 	}
+	suspects = append(suspects, t.interrupted()...)
 	if len(suspects) == 0 {
 		// The frame after the last that could be read, or the caller of Retain.
 		frame := min(1, len(t.stack)-1)
@@ -132,6 +135,20 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 		return []Suspect{{Frame: frame, Line: t.stack[frame], charge: charge{Fault: Unknown}}}
 	}
 	slices.SortStableFunc(suspects, func(a, b Suspect) int { return cmp.Compare(a.Fault, b.Fault) })
+	return suspects
+}
+
+// interrupted returns the frames that a panic may have passed through while they had the reference, the outermost first.
+func (t *Trail) interrupted() (suspects []Suspect) {
+	if t.InCounted() || !t.mayHaveFailed() {
+		return nil
+	}
+	for i := range slices.Backward(t.stops) {
+		s := &t.stops[i]
+		if s.exit != nil && !isParameter(*s.exit) && s.mayBeInterrupted() {
+			suspects = append(suspects, Suspect{Frame: s.frame, Line: t.line(s), charge: charged(Interrupted, s.name(t)+" does not release it if it panics", report.Frame{})})
+		}
+	}
 	return suspects
 }
 

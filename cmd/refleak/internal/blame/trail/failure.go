@@ -1,0 +1,110 @@
+package trail
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
+)
+
+// A call that is meant to fail yields nothing to release. What it leaves behind was lost on the way.
+
+// expectsFailure reports whether the frame wants only an error, or a panic, of its call.
+func (s *stop) expectsFailure() bool {
+	call, ok := s.instr.(*ssa.Call)
+	return ok && s.by == asResult && (expectsError(call, s.subject().result) || s.expectsPanic(call))
+}
+
+// mayHaveFailed reports whether any frame of the stack expects its call to fail.
+func (t *Trail) mayHaveFailed() bool {
+	for frame := 1; frame < len(t.stack); frame++ {
+		call, ok := t.code.callAt(t.stack[frame], t.stack[frame-1].Function).(*ssa.Call)
+		if ok && strings.HasSuffix(t.stack[frame].File, "_test.go") && (expectsError(call, 0) || t.code.bodyOf(call.Parent()).expectsPanic(call)) {
+			return true
+		}
+	}
+	return false
+}
+
+// expectsError reports whether a call's error is asserted, or is checked while the given result is not used:
+//
+//	_, err := Open("missing")
+func expectsError(call *ssa.Call, result int) bool {
+	results, ok := call.Type().(*types.Tuple)
+	if !ok || results.Len() == 0 || !typekind.IsError(results.At(results.Len()-1).Type()) {
+		return false
+	}
+	used, checked := false, false
+	for _, instr := range *call.Referrers() {
+		part, ok := instr.(*ssa.Extract)
+		switch {
+		case !ok:
+		case part.Index == result:
+			used = len(*part.Referrers()) > 0
+		case slices.ContainsFunc(*part.Referrers(), assertsFailure):
+			return true
+		case typekind.IsError(part.Type()):
+			checked = len(*part.Referrers()) > 0
+		}
+	}
+	return checked && !used
+}
+
+func assertsFailure(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	return ok && calleeOf(call.Common()) != nil && naming.FailureAssertion(calleeOf(call.Common()).Name())
+}
+
+// expectsPanic reports whether a test ignores a call's results, and waits for a panic:
+//
+//	assert.Panics(t, func() { NewTable(nil) })
+func (b *body) expectsPanic(call *ssa.Call) (expects bool) {
+	if len(*call.Referrers()) > 0 || !strings.HasSuffix(b.lineOf(b.fn.Pos()).file, "_test.go") {
+		return false
+	}
+	eachInstruction(b.fn, func(instr ssa.Instruction) {
+		switch instr := instr.(type) {
+		case *ssa.Call:
+			isGiven := func(arg ssa.Value) bool { return b.functionAt(arg) == call.Parent() }
+			fn := calleeOf(instr.Common())
+			expects = expects || fn != nil && naming.PanicAssertion(fn.Name()) && slices.ContainsFunc(instr.Call.Args, isGiven)
+		case *ssa.Defer:
+			expects = expects || instr.Parent() == call.Parent() && recovers(instr.Call.StaticCallee())
+		}
+	})
+	return expects
+}
+
+func recovers(fn *ssa.Function) (found bool) {
+	if fn != nil {
+		eachInstruction(fn, func(instr ssa.Instruction) {
+			call, ok := instr.(*ssa.Call)
+			found = found || ok && isBuiltin(call.Common()) && call.Call.Value.Name() == "recover"
+		})
+	}
+	return found
+}
+
+// mayBeInterrupted reports whether the frame has the reference during a call that may panic, with no deferred release.
+func (s *stop) mayBeInterrupted() bool {
+	settles, atRisk := s.settling(), false
+	for _, block := range s.instr.Parent().Blocks {
+		for _, instr := range block.Instrs {
+			switch instr := instr.(type) {
+			case *ssa.Defer:
+				if settles[instr] {
+					return false
+				}
+			case *ssa.Panic:
+				atRisk = atRisk || precedes(s.instr, instr)
+			case *ssa.Call:
+				atRisk = atRisk || !isBuiltin(instr.Common()) && !settles[instr] && precedes(s.instr, instr)
+			}
+		}
+	}
+	return atRisk
+}
