@@ -98,3 +98,28 @@ func TestInterruptedByAPanic(*testing.T) {
 	defer func() { _ = recover() }()
 	columns(1, -1) // candidate
 }
+
+func sized(size int) (*Buf, error) {
+	if size < 0 {
+		return nil, errors.New("too small")
+	}
+	return New(), nil
+}
+
+func openAll(sizes ...int) ([]*Buf, error) {
+	var all []*Buf
+	for _, size := range sizes {
+		b, err := sized(size) // guilty: can return without releasing it, at frames_test.go:114
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, b)
+	}
+	return all, nil
+}
+
+func TestALaterTurnFails(t *testing.T) {
+	if _, err := openAll(1, -1); err == nil { // candidate
+		t.Error("no error")
+	}
+}

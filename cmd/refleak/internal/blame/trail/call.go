@@ -8,6 +8,7 @@ import (
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/convention/typekind"
 	"github.com/refleak/refleak/internal/ownership"
 )
 
@@ -66,6 +67,12 @@ func (b *body) isRelease(method *types.Func) bool {
 	return op == convention.Release || op == convention.Reset || method.Signature().Recv() != nil && isCloser(method)
 }
 
+// freesPlainValue reports whether a method is named for freeing a receiver that has no parts, such as a mapping's Unmap.
+func freesPlainValue(fn *types.Func) bool {
+	recv := fn.Signature().Recv()
+	return recv != nil && !mayHold(typekind.Deref(recv.Type())) && naming.Frees(fn.Name())
+}
+
 func (b *body) noteCall(instr ssa.CallInstruction) {
 	call := instr.Common()
 	fn, args := calleeOf(call), operands(call)
@@ -86,7 +93,7 @@ func (b *body) noteCall(instr ssa.CallInstruction) {
 		}
 	case fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "slices":
 		b.noteCopies(instr, "append")
-	case fn != nil && len(args) > 0 && b.isRelease(fn):
+	case fn != nil && len(args) > 0 && (b.isRelease(fn) || len(args) == 1 && freesPlainValue(fn)):
 		b.uses = append(b.uses, use{b.placeOf(args[0]), instr, true})
 	case fn == nil && len(args) == 0:
 		b.uses = append(b.uses, use{b.placeOf(call.Value), instr, true})

@@ -104,24 +104,31 @@ func (s *stop) drops() (exits []exit) {
 			return nil
 		}
 	}
-	seen := map[*ssa.BasicBlock]bool{}
-	var search func(block *ssa.BasicBlock, from int)
-	search = func(block *ssa.BasicBlock, from int) {
-		for _, instr := range block.Instrs[from:] {
+	// In a later turn of a loop, the call's error says nothing of what the earlier ones have collected.
+	type visit struct {
+		block   *ssa.BasicBlock
+		isLater bool
+	}
+	seen := map[visit]bool{}
+	var search func(v visit, from int)
+	search = func(v visit, from int) {
+		for _, instr := range v.block.Instrs[from:] {
 			if settles[instr] || s.neverReturns(instr) {
 				return
 			}
 			if ret, ok := instr.(*ssa.Return); ok {
-				exits = append(exits, exit{ret.Pos(), returnsError(ret)})
+				if e := (exit{ret.Pos(), returnsError(ret)}); !slices.Contains(exits, e) {
+					exits = append(exits, e)
+				}
 			} else if s.overwrites(instr) {
 				exits = append(exits, exit{})
 				return
 			}
 		}
-		for i, next := range block.Succs {
-			switch {
-			case i == s.emptyBranch(block):
-			case next == begin && lastsATurn:
+		for i, block := range v.block.Succs {
+			switch next := (visit{block, v.isLater || block == begin && s.by == asResult}); {
+			case i == s.nilBranch(v.block), i == s.failedBranch(v.block) && !v.isLater:
+			case block == begin && lastsATurn:
 				exits = append(exits, exit{})
 			case !seen[next]:
 				seen[next] = true
@@ -129,7 +136,7 @@ func (s *stop) drops() (exits []exit) {
 			}
 		}
 	}
-	search(begin, slices.Index(begin.Instrs, s.instr)+1)
+	search(visit{block: begin}, slices.Index(begin.Instrs, s.instr)+1)
 	return exits
 }
 
@@ -228,17 +235,21 @@ func nilTest(block *ssa.BasicBlock) (tested ssa.Value, isNil int) {
 	return test.X, then
 }
 
-// emptyBranch returns the index of the block's successor on which there is no reference,
-// since it is nil or the call that makes it has failed, or else -1.
-func (s *stop) emptyBranch(block *ssa.BasicBlock) int {
+// nilBranch returns the index of the block's successor on which there is no reference, since its holder is nil, or else -1.
+func (s *stop) nilBranch(block *ssa.BasicBlock) int {
+	if tested, isNil := nilTest(block); tested != nil && !typekind.IsError(tested.Type()) && s.holders.inside(s.placeOf(tested)) {
+		return isNil
+	}
+	return -1
+}
+
+// failedBranch returns the index of the block's successor on which the frame's call has failed, or else -1.
+func (s *stop) failedBranch(block *ssa.BasicBlock) int {
 	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok && s.isOutcome(branch.Cond) {
 		return otherwise
 	}
-	switch tested, isNil := nilTest(block); {
-	case tested == nil:
-	case !typekind.IsError(tested.Type()) && s.holders.inside(s.placeOf(tested)):
-		return isNil
-	case typekind.IsError(tested.Type()) && (s.isOutcome(tested) || block == s.instr.Block() && s.isStoredOutcome(tested)):
+	tested, isNil := nilTest(block)
+	if tested != nil && typekind.IsError(tested.Type()) && (s.isOutcome(tested) || block == s.instr.Block() && s.isStoredOutcome(tested)) {
 		return otherwise - isNil
 	}
 	return -1
