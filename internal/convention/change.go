@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -232,6 +233,9 @@ func mayLower(body *ast.BlockStmt) (found bool) {
 				arithmetic = true
 			}
 			found = found || !isIdent(n.Lhs[0]) && (n.Tok == token.SUB_ASSIGN || n.Tok == token.ADD_ASSIGN || arithmetic)
+		case *ast.BinaryExpr: // left := b.refs - 1
+			field, ok := n.X.(*ast.SelectorExpr)
+			found = found || ok && n.Op == token.SUB && naming.ForReferences(field.Sel.Name)
 		case *ast.SelectorExpr:
 			verb, _ := verbNamed(n.Sel.Name)
 			found = found || verb > Read && n.Sel.Name != "Set" // which nearly every package has

@@ -1,6 +1,7 @@
 package convention
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -116,4 +117,12 @@ func fails(info *types.Info, stmts []ast.Stmt) bool {
 	}
 	tv := info.Types[ret.Results[len(ret.Results)-1]]
 	return tv.Type != nil && typekind.IsError(tv.Type) || tv.Value != nil && tv.Value.String() == "false"
+}
+
+// Origin returns e, or for a variable that scope assigns only where it declares it, that value.
+func Origin(info *types.Info, scope ast.Node, e ast.Expr) ast.Expr {
+	if name, ok := ast.Unparen(e).(*ast.Ident); ok {
+		e = cmp.Or(definition(info, scope, info.Uses[name]), e)
+	}
+	return ast.Unparen(e)
 }

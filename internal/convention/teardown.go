@@ -4,11 +4,13 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // A teardown is what a release method, with the methods of its receiver that it calls, gives back.
@@ -73,7 +75,11 @@ func (td *teardown) read(m *methodScan, seen map[*types.Func]bool) {
 			for _, target := range n.Lhs {
 				name, isName := target.(*ast.Ident)
 				isLocal := isName && (info.Uses[name] == nil || info.Uses[name].Parent() != m.pkg.Types.Scope())
+				noted := td.fields
 				td.givesMore = !td.noteFields(m, target) && !isLocal || td.givesMore
+				if t := info.TypeOf(target); t != nil && typekind.IsString(t) { // to clear a name gives nothing back
+					td.fields = noted
+				}
 			}
 		case *ast.CallExpr:
 			td.readCall(m, n, seen)
@@ -109,7 +115,8 @@ func (td *teardown) readCall(m *methodScan, call *ast.CallExpr, seen map[*types.
 	default:
 		found := false
 		for _, arg := range call.Args {
-			found = td.noteFields(m, arg) || found
+			// cgo first moves each argument to a variable.
+			found = td.noteFields(m, arg) || strings.HasPrefix(types.ExprString(arg), "_cgo") || found
 		}
 		if !found && !td.noteFields(m, call.Fun) {
 			method, isMethod := call.Fun.(*ast.SelectorExpr)

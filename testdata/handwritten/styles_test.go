@@ -18,7 +18,7 @@ func grow(slots []Slot, name string, n int) []Slot {
 	return slots
 }
 
-func TestCorrectMovesInSlices(*testing.T) {
+func TestCorrectMovesInContainers(*testing.T) {
 	slots := append(grow(nil, "slot", 20), Slot{refs: 1}, Literal("last"))
 	slots[3].Ref()
 	slices.Reverse(slots)

@@ -41,6 +41,49 @@ func (l *Labels) All() []Label {
 	return l.List
 }
 
+// Common returns the earlier labels, with the value differs where current has not the same one. Current is the
+// caller's own. Until ReadLabels, and if they cannot be read, it returns that. The caller has hidden its synchronization.
+//
+//go:norace
+func Common(earlier, current *Labels, differs string) *Labels {
+	if earlier == nil || !readsLabels || current != nil && current.All() == nil || labelLayout.Load() != confirmed {
+		return current
+	}
+	common := earlier
+	for i := range earlier.List {
+		if l := earlier.List[i]; l.Value != differs && !current.has(l) {
+			if common == earlier {
+				common = &Labels{make([]Label, len(earlier.List))}
+				for j := 0; j < len(earlier.List); j++ { //nolint:intrange,staticcheck // copy would report to the race detector
+					common.List[j] = earlier.List[j]
+				}
+			}
+			common.List[i].Value = differs
+		}
+	}
+	return common
+}
+
+//go:norace
+func (l *Labels) has(label Label) bool {
+	for i := 0; l != nil && i < len(l.List); i++ {
+		if l.List[i].Key == label.Key && l.List[i].Value == label.Value {
+			return true
+		}
+	}
+	return false
+}
+
+var readsLabels bool
+
+// ReadLabels lets Common do so from now on. A hook cannot be the first to ask the allocator.
+//
+//go:norace
+func ReadLabels() {
+	KnowsSpans()
+	readsLabels = true
+}
+
 // LabelsUnreadable reports whether All has met labels that it cannot read.
 func LabelsUnreadable() bool { return labelLayout.Load() == refuted }
 

@@ -39,7 +39,5 @@ func plainAllocations(measured float64) float64
 //go:linkname testResumes github.com/refleak/refleak/internal/rt/probe.testResumes
 func testResumes(name string)
 
-// Testing begins each test, example and benchmark.
-//
-//go:linkname Testing github.com/refleak/refleak/internal/rt/probe.testBegins
-func Testing(name string)
+//go:linkname testBegins github.com/refleak/refleak/internal/rt/probe.testBegins
+func testBegins(name string)

@@ -19,8 +19,8 @@ type field struct {
 	// moves is set if an object may carry its count to another address. The lock then
 	// comes before any shard's, and guards the list and the balances of the records in it.
 	moves bool
-	// inSlices is set if any append may move many at once, which nothing shows until one of them changes.
-	inSlices bool
+	// inContainers is set if objects may wait in a container that has moved them, which nothing shows until one of them changes.
+	inContainers bool
 	lock
 	newest, oldest *record
 	// hasMoved is set once an object has turned up at another address, and hasEnded once a life has ended.
@@ -60,8 +60,8 @@ func internField(described *resource.Field) *field {
 		f = f.next
 	}
 	if f == nil {
-		f = &field{Field: described, inSlices: strings.Contains(moving, " "+described.Name+resource.InSlices+" "), next: fields.first}
-		f.moves = f.inSlices || strings.Contains(moving, " "+described.Name+" ")
+		f = &field{Field: described, inContainers: strings.Contains(moving, " "+described.Name+resource.InContainers+" "), next: fields.first}
+		f.moves = f.inContainers || strings.Contains(moving, " "+described.Name+" ")
 		fields.first = f
 	}
 	fields.leave()

@@ -51,12 +51,22 @@ func (g *Guard) Claim() {
 	g.close()
 }
 
-// Exempt says that one of the references is no longer owed. With ifUnused, that is so only if the count has never changed.
+// Exempt says that one of the references is no longer owed.
 //
 //go:norace
-func (g *Guard) Exempt(ifUnused bool) {
-	if r := g.open(); g.balance(r) > 0 && (!ifUnused || r.is(unused)) {
+func (g *Guard) Exempt() {
+	if r := g.open(); g.balance(r) > 0 {
 		r.more().exempt = min(r.balance, r.extra().exempt+1)
+	}
+	g.close()
+}
+
+// Abandoned says that nobody need release the object, unless its count has changed or yet does.
+//
+//go:norace
+func (g *Guard) Abandoned() {
+	if r := g.open(); g.balance(r) > 0 && r.is(unused) {
+		r.state |= optional
 	}
 	g.close()
 }

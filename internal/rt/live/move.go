@@ -20,7 +20,7 @@ const searchLength = 32
 // One line that copies a struct is enough for its field to be one that moves, and most such objects never do.
 //
 //go:norace
-func (f *field) staysPut() bool { return f.hasEnded && !f.hasMoved && !f.inSlices }
+func (f *field) staysPut() bool { return f.hasEnded && !f.hasMoved && !f.inContainers }
 
 // Arrived says that the struct has just been copied here, maybe for good.
 //

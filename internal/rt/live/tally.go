@@ -19,7 +19,7 @@ type Change struct {
 	// During is, for an acquire, a stack of the test that was at work when it was first made.
 	During callstack.ID
 	Delta  int64
-	// Labels and Born are those of the latest call.
+	// Labels has the values that all the calls had in common, and Born is that of the latest.
 	Labels *goruntime.Labels
 	Born   int64
 }
@@ -88,7 +88,9 @@ func (r *record) note(stack callstack.ID, delta, born int64) {
 	for i := range r.changes {
 		// Parallel subtests share their stacks, and differ only in their labels.
 		if old := &r.changes[i]; old.Stack == stack && (old.Delta > 0) == (delta > 0) && (old.Labels == labels || trackAll.Load() == 0) {
-			old.Delta, old.Labels, old.Born = old.Delta+delta, labels, max(old.Born, born)
+			if old.Delta, old.Born = old.Delta+delta, max(old.Born, born); old.Labels != labels {
+				old.Labels = goruntime.Common(old.Labels, labels, report.NotKept)
+			}
 			return
 		}
 	}

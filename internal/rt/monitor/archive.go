@@ -43,6 +43,12 @@ func (a *archive) write(folder string, r report.Report) {
 	a.failing = a.failing || err != nil
 }
 
+func (a *archive) isEmpty() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.written) == 0
+}
+
 func (a *archive) store(folder string, r report.Report) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/rt/settings"
 	"github.com/refleak/refleak/internal/rt/verdict"
@@ -23,6 +24,7 @@ var Start = sync.OnceFunc(func() {
 	process.Lock()
 	defer process.Unlock()
 	verdict.SweepOnlyForMemory()
+	goruntime.ReadLabels()
 	enforce(settings.FromEnvironment())
 })
 
@@ -73,13 +75,22 @@ func OnLeak(f func(report.Report)) {
 	process.monitor.onLeak = f
 }
 
-// LastSnapshot checks once more, if there is a folder for snapshots, so that a program which exits leaves its latest there.
+// LastSnapshot leaves the latest state of a program that exits in the folder for snapshots, if there is one.
+//
+// A service gets no further check: once main has returned, its caches would seem lost. A
+// run that was too short for any is reported as by refleak run, and so is taken for no restart.
 func LastSnapshot() {
 	process.Lock()
 	folder := process.current.Out
 	process.Unlock()
-	if folder != "" {
-		verdict.Refresh()
-		process.monitor.archive.write(folder, verdict.Raw())
+	if folder == "" {
+		return
 	}
+	isShort := process.monitor.archive.isEmpty()
+	if isShort {
+		verdict.Refresh()
+	}
+	r := verdict.Raw()
+	r.Final = isShort
+	process.monitor.archive.write(folder, r)
 }

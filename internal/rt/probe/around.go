@@ -17,7 +17,7 @@ import (
 //go:linkname around
 //go:noinline
 func around(f *resource.Field, op resource.Op, owner any, count unsafe.Pointer, method func()) {
-	if count == nil || f == nil {
+	if count == nil {
 		method()
 		return
 	}

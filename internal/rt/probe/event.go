@@ -59,8 +59,10 @@ func tell(e resource.Event, f *resource.Field, op resource.Op, owner any, count,
 		guard.Copied(original)
 	case resource.Claimed:
 		guard.Claim()
-	case resource.Kept, resource.Abandoned:
-		guard.Exempt(e == resource.Abandoned)
+	case resource.Kept:
+		guard.Exempt()
+	case resource.Abandoned:
+		guard.Abandoned()
 	case resource.Looked:
 		guard.Looked()
 	case resource.Taken, resource.Drawn:

@@ -1,15 +1,20 @@
 package probe
 
 import (
+	"context"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/hook"
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/rt/resource"
 )
 
@@ -81,4 +86,17 @@ func TestAFaultLeavesNoLockHeld(t *testing.T) {
 		assert.Panics(t, func() { hook.Atomic[int32](f, hook.Add, nil, (*atomic.Int32)(unsafe.Pointer(nil)), 1) })
 	}
 	assert.Zero(t, owed(f))
+}
+
+func TestASharedCountKeepsOnlyTheLabelsThatItsCallersHadInCommon(t *testing.T) {
+	goruntime.ReadLabels()
+	f, o := fieldFor(t, 4), new(object)
+	for _, client := range []string{"guilty", "guilty", "innocent"} {
+		pprof.Do(t.Context(), pprof.Labels("client", client, "path", "/pin"), func(context.Context) {
+			hook.Atomic[int32](f, hook.Add, o, &o.refs, 1)
+		})
+	}
+	changes := live.CountHistory(unsafe.Pointer(&o.refs)).Changes
+	require.Len(t, changes, 1)
+	assert.Equal(t, []goruntime.Label{{Key: "client", Value: report.NotKept}, {Key: "path", Value: "/pin"}}, changes[0].Labels.All())
 }

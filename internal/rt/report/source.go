@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"go/scanner"
 	"go/token"
 	"os"
@@ -28,14 +29,14 @@ type Sources struct {
 type Source struct {
 	Path  string
 	Lines []string
-	// Newer is set if the file was written after the report was made, so
+	// Newer is set if the file was written after the program started, so
 	// that its lines may have moved.
 	Newer bool
 }
 
 // NewSources returns the sources of r, as seen from the current folder.
 func NewSources(r Report) *Sources {
-	s := &Sources{program: r.Program, made: r.Time, overlay: r.Overlay, files: map[string]*Source{}}
+	s := &Sources{program: r.Program, made: cmp.Or(r.Started, r.Time), overlay: r.Overlay, files: map[string]*Source{}}
 	s.dir, _ = os.Getwd() // without it, paths stay absolute
 	s.root, s.modulePath = enclosingModule(s.dir)
 	return s

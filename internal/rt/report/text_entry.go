@@ -49,7 +49,7 @@ func (p *printer) code(f Frame) {
 	}
 	var warning string
 	if source.Newer {
-		warning = p.Paint(Faint, "  (the file is newer than this report)")
+		warning = p.Paint(Faint, "  (the file is newer than the program)")
 	}
 	p.line("  ", p.Paint(Faint, strconv.Itoa(f.Line)+" | "), Printable(code), warning)
 }

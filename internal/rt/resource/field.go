@@ -59,5 +59,5 @@ func (f *Field) References(raw uint64) int64 {
 	return n
 }
 
-// InSlices follows the name of a field that moves, if its structs do so as the elements of slices.
-const InSlices = "[]"
+// InContainers follows the name of a field that moves, if its structs do so as the elements of slices, maps or channels.
+const InContainers = "[]"

@@ -23,6 +23,9 @@ func testOf(labels *goruntime.Labels) (t Test) {
 			t.run = l.Value
 		}
 	}
+	if t.run == report.NotKept { // several have taken references there
+		return Test{}
+	}
 	return t
 }
 

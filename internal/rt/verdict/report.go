@@ -85,6 +85,9 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 	}
 	if rate := live.Skipped(); rate > 0 && scope == nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("sampling: only 1 object in %d was tracked", rate))
+		if r.Tracked == 0 {
+			r.Unchecked = append(r.Unchecked, "sampling has passed over every object, as it may where a pool reuses a few; set sample lower")
+		}
 	}
 	if ignored > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("the ignore rule %s left out %d of the live references", ignoreRule.Load(), ignored))

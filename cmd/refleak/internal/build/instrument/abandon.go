@@ -3,12 +3,12 @@ package instrument
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strconv"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -24,25 +24,30 @@ import (
 //	b, err = nil, errFull            { h.Abandoned(b, f, "0", "1"); b, err = nil, errFull }
 //	m.LoadOrStore(key, &T{refs: 1})  h.Unstored(m.LoadOrStore, f, "0", "1")(key, &T{refs: 1})
 
-// abandon deals with a statement in which a constructor puts nil in place of the object that it has begun.
-func (r *rewriter) abandon(at inspector.Cursor, values []ast.Expr) {
+// abandon deals with a statement in which a constructor gives up the object that it has begun: a
+// return without it, or an assignment of nil to its variable.
+func (r *rewriter) abandon(at inspector.Cursor) {
 	function, inFunction := innermostFunction(at)
-	if len(values) == 0 || !r.Info.Types[values[0]].IsNil() || !inFunction || !inList(at) {
+	if !inFunction || !inList(at) {
 		return
 	}
 	s := at.Node()
+	assignment, _ := s.(*ast.AssignStmt)
+	if assignment != nil && !r.Info.Types[assignment.Rhs[0]].IsNil() {
+		return
+	}
 	for _, v := range r.returnedBy(function) {
-		if assignment, ok := s.(*ast.AssignStmt); ok && types.ExprString(assignment.Lhs[0]) != v.Name() {
-			continue
-		}
+		where, known := r.holdingsOf(v.Type())
 		_, visible := r.Types.Scope().Innermost(s.Pos()).LookupParent(v.Name(), s.Pos())
-		if where, known := r.holdingsOf(v.Type()); where != "" && known && visible == v && r.isMadeIn(function, v) {
+		givesUp := assignment != nil && types.ExprString(assignment.Lhs[0]) == v.Name() ||
+			assignment == nil && len(s.(*ast.ReturnStmt).Results) > 0 && !r.handsOn(at, v)
+		if where != "" && known && visible == v && givesUp && r.isMadeIn(function, v) && !r.isStoredBefore(at, function, v) {
 			r.wrap(s, "{ "+alias+".Abandoned("+ampersand(v.Type())+v.Name()+", "+where+"); ", " }")
 		}
 	}
 }
 
-// returnedBy returns the variables that the function gives as its first result, or whose addresses it does.
+// returnedBy returns the variables that the function gives as results, or whose addresses it does.
 func (r *rewriter) returnedBy(function inspector.Cursor) (returned []*types.Var) {
 	add := func(v types.Object) {
 		if v, ok := v.(*types.Var); ok && !slices.Contains(returned, v) {
@@ -52,17 +57,53 @@ func (r *rewriter) returnedBy(function inspector.Cursor) (returned []*types.Var)
 	for at := range function.Preorder((*ast.FuncType)(nil), (*ast.ReturnStmt)(nil)) {
 		switch n := at.Node().(type) {
 		case *ast.FuncType:
-			if at.Parent() == function && n.Results.NumFields() > 0 && len(n.Results.List[0].Names) > 0 && typekind.IsPointer(r.typeOf(n.Results.List[0].Type)) {
-				add(r.Info.Defs[n.Results.List[0].Names[0]])
+			for i := 0; at.Parent() == function && n.Results != nil && i < len(n.Results.List); i++ {
+				if result := n.Results.List[i]; len(result.Names) > 0 && typekind.IsPointer(r.typeOf(result.Type)) {
+					add(r.Info.Defs[result.Names[0]])
+				}
 			}
 		case *ast.ReturnStmt:
-			if len(n.Results) > 0 && typekind.IsPointer(r.typeOf(n.Results[0])) {
-				name, _ := syntax.Place(r.Info, n.Results[0]).(*ast.Ident)
-				add(r.Info.Uses[name])
+			for _, result := range n.Results {
+				if name, ok := syntax.Place(r.Info, result).(*ast.Ident); ok && typekind.IsPointer(r.typeOf(result)) {
+					add(r.Info.Uses[name])
+				}
 			}
 		}
 	}
 	return returned
+}
+
+// handsOn reports whether the code at uses v as a whole, and not only its fields.
+func (r *rewriter) handsOn(at inspector.Cursor, v *types.Var) bool {
+	for use := range at.Preorder((*ast.Ident)(nil)) {
+		field, _ := use.Parent().Node().(*ast.SelectorExpr)
+		if s := r.Info.Selections[field]; r.Info.Uses[use.Node().(*ast.Ident)] == v && (s == nil || s.Kind() != types.FieldVal) {
+			return true
+		}
+	}
+	return false
+}
+
+// isStoredBefore reports whether v is sent, stored or given to a goroutine on the way to the statement at.
+func (r *rewriter) isStoredBefore(at, function inspector.Cursor, v *types.Var) bool {
+	for s := range function.Preorder((*ast.SendStmt)(nil), (*ast.GoStmt)(nil), (*ast.AssignStmt)(nil)) {
+		if s.Node().End() > at.Node().Pos() || !s.Parent().Contains(at) {
+			continue
+		}
+		stores := []inspector.Cursor{s}
+		if assignment, ok := s.Node().(*ast.AssignStmt); ok {
+			stores = nil
+			for i, value := range assignment.Rhs {
+				if !r.isEvent(value) { // a call that fails, as in err := fill(b), keeps nothing
+					stores = append(stores, s.ChildAt(edge.AssignStmt_Rhs, i))
+				}
+			}
+		}
+		if slices.ContainsFunc(stores, func(store inspector.Cursor) bool { return r.handsOn(store, v) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // holdingsOf returns the arguments of a hook that say where a t has its count, and
@@ -97,7 +138,8 @@ func (r *rewriter) isMadeIn(function inspector.Cursor, v types.Object) bool {
 		case *ast.CompositeLit:
 			return true
 		case *ast.UnaryExpr:
-			return value.Op == token.AND
+			_, isLiteral := ast.Unparen(value.X).(*ast.CompositeLit)
+			return isLiteral
 		case *ast.CallExpr:
 			helper := typeutil.StaticCallee(r.Info, value)
 			return r.isBuiltin(value, "new") || helper != nil && !helper.Exported() && naming.Constructor(helper.Name())
@@ -114,7 +156,9 @@ func (r *rewriter) unstored(call *ast.CallExpr) {
 	}
 	sig, ok := r.typeOf(method).(*types.Signature)
 	if ok && !sig.Variadic() && sig.Results().Len() == 2 && sig.Results().At(1).Type() == types.Typ[types.Bool] {
-		if where, _ := r.holdingsOf(r.typeOf(call.Args[1])); where != "" {
+		// Where only its owner releases it, what that gives back belongs to being in the map.
+		where, known := r.holdingsOf(r.typeOf(call.Args[1]))
+		if t := r.set.Type(r.typeOf(call.Args[1])); where != "" && (known || t == nil || t.MovedByOwner) {
 			r.wrap(method, alias+".Unstored(", ", "+where+")")
 		}
 	}

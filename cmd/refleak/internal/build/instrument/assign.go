@@ -118,7 +118,7 @@ func (r *rewriter) assignCounter(at inspector.Cursor, target, value ast.Expr) {
 	case c == nil || typekind.IsInteger(t):
 	case !typekind.IsPointer(t):
 		r.stored(at, hooked{Change: convention.Change{Node: at.Node(), Target: target}, counter: c, field: r.field(c), op: flags("Store", "Constant"), owner: r.owner(target, nil)})
-	case isField && value != nil:
+	case isField && value != nil && !isCommunication(at):
 		r.share(value, c)
 	}
 }

@@ -89,6 +89,11 @@ func (r *rewriter) start(at inspector.Cursor, value ast.Expr, prefix string) {
 // isStatic reports whether at is in a package-level initializer that calls nothing. A hook would
 // give the package something to initialize, and so another turn. Its count is a fixture's anyway.
 func (r *rewriter) isStatic(at inspector.Cursor) bool {
+	for call := range at.Enclosing((*ast.CallExpr)(nil)) {
+		if r.Info.Types[call.Node().(*ast.CallExpr)].Value != nil { // it is never made, as in len([...]T{{refs: 1}})
+			return true
+		}
+	}
 	if _, inFunction := innermostFunction(at); inFunction {
 		return false
 	}
@@ -146,7 +151,7 @@ func (r *rewriter) unplaced(literal ast.Expr, places []place) bool {
 	for _, p := range places {
 		value, _ := r.element(literal, p.fields)
 		t := p.fields[len(p.fields)-1].Type()
-		name, ok := r.spell(t)
+		name, ok := r.spell(t, literal.Pos())
 		if !ok || value == nil || !typekind.IsInteger(t) {
 			return false
 		}
@@ -187,7 +192,7 @@ func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
 		}
 	}
 	if t := r.typeOf(e); typekind.IsPointer(t) { // as in []*T{{refs: 1}}
-		if name, ok := r.spell(typekind.Deref(t)); ok {
+		if name, ok := r.spell(typekind.Deref(t), e.Pos()); ok {
 			r.start(at, e, "&"+name)
 		} else {
 			r.unplaced(e, r.makingOf(e).born)
@@ -201,8 +206,10 @@ func (r *rewriter) literal(at inspector.Cursor, e *ast.CompositeLit) {
 	var name string
 	if e.Type == nil {
 		var ok bool
-		if name, ok = r.spell(r.typeOf(e)); !ok {
-			r.unplaced(e, born)
+		if name, ok = r.spell(r.typeOf(e), e.Pos()); !ok {
+			if r.birthOp(at) == "0" {
+				r.unplaced(e, born)
+			}
 			return
 		}
 	}
@@ -258,20 +265,18 @@ func (r *rewriter) birthOp(at inspector.Cursor) string {
 	return "0"
 }
 
-// spell returns source for t, if the file has a name for it.
-func (r *rewriter) spell(t types.Type) (name string, ok bool) {
-	named, _ := t.(*types.Named)
-	ok = named == nil || named.Obj().Exported() || named.Obj().Pkg() == r.Types
+// spell returns source for t, if that place has a name for it which no variable hides.
+func (r *rewriter) spell(t types.Type, at token.Pos) (name string, ok bool) {
 	name = types.TypeString(t, func(pkg *types.Package) string {
 		for _, spec := range r.syntax.Imports {
 			if imported := r.Info.PkgNameOf(spec); imported != nil && imported.Imported() == pkg && imported.Name() != "_" {
 				return strings.TrimPrefix(imported.Name(), ".")
 			}
 		}
-		ok = ok && pkg == r.Types
 		return ""
 	})
-	return name, ok
+	spelt, err := types.Eval(r.Fset, r.Types, at, name)
+	return name, err == nil && spelt.IsType() && types.Identical(spelt.Type, t)
 }
 
 // assignStruct follows the assignment of a struct that holds counts. The value is nil if it is one of several results.

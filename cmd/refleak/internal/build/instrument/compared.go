@@ -4,12 +4,11 @@ import (
 	"go/ast"
 	"go/types"
 	"regexp"
-	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-var comparerName = regexp.MustCompile(`(?i)equal|diff|typeof|istype|implements|sizeof`)
+var comparerName = regexp.MustCompile(`(?i)equal|^diff$|typeof|istype|implements|sizeof`)
 
 // findCompared returns the expressions that are only compared, at once or by way
 // of a local variable. Nobody has to release the value that a test expects.
@@ -30,9 +29,9 @@ func findCompared(info *types.Info, file *ast.File) map[ast.Expr]bool {
 		case *ast.BinaryExpr:
 			compared[ast.Unparen(n.X)], compared[ast.Unparen(n.Y)] = true, true
 		case *ast.CallExpr:
-			if callee := typeutil.Callee(info, n); callee != nil && comparerName.MatchString(callee.Name()) && takesAnything(callee) {
-				for _, arg := range n.Args {
-					compared[ast.Unparen(arg)] = true
+			if callee := typeutil.Callee(info, n); callee != nil && comparerName.MatchString(callee.Name()) {
+				for i, arg := range n.Args {
+					compared[ast.Unparen(arg)] = takesAnything(callee, i)
 				}
 			} else if fn, ok := callee.(*types.Func); ok && fn.Pkg() != nil && onlyLooks(fn) {
 				for _, arg := range n.Args {
@@ -54,10 +53,11 @@ func findCompared(info *types.Info, file *ast.File) map[ast.Expr]bool {
 }
 
 // takesAnything tells a general function, which knows nothing of counts, from a counted type's own Equal.
-func takesAnything(callee types.Object) bool {
+func takesAnything(callee types.Object, argument int) bool {
 	signature, ok := callee.Type().(*types.Signature)
-	return !ok || slices.ContainsFunc(slices.Collect(signature.Params().Variables()), func(v *types.Var) bool {
-		t, ok := v.Type().Underlying().(*types.Interface)
-		return ok && t.NumMethods() == 0
-	})
+	if !ok || signature.Params().Len() == 0 {
+		return true
+	}
+	t, ok := signature.Params().At(min(argument, signature.Params().Len()-1)).Type().Underlying().(*types.Interface)
+	return ok && t.NumMethods() == 0
 }

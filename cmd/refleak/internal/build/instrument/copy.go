@@ -21,6 +21,9 @@ func (r *rewriter) noteCopy(at inspector.Cursor, e ast.Expr) {
 		return
 	}
 	at, t := unparen(at), tv.Type
+	if element, ok := e.(*ast.IndexExpr); ok && !tv.Addressable() && typekind.IsCollection(r.typeOf(element.X)) { // of a map
+		r.noteMovingAs(t, resource.InContainers)
+	}
 	if tuple, ok := t.(*types.Tuple); ok {
 		for result := range tuple.Variables() {
 			r.noteMoving(result.Type())
@@ -42,9 +45,11 @@ func (r *rewriter) noteCopy(at inspector.Cursor, e ast.Expr) {
 			return
 		}
 		if isSlice { // append, copy, sort and the like
-			r.noteMovingAs(slice.Elem(), resource.InSlices)
+			r.noteMovingAs(slice.Elem(), resource.InContainers)
 			return
 		}
+	case *ast.SendStmt:
+		r.noteMovingAs(t, resource.InContainers)
 	case *ast.UnaryExpr:
 		name, _ := e.(*ast.Ident)
 		// A receiver is a copy, even where the call is through a pointer.
@@ -78,7 +83,7 @@ func (r *rewriter) noteInstance(name *ast.Ident) {
 	}
 	for argument := range instance.TypeArgs.Types() {
 		if keepsByValue(instance.Type, argument, map[types.Type]bool{}) {
-			r.noteMovingAs(argument, resource.InSlices)
+			r.noteMovingAs(argument, resource.InContainers)
 		}
 	}
 }

@@ -37,7 +37,11 @@ func (r *rewriter) look(at inspector.Cursor, e ast.Expr) {
 		if !c.IsRelease(fn) || c.Size == 0 || !decides(at, function) || !r.lowersAfter(e, function.Node(), c) {
 			continue
 		}
-		if reader == nil && r.comparesWithOne(function.Node(), c) || reader != nil && r.onlyReads(reader, c) {
+		looks := r.comparesWithOne(function.Node(), c)
+		if reader != nil {
+			looks = r.onlyReads(reader, c) && (looks || r.comparesWithOne(r.declarationOf(reader), c))
+		}
+		if looks {
 			r.pass(e, "Looked", []place{p}, ampersand(r.typeOf(object))+r.text(object))
 		}
 	}
@@ -50,7 +54,8 @@ func (r *rewriter) readBy(at inspector.Cursor, e ast.Expr) (object ast.Expr, rea
 	}
 	if call, ok := e.(*ast.CallExpr); ok {
 		method, ok := call.Fun.(*ast.SelectorExpr)
-		if reader = typeutil.StaticCallee(r.Info, call); !ok || reader == nil || reader.Signature().Recv() == nil || reader.Signature().Results().Len() != 1 {
+		if reader = typeutil.StaticCallee(r.Info, call); !ok || reader == nil || r.Info.Selections[method] == nil ||
+			r.Info.Selections[method].Kind() != types.MethodVal || reader.Signature().Results().Len() != 1 {
 			return nil, nil
 		}
 		return method.X, reader
@@ -106,6 +111,9 @@ func (r *rewriter) comparesWithOne(function ast.Node, c *convention.Counter) boo
 		limit, exact := constant.Int64Val(constant.ToInt(r.Info.Types[test.Y].Value))
 		if test.Op == token.LSS || test.Op == token.GEQ { // < 1 is <= 0
 			limit--
+		}
+		if difference, ok := convention.Origin(r.Info, function, test.X).(*ast.BinaryExpr); ok && difference.Op == token.SUB && r.isOne(difference.Y) { // n-1 == 0
+			limit++
 		}
 		if exact && (limit > 0 || c.ZeroIsOne) {
 			return true

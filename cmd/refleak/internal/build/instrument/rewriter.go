@@ -64,14 +64,14 @@ func (r *rewriter) visit(at inspector.Cursor) {
 	case *ast.Ident:
 		r.noteInstance(n)
 	case *ast.AssignStmt:
-		r.abandon(at, n.Rhs)
+		r.abandon(at)
 		r.assignment(at, n.Lhs, n.Rhs)
 	case *ast.ValueSpec:
 		r.declaration(at, n)
 	case *ast.ExprStmt:
 		r.claim(at, n)
 	case *ast.ReturnStmt:
-		r.abandon(at, n.Results)
+		r.abandon(at)
 		r.take(at, n)
 	case *ast.CallExpr:
 		r.allocation(at, n)

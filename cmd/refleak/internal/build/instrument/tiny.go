@@ -20,7 +20,7 @@ import (
 const tinySize = 16
 
 func (r *rewriter) unpackLiteral(at inspector.Cursor, literal *ast.CompositeLit) {
-	if name, ok := r.spell(r.typeOf(literal)); ok && r.isPacked(at, literal) {
+	if name, ok := r.spell(r.typeOf(literal), literal.Pos()); ok && r.isPacked(at, literal) {
 		r.wrap(literal, "(&"+alias+".Unpacked["+name+"]{Value: ", "}).Value")
 	}
 }

@@ -16,7 +16,7 @@ import (
 //	recover()                        h.Recovered(recover())
 //	runtime.GC()                     h.Collect(runtime.GC)
 //	t.Parallel()                     h.Parallel(t)
-//	func TestRead(t *testing.T) {    func TestRead(t *testing.T) { h.Testing("TestRead");
+//	func TestRead(t *testing.T) {    func TestRead(t *testing.T) { h.Testing("TestRead", t);
 
 // watchedWords occur in the source of every such package.
 var watchedWords = []string{"_Cfunc_", "_C2func_", "Mmap", "Munmap", "Mremap", "NewHandle", "recover()", ".GC()", "FreeOSMemory", "AllocsPerRun", ".Parallel()", "//refleak:"}
@@ -52,7 +52,11 @@ var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
 // testFunction lets the command tell a run in which no test ran.
 func (r *rewriter) testFunction(decl *ast.FuncDecl) {
 	if name := decl.Name.Name; isTestFile(r.file.Name()) && decl.Recv == nil && decl.Body != nil && name != "TestMain" && testName.MatchString(name) {
-		r.prepend(decl.Body, alias+".Testing("+strconv.Quote(name)+")")
+		test := "nil"
+		if params := decl.Type.Params.List; len(params) == 1 && len(params[0].Names) == 1 && params[0].Names[0].Name != "_" {
+			test = params[0].Names[0].Name
+		}
+		r.prepend(decl.Body, alias+".Testing("+strconv.Quote(name)+", "+test+")")
 		if r.Sanitize && r.expectsReuse(decl) {
 			r.prepend(decl.Body, "defer "+alias+".ExpectReuse()()")
 		}

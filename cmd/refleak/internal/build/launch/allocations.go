@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"context"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/internal/rt/handoff"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 // answerQuestions tells tests what testing.AllocsPerRun gives them without tracking, until stop is called.
@@ -27,6 +30,10 @@ func (s *Session) answerQuestions() (stop func()) {
 			byTest[test] = twins[m.Program].measure(m)
 		}
 		allocations, known := byTest[test][m.Key()]
+		if !known {
+			fmt.Fprintf(os.Stderr, "refleak: %s did not get as far when it ran once more untracked, so the allocations at %s include those of tracking\n",
+				report.Printable(m.Test), report.Printable(m.Place))
+		}
 		return allocations, known
 	}
 	done := make(chan struct{})
@@ -102,7 +109,10 @@ func (t *twin) measure(m handoff.Measurement) map[string]float64 {
 		name, isTestFlag := strings.CutPrefix(name, "-test.")
 		return isTestFlag && slices.Contains(outputFlags, name)
 	})
-	cmd := exec.Command(t.line[0], slices.Concat(t.line[1:], []string{"-test.run=^$", chooser + "=" + pattern}, args)...)
+	// Its TestMain may wait for a lock that the tracked one holds.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, t.line[0], slices.Concat(t.line[1:], []string{"-test.run=^$", chooser + "=" + pattern}, args)...)
 	cmd.Dir = t.folder
 	// A mailbox for each run keeps the tests' figures apart.
 	mailbox, err := os.MkdirTemp(t.dir, "")

@@ -13,7 +13,7 @@ function excerpt({frame: {code, line}, verdict}) {
   return [
     el('div', {class: 'code mono', hue: verdict.hue}, numbers.map(n =>
       el('div', n === line ? {class: 'guilty'} : {}, el('i', {}, String(n)), highlight(code.lines[n].slice(indent).replaceAll('\t', '    '))))),
-    code.newer && el('p', {class: 'muted'}, 'The file is newer than this report, so its lines may have moved.'),
+    code.newer && el('p', {class: 'muted'}, 'The file is newer than the program, so its lines may have moved.'),
   ];
 }
 
