@@ -10,22 +10,20 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
+	"github.com/refleak/refleak/bench/internal/area"
 	"github.com/refleak/refleak/bench/internal/table"
 )
 
 const subject = "./existing/subject"
 
 func main() {
-	log.SetFlags(0)
-	step := run
-	if len(os.Args) > 1 {
-		step = meter
-	}
-	if err := step(); err != nil {
+	if len(os.Args) == 1 || strings.HasPrefix(os.Args[1], "-") {
+		area.Main(run)
+	} else if err := meter(); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -59,19 +57,11 @@ func measure(tool string, objects int) (u usage, err error) {
 	return u, nil
 }
 
-func run() error {
-	work, err := os.MkdirTemp("", "bench-existing-")
-	if err != nil {
+func run(_, refleak string) error {
+	timings := exec.Command(refleak, "run", subject)
+	timings.Stdout, timings.Stderr = os.Stdout, os.Stderr
+	if err := timings.Run(); err != nil {
 		return err
-	}
-	defer os.RemoveAll(work)
-	refleak := filepath.Join(work, "refleak")
-	for _, line := range [][]string{{"go", "build", "-C", "..", "-o", refleak, "./cmd/refleak"}, {refleak, "run", subject}} {
-		cmd := exec.Command(line[0], line[1:]...)
-		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-		if err := cmd.Run(); err != nil {
-			return err
-		}
 	}
 
 	const million = 1_000_000

@@ -14,33 +14,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/refleak/refleak/bench/internal/area"
 )
 
-var (
-	refleak = flag.String("refleak", "", "try the command at this absolute `path`, and not a build of the checkout")
-	verbose = flag.Bool("v", false, "show what each tool says")
-)
+var verbose = flag.Bool("v", false, "show what each tool says")
 
-func main() {
-	log.SetFlags(0)
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { area.Main(run) }
 
-func run() error {
-	work, err := os.MkdirTemp("", "bench-peers-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(work)
-	if *refleak == "" {
-		*refleak = filepath.Join(work, "refleak")
-		if out, err := exec.Command("go", "build", "-C", "..", "-o", *refleak, "./cmd/refleak").CombinedOutput(); err != nil {
-			return fmt.Errorf("%s%w", out, err)
-		}
-	}
+func run(work, refleak string) error {
 	module := filepath.Join(work, "programs")
 	if err := os.CopyFS(module, os.DirFS("peers/testdata")); err != nil {
 		return err
@@ -50,7 +32,7 @@ func run() error {
 		names = programNames
 	}
 
-	tools := tools(*refleak)
+	tools := tools(refleak)
 	header := []string{"The fault"}
 	for _, t := range tools {
 		header = append(header, t.name)

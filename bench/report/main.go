@@ -7,7 +7,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/refleak/refleak/bench/internal/area"
 	"github.com/refleak/refleak/bench/internal/table"
 	"github.com/refleak/refleak/internal/rt/format/snapshot"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
@@ -25,22 +25,13 @@ import (
 
 const peer = "go tool pprof -top"
 
-func main() {
-	log.SetFlags(0)
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { area.Main(run) }
 
-func run() error {
-	dir, err := os.MkdirTemp("", "refleak-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	refleak, pprof, err := tools(dir)
-	if err != nil {
-		return err
+func run(dir, refleak string) error {
+	// Built beforehand, so that the go command is no part of its time.
+	pprof := filepath.Join(dir, "pprof")
+	if out, err := exec.Command("go", "build", "-o", pprof, "cmd/pprof").CombinedOutput(); err != nil {
+		return fmt.Errorf("build pprof: %w\n%s", err, out)
 	}
 	for _, c := range []struct {
 		name                     string
@@ -69,23 +60,6 @@ func run() error {
 		}
 	}
 	return nil
-}
-
-// tools builds both programs, so that the go command is no part of either's time.
-func tools(dir string) (refleak, pprof string, err error) {
-	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/refleak/refleak").Output()
-	if err != nil {
-		return "", "", fmt.Errorf("find the checkout: %w", err)
-	}
-	refleak = filepath.Join(dir, "refleak")
-	if out, err := exec.Command("go", "build", "-C", strings.TrimSpace(string(root)), "-o", refleak, "./cmd/refleak").CombinedOutput(); err != nil {
-		return "", "", fmt.Errorf("build refleak: %w\n%s", err, out)
-	}
-	pprof = filepath.Join(dir, "pprof")
-	if out, err := exec.Command("go", "build", "-o", pprof, "cmd/pprof").CombinedOutput(); err != nil {
-		return "", "", fmt.Errorf("build pprof: %w\n%s", err, out)
-	}
-	return refleak, pprof, nil
 }
 
 func generate(dir string, snapshots, sites int) ([]string, error) {

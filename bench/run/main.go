@@ -7,7 +7,6 @@ package main
 import (
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,56 +14,37 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refleak/refleak/bench/internal/area"
 	"github.com/refleak/refleak/bench/internal/table"
 	"github.com/refleak/refleak/bench/internal/timing"
 )
 
 var (
-	dir     = flag.String("dir", "", "time the tests of the module in this `folder`, which does not import refleak")
-	refleak = flag.String("refleak", "", "time this `command`, and not a build of the checkout")
-	rounds  = flag.Int("rounds", 5, "take the median of this `many` runs")
+	dir    = flag.String("dir", "", "time the tests of the module in this `folder`, which does not import refleak")
+	rounds = flag.Int("rounds", 5, "take the median of this `many` runs")
 )
 
-func main() {
-	log.SetFlags(0)
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { area.Main(run) }
 
-func run() error {
-	work, err := os.MkdirTemp("", "bench-run-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(work)
+func run(work, refleak string) error {
 	checkout, err := filepath.Abs("..")
 	if err != nil {
 		return err
 	}
-	if *refleak == "" {
-		*refleak = filepath.Join(work, "refleak")
-		build := exec.Command("go", "build", "-o", *refleak, "./cmd/refleak")
-		build.Dir, build.Stderr = checkout, os.Stderr
-		if err := build.Run(); err != nil {
-			return err
-		}
-	}
 	if *dir != "" {
-		return compare("test "+strings.Join(flag.Args(), " "), *dir, false, flag.Args()...)
+		return compare(refleak, "test "+strings.Join(flag.Args(), " "), *dir, false, flag.Args()...)
 	}
 	app := filepath.Join(work, "app")
 	if err := writeModule(app, checkout); err != nil {
 		return err
 	}
-	if err := compare("test, 1 package that imports refleak", app, true, "./p0"); err != nil {
+	if err := compare(refleak, "test, 1 package that imports refleak", app, true, "./p0"); err != nil {
 		return err
 	}
-	if err := compare("test, 8 such packages", app, true, "./..."); err != nil {
+	if err := compare(refleak, "test, 8 such packages", app, true, "./..."); err != nil {
 		return err
 	}
-	return compare("test, 1 package with counts of its own, and many leaks", filepath.Join(checkout, "testdata", "handwritten"), false, ".")
+	return compare(refleak, "test, 1 package with counts of its own, and many leaks", filepath.Join(checkout, "testdata", "handwritten"), false, ".")
 }
 
 const testSource = `package p
@@ -111,7 +91,7 @@ func writeModule(dir, checkout string) error {
 	return nil
 }
 
-func compare(name, dir string, importsRefleak bool, patterns ...string) error {
+func compare(refleak, name, dir string, importsRefleak bool, patterns ...string) error {
 	peer, target := []string{"go", "test", "-count=1"}, "<= 1.5 times its time"
 	if importsRefleak {
 		peer, target = append(peer, "-tags=refleak"), "<= 1.2 times its time"
@@ -119,7 +99,7 @@ func compare(name, dir string, importsRefleak bool, patterns ...string) error {
 	var ours, theirs []float64
 	for round := range *rounds + 1 { // the first warms the build
 		plain, plainResults := timed(dir, slices.Concat(peer, patterns))
-		tracked, results := timed(dir, slices.Concat([]string{*refleak, "test", "-fail-on=none"}, patterns))
+		tracked, results := timed(dir, slices.Concat([]string{refleak, "test", "-fail-on=none"}, patterns))
 		if len(results) == 0 || !slices.Equal(results, plainResults) {
 			return fmt.Errorf("%s: go test gave %q, but refleak test %q", name, plainResults, results)
 		}

@@ -5,22 +5,17 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/refleak/refleak/bench/internal/area"
 	"github.com/refleak/refleak/bench/internal/table"
 	"github.com/refleak/refleak/bench/internal/timing"
 )
 
-var (
-	refleak = flag.String("refleak", "", "time this `command`, and not a build of the checkout")
-	rounds  = flag.Int("rounds", 3, "take the median of this `many` runs")
-)
+var rounds = flag.Int("rounds", 3, "take the median of this `many` runs")
 
 // quarantine is the default budget, in MiB.
 const quarantine = 64
@@ -28,30 +23,12 @@ const quarantine = 64
 // costs has those of each run, by workload.
 type costs struct{ cpu, memory map[string][]float64 }
 
-func main() {
-	log.SetFlags(0)
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { area.Main(run) }
 
-func run() error {
-	if *refleak == "" {
-		work, err := os.MkdirTemp("", "bench-sanitize-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(work)
-		*refleak = filepath.Join(work, "refleak")
-		build := exec.Command("go", "build", "-C", "..", "-o", *refleak, "./cmd/refleak")
-		if out, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s%w", out, err)
-		}
-	}
+func run(_, refleak string) error {
 	var ours, race, plain costs
 	for range *rounds {
-		if err := errors.Join(ours.measure(*refleak, "run", "-sanitize"), race.measure("go", "run", "-race"), plain.measure("go", "run")); err != nil {
+		if err := errors.Join(ours.measure(refleak, "run", "-sanitize"), race.measure("go", "run", "-race"), plain.measure("go", "run")); err != nil {
 			return err
 		}
 	}

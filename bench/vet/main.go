@@ -1,4 +1,4 @@
-// Vet times a cold go vet with refleak against one with an analyzer that does nothing.
+// Vet times a cold refleak vet against a go vet with an analyzer that does nothing.
 // The packages are compiled beforehand; what is cold is the analysis of them and all their dependencies.
 package main
 
@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -27,8 +28,8 @@ var cases = []struct {
 	name, target string
 	packages     []string
 }{
-	{"cold go vet, arrow/...", ">= 0.77x", []string{arrow}},
-	{"cold go vet, no counted type", ">= 0.95x", []string{"encoding/...", "go/...", "text/..."}},
+	{"cold vet, arrow/...", ">= 0.77x", []string{arrow}},
+	{"cold vet, no counted type", ">= 0.95x", []string{"encoding/...", "go/...", "text/..."}},
 }
 
 func main() {
@@ -70,6 +71,8 @@ func run(rounds int) error {
 	return nil
 }
 
+var summary = regexp.MustCompile(`(?m)^refleak vet: .*\d packages`)
+
 // timeVet links the tool in the given folder with a new build ID, which go vet's cache has never seen.
 func timeVet(dir, tool string, packages []string) (time.Duration, error) {
 	binary := filepath.Join(dir, "tool.exe")
@@ -77,9 +80,17 @@ func timeVet(dir, tool string, packages []string) (time.Duration, error) {
 		return 0, err
 	}
 	start := time.Now()
-	// With -json, findings are no failure.
-	err := goIn(dir, append([]string{"vet", "-json", "-vettool=" + binary}, packages...)...)
-	return time.Since(start), err
+	if tool == noop {
+		err := goIn(dir, append([]string{"vet", "-vettool=" + binary}, packages...)...)
+		return time.Since(start), err
+	}
+	cmd := exec.Command(binary, append([]string{"vet"}, packages...)...)
+	cmd.Dir = dir
+	// Findings are no failure, and nor is having nothing to check.
+	if out, _ := cmd.CombinedOutput(); !summary.Match(out) {
+		return 0, fmt.Errorf("%s did not finish:\n%s", cmd, out)
+	}
+	return time.Since(start), nil
 }
 
 func goIn(dir string, args ...string) error {

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -16,12 +15,10 @@ import (
 )
 
 // This file rewrites the places where a count begins with no operation on it,
-// since a whole struct is made or copied there:
+// since a whole struct is made there:
 //
 //	&T{refs: 1}         h.Born(&T{refs: 1}, f, "0", 0)
-//	*p = T{refs: 1}     *p = T{refs: 1}; h.Born(&*p, f, "0", 0)
 //	return T{refs: 1}   return h.Made(T{refs: 1}, f, "0", 0)
-//	x := newT()         x := newT(); h.Arrived(&x, f, "0")
 //	&T{refs: counter}   &T{refs: h.Shared(f, counter)}
 
 // A making sorts the counts of a struct value by how they get there.
@@ -86,63 +83,6 @@ func (r *rewriter) start(at inspector.Cursor, value ast.Expr, prefix string) {
 	}
 }
 
-// isStatic reports whether at is in a package-level initializer that calls nothing. A hook would
-// give the package something to initialize, and so another turn. Its count is a fixture's anyway.
-func (r *rewriter) isStatic(at inspector.Cursor) bool {
-	for call := range at.Enclosing((*ast.CallExpr)(nil)) {
-		if r.Info.Types[call.Node().(*ast.CallExpr)].Value != nil { // it is never made, as in len([...]T{{refs: 1}})
-			return true
-		}
-	}
-	if _, inFunction := innermostFunction(at); inFunction {
-		return false
-	}
-	for spec := range at.Enclosing((*ast.ValueSpec)(nil)) {
-		for inner := range spec.Preorder((*ast.CallExpr)(nil)) {
-			call := inner.Node().(*ast.CallExpr)
-			if _, inFunction := innermostFunction(inner); !inFunction && (r.isEvent(call) || r.isBuiltin(call, "make")) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// isReadLate reports whether the expression at reads a variable that a later call in its statement might
-// change. The compiler makes the call first, but would not once a hook is wrapped around the expression:
-//
-//	use(&T{refs: 1, n: n}, next())
-func (r *rewriter) isReadLate(at inspector.Cursor) bool {
-	var reads bool
-	at.Inspect(nil, func(inner inspector.Cursor) bool {
-		name, _ := inner.Node().(*ast.Ident)
-		v, _ := r.Info.Uses[name].(*types.Var)
-		_, isFunction := inner.Node().(*ast.FuncLit)
-		reads = reads || v != nil && !v.IsField()
-		return !isFunction && !r.isEvent(inner.Node())
-	})
-	for ; reads; at = at.Parent() {
-		if _, isExpr := at.Node().(ast.Expr); !isExpr || r.isEvent(at.Node()) { // a call's arguments are read before it
-			return false
-		}
-		for later, ok := at.NextSibling(); ok; later, ok = later.NextSibling() {
-			if _, isExpr := later.Node().(ast.Expr); isExpr && r.hasEvent(later.Node()) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (r *rewriter) hasEvent(n ast.Node) (found bool) {
-	ast.Inspect(n, func(n ast.Node) bool {
-		_, isFunction := n.(*ast.FuncLit)
-		found = found || r.isEvent(n)
-		return !found && !isFunction
-	})
-	return found
-}
-
 // unplaced starts the counts of a literal that cannot be wrapped, by wrapping their
 // values. Their histories find the object when it first changes. It returns false if it cannot.
 func (r *rewriter) unplaced(literal ast.Expr, places []place) bool {
@@ -179,7 +119,7 @@ func (r *rewriter) allocation(at inspector.Cursor, call *ast.CallExpr) {
 	case !r.Info.Types[call.Args[0]].IsType():
 		r.start(at, call.Args[0], "")
 	case !r.compared[call] && !r.isStatic(at):
-		r.pass(call, "Born", slices.DeleteFunc(r.countsIn(r.typeOf(call.Args[0])), func(p place) bool { return !p.counter.ZeroIsOne }), "0")
+		r.pass(call, "Born", startingAtOne(r.countsIn(r.typeOf(call.Args[0]))), "0")
 	}
 	r.unpackNew(at, call)
 }
@@ -263,97 +203,6 @@ func (r *rewriter) birthOp(at inspector.Cursor) string {
 		}
 	}
 	return "0"
-}
-
-// spell returns source for t, if that place has a name for it which no variable hides.
-func (r *rewriter) spell(t types.Type, at token.Pos) (name string, ok bool) {
-	name = types.TypeString(t, func(pkg *types.Package) string {
-		for _, spec := range r.syntax.Imports {
-			if imported := r.Info.PkgNameOf(spec); imported != nil && imported.Imported() == pkg && imported.Name() != "_" {
-				return strings.TrimPrefix(imported.Name(), ".")
-			}
-		}
-		return ""
-	})
-	spelt, err := types.Eval(r.Fset, r.Types, at, name)
-	return name, err == nil && spelt.IsType() && types.Identical(spelt.Type, t)
-}
-
-// assignStruct follows the assignment of a struct that holds counts. The value is nil if it is one of several results.
-func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
-	places := r.countsIn(r.typeOf(target))
-	if len(places) == 0 || !r.receives(at, target, value) {
-		return
-	}
-	opening, closing := r.calls("Arrived", places)
-	switch value := ast.Unparen(value).(type) {
-	case *ast.CompositeLit:
-		if r.compared[value] {
-			return
-		}
-		m, op := r.makingOf(value), flags("Overwrite")
-		if _, ok := ast.Unparen(target).(*ast.StarExpr); ok {
-			op = "0" // *b = T{refs: 1} sets the same object up afresh
-		}
-		if name, _ := target.(*ast.Ident); len(value.Elts) == 0 && r.Info.Defs[name] != nil {
-			r.declareZero(at, name)
-			return
-		} else if len(value.Elts) == 0 { // it wipes the object, even where zero stands for one
-			m.born = slices.DeleteFunc(places, func(p place) bool { return p.counter.ZeroIsOne })
-		}
-		opening, closing = r.starting(m, op)
-	case *ast.Ident, *ast.SelectorExpr:
-		if r.isTemplate(value) { // its copy is a new object, once it is used as one
-			opening, closing = r.calls("Born", places, flags("Optional"))
-		}
-	case *ast.StarExpr:
-		// Any longer way to the original may lead through what has just been overwritten, as in *n = *n.children[0].
-		if _, isName := value.X.(*ast.Ident); isName && r.isStable(at, value) {
-			opening, closing = r.calls("Copied", places, r.text(value.X))
-		}
-	}
-	if opening != "" {
-		r.afterAssignment(at, target, func(address string, _ bool) string { return opening + address + closing })
-	}
-}
-
-// isTemplate reports whether e names a package-level variable that this package never assigns.
-func (r *rewriter) isTemplate(e ast.Expr) bool {
-	if qualified, ok := e.(*ast.SelectorExpr); ok {
-		e = qualified.Sel
-	}
-	v, ok := r.Info.Uses[e.(*ast.Ident)].(*types.Var)
-	if !ok || v.Kind() != types.PackageVar {
-		return false
-	}
-	for use := range r.root.Preorder((*ast.Ident)(nil)) {
-		if r.Info.Uses[use.Node().(*ast.Ident)] == v && use.ParentEdgeKind() == edge.AssignStmt_Lhs {
-			return false
-		}
-	}
-	return true
-}
-
-// declareZero deals with a variable that starts as a zero value, where zero stands for one
-// reference. It is an object, and not only room for one, if its address is taken or a method is called on it.
-func (r *rewriter) declareZero(at inspector.Cursor, name *ast.Ident) {
-	places := slices.DeleteFunc(r.countsIn(r.typeOf(name)), func(p place) bool { return !p.counter.ZeroIsOne })
-	if len(places) == 0 {
-		return
-	}
-	var isObject, isRoom bool
-	function, _ := innermostFunction(at)
-	for use := range function.Preorder((*ast.Ident)(nil)) {
-		if r.Info.Uses[use.Node().(*ast.Ident)] == r.Info.Defs[name] {
-			method, _ := use.Parent().Node().(*ast.SelectorExpr)
-			isObject = isObject || use.ParentEdgeKind() == edge.UnaryExpr_X || r.Info.Selections[method] != nil && r.Info.Selections[method].Kind() == types.MethodVal
-			isRoom = isRoom || use.ParentEdgeKind() == edge.AssignStmt_Lhs
-		}
-	}
-	if isObject && !isRoom {
-		opening, closing := r.calls("Born", places, "0")
-		r.afterAssignment(at, name, func(address string, _ bool) string { return opening + address + closing })
-	}
 }
 
 // share wraps the address of a count on its way into a field, unless it comes from another such field.

@@ -67,3 +67,8 @@ func (r *rewriter) pass(operand ast.Expr, hook string, places []place, more ...s
 		r.wrap(operand, opening, closing)
 	}
 }
+
+// startingAtOne returns those of the places where a zero value has a reference.
+func startingAtOne(places []place) []place {
+	return slices.DeleteFunc(places, func(p place) bool { return !p.counter.ZeroIsOne })
+}

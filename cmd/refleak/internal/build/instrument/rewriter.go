@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
@@ -172,4 +173,18 @@ func ampersand(t types.Type) string {
 		return ""
 	}
 	return "&"
+}
+
+// spell returns source for t, if that place has a name for it which no variable hides.
+func (r *rewriter) spell(t types.Type, at token.Pos) (name string, ok bool) {
+	name = types.TypeString(t, func(pkg *types.Package) string {
+		for _, spec := range r.syntax.Imports {
+			if imported := r.Info.PkgNameOf(spec); imported != nil && imported.Imported() == pkg && imported.Name() != "_" {
+				return strings.TrimPrefix(imported.Name(), ".")
+			}
+		}
+		return ""
+	})
+	spelt, err := types.Eval(r.Fset, r.Types, at, name)
+	return name, err == nil && spelt.IsType() && types.Identical(spelt.Type, t)
 }
