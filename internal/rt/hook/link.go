@@ -27,6 +27,9 @@ func abandoned(f *Field, object any, path, holdings string)
 //go:linkname pooled github.com/refleak/refleak/internal/rt/probe.pooled
 func pooled(e resource.Event, object any)
 
+//go:linkname onceCalled github.com/refleak/refleak/internal/rt/probe.onceCalled
+func onceCalled(once unsafe.Pointer)
+
 //go:linkname recovered github.com/refleak/refleak/internal/rt/probe.recovered
 func recovered()
 

@@ -28,6 +28,12 @@ func AllocsPerRun(measure func(int, func()) float64, runs int, f func()) float64
 	return plainAllocations(measure(runs, f))
 }
 
+// Once wraps the address of a sync.Once whose Do is about to be called.
+func Once[O any](once *O) *O {
+	onceCalled(addressIn(once))
+	return once
+}
+
 // Testing begins each test, example and benchmark. One that another has called, with its t or as a subtest, is part of that.
 func Testing(name string, t any) {
 	if named, ok := t.(interface{ Name() string }); !ok || addressIn(t) == nil || named.Name() == name {

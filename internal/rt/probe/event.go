@@ -147,3 +147,12 @@ func pooled(e resource.Event, object any) {
 		}
 	}
 }
+
+//go:linkname onceCalled
+//go:noinline
+func onceCalled(once unsafe.Pointer) {
+	// A Once starts with the word that says it is done. Should that change, this only costs time, or watches none.
+	if once != nil && goruntime.Peek(once, 4) == 0 {
+		live.OnceBegins(once, goruntime.CurrentStack(goruntime.UpTo(3)))
+	}
+}

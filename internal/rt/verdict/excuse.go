@@ -64,4 +64,16 @@ func (c *census) excuse() {
 }
 
 // isFixture reports whether the stack is one that sets up something for the whole process.
-func isFixture(stack callstack.ID) bool { return slices.ContainsFunc(stack.Frames(), report.IsSetUp) }
+func isFixture(stack callstack.ID) bool { return slices.ContainsFunc(framesOf(stack), report.IsSetUp) }
+
+// framesOf returns a copy of the stack's frames, less that which would make a fixture of what a short-lived sync.Once has made.
+func framesOf(stack callstack.ID) (kept []report.Frame) {
+	frames := stack.Frames()
+	for i, f := range frames {
+		const toCaller = 2 // past Do
+		if !report.IsSetUp(f) || report.IsInit(f) || i+toCaller >= len(frames) || !live.OnceHasGone(frames[i+toCaller]) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}

@@ -109,7 +109,7 @@ func assemble(groups []*group, scope Scope, now int64) report.Report {
 
 func (g *group) site(now int64) report.Site {
 	trace := report.Trace{
-		Stack: slices.Clone(g.stack.Frames()), Count: g.count, Bytes: g.bytes, Age: time.Duration(max(0, now-g.born)),
+		Stack: framesOf(g.stack), Count: g.count, Bytes: g.bytes, Age: time.Duration(max(0, now-g.born)),
 		Labels: g.labels.toMap(), Test: g.test.name,
 	}
 	if g.history != nil {

@@ -6,7 +6,9 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
@@ -24,6 +26,19 @@ func (r *rewriter) take(at inspector.Cursor, s *ast.ReturnStmt) {
 	r.pass(s.Results[0], "Taken", slices.DeleteFunc(r.placesIn(typekind.Deref(r.typeOf(s.Results[0]))), func(p place) bool {
 		return !p.counter.IsTaker(fn) || p.counter.Size == 0
 	}))
+}
+
+// once lets the tracker see whether a sync.Once that is a field goes with its struct, and so makes no fixture:
+//
+//	s.once.Do(s.start)    h.Once(&s.once).Do(s.start)
+func (r *rewriter) once(at inspector.Cursor, call *ast.CallExpr) {
+	method, _ := call.Fun.(*ast.SelectorExpr)
+	if fn := typeutil.StaticCallee(r.Info, call); fn == nil || fn.FullName() != "(*sync.Once).Do" || method == nil || at.ParentEdgeKind() != edge.ExprStmt_X {
+		return
+	}
+	if field, ok := method.X.(*ast.SelectorExpr); ok && r.Info.Selections[field] != nil && typekind.Deref(r.typeOf(field)).String() == "sync.Once" {
+		r.wrap(field, alias+".Once("+ampersand(r.typeOf(field)), ")")
+	}
 }
 
 // keepMethod starts a method after which, as a convention says, a reference is no longer owed.

@@ -77,6 +77,7 @@ func (r *rewriter) visit(at inspector.Cursor) {
 	case *ast.CallExpr:
 		r.allocation(at, n)
 		r.unstored(n)
+		r.once(at, n)
 	case *ast.SelectorExpr:
 		r.keepPromoted(n)
 	case *ast.UnaryExpr:
