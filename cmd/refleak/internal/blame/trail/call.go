@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -201,7 +202,9 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 			b.uses = append(b.uses, use{b.placeOf(arg), instr, true})
 		case escapes || isGo:
 			b.uses = append(b.uses, use{place: b.placeOf(arg), at: instr})
-			b.noteWrapper(instr, arg)
+			if !b.noteReturned(instr, i) {
+				b.noteWrapper(instr, arg)
+			}
 		}
 	}
 }
@@ -213,6 +216,27 @@ func (b *body) isDeclaredToBorrow(fn *types.Func, param int) bool {
 	}
 	mode := b.pkg.Conventions.Func(fn).Param(param).Mode
 	return mode == convention.Borrow || mode == convention.Retain
+}
+
+// noteReturned follows an argument that the analyzer has lost sight of into the results of the callee, if its body returns it:
+//
+//	func wrap(f *frame) Frame { return &DataFrame{f} }
+func (b *body) noteReturned(instr ssa.CallInstruction, arg int) (found bool) {
+	fn := instr.Common().StaticCallee()
+	if fn == nil || fn.Parent() != nil || instr.Value() == nil {
+		return false
+	}
+	callee := b.declared(b.pkg, cmp.Or(fn.Origin(), fn))
+	if callee == nil || len(callee.fn.Params) != len(instr.Common().Args) {
+		return false
+	}
+	for _, h := range callee.onward(place{root: callee.fn.Params[arg]}) {
+		if h.root == callee.fn && !b.inCounted(h.path) {
+			b.assign(place{instr.Value(), h.result, h.path}, instr.Common().Args[arg], instr)
+			found = true
+		}
+	}
+	return found
 }
 
 // noteWrapper takes a result that must be closed for the new owner of an argument that its function may take over:

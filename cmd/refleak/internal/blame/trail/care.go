@@ -30,7 +30,8 @@ func (c *Code) careOf(f *field) *care {
 	if f.care != nil {
 		return f.care
 	}
-	f.care = &care{releasers: map[*body]bool{}}
+	_, isChannel := f.typ.Underlying().(*types.Chan) // whose other end goes by another name
+	f.care = &care{releasers: map[*body]bool{}, passed: isChannel}
 	for _, b := range c.order {
 		for _, m := range b.moves {
 			_, toResult := m.to.root.(*ssa.Function)

@@ -61,14 +61,22 @@ func (c *Code) at(f report.Frame) (_ []ssa.Instruction, known bool) {
 	}
 	for _, pkg := range fresh {
 		for _, fn := range pkg.Funcs {
-			c.bodies[fn] = newBody(c, pkg, fn)
-			c.order = append(c.order, c.bodies[fn])
+			c.order = append(c.order, c.declared(pkg, fn))
 			if fn.Object() != nil {
 				c.named[fn.Name()] = append(c.named[fn.Name()], c.bodies[fn])
 			}
 		}
 	}
 	return c.lines[line{f.File, f.Line}], known
+}
+
+// declared returns the body of a function of pkg. It is nil for another package's, and for one that is still being read.
+func (c *Code) declared(pkg *source.Package, fn *ssa.Function) *body {
+	if _, begun := c.bodies[fn]; !begun && fn.Pkg != nil && fn.Pkg.Pkg == pkg.Types {
+		c.bodies[fn] = nil
+		c.bodies[fn] = newBody(c, pkg, fn)
+	}
+	return c.bodies[fn]
 }
 
 func (c *Code) index(instr ssa.Instruction) {

@@ -30,7 +30,7 @@ func (t *Trail) mayHaveFailed() bool {
 	return false
 }
 
-// expectsError reports whether a call's error is asserted, or is checked while the given result is not used:
+// expectsError reports whether a call's error is always asserted, or is checked while the given result is not used:
 //
 //	_, err := Open("missing")
 func expectsError(call *ssa.Call, result int) bool {
@@ -45,7 +45,7 @@ func expectsError(call *ssa.Call, result int) bool {
 		case !ok:
 		case part.Index == result:
 			used = len(*part.Referrers()) > 0
-		case slices.ContainsFunc(*part.Referrers(), assertsFailure):
+		case slices.ContainsFunc(*part.Referrers(), func(use ssa.Instruction) bool { return use.Block() == call.Block() && assertsFailure(use) }):
 			return true
 		case typekind.IsError(part.Type()):
 			checked = len(*part.Referrers()) > 0

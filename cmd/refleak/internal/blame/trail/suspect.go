@@ -104,6 +104,11 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 			suspect.Field = f.name
 			add(t.code.judge(f))
 		}
+		// An object that starts with two references may have one for the caller, and one for a table.
+		if kept := s.keeper(); t.first && s.by == asCount && s.exit != nil && kept != nil && kept.place != s.exit.place && s.isOwning(*kept) {
+			suspect.Field = kept.path.nearest()
+			add(t.code.judge(s.fields[suspect.Field]))
+		}
 		suspect.Field = ""
 		switch {
 		case s.exit == nil && s.isLastOwner(len(fields) > 0):
@@ -148,6 +153,10 @@ func (t *Trail) interrupted() (suspects []Suspect) {
 		if s.exit != nil && !isParameter(*s.exit) && s.mayBeInterrupted() {
 			suspects = append(suspects, Suspect{Frame: s.frame, Line: t.line(s), charge: charged(Interrupted, s.name(t)+" does not release it if it panics", report.Frame{})})
 		}
+	}
+	if n := len(t.stops); len(suspects) == 0 && n > 1 && t.stops[n-1].expectsFailure() {
+		failed := &t.stops[n-2]
+		return []Suspect{{Frame: failed.frame, Line: t.line(failed), charge: charged(Interrupted, failed.name(t)+" seems to have failed without releasing it", report.Frame{})}}
 	}
 	return suspects
 }
@@ -198,15 +207,19 @@ func (s *stop) fieldsFilled() (fields []*field) {
 //	r.batch = batch
 //	r.batch.Retain()
 //
-// or in a method that retains all the parts of its receiver.
+// or in a method that retains all the parts of its receiver, or if a callee has put it there.
 func (s *stop) isForField() bool {
 	p := s.subject()
 	if p.path == "" || s.by == asPart || s.by == asResult {
 		return false
+	} else if s.isFilledIn {
+		return true
 	}
 	isFilled := slices.ContainsFunc(s.moves, func(m move) bool {
 		_, inside := p.within(m.to)
-		return inside && m.to.path != "" && mayFollow(m.at, s.instr)
+		call, isCall := m.at.(*ssa.Call)
+		isOwnWork := !isCall || isBuiltin(call.Common()) || isContainer(calleeOf(call.Common()))
+		return inside && m.to.path != "" && isOwnWork && mayFollow(m.at, s.instr)
 	})
 	return isFilled ||
 		s.function() != nil && s.used() == nil && len(s.holders) == 1 && s.actsForCaller(false)

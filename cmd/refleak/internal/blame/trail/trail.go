@@ -19,6 +19,8 @@ type Trail struct {
 	code  *Code
 	stack []report.Frame
 	stops []stop
+	// first is set for the acquire that made the object.
+	first bool
 	// filled has the fields that an acquire's reference went into, from the innermost.
 	filled []*field
 	// storedIn has the fields that may hold the object itself. If isLocal, only variables do.
@@ -38,6 +40,8 @@ type stop struct {
 	// by is how the reference came into the frame, and exit the holder by which it leaves, if it does.
 	by   passage
 	exit *holder
+	// isFilledIn is set if the callee has stored the reference in an argument.
+	isFilledIn bool
 }
 
 // A passage is how a reference gets from a function to its caller.
@@ -63,6 +67,7 @@ func (c *Code) Result(stack []report.Frame) *Trail { return c.acquire(stack, asR
 
 func (c *Code) acquire(stack []report.Frame, by passage, first bool) *Trail {
 	t := c.follow(stack, by, true, func(s *stop) (*holder, passage) { return s.handOn(first) })
+	t.first = first
 	t.noteStores()
 	return t
 }
@@ -96,7 +101,7 @@ func (c *Code) follow(stack []report.Frame, by passage, isAcquire bool, leave fu
 		}
 		s.exit = exit
 		t.stops = append(t.stops, s)
-		s = stop{body: c.bodyOf(call.Parent()), frame: caller, instr: call, by: by}
+		s = stop{body: c.bodyOf(call.Parent()), frame: caller, instr: call, by: by, isFilledIn: by == asRetain && exit.by != nil}
 		var ok bool
 		if p, ok = s.receive(call, exit.place); !ok {
 			t.stops[len(t.stops)-1].exit = nil
@@ -181,22 +186,24 @@ func (s *stop) isKept(h holder) bool {
 	return h.by != nil && (isGlobal || isParameter(h) || s.inCounted(h.path))
 }
 
+// isOwning reports whether h is kept in a field that something releases.
+func (s *stop) isOwning(h holder) bool {
+	f := s.fields[h.path.nearest()]
+	return s.isKept(h) && f != nil && s.careOf(f).released
+}
+
 // keeper returns the place in which the function has left the reference, or nil. Of several,
 // such as db.current and the links of a list, it is one that something releases.
 func (s *stop) keeper() *holder {
-	isOwning := func(h holder) bool {
-		f := s.fields[h.path.nearest()]
-		return s.isKept(h) && f != nil && s.careOf(f).released
-	}
 	kept := s.holders.find(s.isKept)
 	if kept == nil {
 		return nil
 	}
 	// It may have been taken for the field that it was read from, and then linked elsewhere too.
-	if f := s.fields[s.subject().path.nearest()]; f != nil && s.holders.find(isOwning) == nil && s.isForField() && s.careOf(f).released {
+	if f := s.fields[s.subject().path.nearest()]; f != nil && s.holders.find(s.isOwning) == nil && s.isForField() && s.careOf(f).released {
 		return &holder{s.subject(), s.instr}
 	}
-	return cmp.Or(s.holders.find(isOwning), kept)
+	return cmp.Or(s.holders.find(s.isOwning), kept)
 }
 
 // isResult reports whether h is a result of the frame's function, or of one that it is written in.
@@ -247,18 +254,29 @@ func (s *stop) owns(result *holder) bool {
 		s.function() != nil && s.isReleasedByACaller(s.function(), result.result, result.path)
 }
 
-// isReleasedByACaller reports whether some function releases a result of fn, or what is at a path in it.
-func (c *Code) isReleasedByACaller(fn *types.Func, result int, path path) bool {
+// isReleasedByACaller reports whether some function releases a result of fn, or what is
+// at a path in it. The result may reach it through others that only return it.
+func (c *Code) isReleasedByACaller(fn *types.Func, result int, path path, seen ...*body) bool {
 	bodies := c.bodiesOf(fn)
-	return len(bodies) > 0 && slices.ContainsFunc(c.calls[fn.Name()], func(call *ssa.Call) bool {
+	if len(bodies) == 0 || slices.Contains(seen, bodies[0]) || len(seen) > maxWrappers {
+		return false
+	}
+	return slices.ContainsFunc(c.calls[fn.Name()], func(call *ssa.Call) bool {
 		if !slices.Contains(c.bodiesOf(calleeOf(call.Common())), bodies[0]) {
 			return false
 		}
 		b := c.bodyOf(call.Parent())
 		s := &stop{body: b, instr: call, holders: holders{{place: place{call, result, path}}}}
-		return s.used() != nil && s.used().releases
+		if s.used() != nil && s.used().releases {
+			return true
+		}
+		s.holders = b.onward(s.subject())
+		returned := s.holders.find(func(h holder) bool { return h.root == call.Parent() && h.path == path })
+		return returned != nil && s.function() != nil && c.isReleasedByACaller(s.function(), returned.result, path, append(seen, bodies[0])...)
 	})
 }
+
+const maxWrappers = 3
 
 // actsForCaller tells a function that takes a reference for its caller, such as
 // retainAll, from one that takes it for work of its own and fails to release it.

@@ -27,7 +27,7 @@ func mayHold(t types.Type) bool {
 		_, plain := u.Elem().Underlying().(*types.Basic)
 		return !plain
 	}
-	return !typekind.IsError(t)
+	return !types.IsInterface(t) || !typekind.IsError(t)
 }
 
 // closersOf returns the methods of t that are named for ending its life.
