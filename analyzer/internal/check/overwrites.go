@@ -46,7 +46,6 @@ func (f function) owningField(o trace.Overwrite) string {
 			return o.NodeField
 		}
 	case o.Struct: // it may well be known elsewhere, as a collection is not
-	case o.Link && policy.ListLink.On() && (!has(evidence.Filled) || !f.Program.SetAtBirth(o.Field) && !has(evidence.Destroyed)):
 	case o.Type != nil && !o.Handle && has(evidence.Aliased) && !has(evidence.Destroyed) && policy.Cursor.On():
 	case o.Type != nil:
 		owns = o.Dying || has(evidence.Filled) || (o.Handle || o.Inspected) && has(evidence.Released)

@@ -97,6 +97,7 @@ const (
 	FieldIsIdle                 // is nothing that it holds ever released, passed on or returned?
 	ChannelIsUsed               // is anything seen to be sent on the channel?
 	ChannelOwns                 // does every sender give its message away?
+	ChannelIsFreed              // does some receiver release its message, and does none acquire one?
 	ListOwns                    // is an intrusive list given references, and is what comes off it released?
 	ResultIsLoan                // do more callers acquire the callee's result than release it?
 	ResultIsFreed               // does any of them release it?
@@ -121,6 +122,8 @@ func (t *Table) Answer(q Question) bool {
 		return has(Sent) || has(SentOnLoan)
 	case ChannelOwns:
 		return has(Sent) && !has(SentOnLoan)
+	case ChannelIsFreed:
+		return has(ResultReleased) && !has(ResultAcquired)
 	case ListOwns:
 		return has(Filled) && has(ResultReleased)
 	case ResultIsLoan:

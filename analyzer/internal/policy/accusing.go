@@ -79,6 +79,14 @@ var (
 	//	func (d *Data) SetDict(dict *Data) { d.dict.Release(); dict.Retain(); d.dict = dict } // d.SetDict(d.Dict())
 	SameReplacement = accuses("same-replacement", "that a caller can pass what the field holds")
 
+	// ReceiverReleases takes every message on a channel to be its receiver's, where the senders only pass
+	// on what they were given, and some path releases a message without having acquired it.
+	//
+	//	b := <-p.queue
+	//	if p.closed { return } // leaks b
+	//	b.Release()
+	ReceiverReleases = accuses("receiver-releases", "that every message is its receiver's to release, as some are")
+
 	// ListOwns takes an intrusive list to hold a reference on each element, if one function
 	// gives it one, and another releases what it takes off.
 	//

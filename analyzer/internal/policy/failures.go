@@ -51,12 +51,6 @@ var (
 	//	return last, io.EOF
 	SentinelError = silences("sentinel-error")
 
-	// WrappedOnError takes a result that is made after the call failed to wrap nothing.
-	//
-	//	b, err := open()
-	//	return wrap(b), err
-	WrappedOnError = silences("wrapped-on-error")
-
 	// HandOverSucceeds takes a call to succeed, if it then takes its arguments over and its caller never asks.
 	// Such a callee mostly fails on arguments that this caller cannot pass.
 	//

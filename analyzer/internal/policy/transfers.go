@@ -29,11 +29,6 @@ var (
 	//	out <- batch.Front()
 	GetterMoves = silences("getter-moves")
 
-	// Visitor takes a func that consumes its argument to be called with all that the other arguments hold.
-	//
-	//	list.Each(release)
-	Visitor = silences("visitor")
-
 	// BoxedMessage takes unknown code to call the method of an interface that releases what a struct holds.
 	//
 	//	handler.Handle(&message{buf}) // may call Ack
@@ -85,11 +80,6 @@ var (
 	//
 	//	q.last = q.last.next
 	Cursor = silences("cursor")
-
-	// ListLink takes a field of its struct's own type for the link of a list, whose reference is the list's.
-	//
-	//	e.prev.next = e.next
-	ListLink = silences("list-link")
 
 	// FilteredElements takes the elements that a function is given, and releases, for those that it drops from a field.
 	//

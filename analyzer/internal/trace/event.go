@@ -70,7 +70,6 @@ type Overwrite struct {
 	Clearing  bool // the path releases what another field of the same struct holds
 	Collects  bool // the old value is a collection of references
 	Handle    bool // or a handle
-	Link      bool // the field has its own struct's type
 	Struct    bool // the old value is a plain struct, which other code may know
 
 	// Filtered means that the path releases the elements of a parameter.

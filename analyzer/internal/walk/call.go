@@ -164,7 +164,6 @@ func (w *walker) invoke(st *state, call *invocation, next []*state) []*state {
 	w.followLock(st, call)
 	w.observeCallbacks(call)
 	w.followList(st, call)
-	w.visitWith(st, call)
 	w.passBoxed(st, call)
 	w.destroy(st, call)
 	if !w.believe(st, call) {

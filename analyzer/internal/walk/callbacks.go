@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
@@ -43,31 +42,6 @@ func (w *walker) fillVariables(st *state, call *invocation, runs bool) *summary.
 		}
 	}
 	return &rest
-}
-
-// visitWith accounts for a call such as list.Each(release): a func that takes over its
-// arguments may be called with anything that the call's other arguments hold.
-func (w *walker) visitWith(st *state, call *invocation) {
-	if call.fn != nil || call.isDeclared() || !policy.Visitor.On() || !slices.ContainsFunc(call.args, w.consumesArguments) {
-		return
-	}
-	for i, arg := range call.args {
-		if arg.holds && arg.kind != closure && call.callee.Summary.Given(i) == (summary.Terms{}) {
-			w.open(st, arg)
-			w.reach(st, arg, func(v, _ *sym) { w.noteFields(v, evidence.PassedOn) })
-			st.flag(arg, when(arg.external() && st.refs[arg].count == 0, escaped|opened))
-		}
-	}
-}
-
-func (w *walker) consumesArguments(fn *sym) bool {
-	if fn.kind != closure || !w.Program.Holds(fn.function().Signature.Params()) {
-		return false
-	}
-	return slices.ContainsFunc(w.Calls.Static(fn.function()).Joined.Effects, func(e summary.Effect) bool {
-		i, _ := e.Path.Root()
-		return i < len(fn.function().Params) && e.Path.IsRoot() && e.Delta < 0
-	})
 }
 
 // observeCallbacks observes where the funcs that a call is given depart from the terms on which it calls them.

@@ -12,6 +12,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -59,11 +60,15 @@ func (w *walker) noteSentOnLoan(c channel, v *sym, pos, released token.Pos) {
 	}
 }
 
-func (w *walker) receiverOwns(c channel) bool {
-	if c.field != "" && w.ask(evidence.ChannelIsUsed, c.byField()) {
-		return w.ask(evidence.ChannelOwns, c.byField())
+// receiverOwns reports whether a receive from c gives a reference, and what that takes.
+func (w *walker) receiverOwns(c channel) (assumes contract.Set, owns bool) {
+	switch {
+	case c.field != "" && w.ask(evidence.ChannelIsUsed, c.byField()):
+		return "", w.ask(evidence.ChannelOwns, c.byField())
+	case w.ask(evidence.ChannelOwns, c.byType()):
+		return "", true
 	}
-	return w.ask(evidence.ChannelOwns, c.byType())
+	return policy.ReceiverReleases.Assumed(), c.field != "" && policy.ReceiverReleases.On() && w.ask(evidence.ChannelIsFreed, c.byField())
 }
 
 func (w *walker) send(st *state, to, message ssa.Value) {
@@ -107,9 +112,10 @@ func (w *walker) message(st *state, from ssa.Value, pos token.Pos, label string)
 		if w.typed(v, t); w.Program.Shape(t).Counted == nil {
 			return v
 		}
-		if v.source = c.byField(); w.receiverOwns(c) {
-			w.start(st, v, &acquisition{site: w.instr, pos: pos})
-			st.flag(v, shared)
+		v.source = c.byField()
+		if assumes, owns := w.receiverOwns(c); owns {
+			w.start(st, v, &acquisition{site: w.instr, pos: pos, assumes: assumes})
+			st.flag(v, shared|when(assumes != "", inexact))
 		}
 		return v
 	}
@@ -134,7 +140,11 @@ func (w *walker) message(st *state, from ssa.Value, pos token.Pos, label string)
 // sendsReferences reports whether the receiver owns what some field of a struct holds, if it arrives on c.
 func (w *walker) sendsReferences(c channel, message *program.Shape) bool {
 	return slices.ContainsFunc(message.Fields, func(field program.Field) bool {
-		return w.Program.Shape(field.Type).Counted != nil && w.receiverOwns(c.within(field.Step))
+		if w.Program.Shape(field.Type).Counted == nil {
+			return false
+		}
+		_, owns := w.receiverOwns(c.within(field.Step))
+		return owns
 	})
 }
 

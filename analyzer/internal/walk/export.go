@@ -102,16 +102,10 @@ func (x *exporter) fails(ret *ssa.Return, results []*sym) bool {
 	if !x.rangeOf(x.st, status).Disjoint(calls.Status(t, true)) {
 		return false
 	}
-	for _, v := range results[:last] {
-		madeSince := status.kind == opaque && v.id > status.id && v.site != status.site
-		switch {
-		case !x.carriesReference(v):
-		case typekind.IsError(t) && (status.kind == constant || x.st.refs[status].has(recognized)) && policy.SentinelError.On():
-			results[last] = x.typed(x.fresh(opaque, ret, "sentinel"), t)
-			return false
-		case madeSince && !v.handle && policy.WrappedOnError.On():
-			x.escapeAll(x.st, v)
-		}
+	isSentinel := typekind.IsError(t) && (status.kind == constant || x.st.refs[status].has(recognized))
+	if isSentinel && slices.ContainsFunc(results[:last], x.carriesReference) && policy.SentinelError.On() {
+		results[last] = x.typed(x.fresh(opaque, ret, "sentinel"), t)
+		return false
 	}
 	return true
 }

@@ -39,11 +39,10 @@ func (x *exporter) observeOverwrites(written []*sym) {
 			Clearing:  x.releasesNeighbour(addr),
 			Collects:  old.collects,
 			Handle:    old.handle,
-			Link:      old.counted != nil && !old.handle && old.counted == addr.parent.counted,
 			Struct:    old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }),
 			Filtered:  old.counted == nil && x.releasesGivenElements(),
 		}
-		if o.Link && x.rangeOf(x.st, x.equal(old, addr.parent)) == summary.True {
+		if isLink := old.counted != nil && !old.handle && old.counted == addr.parent.counted; isLink && x.rangeOf(x.st, x.equal(old, addr.parent)) == summary.True {
 			continue // a root that is its own parent
 		}
 		x.recordOverwrite(o)

@@ -106,8 +106,8 @@ func (w *walker) ownMixedResult(i int) {
 	if !policy.MixedResult.On() || !slices.ContainsFunc(w.exits, gives) || slices.ContainsFunc(w.exits, lends) {
 		return
 	}
-	if !w.Program.Holds(w.fn.Signature.Results().At(i).Type()) && !naming.Constructor(w.fn.Name()) {
-		return // behind a plain interface, the others may have nothing to release
+	if t := w.fn.Signature.Results().At(i).Type(); (!w.Program.Holds(t) || typekind.IsStruct(t)) && !naming.Constructor(w.fn.Name()) {
+		return // behind a plain interface, or in an empty struct, the others may have nothing to release
 	}
 	for _, e := range w.exits {
 		for i, b := range e.Outcome.Bindings {

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/refleak/refleak/analyzer"
@@ -78,10 +79,13 @@ func printFindings(findings []vetrecord.Finding) {
 
 func describe(p vetrecord.Place) string { return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message) }
 
-// ablate switches each of the analyzer's guesses off in turn, and prints how the findings change.
-func (p *program) ablate(unchanged []vetrecord.Finding) error {
+// ablate switches each wanted guess of the analyzer's off in turn, and prints how the findings change.
+func (p *program) ablate(unchanged []vetrecord.Finding, wanted *regexp.Regexp) error {
 	off := analyzer.Analyzer.Flags.Lookup("off").Value.(flag.Getter)
 	for _, guess := range off.Get().([]string) {
+		if !wanted.MatchString(guess) {
+			continue
+		}
 		if err := off.Set(guess); err != nil {
 			return err
 		}

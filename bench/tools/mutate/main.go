@@ -21,7 +21,7 @@ func main() {
 	limit := flag.Int("n", 200, "remove at most this many calls, drawn at random")
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the draw")
 	methods := flag.String("methods", "", "remove calls of the methods with these comma-separated `names`, on any type\n(default: the release methods of counted types)")
-	only := flag.String("only", "", "remove only the calls whose file:line matches this `regexp`")
+	only := flag.String("only", "", "remove only the calls whose file:line, or switch off only the guesses whose name, matches this `regexp`")
 	findings := flag.Bool("findings", false, "first print the findings in the unchanged code")
 	ablate := flag.Bool("ablate", false, "remove no call, but switch off each of the analyzer's guesses in turn")
 	verbose := flag.Bool("v", false, "print the caught removals too")
@@ -47,7 +47,7 @@ func main() {
 		printFindings(unchanged)
 	}
 	if *ablate {
-		if err := p.ablate(unchanged); err != nil {
+		if err := p.ablate(unchanged, wanted); err != nil {
 			log.Fatal(err)
 		}
 		return

@@ -76,3 +76,19 @@ func (p *Prefetcher) stop() { // want `stop does not drain channel forgotten, wh
 		b.release()
 	}
 }
+
+// No sender shows who owns a message, as each only passes on what it is given.
+type Relay struct{ in, out chan *Buf }
+
+func (r *Relay) accept(b *Buf) { r.in <- b }
+func (r *Relay) emit(b *Buf)   { r.out <- b }
+
+func (r *Relay) readOne(skip bool) {
+	b := <-r.in // want `not released on every path`
+	if skip {
+		return
+	}
+	b.release()
+}
+
+func (r *Relay) writeOne() { (<-r.out).release() }
