@@ -226,6 +226,9 @@ func (t *Type) Method(op Op) string {
 // TakesAmount reports whether the named method is one of t's Amounts.
 func (t *Type) TakesAmount(method string) bool { return slices.Contains(t.Amounts, method) }
 
+// IsInferred reports whether no rule speaks of t.
+func (t *Type) IsInferred() bool { return strings.HasPrefix(t.Origin, inferredOrigin) }
+
 // isUsers reports whether a directive or a conventions file declares t.
 func (t *Type) isUsers() bool {
 	return t.Origin == directiveOrigin || strings.HasPrefix(t.Origin, FileName)

@@ -39,7 +39,8 @@ func Settle(candidates []Candidate, module *contract.Module) (findings []Finding
 // counts as owned if the module favours that.
 func (c Candidate) settle(module *contract.Module, guess bool) (f Finding, stands bool) {
 	favoured := c.Pending.Open().Filter(func(a contract.Assumption) bool {
-		return guess && !module.Confirms(a, c.tests()) && module.Favours(a, c.tests())
+		// Code that names no result may know that there is none, as with Pull(done).
+		return guess && c.Category != "discarded" && !module.Confirms(a, c.tests()) && module.Favours(a, c.tests())
 	})
 	proven := c.Pending.Filter(func(a contract.Assumption) bool { return !favoured.Has(a.Set()) })
 	if guess && favoured == "" || !module.Stands(proven, c.tests()) {

@@ -7,7 +7,7 @@ var (
 	//	func closeAll[T io.Closer](all []T) { for _, c := range all { c.Close() } }
 	Closer = silences("closer")
 
-	// Destructor takes a direct call of what the last release calls to end a value's life.
+	// Destructor takes a direct call of what the last release calls, or of a Close beside that release, to end a value's life.
 	//
 	//	t := newTable()
 	//	if err != nil { t.destroy() }

@@ -9,6 +9,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/program"
+	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/naming"
 )
@@ -183,6 +184,20 @@ func (w *walker) destroy(st *state, call *invocation) {
 	if held && w.Program.Destroys(call.instr.Common().StaticCallee()) {
 		w.escape(st, v)
 	}
+	if w.closesByName(call) && (held || v.kind == content) {
+		w.escape(st, v)
+	}
+}
+
+// closesByName reports whether the call is of a method like Close or Free, on a value whose
+// count was inferred, that frees it and leaves that count alone.
+func (w *walker) closesByName(call *invocation) bool {
+	v := call.args[0]
+	if !call.isMethod() || len(call.args) > 1 || v.counted == nil || v.handle || !v.counted.IsInferred() {
+		return false
+	}
+	name := call.callee.Name
+	return naming.Closer(name) && naming.Frees(name) && call.callee.Joined.Effect(summary.Param(0)).Delta == 0
 }
 
 // releasesByName reports whether a call through a constraint or a plain interface, such as

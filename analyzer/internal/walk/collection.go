@@ -78,7 +78,11 @@ func (w *walker) key(st *state, index ssa.Value) (*sym, *loopRun) {
 		return key, nil
 	}
 	run := w.looping[loop]
-	return w.intern(symKey{kind: constant, value: index, n: int64(run.started + run.turn)}), run
+	turn := symKey{kind: constant, value: index, n: int64(run.started + run.turn)}
+	if sum, ok := index.(*ssa.BinOp); ok && isLiteral(sum.Y) { // each mention of i+1 is a value of its own
+		turn.value, turn.step = sum.X, sum.Op.String()+sum.Y.Name()
+	}
+	return w.intern(turn), run
 }
 
 // element returns the address from which collection[index] is read.

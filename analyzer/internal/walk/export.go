@@ -119,6 +119,14 @@ func (x *exporter) leadsToReference(v *sym) (found bool) {
 	return found
 }
 
+// leadsToForeign reports whether the path has put in v a closure, or a value of its caller's. Either may stand for a reference.
+func (x *exporter) leadsToForeign(v *sym) (found bool) {
+	x.reach(x.st, v, func(held, _ *sym) {
+		found = found || held.kind == closure && len(held.members) > 0 || held.kind == param && !held.scalar
+	})
+	return found
+}
+
 // written returns the addresses that the path has changed and the caller can reach.
 func (x *exporter) written() (addrs []*sym) {
 	for addr, v := range x.st.cells {
@@ -213,7 +221,7 @@ func (x *exporter) bindResult(i int, v *sym) {
 		x.emit(summary.Binding{Path: summary.Result(i), Range: x.resultRange(v, t)})
 		return
 	}
-	if x.isPlainBox(v) && !x.Program.Holds(t) && !x.leadsToReference(v) {
+	if x.isPlainBox(v) && !x.Program.Holds(t) && !x.leadsToReference(v) && !x.leadsToForeign(v) {
 		// Beside a path that returns a reference in the same interface, this one gives nothing to release.
 		x.emit(summary.Binding{Path: summary.Result(i), Kind: summary.Inert, Range: summary.NonZero})
 		return

@@ -100,3 +100,68 @@ func dropDictionary(d dictionaries) error {
 	_, err := d.dictionary() // want `discarded`
 	return err
 }
+
+type cleaningCloser struct{ clean func() }
+
+func (c *cleaningCloser) Close() error { c.clean(); return nil } // want Close:""
+
+func withCleanup(clean func()) io.Closer { return &cleaningCloser{clean} }
+
+func (s *Store) open() io.Closer {
+	s.mu.Lock()
+	b := s.current
+	b.retain()
+	s.mu.Unlock()
+	return withCleanup(func() { b.release() })
+}
+
+type Memtables struct {
+	active *Buf
+	frozen []*Buf
+}
+
+func (m *Memtables) pinned() ([]*Buf, func()) {
+	all := make([]*Buf, len(m.frozen)+1)
+	all[0] = m.active
+	all[0].retain()
+	for i := range m.frozen {
+		all[i+1] = m.frozen[i]
+		all[i+1].retain()
+	}
+	return all, func() {
+		for _, b := range all {
+			b.release()
+		}
+	}
+}
+
+func (m *Memtables) firstSize() int {
+	all, unpin := m.pinned()
+	defer unpin()
+	return all[0].size()
+}
+
+func (m *Memtables) firstSizeForever() int {
+	all, _ := m.pinned() // want `m.pinned`
+	return all[0].size()
+}
+
+// A Mapped that nobody else has seen is closed, and not counted down.
+type Mapped struct {
+	refs int
+	data []byte
+}
+
+func newMapped() *Mapped  { return &Mapped{refs: 1} }
+func (m *Mapped) incRef() { m.refs++ }
+func (m *Mapped) close()  { m.data = nil }
+func (m *Mapped) flush()  { m.data = m.data[:0] }
+
+func (m *Mapped) decRef() {
+	if m.refs--; m.refs == 0 {
+		spare = nil
+	}
+}
+
+func closeMapped() { newMapped().close() }
+func flushMapped() { newMapped().flush() } // want `never released`
