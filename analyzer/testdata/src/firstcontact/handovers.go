@@ -103,7 +103,7 @@ func dropDictionary(d dictionaries) error {
 
 type cleaningCloser struct{ clean func() }
 
-func (c *cleaningCloser) Close() error { c.clean(); return nil } // want Close:""
+func (c *cleaningCloser) Close() error { c.clean(); return nil }
 
 func withCleanup(clean func()) io.Closer { return &cleaningCloser{clean} }
 
