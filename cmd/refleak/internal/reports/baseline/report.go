@@ -176,7 +176,7 @@ func (d describer) takeKnown(m *matcher) (left map[*report.Trace]int64, notes []
 		take(f, m.field(f.Leak))
 		if !f.trace.Explained {
 			for _, l := range append(f.rivals, f.Leak) {
-				take(f, m.find(l, func(e *entry) bool { return e.Count == 0 && !(e.Maybe && f.trace.Steady) }))
+				take(f, m.find(l, func(e *entry) bool { return e.Count == 0 && (!e.Maybe || !f.trace.Steady) }))
 			}
 		}
 		// An entry with a count is of version 1, which may have blamed any line that
