@@ -35,7 +35,7 @@ const (
 // integers and of the libraries that imitate them, and those of a sync.WaitGroup.
 var verbs = map[string]Verb{
 	"Load": Read, "Get": Read, "Inc": Inc, "Dec": Dec, "Done": Dec, "Add": Add, "Sub": Sub, "Store": Store, "Set": Store, "Swap": Swap,
-	"CompareAndSwap": CompareAndSwap, "CAS": CompareAndSwap, "And": Combine, "Or": Combine,
+	"Increment": Inc, "Decrement": Dec, "CompareAndSwap": CompareAndSwap, "CAS": CompareAndSwap, "And": Combine, "Or": Combine,
 }
 
 // arity returns the number of operands that the verb takes beside the integer.

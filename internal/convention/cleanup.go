@@ -227,6 +227,9 @@ func (z *zeroSearch) branch(p polarity, body, rest []ast.Stmt) {
 
 // grade records the strongest clean-up among stmts. A branch that only complains is none.
 func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
+	if p == belowZero && panics(stmts) {
+		return
+	}
 	for _, stmt := range stmts {
 		ast.Inspect(stmt, func(n ast.Node) bool {
 			switch n := n.(type) {

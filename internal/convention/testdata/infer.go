@@ -247,6 +247,17 @@ func (c *Checked) Unref() {
 	}
 }
 
+type CheckedByHelper struct{ refs int } // counted: acquire Ref; release Unref; lasting  # inferred; counts in refs
+
+func (c *CheckedByHelper) Ref() { c.refs++ }
+func (c *CheckedByHelper) Unref() {
+	if c.refs--; c.refs < 0 {
+		panicWithTrace(c, errors.New("negative"))
+	}
+}
+
+func panicWithTrace(_ any, err error) { panic(err) }
+
 type Coalesced struct{ refCount int } // counted: acquire Split; release Release Decrement  # inferred; counts in refCount
 
 func (c *Coalesced) Split()     { c.refCount++ }
