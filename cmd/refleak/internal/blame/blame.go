@@ -92,17 +92,20 @@ func (c *Chooser) release(stack []report.Frame) *trail.Trail {
 	return c.releases[key]
 }
 
-// Rank orders the leaks of counts. First come those that the source explains, since the others tend to
+// Rank orders the leaks. First come the counts that the source explains, since the others tend to
 // follow from them, and of those the program's before its tests'. Last is what is leaked once, at the start.
 func (c *Chooser) Rank(sites []report.Site) {
 	var places []int
 	var leaks []report.Site
 	for i, s := range sites {
-		if s.Likely && slices.Contains([]report.Verdict{report.Lost, report.Cycle, report.Held}, s.Verdict) {
+		if (s.Likely || s.Kind != "") && slices.Contains([]report.Verdict{report.Lost, report.Cycle, report.Held}, s.Verdict) {
 			places, leaks = append(places, i), append(leaks, s)
 		}
 	}
 	rank := func(s report.Site) []int {
+		if !s.Likely { // C memory and the like, which a leaked count may own
+			return []int{pairing.If(s.Init), 1, 0, 0}
+		}
 		fault := c.ranks[report.Portable(s.Frame)]
 		inTest := fault.IsExplained() && strings.HasSuffix(s.File, "_test.go")
 		return []int{pairing.If(s.Init), pairing.If(!fault.IsExplained()), pairing.If(inTest), int(fault)}

@@ -182,9 +182,12 @@ func (b *body) assign(to place, v ssa.Value, at ssa.Instruction) {
 	}
 	_, isConstant := v.(*ssa.Const)
 	from := b.placeOf(v)
-	// A number or some bytes hold nothing, but a call may have returned them as a pair.
+	// A number or some bytes hold nothing, but a call may have returned them as a pair, or as a pointer to C memory.
 	call, isResult := from.root.(*ssa.Call)
-	isResult = isResult && from.path == "" && types.Identical(v.Type().Underlying(), resultType(call, from.result).Underlying())
+	if isResult {
+		result := resultType(call, from.result).Underlying()
+		isResult = from.path == "" && (types.Identical(v.Type().Underlying(), result) || result == types.Typ[types.UnsafePointer])
+	}
 	if from != to && !isConstant && (mayHold(v.Type()) || isResult) {
 		b.moves = append(b.moves, move{from: from, to: to, at: at})
 	}
