@@ -93,7 +93,7 @@ func (c *cCode) borrows(p cParam, k kind) bool {
 	switch {
 	case c.freedAfter[p]:
 		return true
-	case k == pair, naming.TakesOver(p.function):
+	case k.isPair(), naming.TakesOver(p.function):
 		return false
 	}
 	return k == cString || strings.Contains(declaration, "const") || !naming.Keeps(p.function)

@@ -28,7 +28,7 @@ func (w *walker) store(s *state, holder id, v value) {
 	switch st := s.status[v.id]; {
 	case !w.containers[holder] || !st.isOwed():
 		w.escape(s, v)
-	case st.acquiredAs == pair: // a handle, so this is what C will pass to a callback
+	case st.acquiredAs.isPair(): // a handle, so this is what C will pass to a callback
 		s.escape(v)
 		s.escape(value{id: holder})
 	default:

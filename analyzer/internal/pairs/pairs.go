@@ -117,10 +117,13 @@ var findingKinds = map[string]finding.Kind{
 
 func (c *checker) report(d analysis.Diagnostic, k kind, assumes contract.Set) {
 	frees := convention.FreesResource
-	if k == pooled {
+	switch k {
+	case pooled:
 		frees = convention.FreesMemory
+	case userPair:
+		frees = convention.FreesUnknown
 	}
-	f := finding.Finding{Kind: findingKinds[d.Category], Pos: d.Pos, Assumes: assumes, Type: &convention.Type{Frees: frees}}
+	f := finding.Finding{Kind: findingKinds[d.Category], Pos: d.Pos, Assumes: assumes, Declared: k == userPair, Type: &convention.Type{Frees: frees}}
 	c.reports = append(c.reports, diagnose.Report{Diagnostic: d, Finding: f})
 }
 

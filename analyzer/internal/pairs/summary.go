@@ -21,14 +21,17 @@ const (
 	pooled
 	cString // C memory that holds text, which a C function nearly always copies
 	cMemory
-	pair
+	pair     // a handle or a mapping
+	userPair // one that a user's rule declares
 )
 
-var kindNames = [...]string{pooled: "pools", cString: "C memory", cMemory: "C memory", pair: "pairs"}
+func (k kind) isPair() bool { return k == pair || k == userPair }
+
+var kindNames = [...]string{pooled: "pools", cString: "C memory", cMemory: "C memory", pair: "pairs", userPair: "pairs"}
 
 // released is the word for what ends a resource of this kind.
 func (k kind) released() string {
-	return [...]string{pooled: "put back in its pool", cString: "freed", cMemory: "freed", pair: "released"}[k]
+	return [...]string{pooled: "put back in its pool", cString: "freed", cMemory: "freed", pair: "released", userPair: "released"}[k]
 }
 
 // A summary is what a call does. Its parameters are numbered from the receiver, if there is one.
@@ -107,7 +110,10 @@ func (c *checker) declared(fn *types.Func, call *ast.CallExpr) *summary {
 	if role.IsZero() {
 		return nil
 	}
-	k := pair
+	k := userPair
+	if strings.HasPrefix(c.set.Func(fn).Origin, "built-in ") {
+		k = pair
+	}
 	if role.Malloc || role.Unmatched {
 		if k = cMemory; convention.CName(fn) == "CString" || convention.CName(fn) == "strdup" {
 			k = cString
