@@ -67,7 +67,7 @@ func (in *inference) candidates(named *types.Named, st *types.Struct) []*candida
 
 // mayLend reports whether a field may promote methods that change a count.
 func (in *inference) mayLend(field *types.Var) bool {
-	named := namedOf(field.Type())
+	named := NamedOf(field.Type())
 	return field.Embedded() && named != nil && (named.Obj().Pkg() == in.pkg.Types || in.typeOf(named) != nil)
 }
 

@@ -188,7 +188,7 @@ func callOnInteger(info *types.Info, call *ast.CallExpr) Change {
 
 // IsNumber reports whether a count can be kept in a t: an integer, an atomic one, or a sync.WaitGroup.
 func IsNumber(t types.Type) bool {
-	named := namedOf(t)
+	named := NamedOf(t)
 	return typekind.IsInteger(t) || named != nil && (isAtomicInteger(named) || isWaitGroup(named))
 }
 
@@ -205,7 +205,7 @@ func isAtomicInteger(named *types.Named) bool {
 }
 
 func isWaitGroup(t types.Type) bool {
-	named := namedOf(t)
+	named := NamedOf(t)
 	return named != nil && keyOf(named) == typeKey{"sync", "WaitGroup"}
 }
 

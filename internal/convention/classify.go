@@ -86,7 +86,7 @@ func (m *methodScan) isBystander(t types.Type) bool {
 	if isPlain(t) {
 		return !typekind.IsInteger(t)
 	}
-	return namedOf(t) != nil && namedOf(t).Obj().Pkg() != m.pkg.Types && !typekind.IsCollection(t) && !typekind.IsFunc(t)
+	return NamedOf(t) != nil && NamedOf(t).Obj().Pkg() != m.pkg.Types && !typekind.IsCollection(t) && !typekind.IsFunc(t)
 }
 
 // returnsField reports whether the first result is always nil, or a field of the receiver that counts nothing itself.
@@ -102,7 +102,7 @@ func (m *methodScan) returnsField() bool {
 //	func (h *Handle) AddRef() *Handle { h.cell.refs++; return &Handle{h.cell} }
 func (m *methodScan) returnsNewHandle(counter fieldPath) bool {
 	results := m.fn.Signature().Results()
-	return results.Len() == 1 && namedOf(results.At(0).Type()) == receiverOf(m.fn) && counter.indirect() && m.alwaysReturns(func(e ast.Expr) bool {
+	return results.Len() == 1 && NamedOf(results.At(0).Type()) == receiverOf(m.fn) && counter.indirect() && m.alwaysReturns(func(e ast.Expr) bool {
 		address, ok := e.(*ast.UnaryExpr)
 		if !ok {
 			return false
@@ -133,7 +133,7 @@ func (m *methodScan) sendsReceiver(n ast.Node) bool {
 // returnsReceiver reports whether a result of type t is the receiver itself, as in "return b",
 // or a copy of it that shares its counter.
 func (m *methodScan) returnsReceiver(t types.Type, counter fieldPath) bool {
-	return (namedOf(t) == receiverOf(m.fn) || types.IsInterface(t)) && !m.contains(func(n ast.Node) bool {
+	return (NamedOf(t) == receiverOf(m.fn) || types.IsInterface(t)) && !m.contains(func(n ast.Node) bool {
 		ret, ok := n.(*ast.ReturnStmt)
 		if !ok || len(ret.Results) == 0 {
 			return false

@@ -127,7 +127,7 @@ func (cs *Counters) declare(t *Type) {
 	}
 	c.fresh, c.Started = c.fresh || t.Fresh, c.Started || t.Started
 	for _, m := range t.Methods {
-		if fn := methodOf(namedOf(owner.Type()), m.Name); fn != nil && m.Op == Release {
+		if fn := methodOf(NamedOf(owner.Type()), m.Name); fn != nil && m.Op == Release {
 			c.releases[fn.Origin()] = true
 		}
 	}
@@ -136,16 +136,16 @@ func (cs *Counters) declare(t *Type) {
 func (cs *Counters) counterFor(owner *types.TypeName, t *Type) (c *Counter, why string) {
 	path := fieldsNamed(owner.Type(), t.Counter)
 	if len(path) == 0 {
-		if typekind.IsInteger(owner.Type()) && cs.in.lowersItself(namedOf(owner.Type()), t) {
+		if typekind.IsInteger(owner.Type()) && cs.in.lowersItself(NamedOf(owner.Type()), t) {
 			return cs.add(owner, nil, t), ""
 		}
-		if hidesCount(owner.Type(), t) && !cs.in.isStub(namedOf(owner.Type()), t) {
+		if hidesCount(owner.Type(), t) && !cs.in.isStub(NamedOf(owner.Type()), t) {
 			return nil, `can be acquired and released, but no field of it was found to hold the count; the clause "count FIELD" names one`
 		}
 		return nil, ""
 	}
 	field := path[len(path)-1]
-	held := namedOf(field.Type())
+	held := NamedOf(field.Type())
 	switch c := cs.OfField(field); {
 	case c != nil:
 		return c, ""
@@ -264,6 +264,6 @@ func hasRelease(t types.Type, method string, depth int) bool {
 
 // isRefcnt reports whether t is one of refleak's own types, which tell the tracker themselves.
 func isRefcnt(t types.Type) bool {
-	named := namedOf(t)
+	named := NamedOf(t)
 	return named != nil && slices.Contains([]string{"refcnt", "sharedptr"}, strings.TrimPrefix(named.Obj().Pkg().Path(), "github.com/refleak/refleak/"))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// namedOf returns the declared type behind t, seeing through aliases, one pointer and instantiation.
-func namedOf(t types.Type) *types.Named {
+// NamedOf returns the declared type behind t, seeing through aliases, one pointer and instantiation.
+func NamedOf(t types.Type) *types.Named {
 	named, ok := types.Unalias(t).(*types.Named)
 	if !ok {
 		named, _ = typekind.Deref(t).(*types.Named)
@@ -26,7 +26,7 @@ func keyOf(named *types.Named) typeKey {
 // receiverOf returns the type that declares a method, or nil for a function.
 func receiverOf(fn *types.Func) *types.Named {
 	if recv := fn.Signature().Recv(); recv != nil {
-		return namedOf(recv.Type())
+		return NamedOf(recv.Type())
 	}
 	return nil
 }
@@ -119,6 +119,6 @@ func isPlain(t types.Type) bool {
 }
 
 func isContext(t types.Type) bool {
-	named := namedOf(t)
+	named := NamedOf(t)
 	return named != nil && named.Obj().Name() == "Context" && types.IsInterface(named)
 }

@@ -56,7 +56,7 @@ func analyse(t *testing.T, conventions, path, src string) *Set {
 func (s *Set) ruleOf(symbol string) Func {
 	scope := s.pkg.Types.Scope()
 	if typeName, method, ok := strings.Cut(symbol, "."); ok {
-		return s.Func(methodOf(namedOf(scope.Lookup(typeName).Type()), method))
+		return s.Func(methodOf(NamedOf(scope.Lookup(typeName).Type()), method))
 	}
 	return s.Func(scope.Lookup(symbol).(*types.Func))
 }

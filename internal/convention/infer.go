@@ -81,7 +81,7 @@ func declaredTypes(pkg *types.Package) []*types.Named {
 
 // typeOf is Set.lookup for use while the package's own types are still being settled.
 func (in *inference) typeOf(t types.Type) *Type {
-	named := namedOf(t)
+	named := NamedOf(t)
 	if named == nil || named.Obj().Parent() != in.pkg.Types.Scope() {
 		return in.lookup(t)
 	}

@@ -39,7 +39,7 @@ func (s *Set) inferInterface(t types.Type) *Type {
 func interfaceLike(t types.Type, impl *Type) *Type {
 	iface := t.Underlying().(*types.Interface)
 	typ := &Type{Package: impl.Package, Name: Unnamed, Lasting: impl.Lasting, NoFix: impl.NoFix, Frees: impl.Frees, Amounts: impl.Amounts, Origin: "inferred from " + impl.Name}
-	if named := namedOf(t); named != nil {
+	if named := NamedOf(t); named != nil {
 		typ.Package, typ.Name = named.Obj().Pkg().Path(), named.Obj().Name()
 	}
 	typ.Methods = slices.DeleteFunc(slices.Clone(impl.Methods), func(m Method) bool { return !hasMethod(iface, m.Name) })
@@ -66,7 +66,7 @@ func implements(named *types.Named, iface *types.Interface) bool {
 }
 
 func (s *Set) onlyCountedImplement(t types.Type, example *types.Named) bool {
-	named := namedOf(t)
+	named := NamedOf(t)
 	if named == nil || named.Obj().Pkg() != s.pkg.Types || example.Obj().Pkg() != s.pkg.Types {
 		return false
 	}
@@ -86,7 +86,7 @@ func implementations(named *types.Named) []*types.Named {
 func (in *inference) settleImplementations(named *types.Named) {
 	iface := named.Underlying().(*types.Interface)
 	for embedded := range iface.EmbeddedTypes() {
-		if e := namedOf(embedded); e != nil {
+		if e := NamedOf(embedded); e != nil {
 			in.types[e] = in.typeOf(e)
 		}
 	}

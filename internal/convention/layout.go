@@ -14,7 +14,7 @@ func numberIn(t types.Type) (way []types.Type) {
 		return []types.Type{t}
 	}
 	s, ok := t.Underlying().(*types.Struct)
-	if named := namedOf(t); !ok || named != nil && named.Obj().Pkg().Path() == "sync" {
+	if named := NamedOf(t); !ok || named != nil && named.Obj().Pkg().Path() == "sync" {
 		return nil
 	}
 	for field := range s.Fields() {

@@ -132,7 +132,7 @@ func (p *Pairs) Type(t types.Type) *Type {
 		return nil
 	}
 	for _, typ := range p.facts.Types {
-		if named := namedOf(t); named != nil && keyOf(named) == (typeKey{typ.Package, typ.Name}) {
+		if named := NamedOf(t); named != nil && keyOf(named) == (typeKey{typ.Package, typ.Name}) {
 			return typ
 		}
 	}
@@ -233,7 +233,7 @@ func (p *Pairs) isBare(t types.Type) bool {
 		return false
 	}
 	// The rewriter does not hear of a count that lies in C.
-	if named := namedOf(t); named != nil {
+	if named := NamedOf(t); named != nil {
 		for method := range methodSet(named).Methods() {
 			if naming.Raises(method.Obj().Name()) && naming.ForReferences(method.Obj().Name()) {
 				return false
@@ -284,7 +284,7 @@ func isAddress(t types.Type) bool {
 
 // isPlainOrC reports whether no Go package has given t, or what it points to, a name.
 func isPlainOrC(t types.Type) bool {
-	return namedOf(t) == nil || strings.HasPrefix(namedOf(t).Obj().Name(), "_Ctype_")
+	return NamedOf(t) == nil || strings.HasPrefix(NamedOf(t).Obj().Name(), "_Ctype_")
 }
 
 // Family names the numbers that a value of type t is one of, as a parameter or a result of fn. It is empty for an address.
@@ -292,7 +292,7 @@ func Family(t types.Type, fn *types.Func) string {
 	if !isNumber(t) {
 		return ""
 	}
-	if named := namedOf(t); named != nil {
+	if named := NamedOf(t); named != nil {
 		return named.Obj().Pkg().Path() + "." + named.Obj().Name()
 	}
 	return fn.Pkg().Path()
@@ -306,7 +306,7 @@ func (p *Pairs) hasRelease(t types.Type, fn *types.Func) bool {
 		for i := range consumed(p.rule(consumer)) {
 			param := paramType(consumer, i)
 			if isNumber(t) && Family(t, fn) == Family(param, consumer) || isAddress(t) && isAddress(param) &&
-				(types.AssignableTo(t, param) || namedOf(t) != nil && namedOf(t) == namedOf(param) || isRaw(t) && isRaw(param) && consumer.Pkg() == fn.Pkg()) {
+				(types.AssignableTo(t, param) || NamedOf(t) != nil && NamedOf(t) == NamedOf(param) || isRaw(t) && isRaw(param) && consumer.Pkg() == fn.Pkg()) {
 				return true
 			}
 		}

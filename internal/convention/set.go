@@ -207,8 +207,8 @@ func (s *Set) visibleTypes() []*types.Named {
 	s.visible = []*types.Named{}
 	for _, typ := range s.sorted() {
 		if pkg := packages[typ.Package]; pkg != nil {
-			if obj, ok := pkg.Scope().Lookup(typ.Name).(*types.TypeName); ok && namedOf(obj.Type()) != nil {
-				s.visible = append(s.visible, namedOf(obj.Type()))
+			if obj, ok := pkg.Scope().Lookup(typ.Name).(*types.TypeName); ok && NamedOf(obj.Type()) != nil {
+				s.visible = append(s.visible, NamedOf(obj.Type()))
 			}
 		}
 	}

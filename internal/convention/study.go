@@ -63,7 +63,7 @@ func stackName(fn *types.Func) string {
 //	func (p *Pool) Get() *Buffer { b := p.free[len(p.free)-1]; ...; return b }
 func (in *inference) takersOf(listed []*types.Named) map[*types.Func]bool {
 	isListed := func(t types.Type) bool {
-		return t != nil && typekind.IsPointer(t) && slices.Contains(listed, namedOf(t))
+		return t != nil && typekind.IsPointer(t) && slices.Contains(listed, NamedOf(t))
 	}
 	finds := func(n ast.Node) bool {
 		switch n := n.(type) {

@@ -26,7 +26,7 @@ type teardown struct {
 // Holdings returns the fields of t that its last release gives back, by index. While all of those
 // are empty, dropping the object loses nothing. It returns false if there is no such telling.
 func (s *Set) Holdings(t types.Type) (indices []int, ok bool) {
-	named, counted := namedOf(t), s.Type(t)
+	named, counted := NamedOf(t), s.Type(t)
 	if named == nil || counted == nil {
 		return nil, false
 	}
