@@ -311,9 +311,11 @@ func (s *countShard) reconcile(r *record) {
 	if f == nil || f.moves || f.Size == 0 || r.counter == nil || r.is(orphaned) {
 		return
 	}
-	if references := f.references(r.counter); references <= 0 {
+	switch references := f.references(r.counter); {
+	case r.isChanging():
+	case references <= 0:
 		s.retire(r)
-	} else if references != r.balance {
+	case references != r.balance:
 		r.fit(references)
 	}
 }

@@ -2,7 +2,7 @@ package probe
 
 import (
 	"runtime"
-	"sync/atomic"
+	"strings"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -23,8 +23,8 @@ func around(f *resource.Field, op resource.Op, owner any, count unsafe.Pointer, 
 	}
 	count = unsafe.Add(count, f.Offset)
 	goruntime.Touch(count)
-	if turn := takeTurn(uintptr(count)); turn != nil {
-		defer endTurn(turn)
+	if turn := live.TakeTurn(uintptr(count), isNested); turn != nil {
+		defer turn.End()
 	}
 	before, stack := goruntime.Peek(count, f.Size), goruntime.CurrentStack(goruntime.UpTo(callstack.Depth()))
 	defer func() { // it may panic at a release too many
@@ -36,33 +36,16 @@ func around(f *resource.Field, op resource.Op, owner any, count unsafe.Pointer, 
 	method()
 }
 
-// turns has, by a hash, the address of the count whose method is running. Calls on one count take turns,
-// so that each is recorded as it was. A call that gets none may be recorded wrongly, until the next one fits the record to the count.
-var turns [1021]atomic.Uintptr
-
-// takeTurn returns nil if another count has the place, or if the wait is so long that the method may have called back.
+// isNested reports whether the caller's call of around comes from within another.
 //
 //go:norace
-func takeTurn(address uintptr) (turn *atomic.Uintptr) {
-	const patience = 100e6 // nanoseconds
-	goruntime.HideSync()
-	turn = &turns[address%uintptr(len(turns))]
-	for since := int64(0); turn != nil && !turn.CompareAndSwap(0, address); runtime.Gosched() {
-		holder, now := turn.Load(), goruntime.Nanotime()
-		if since == 0 {
-			since = now
-		}
-		if holder != 0 && holder != address || now-since > patience {
-			turn = nil
+func isNested() bool {
+	var pcs [64]uintptr
+	var calls int
+	for _, pc := range pcs[:runtime.Callers(0, pcs[:])] {
+		if f := runtime.FuncForPC(pc - 1); f != nil && strings.HasSuffix(f.Name(), "/probe.around") {
+			calls++
 		}
 	}
-	goruntime.ShowSync()
-	return turn
-}
-
-//go:norace
-func endTurn(turn *atomic.Uintptr) {
-	goruntime.HideSync()
-	turn.Store(0)
-	goruntime.ShowSync()
+	return calls > 1
 }

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"runtime"
 	"runtime/pprof"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/rt/resource"
+	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
 type object struct {
@@ -99,4 +101,15 @@ func TestASharedCountKeepsOnlyTheLabelsThatItsCallersHadInCommon(t *testing.T) {
 	changes := live.CountHistory(unsafe.Pointer(&o.refs)).Changes
 	require.Len(t, changes, 1)
 	assert.Equal(t, []goruntime.Label{{Key: "client", Value: report.NotKept}, {Key: "path", Value: "/pin"}}, changes[0].Labels.All())
+}
+
+func TestACheckInTheMiddleOfAMethodExcusesNothing(t *testing.T) {
+	f, o := fieldFor(t, 4), new(object)
+	hook.Do0(f, hook.Add, o, &o.refs, func() { o.refs.Add(1) })
+	hook.Do0(f, hook.Add, o, &o.refs, func() {
+		o.refs.Add(1)
+		verdict.Sweep()
+	})
+	assert.EqualValues(t, 2, owed(f))
+	runtime.KeepAlive(o)
 }

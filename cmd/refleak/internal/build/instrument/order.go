@@ -4,7 +4,10 @@ import (
 	"go/ast"
 	"go/types"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // This file tells where a hook would change the order in which the program evaluates or initializes things.
@@ -41,7 +44,7 @@ func (r *rewriter) isReadLate(at inspector.Cursor) bool {
 		name, _ := inner.Node().(*ast.Ident)
 		v, _ := r.Info.Uses[name].(*types.Var)
 		_, isFunction := inner.Node().(*ast.FuncLit)
-		reads = reads || v != nil && !v.IsField()
+		reads = reads || v != nil && !v.IsField() && !r.isOutOfReach(inner, v)
 		return !isFunction && !r.isEvent(inner.Node())
 	})
 	for ; reads; at = at.Parent() {
@@ -55,6 +58,32 @@ func (r *rewriter) isReadLate(at inspector.Cursor) bool {
 		}
 	}
 	return false
+}
+
+// isOutOfReach reports whether no call can change what the use of v reads: v is local, is read
+// as a whole, no closure shares it, and nothing takes its address or that of a part of it.
+func (r *rewriter) isOutOfReach(use inspector.Cursor, v *types.Var) bool {
+	function, inFunction := innermostFunction(use)
+	if !inFunction || v.Pos() < function.Node().Pos() || v.Pos() > function.Node().End() {
+		return false
+	}
+	for other := range function.Preorder((*ast.Ident)(nil)) {
+		if r.Info.Uses[other.Node().(*ast.Ident)] != v {
+			continue
+		}
+		within, _ := innermostFunction(other)
+		switch unparen(other).ParentEdgeKind() {
+		case edge.UnaryExpr_X, edge.SelectorExpr_X, edge.IndexExpr_X, edge.SliceExpr_X, edge.StarExpr_X:
+			if other == use || !typekind.IsPointer(v.Type()) || unparen(other).ParentEdgeKind() == edge.UnaryExpr_X {
+				return false
+			}
+		}
+		if within != function {
+			return false
+		}
+	}
+	// A conversion of a slice, as string(b), reads its elements.
+	return !typekind.IsCollection(v.Type()) || unparen(use).ParentEdgeKind() != edge.CallExpr_Args
 }
 
 func (r *rewriter) hasEvent(n ast.Node) (found bool) {

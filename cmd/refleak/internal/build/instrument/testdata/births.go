@@ -28,6 +28,7 @@ func read() []byte
 func pointers(data []byte, use func(*Buffer, []byte)) []*Buffer {
 	use(&Buffer{refs: 1, data: data}, nil)
 	use(&Buffer{refs: 1, data: data}, read())
+	use(&Buffer{refs: 1, data: data[1:]}, read())
 	_ = &Outer{Buffer: Buffer{1, nil}}
 	_ = &Outer{Buffer: value()}
 	_ = new(Buffer{refs: 1})
