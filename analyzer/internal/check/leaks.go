@@ -12,6 +12,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -68,6 +69,8 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 		return d, fate.Settled // other paths end the turn even
 	case f.Program.Acquires(f.SSA):
 		return d, false
+	case !fate.Settled && d.Type != nil && d.Type.TakesAmount(d.Type.Method(convention.Release)):
+		return d, false // somebody outside keeps a tally, and gives many back at once, as a kernel does with DeRef(n)
 	case !fate.Settled:
 		d.Assumes = d.Assumes.Union(policy.AcquiredToUse.Assumed())
 		return d, fate.Used && policy.AcquiredToUse.On()
