@@ -75,7 +75,8 @@ func (s *study) originOf(e ast.Expr, f field, seen map[types.Object]bool) origin
 	}
 	if v := s.local(e); v != nil {
 		from := s.originOfLocal(v, f, seen)
-		if from&fresh != 0 && s.mayBeShared(e, v) {
+		// A working copy of the field, which a loop grows and stores back, goes to no other struct.
+		if from&(fresh|itself) == fresh && s.mayBeShared(e, v) {
 			from |= foreign
 		}
 		return from

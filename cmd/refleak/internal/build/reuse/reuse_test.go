@@ -58,6 +58,9 @@ func TestReused(t *testing.T) {
 		born + "read(x.f)":                                       "f p m",
 		`if s == "" { x.f = append(x.f[:0], 1) }`:                "f",
 
+		// A loop grows a working copy.
+		"x.f = append(x.f[:0], 1); b := x.f; for range n { if n > 9 { b = make([]byte, n) }; x.f = b[:n] }": "f",
+
 		// The caller's input, or its destination.
 		"x.f = data; x.f = x.f[:0]":                        "",
 		"x.f = data; x.f = append(x.f, 1); x.f = x.f[:0]":  "",
