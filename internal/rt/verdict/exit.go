@@ -21,15 +21,16 @@ func Last(meanwhile func(report.Report)) report.Report {
 	live.SetCoarseTime(0)
 
 	const few = 1000
-	if left := listed().live; left > 0 && left < few { // the collection may run a finalizer that panics
+	before := listed()
+	if before.live > 0 && before.live < few { // the collection may run a finalizer that panics
 		if r := unchecked(); !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
 			meanwhile(r)
 		}
 	}
 	// What one cleanup lets go of may have a cleanup of its own.
 	const rounds = 5
-	for round := 1; ; round++ {
-		cleanups, before := goruntime.CleanupsRun(), listed()
+	for round := 1; ; round, before = round+1, listed() {
+		cleanups := goruntime.CleanupsRun()
 		r := final(nil)
 		if r.Pairs = pairsLike(r.Sites); round == rounds || !slices.ContainsFunc(r.Sites, mayYetBeReleased) {
 			return r
