@@ -45,9 +45,10 @@ test-libraries:
 
 # The tracker reads the runtime's layouts, and the rewriter the language, so both are tried on the next release too.
 NEXT_GO := go1.27.3
+NEXT_SCRIPTS := leak_(child|crash|indirect|once|ordinary|own|promoted|tiny)|sound_(alloc|foreign|operand|panic|sigterm|tested|variable)|run_|sanitize$$|one_tracker
 test-next-go:
 	GOTOOLCHAIN=$(NEXT_GO) $(GO) test -short -tags refleak ./refcnt ./sharedptr ./tracker/... $(addprefix ./internal/rt/,goruntime heapgraph live probe verdict)
-	GOTOOLCHAIN=$(NEXT_GO) $(GO) test ./cmd/refleak -run 'Generated|Scripts/^(leak_|sound_|run_|sanitize|one_tracker)' -skip Scripts/asan
+	GOTOOLCHAIN=$(NEXT_GO) $(GO) test ./cmd/refleak -run 'Generated|Scripts/^($(NEXT_SCRIPTS))'
 
 # Each area of bench/ prints rows of one table. AREAS="tracking timers" picks some.
 AREAS ?= tracking existing timers report run sanitize vet lockservice

@@ -46,7 +46,7 @@ func addTurn(test string, resumed bool) {
 		}
 		if n == cap(turns.all) { // append would report to the race detector
 			grown := make([]turn, n, 2*n+16)
-			for i := 0; i < n; i++ { //nolint:intrange,staticcheck // as would copy
+			for i := 0; i < n; i++ { //nolint:intrange // as would copy
 				grown[i] = turns.all[i]
 			}
 			turns.all = grown
