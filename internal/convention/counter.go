@@ -19,6 +19,8 @@ type Counter struct {
 	// Package, Owner and Path lead to it from a type's name. Path is empty for an integer type.
 	Package, Owner string
 	Path           []string
+	// Loose says that Owner names a variable or a field, and no type that a rule could.
+	Loose bool `json:",omitempty"`
 	// Marks are the constants that stand for a flag or a sentinel in it, and not for references.
 	Marks []int64
 
@@ -26,11 +28,15 @@ type Counter struct {
 	named    *types.TypeName // of an integer type whose methods change the count with no field in sight
 	fresh    bool            // as Type.Fresh
 	releases map[*types.Func]bool
+	frees    map[*types.Func]bool
 	takers   map[*types.Func]bool
 }
 
 // IsRelease reports whether fn is a function of this package that gives one of c's references up.
 func (c *Counter) IsRelease(fn *types.Func) bool { return fn != nil && c.releases[fn.Origin()] }
+
+// Frees reports whether fn is something that a last release calls to give the object's resources back.
+func (c *Counter) Frees(fn *types.Func) bool { return fn != nil && c.frees[fn.Origin()] }
 
 // IsTaker reports whether fn may return an object that it takes off a free list.
 func (c *Counter) IsTaker(fn *types.Func) bool { return c.takers[fn] }
@@ -65,8 +71,13 @@ func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
 	packages := s.packages()
 	for _, c := range imported {
 		if pkg := packages[c.Package]; pkg != nil {
-			if owner, ok := pkg.Scope().Lookup(c.Owner).(*types.TypeName); ok {
-				cs.enter(c, owner)
+			switch owner := pkg.Scope().Lookup(c.Owner).(type) {
+			case *types.TypeName:
+				if !c.Loose {
+					cs.enter(c, owner)
+				}
+			case *types.Var:
+				cs.All, cs.byField[owner], c.field = append(cs.All, c), c, owner
 			}
 		}
 	}
@@ -77,6 +88,11 @@ func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
 	for _, named := range declaredTypes(s.pkg.Types) {
 		if t := s.inference.movedByOwner(named); t != nil {
 			cs.declare(t)
+		}
+	}
+	for _, l := range s.inference.looseCounts() {
+		if cs.OfField(l.v) == nil {
+			cs.addLoose(l)
 		}
 	}
 	for _, c := range cs.All[own:] {
@@ -192,15 +208,21 @@ func (cs *Counters) OfType(t types.Type) *Counter {
 	return nil
 }
 
-// At returns the counter that e itself is or points to, or nil: a field, or anything that points to a counter's type.
+// At returns the counter that e itself is or points to, or nil: a field, a variable, or anything that points to a counter's type.
 func (cs *Counters) At(e ast.Expr) *Counter {
-	info := cs.in.pkg.Info
+	info, whole := cs.in.pkg.Info, e
 	if field, ok := e.(*ast.SelectorExpr); ok {
 		if s := info.Selections[field]; s != nil && s.Kind() == types.FieldVal {
 			return cs.OfField(s.Obj().(*types.Var))
 		}
+		e = field.Sel
 	}
-	if tv := info.Types[e]; len(cs.byType) > 0 && tv.IsValue() && typekind.IsPointer(tv.Type) {
+	if name, ok := e.(*ast.Ident); ok {
+		if v, ok := info.ObjectOf(name).(*types.Var); ok && !v.IsField() && cs.byField[v] != nil {
+			return cs.byField[v]
+		}
+	}
+	if tv := info.Types[whole]; len(cs.byType) > 0 && tv.IsValue() && typekind.IsPointer(tv.Type) {
 		return cs.OfType(typekind.Deref(tv.Type))
 	}
 	return nil

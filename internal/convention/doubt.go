@@ -145,11 +145,11 @@ func (in *inference) writes(decl *ast.FuncDecl, field *types.Var) bool {
 	return false
 }
 
-// mayLowerReferences reports, from syntax alone, whether body may lower a field that is named for references.
+// mayLowerReferences reports, from syntax alone, whether body may lower a field or a variable that is named for references.
 func mayLowerReferences(body *ast.BlockStmt) bool {
 	for n := range ast.Preorder(body) {
-		if field, ok := n.(*ast.SelectorExpr); ok && naming.ForReferences(field.Sel.Name) {
-			return mayLower(body)
+		if name, ok := n.(*ast.Ident); ok && naming.ForReferences(name.Name) {
+			return true
 		}
 	}
 	return false

@@ -46,6 +46,9 @@ func explain(pass *analysis.Pass) (any, error) {
 			say(named.Obj().Pos(), CategoryType, t.String()+", and only run and test check it")
 		}
 	}
+	for _, l := range set.inference.looseCounts() {
+		say(l.v.Pos(), CategoryType, "# "+pass.Pkg.Path()+"."+l.name()+" is a count with no type, and only run and test check it")
+	}
 	for _, p := range set.inference.passedOver() {
 		say(p.field.Pos(), CategoryPassedOver, p.owner.Obj().Name()+"."+p.field.Name()+": "+p.reason+"; "+p.mend())
 	}

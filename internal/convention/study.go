@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -18,12 +20,21 @@ import (
 func (cs *Counters) study(c *Counter) {
 	sites := slices.DeleteFunc(slices.Clone(cs.in.indexed().sites), func(s site) bool { return cs.Of(s.Change) != c })
 	movedByOwner, staysAboveZero := len(c.releases) == 0, false
+	c.frees = map[*types.Func]bool{}
 	for _, s := range sites {
 		if s.step != stepDown || !movedByOwner && !c.releases[s.fn] {
 			continue
 		}
 		c.releases[s.fn] = true
-		e := cs.in.searchAt(s).ending()
+		search := cs.in.searchAt(s)
+		for n := range ast.Preorder(s.decl.Body) {
+			if call, ok := n.(*ast.CallExpr); ok && call.Pos() > s.Node.End() && !isIncidental(call) && search.gradeCall(call) == cleanupFrees {
+				if fn, ok := typeutil.Callee(cs.in.pkg.Info, call).(*types.Func); ok {
+					c.frees[fn.Origin()] = true
+				}
+			}
+		}
+		e := search.ending()
 		c.EndsAtOne = c.EndsAtOne || e.atOne() && !c.ZeroIsOne
 		c.FirstIsOptional = c.FirstIsOptional || e.toleratesZero() && !c.fresh
 		staysAboveZero = staysAboveZero || e.mayStayAtOne()

@@ -129,7 +129,8 @@ func userFrames(all []report.Frame) []report.Frame {
 		return []report.Frame{{Function: "(a goroutine or timer with no other frame)", File: "unknown"}}
 	}
 	user := all[start:]
-	return slices.Clip(user[:min(len(user), Depth()-ownFrames)])
+	depth := min(len(user), Depth()-ownFrames)
+	return slices.Clip(append(user[:depth], slices.DeleteFunc(user[depth:], func(f report.Frame) bool { return !report.IsSetUp(f) })...))
 }
 
 // IsOwn reports whether f is in refleak's own code.

@@ -41,6 +41,8 @@ type stack struct {
 	hash     uint64
 	id, next ID
 	calls    []goruntime.Call
+	// hasGap says that the stack was cut short of a package's init, whose call has been added.
+	hasGap bool
 	// depth is the one asked for. At a greater one, calls would match any stack that starts with them.
 	depth int
 	// job is the entry of the test or the main function that it is part of, or zero.
@@ -108,8 +110,8 @@ func Of(current goruntime.Stack) ID {
 //go:norace
 func missed(current goruntime.Stack, guess *atomic.Pointer[stack]) ID {
 	s := intern(current)
-	// Stacks that share a hint must not fight over it with every call.
-	if guess.Load() == nil || rand.Uint32()%64 == 0 {
+	// Stacks that share a hint must not fight over it with every call. One with a gap cannot be recognized.
+	if !s.hasGap && (guess.Load() == nil || rand.Uint32()%64 == 0) {
 		guess.Store(s)
 	}
 	return s.id
@@ -119,14 +121,22 @@ func missed(current goruntime.Stack, guess *atomic.Pointer[stack]) ID {
 func intern(current goruntime.Stack) *stack {
 	for asked := current.Depth(); ; current = current.Cut(shallowDepth) {
 		hash, n := current.Hash()
-		hash += uint64(asked)
+		var setUp uintptr
+		if n == current.Depth() {
+			setUp = runningInit()
+		}
+		hash += uint64(asked) + uint64(setUp)
 		if s := find(hash); s != nil {
 			return s
 		}
 		if n <= shallowDepth || !shortened.Load() {
 			calls := make([]goruntime.Call, n)
-			current.Record(calls)
-			return insert(stack{hash: hash, calls: calls, depth: asked, job: jobOf(calls)})
+			if setUp != 0 {
+				calls = make([]goruntime.Call, n+1)
+				calls[n].PC = setUp
+			}
+			current.Record(calls[:n])
+			return insert(stack{hash: hash, calls: calls, depth: asked, job: jobOf(calls), hasGap: setUp != 0})
 		}
 	}
 }

@@ -27,9 +27,6 @@ var wreck struct {
 
 //go:norace
 func sendCrash() {
-	if isOver {
-		syscall.Exit(0)
-	}
 	put(`{"Crash":{"Remains":[`)
 	tracked := live.Salvage(putRemains)
 	putNumber(`],"Tracked":`, tracked)
@@ -46,6 +43,11 @@ func sendCrash() {
 		}
 	}
 	put("]}}}\n")
+	if isOver {
+		put(`{"Over":true}`)
+		flush()
+		syscall.Exit(0)
+	}
 	flush()
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/refleak/refleak/internal/rt/verdict"
 )
 
-// isOver is set once the program has succeeded, and a report has been sent. Without the
-// last check it would be gone by now, so a panic of one of its goroutines is no crash.
+// isOver is set once the program has succeeded. Without the last check
+// it would be gone by now, so a panic of one of its goroutines is no crash.
 var isOver bool
 
 //go:norace
@@ -20,11 +20,14 @@ func setOver() { isOver = true }
 
 // sendLast sends the report of a program that is exiting.
 func sendLast(child, succeeded bool) {
+	if succeeded {
+		setOver()
+	}
 	callers := exitingFrom()
 	// Only the main function, or a TestMain, ends a whole run. M.Run calls the examples itself.
-	halfway := tested.Load() && (!callers["runtime.main"] || callers["testing.(*M).Run"])
+	halfway := inTests.Load() && (!callers["runtime.main"] || callers["testing.(*M).Run"])
 	complete := func(r report.Report) *report.Report {
-		if !tested.Load() && !succeeded && callers["os.Exit"] && len(r.Sites) > 0 {
+		if !inTests.Load() && !succeeded && callers["os.Exit"] && len(r.Sites) > 0 {
 			r.Notes = append(r.Notes, "the program ended with os.Exit, so its deferred calls did not run")
 		}
 		// Tests have their helper processes fail, or exit halfway, on purpose.
@@ -37,7 +40,6 @@ func sendLast(child, succeeded bool) {
 	last := verdict.Last(func(r report.Report) {
 		if succeeded {
 			send(Message{Interim: encode(complete(r)), Halfway: halfway})
-			setOver()
 		}
 	})
 	send(Message{Report: complete(last), Halfway: halfway})

@@ -27,7 +27,7 @@ type Message struct {
 	Existing bool `json:",omitempty"`
 	// Child says that another tracked program started this one.
 	Child bool `json:",omitempty"`
-	// Used says that a reference has been taken, and Tested that a test has begun.
+	// Used says that a reference has been taken, and Tested that a test has ended without being skipped.
 	Used, Tested bool `json:",omitempty"`
 	// Halfway says that it exited while its tests were running.
 	Halfway bool `json:",omitempty"`
@@ -38,6 +38,8 @@ type Message struct {
 	// Report is set if the program exited, and Crash if it crashed. One that is killed has neither.
 	Report *report.Report `json:",omitempty"`
 	Crash  *Crash         `json:",omitempty"`
+	// Over says that the Crash came after the program had succeeded, during the last check.
+	Over bool `json:",omitempty"`
 	// Interim is the latest Report that was sent while the last check went on.
 	Interim json.RawMessage `json:",omitempty"`
 	// Killed says that Salvage has made the Report from Findings alone.
@@ -46,15 +48,23 @@ type Message struct {
 
 // Salvage makes the Report of a program that did not, if it has left anything to make one of.
 func (m *Message) Salvage() {
-	if m.Report == nil && json.Unmarshal(m.Interim, &m.Report) == nil {
-		m.Report.Notes = append(m.Report.Notes, "a goroutine or a finalizer panicked after the program had ended, and cut the last check short")
+	const late = "a goroutine or a finalizer panicked after the program had ended, and cut the last check short"
+	crash := m.Crash
+	if m.Over {
+		m.Crash = nil
 	}
-	if m.Report != nil || m.Crash == nil && m.Findings == nil {
+	if m.Report == nil && json.Unmarshal(m.Interim, &m.Report) == nil {
+		m.Report.Notes = append(m.Report.Notes, late)
+	}
+	if m.Report != nil || crash == nil && m.Findings == nil {
 		return
 	}
-	m.Report, m.Killed = &report.Report{Time: time.Now()}, m.Crash == nil
-	if m.Crash != nil {
-		*m.Report = m.Crash.Report()
+	m.Report, m.Killed = &report.Report{Time: time.Now()}, crash == nil
+	if crash != nil {
+		*m.Report = crash.Report()
+	}
+	if m.Over {
+		m.Report.Unchecked = append(m.Report.Unchecked, late+"; what was live then is listed, and may yet have been released")
 	}
 	m.Report.Sites = report.Group(slices.AppendSeq(m.Report.Sites, maps.Values(m.Findings)))
 }

@@ -24,7 +24,8 @@ var (
 	// The file stays open, since the program may lose the right to open it.
 	file       *os.File
 	descriptor uintptr
-	tested     atomic.Bool
+	// These say that a test has begun, and that one has ended without being skipped.
+	inTests, tested atomic.Bool
 )
 
 // Start arranges for the last report to be sent, if the refleak command is waiting for one.
@@ -75,6 +76,15 @@ func noteUse() { goruntime.Write(descriptor, `{"Used":true}`) }
 //
 //go:norace
 func NoteTest() {
+	goruntime.HideSync()
+	inTests.Store(true)
+	goruntime.ShowSync()
+}
+
+// NoteTested says that one has ended, and was not skipped.
+//
+//go:norace
+func NoteTested() {
 	goruntime.HideSync()
 	if descriptor != 0 && !tested.Swap(true) {
 		goruntime.Write(descriptor, `{"Tested":true}`)

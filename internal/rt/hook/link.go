@@ -44,3 +44,6 @@ func testResumes(name string)
 
 //go:linkname testBegins github.com/refleak/refleak/internal/rt/probe.testBegins
 func testBegins(name string)
+
+//go:linkname testEnds github.com/refleak/refleak/internal/rt/probe.testEnds
+func testEnds()

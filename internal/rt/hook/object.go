@@ -17,6 +17,14 @@ func Made[T any](value T, f *Field, path string, op Op) T {
 	return value
 }
 
+// Blanks is Born for the elements of a new slice, where zero stands for one reference. Each is only room until something is written to it.
+func Blanks[S ~[]T, T any](slice S, f *Field, path string) S {
+	for i := range slice {
+		atObject(resource.Born, f, resource.Optional|resource.Blank, &slice[i], path, nil)
+	}
+	return slice
+}
+
 // Unplaced is Born for a struct that cannot be wrapped. It wraps the count's first value in the literal.
 func Unplaced[N Integer](n N, f *Field) N {
 	atCount(resource.Unplaced, f, 0, nil, addressIn(new(n)))

@@ -28,16 +28,33 @@ func AllocsPerRun(measure func(int, func()) float64, runs int, f func()) float64
 	return plainAllocations(measure(runs, f))
 }
 
+// Allocations wraps a figure of a testing.BenchmarkResult in the same way.
+func Allocations(measured int64) int64 { return int64(plainAllocations(float64(measured))) }
+
 // Once wraps the address of a sync.Once whose Do is about to be called.
 func Once[O any](once *O) *O {
 	onceCalled(addressIn(once))
 	return once
 }
 
-// Testing begins each test, example and benchmark. One that another has called, with its t or as a subtest, is part of that.
-func Testing(name string, t any) {
-	if named, ok := t.(interface{ Name() string }); !ok || addressIn(t) == nil || named.Name() == name {
+// A Test is the argument of a test, a benchmark or a fuzz target. It is nil for an example.
+type Test interface {
+	Name() string
+	Skipped() bool
+}
+
+// Testing begins each of those, and returns t. One that another has called, with its t or as a subtest, is part of that.
+func Testing(name string, t Test) Test {
+	if addressIn(t) == nil || t.Name() == name {
 		testBegins(name)
+	}
+	return t
+}
+
+// Tested is deferred by each.
+func Tested(t Test) {
+	if addressIn(t) == nil || !t.Skipped() {
+		testEnds()
 	}
 }
 

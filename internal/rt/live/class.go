@@ -48,7 +48,10 @@ func classOf(f *field, owner any, counter unsafe.Pointer) *class {
 		c.name = f.Type
 	}
 	if t := reflect.TypeOf(owner); t != nil {
-		if c.name = t.String(); t.Kind() == reflect.Pointer && offset < t.Elem().Size() {
+		if f == nil || t.Kind() != reflect.Pointer || t.Elem().Name() != "" {
+			c.name = t.String()
+		}
+		if t.Kind() == reflect.Pointer && offset < t.Elem().Size() {
 			c.owner, c.offset = t, offset
 		} else if f != nil && t.Kind() == reflect.Pointer {
 			c.offset, c.points = pointerTo(uintptr(counter)-uintptr(f.Offset), words.Data, t.Elem().Size())

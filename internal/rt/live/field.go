@@ -31,8 +31,8 @@ type field struct {
 	// cursor is where in the list the last search by contents ended.
 	cursor *record
 
-	// forces is set once a store has zeroed one of its counts.
-	forces atomic.Bool
+	// wiped counts the references that a store of zero has taken from their holders, whose releases are still to come.
+	wiped atomic.Int64
 
 	next *field
 }
@@ -74,4 +74,17 @@ func internField(described *resource.Field) *field {
 //go:norace
 func (f *field) references(number unsafe.Pointer) int64 {
 	return f.References(goruntime.Peek(number, f.Size))
+}
+
+// isWritten reports whether the struct around the count at number is no zero value. Once one has moved, any may be only a stale copy.
+//
+//go:norace
+//go:nocheckptr
+func (f *field) isWritten(number unsafe.Pointer) bool {
+	for i := -int(f.Before); i < int(f.After)+int(f.Size) && !f.hasMoved; i++ {
+		if *(*byte)(unsafe.Add(number, i)) != 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -187,8 +187,8 @@ func (g *Guard) set(r *record, op resource.Op, after int64) {
 	}
 	if r != nil && r.balance > 0 {
 		if after <= 0 && op&resource.Mark == 0 {
-			r.state |= forced
-			g.field.forces.Store(true)
+			r.more().wiped = r.balance
+			g.field.wiped.Add(r.balance)
 		}
 		switch {
 		case r.is(taken) && after > 0: // its taker sets what was set already
@@ -308,11 +308,14 @@ func (r *record) fit(references int64) {
 // Where objects move, that memory may be another's by now.
 func (s *countShard) reconcile(r *record) {
 	f := r.class.field
-	if f == nil || f.moves || f.Size == 0 || r.counter == nil || r.is(orphaned) {
+	if f == nil || f.Size == 0 || r.counter == nil || r.is(orphaned) {
 		return
 	}
+	if r.is(blank) && f.isWritten(r.counter) {
+		r.state &^= optional
+	}
 	switch references := f.references(r.counter); {
-	case r.isChanging():
+	case f.moves, r.isChanging():
 	case references <= 0:
 		s.retire(r)
 	case references != r.balance:

@@ -24,7 +24,9 @@ func (g *Guard) Born(op resource.Op) {
 	}
 	g.set(r, op|resource.Constant, references)
 	if r = g.shard.find(uintptr(g.number)); r != nil && op&resource.Optional != 0 {
-		r.state |= optional
+		if r.state |= optional; op&resource.Blank != 0 {
+			r.state |= blank
+		}
 	}
 	g.close()
 }

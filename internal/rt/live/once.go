@@ -17,10 +17,10 @@ type watchedOnce struct {
 	once  weak.Pointer[byte]
 }
 
+// onces has each in one of the few places that follow its stack's ID.
 var onces struct {
 	lock
-	watched [1 << 10]watchedOnce
-	size    int
+	watched [1 << 12]watchedOnce
 }
 
 // OnceBegins says that the sync.Once at that address is about to run its function.
@@ -29,16 +29,14 @@ var onces struct {
 func OnceBegins(once unsafe.Pointer, stack goruntime.Stack) {
 	const perStack = 4
 	goruntime.HideSync()
-	id, known := callstack.Of(stack), 0
+	id := callstack.Of(stack)
 	onces.enter()
-	for i := range onces.size {
-		if onces.watched[i].stack == id {
+	for i, known := 0, 0; i < 4*perStack && known < perStack && goruntime.InHeap(once); i++ {
+		if w := &onces.watched[(int(id)*perStack+i)%len(onces.watched)]; w.stack == id {
 			known++
+		} else if w.stack == 0 {
+			*w, known = watchedOnce{id, weak.Make((*byte)(once))}, perStack
 		}
-	}
-	if known < perStack && onces.size < len(onces.watched) && goruntime.InHeap(once) {
-		onces.watched[onces.size] = watchedOnce{id, weak.Make((*byte)(once))}
-		onces.size++
 	}
 	onces.leave()
 	goruntime.ShowSync()
@@ -47,8 +45,8 @@ func OnceBegins(once unsafe.Pointer, stack goruntime.Stack) {
 // OnceHasGone reports whether a sync.Once that the line has run has since been collected.
 func OnceHasGone(line report.Frame) (gone bool) {
 	onces.read(func() {
-		for _, w := range onces.watched[:onces.size] {
-			gone = gone || w.once.Value() == nil && w.stack.Site() == line
+		for _, w := range &onces.watched {
+			gone = gone || w.stack != 0 && w.once.Value() == nil && w.stack.Site() == line
 		}
 	})
 	return gone

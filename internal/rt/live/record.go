@@ -31,6 +31,10 @@ type rare struct {
 	exempt int64
 	// owned counts the references of something kept, as of the last census.
 	owned int64
+	// wiped counts its share of its field's.
+	wiped int64
+	// late counts the references that have been taken since BeginExit.
+	late int64
 	// dropped counts the calls that are in the balance, but had no room among the changes.
 	dropped int64
 	bytes   int64
@@ -58,10 +62,10 @@ const (
 	unused    // nothing has changed the count since it was set, and nobody is known to have taken the object
 	reborn    // it began where another life had just ended
 	taken     // a pool or a free list has handed the object out, and nothing has changed the count since
-	forced    // a store has zeroed the count under its holders, whose releases are still to come
 	leftAtOne // the last release has been made, and the count still says one
 
 	optional // it need not be released, but may be
+	blank    // it is optional only while it is all zeros
 	stale    // the collector has freed its address, though the object may live on at another
 	copied   // it only marks an address to which a struct was copied
 	adopted  // the history has just come here from another address
@@ -110,7 +114,7 @@ func (r *record) owed() int64 {
 	if r.is(optional) {
 		return 0
 	}
-	return max(0, r.balance-r.extra().exempt)
+	return max(0, r.balance-r.extra().exempt-r.extra().late)
 }
 
 //go:norace

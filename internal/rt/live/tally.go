@@ -2,6 +2,7 @@ package live
 
 import (
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
@@ -84,6 +85,11 @@ type tally struct {
 //go:norace
 func (r *record) note(stack callstack.ID, delta, born int64) {
 	r.balance += delta
+	if exiting.Load() && len(r.changes) > 0 {
+		if delta = r.lessLate(delta); delta == 0 {
+			return
+		}
+	}
 	labels := goruntime.CurrentLabels()
 	for i := range r.changes {
 		// Parallel subtests share their stacks, and differ only in their labels.
@@ -115,6 +121,21 @@ func (r *record) note(stack callstack.ID, delta, born int64) {
 	}
 	r.changes = r.changes[:n+1]
 	r.changes[n] = c
+}
+
+var exiting atomic.Bool
+
+// BeginExit says that the program has ended. A goroutine that is still at work may hold a reference
+// to an old object at any moment, so a count owes only the fewest that it has had since.
+func BeginExit() { exiting.Store(true) }
+
+// lessLate returns the part of a change after BeginExit that is a release of an earlier reference.
+//
+//go:norace
+func (r *record) lessLate(delta int64) int64 {
+	late := r.more().late + delta
+	r.rare.late = max(late, 0)
+	return min(late, 0)
 }
 
 // copyChanges is append(to[:0], from...), which would report to the race detector.

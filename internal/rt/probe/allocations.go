@@ -30,6 +30,9 @@ func testBegins(name string) {
 	verdict.NoteTest(name)
 }
 
+//go:linkname testEnds
+func testEnds() { handoff.NoteTested() }
+
 //go:linkname testResumes
 func testResumes(name string) { verdict.Resumed(name) }
 

@@ -31,6 +31,8 @@ const (
 	Overwrite
 	// Optional says that nobody need release what begins here until its count changes, as with a row of a test's table.
 	Optional
+	// Blank goes with Optional for a zero value. Writing to any of its fields makes it an object too.
+	Blank
 )
 
 // Verb returns op without its flags.

@@ -64,14 +64,27 @@ func (c *census) excuse() {
 }
 
 // isFixture reports whether the stack is one that sets up something for the whole process.
-func isFixture(stack callstack.ID) bool { return slices.ContainsFunc(framesOf(stack), report.IsSetUp) }
+func isFixture(stack callstack.ID) bool {
+	frames := stack.Frames()
+	for i := range frames {
+		if report.IsSetUp(frames[i]) && !isShortLived(frames[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isShortLived reports whether the frames start in a sync.Once of a line that has had one collected.
+func isShortLived(frames []report.Frame) bool {
+	const toCaller = 2 // past Do
+	return report.IsSetUp(frames[0]) && !report.IsInit(frames[0]) && len(frames) > toCaller && live.OnceHasGone(frames[toCaller])
+}
 
 // framesOf returns a copy of the stack's frames, less that which would make a fixture of what a short-lived sync.Once has made.
 func framesOf(stack callstack.ID) (kept []report.Frame) {
 	frames := stack.Frames()
 	for i, f := range frames {
-		const toCaller = 2 // past Do
-		if !report.IsSetUp(f) || report.IsInit(f) || i+toCaller >= len(frames) || !live.OnceHasGone(frames[i+toCaller]) {
+		if !isShortLived(frames[i:]) {
 			kept = append(kept, f)
 		}
 	}

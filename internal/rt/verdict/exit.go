@@ -19,6 +19,7 @@ func Last(meanwhile func(report.Report)) report.Report {
 	state.exitBegan = goruntime.Nanotime()
 	state.Unlock()
 	live.SetCoarseTime(0)
+	live.BeginExit()
 
 	const few = 1000
 	before := listed()

@@ -42,7 +42,7 @@ func (o *Outcome) noteEndings(programs []toolexec.Program, messages []handoff.Me
 	add("", crashed, " crashed or timed out; what it held at that moment is listed, and may yet have been released")
 	add("", halfway, " exited before its tests had ended")
 	add("a child process of ", children, " crashed, was killed or is still running; -children=false accepts that")
-	if isTest && len(killed)+len(crashed) == 0 && !slices.ContainsFunc(messages, func(m handoff.Message) bool { return m.Tested }) {
-		o.Report.Unchecked = append(o.Report.Unchecked, "no test ran; check -run, -skip and the packages")
+	if isTest && len(killed)+len(crashed)+len(halfway) == 0 && !slices.ContainsFunc(messages, func(m handoff.Message) bool { return m.Tested }) {
+		o.Report.Unchecked = append(o.Report.Unchecked, "no test ran, or each was skipped; check -run, -skip and the packages")
 	}
 }

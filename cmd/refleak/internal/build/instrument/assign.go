@@ -111,11 +111,12 @@ func (r *rewriter) declaration(at inspector.Cursor, spec *ast.ValueSpec) {
 	}
 }
 
-// assignCounter deals with a counter that is replaced as a whole, or given another address.
+// assignCounter deals with a counter that is declared with a value, replaced as a whole, or given another address.
 func (r *rewriter) assignCounter(at inspector.Cursor, target, value ast.Expr) {
 	c, t := r.counters.At(syntax.Place(r.Info, target)), r.typeOf(target)
+	name, _ := target.(*ast.Ident)
 	switch _, isField := ast.Unparen(target).(*ast.SelectorExpr); {
-	case c == nil || typekind.IsInteger(t):
+	case c == nil || typekind.IsInteger(t) && r.Info.Defs[name] == nil:
 	case !typekind.IsPointer(t):
 		r.stored(at, hooked{Change: convention.Change{Node: at.Node(), Target: target}, counter: c, field: r.field(c), op: flags("Store", "Constant"), owner: r.owner(target, nil)})
 	case isField && value != nil && !isCommunication(at):

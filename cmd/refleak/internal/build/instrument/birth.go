@@ -112,6 +112,9 @@ func (r *rewriter) addressOfLiteral(at inspector.Cursor, e *ast.UnaryExpr) {
 }
 
 func (r *rewriter) allocation(at inspector.Cursor, call *ast.CallExpr) {
+	if slice, ok := r.typeOf(call).Underlying().(*types.Slice); ok && r.isBuiltin(call, "make") && !r.isStatic(at) {
+		r.pass(call, "Blanks", startingAtOne(r.countsIn(slice.Elem())))
+	}
 	if !r.isBuiltin(call, "new") {
 		return
 	}

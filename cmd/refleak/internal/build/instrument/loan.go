@@ -34,8 +34,8 @@ func (l loans) has(info *types.Info, target ast.Expr) bool { return l.counterOf(
 
 func (p *packageRewriter) findLoans() {
 	p.loans = loans{}
-	for at := range p.root.Preorder((*ast.SelectorExpr)(nil)) {
-		if c := p.counters.At(at.Node().(ast.Expr)); c != nil && !c.HasOwnType() {
+	for at := range p.root.Preorder((*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
+		if c := p.counters.At(at.Node().(ast.Expr)); c != nil && !c.HasOwnType() && at.ParentEdgeKind() != edge.SelectorExpr_Sel {
 			p.follow(at, c)
 		}
 	}

@@ -34,10 +34,15 @@ func (r *rewriter) look(at inspector.Cursor, e ast.Expr) {
 	fn, _ := r.function(at)
 	for _, p := range places {
 		c := p.counter
-		if !c.IsRelease(fn) || c.Size == 0 || !decides(at, function) || !r.lowersAfter(e, function.Node(), c) {
+		releases := c.IsRelease(fn) && r.lowersAfter(e, function.Node(), c)
+		if c.Size == 0 || !decides(at, function) || !releases && !r.freesAfter(e, object, function.Node(), c) {
 			continue
 		}
-		looks := r.comparesWithOne(function.Node(), c)
+		scope := function.Node()
+		if !releases { // it may compare other things
+			scope = unparen(at).Parent().Node()
+		}
+		looks := r.comparesWithOne(scope, c)
 		if reader != nil {
 			looks = r.onlyReads(reader, c) && (looks || r.comparesWithOne(r.declarationOf(reader), c))
 		}
@@ -53,12 +58,16 @@ func (r *rewriter) readBy(at inspector.Cursor, e ast.Expr) (object ast.Expr, rea
 		return loaded, nil
 	}
 	if call, ok := e.(*ast.CallExpr); ok {
-		method, ok := call.Fun.(*ast.SelectorExpr)
-		if reader = typeutil.StaticCallee(r.Info, call); !ok || reader == nil || r.Info.Selections[method] == nil ||
-			r.Info.Selections[method].Kind() != types.MethodVal || reader.Signature().Results().Len() != 1 {
-			return nil, nil
+		method, _ := call.Fun.(*ast.SelectorExpr)
+		reader = typeutil.StaticCallee(r.Info, call)
+		switch s := r.Info.Selections[method]; {
+		case reader == nil || reader.Signature().Results().Len() != 1:
+		case s != nil && s.Kind() == types.MethodVal:
+			return method.X, reader
+		case len(call.Args) == 1: // a function, or a method expression
+			return call.Args[0], reader
 		}
-		return method.X, reader
+		return nil, nil
 	}
 	switch at.Parent().Node().(type) {
 	case *ast.UnaryExpr, *ast.ParenExpr, *ast.SelectorExpr: // it may be the address that is wanted
@@ -94,6 +103,26 @@ func (r *rewriter) lowersAfter(e ast.Expr, function ast.Node, c *convention.Coun
 	return first != nil && first.Pos() >= e.End() && !slices.ContainsFunc(convention.Changes(r.Info, first), func(change convention.Change) bool {
 		return change.Verb == convention.Inc || change.Verb == convention.Add && len(change.Operands) == 1 && r.isOne(change.Operands[0])
 	})
+}
+
+// freesAfter reports whether, after e, the function frees the object as a last release does, and leaves the count alone:
+//
+//	if entry.refs == 1 { entry.free(); delete(cache, key) }
+func (r *rewriter) freesAfter(e, object ast.Expr, function ast.Node, c *convention.Counter) bool {
+	owner := r.owner(object, nil)
+	isObject := func(operand ast.Expr) bool {
+		return types.ExprString(operand) == types.ExprString(object) || ampersand(r.typeOf(operand))+r.text(operand) == owner
+	}
+	for n := range ast.Preorder(function) {
+		if call, ok := n.(*ast.CallExpr); ok && call.Pos() >= e.End() {
+			method, isMethod := call.Fun.(*ast.SelectorExpr)
+			if fn, _ := typeutil.Callee(r.Info, call).(*types.Func); c.Frees(fn) && (isMethod && isObject(method.X) || slices.ContainsFunc(call.Args, isObject)) {
+				first := r.firstChange(function, c)
+				return first == nil || first.Pos() > call.End()
+			}
+		}
+	}
+	return false
 }
 
 func (r *rewriter) isOne(e ast.Expr) bool {

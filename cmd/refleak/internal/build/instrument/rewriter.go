@@ -96,9 +96,12 @@ func (p *packageRewriter) gap(n ast.Node, c *convention.Counter, what string) {
 		return
 	}
 	at := p.Fset.Position(n.Pos())
+	accept := `"type ` + c.Owner + `: untracked" in refleak.conventions`
+	if c.Loose {
+		accept = "-track=-" + c.Package
+	}
 	p.facts.Gaps = append(p.facts.Gaps, convention.Gap{Type: c.Owner, Why: fmt.Sprintf(
-		`may have its count changed unseen, since %s:%d %s; "type %s: untracked" in refleak.conventions accepts that`,
-		filepath.Base(at.Filename), at.Line, what, c.Owner)})
+		"may have its count changed unseen, since %s:%d %s; %s accepts that", filepath.Base(at.Filename), at.Line, what, accept)})
 }
 
 // function returns the declared function that at lies in, or nil.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -15,11 +16,12 @@ import (
 //
 //	recover()                        h.Recovered(recover())
 //	runtime.GC()                     h.Collect(runtime.GC)
+//	result.AllocsPerOp()             h.Allocations(result.AllocsPerOp())
 //	t.Parallel()                     h.Parallel(t)
-//	func TestRead(t *testing.T) {    func TestRead(t *testing.T) { h.Testing("TestRead", t);
+//	func TestRead(t *testing.T) {    func TestRead(t *testing.T) { defer h.Tested(h.Testing("TestRead", t));
 
 // watchedWords occur in the source of every such package.
-var watchedWords = []string{"_Cfunc_", "_C2func_", "Mmap", "Munmap", "Mremap", "NewHandle", "recover()", ".GC()", "FreeOSMemory", "AllocsPerRun", ".Parallel()", "//refleak:"}
+var watchedWords = []string{"_Cfunc_", "_C2func_", "Mmap", "Munmap", "Mremap", "NewHandle", "recover()", ".GC()", "FreeOSMemory", "AllocsPer", "AllocedBytesPerOp", ".Parallel()", "//refleak:"}
 
 // watchedFunctions has the hook that takes each function as its first argument.
 var watchedFunctions = map[string]string{"runtime.GC": "Collect", "runtime/debug.FreeOSMemory": "Free", "testing.AllocsPerRun": "AllocsPerRun"}
@@ -40,6 +42,10 @@ func (r *rewriter) watchedCall(at inspector.Cursor, call *ast.CallExpr) {
 			r.before(call, alias+".Parallel(")
 			r.replace(method.X.End(), call.End(), ")")
 		}
+		if name := callee.FullName(); (name == "(testing.BenchmarkResult).AllocsPerOp" || name == "(testing.BenchmarkResult).AllocedBytesPerOp") &&
+			at.ParentEdgeKind() != edge.DeferStmt_Call && at.ParentEdgeKind() != edge.GoStmt_Call {
+			r.wrap(call, alias+".Allocations(", ")")
+		}
 		if hook := watchedFunctions[callee.FullName()]; hook != "" {
 			r.before(call, alias+"."+hook+"(")
 			r.replace(call.Lparen, call.Lparen+1, ", ")
@@ -53,10 +59,11 @@ var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
 func (r *rewriter) testFunction(decl *ast.FuncDecl) {
 	if name := decl.Name.Name; isTestFile(r.file.Name()) && decl.Recv == nil && decl.Body != nil && name != "TestMain" && testName.MatchString(name) {
 		test := "nil"
-		if params := decl.Type.Params.List; len(params) == 1 && len(params[0].Names) == 1 && params[0].Names[0].Name != "_" {
+		if params := decl.Type.Params.List; len(params) == 1 && len(params[0].Names) == 1 && params[0].Names[0].Name != "_" &&
+			slices.Contains([]string{"*testing.T", "*testing.B", "*testing.F"}, types.Unalias(r.typeOf(params[0].Type)).String()) {
 			test = params[0].Names[0].Name
 		}
-		r.prepend(decl.Body, alias+".Testing("+strconv.Quote(name)+", "+test+")")
+		r.prepend(decl.Body, "defer "+alias+".Tested("+alias+".Testing("+strconv.Quote(name)+", "+test+"))")
 		if r.Sanitize && r.expectsReuse(decl) {
 			r.prepend(decl.Body, "defer "+alias+".ExpectReuse()()")
 		}
