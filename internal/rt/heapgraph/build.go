@@ -47,6 +47,8 @@ type builder struct {
 	members  []live.Member
 	handles  map[uintptr]Node // made on first use: most values hold no handle
 	counters []counterAt      // sorted by address, and likewise
+	// lastFound is where in counters the last search ended.
+	lastFound int
 	// holders are the words known to point at a counted object. One may be
 	// reached under two types, and still stands for one reference.
 	holders map[uintptr]bool
@@ -250,7 +252,12 @@ func (b *builder) countersIn(start, size uintptr) []counterAt {
 		slices.SortFunc(b.counters, func(x, y counterAt) int { return cmp.Compare(x.address, y.address) })
 	}
 	byAddress := func(c counterAt, a uintptr) int { return cmp.Compare(c.address, a) }
-	first, _ := slices.BinarySearchFunc(b.counters, start, byAddress)
+	// Members are scanned from the top down, so most searches end just before the last one's.
+	first := max(0, b.lastFound-1)
+	if first >= len(b.counters) || b.counters[first].address < start || first > 0 && b.counters[first-1].address >= start {
+		first, _ = slices.BinarySearchFunc(b.counters, start, byAddress)
+	}
+	b.lastFound = first
 	// Counts do not overlap, so few can fit in a small object.
 	rest := b.counters[first:]
 	n, _ := slices.BinarySearchFunc(rest[:min(uintptr(len(rest)), size)], start+size, byAddress)

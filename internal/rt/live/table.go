@@ -30,15 +30,21 @@ var countShards [256]countShard
 //go:norace
 func hashAddress(address uintptr) uint64 { return uint64(address) * 0x9e3779b97f4a7c15 }
 
+// Objects are mostly made in the order of their addresses. So that the table misses no cache line for each,
+// the neighbours in a page go to different shards, and the pages of a megabyte to neighbouring buckets.
+const granuleBits, pageBits, regionBits = 4, 12, 20
+
 //go:norace
-func shardIndex(address uintptr) uint8 { return uint8(hashAddress(address) >> 56) }
+func shardIndex(address uintptr) uint8 {
+	return uint8(address>>granuleBits) ^ uint8(hashAddress(address>>pageBits)>>56)
+}
 
 //go:norace
 func shardOf(address uintptr) *countShard { return &countShards[shardIndex(address)] }
 
 //go:norace
 func (s *countShard) bucket(address uintptr) **record {
-	return &s.buckets[int(hashAddress(address)>>26)&(len(s.buckets)-1)]
+	return &s.buckets[int(address>>pageBits+uintptr(hashAddress(address>>regionBits)>>26))&(len(s.buckets)-1)]
 }
 
 // key picks r's bucket. Orphans are never looked up, and a pooled object may
@@ -47,7 +53,7 @@ func (s *countShard) bucket(address uintptr) **record {
 //go:norace
 func (r *record) key() uintptr {
 	if r.is(orphaned) {
-		return uintptr(unsafe.Pointer(r))
+		return uintptr(hashAddress(uintptr(unsafe.Pointer(r))))
 	}
 	return r.address
 }

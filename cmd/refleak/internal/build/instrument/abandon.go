@@ -36,15 +36,34 @@ func (r *rewriter) abandon(at inspector.Cursor) {
 	if assignment != nil && !r.Info.Types[assignment.Rhs[0]].IsNil() {
 		return
 	}
-	for _, v := range r.returnedBy(function) {
-		where, known := r.holdingsOf(v.Type())
-		_, visible := r.Types.Scope().Innermost(s.Pos()).LookupParent(v.Name(), s.Pos())
-		givesUp := assignment != nil && types.ExprString(assignment.Lhs[0]) == v.Name() ||
-			assignment == nil && len(s.(*ast.ReturnStmt).Results) > 0 && !r.handsOn(at, v)
-		if where != "" && known && visible == v && givesUp && r.isMadeIn(function, v) && !r.isStoredBefore(at, function, v) {
-			r.wrap(s, "{ "+alias+".Abandoned("+ampersand(v.Type())+v.Name()+", "+where+"); ", " }")
+	for _, c := range r.constructedBy(function) {
+		_, visible := r.Types.Scope().Innermost(s.Pos()).LookupParent(c.Name(), s.Pos())
+		givesUp := assignment != nil && types.ExprString(assignment.Lhs[0]) == c.Name() ||
+			assignment == nil && len(s.(*ast.ReturnStmt).Results) > 0 && !r.handsOn(at, c.Var)
+		if visible == c.Var && givesUp && !r.isStoredBefore(at, function, c.Var) {
+			r.wrap(s, "{ "+alias+".Abandoned("+ampersand(c.Type())+c.Name()+", "+c.where+"); ", " }")
 		}
 	}
+}
+
+// A constructed variable has a new object that its function returns. Where is as holdingsOf gives it.
+type constructed struct {
+	*types.Var
+	where string
+}
+
+func (r *rewriter) constructedBy(function inspector.Cursor) []constructed {
+	all, done := r.constructed[function.Node()]
+	if done {
+		return all
+	}
+	for _, v := range r.returnedBy(function) {
+		if where, known := r.holdingsOf(v.Type()); where != "" && known && r.isMadeIn(function, v) {
+			all = append(all, constructed{v, where})
+		}
+	}
+	r.constructed[function.Node()] = all
+	return all
 }
 
 // returnedBy returns the variables that the function gives as results, or whose addresses it does.

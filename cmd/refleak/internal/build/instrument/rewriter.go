@@ -23,11 +23,13 @@ type rewriter struct {
 	syntax *ast.File
 	// compared has the values that are made only to be compared.
 	compared map[ast.Expr]bool
+	// constructed has constructedBy's answers, by function.
+	constructed map[ast.Node][]constructed
 }
 
 func (r *rewriter) rewrite(file inspector.Cursor) {
 	if r.counters != nil {
-		r.compared = findCompared(r.Info, r.syntax)
+		r.compared, r.constructed = findCompared(r.Info, r.syntax), map[ast.Node][]constructed{}
 	}
 	for at := range file.Preorder() {
 		r.retirement(at.Node())

@@ -86,6 +86,12 @@ func prepare(invocation *gocmd.Invocation, options Options, tags ...string) (_ *
 	if err = cmp.Or(err, trackerErr, selfErr); err != nil {
 		return nil, err
 	}
+	// Its tests change such a package, and the linker would refuse a tracker that was compiled against the original.
+	if i := slices.IndexFunc(s.packages, func(p *gocmd.Package) bool {
+		return tests && p.Standard && !p.DepOnly && private.Archives[p.ImportPath] != ""
+	}); i >= 0 {
+		return nil, fmt.Errorf("the tests of %s cannot be checked, since the tracker itself imports it; test a copy of its folder in a module", s.packages[i].ImportPath)
+	}
 	s.library = libraryIn(s.packages)
 	if private, err = s.completeTracker(private, flags); err == nil {
 		err = s.instrument(self, private)
