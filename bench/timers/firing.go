@@ -10,14 +10,15 @@ import (
 )
 
 // firingCPU returns, for each library, the process's CPU time per fired timer, in nanoseconds, when size
-// timers fall due at random within spread. The libraries take turns, since the cost of waking the process drifts.
+// timers fall due at random within spread. The libraries take turns, since the cost of waking the process drifts,
+// and in a random order, since each pays for some of what the one before has left behind.
 func firingCPU(libs []library, size int, spread time.Duration) []float64 {
 	samples := make([][]float64, len(libs))
 	for range min(max(100_000/size, 1), 31) {
-		for i, lib := range libs {
+		for _, i := range rand.Perm(len(libs)) {
 			// Starting the timers is not measured, so it has to end before the first is due.
 			for lead := 15*time.Millisecond + time.Duration(size)*time.Microsecond; ; lead *= 2 {
-				if sample, ok := fireOnce(lib, size, lead, spread); ok {
+				if sample, ok := fireOnce(libs[i], size, lead, spread); ok {
 					samples[i] = append(samples[i], sample)
 					break
 				}
