@@ -1,8 +1,9 @@
 GO ?= go
 REFLEAK_BIN := bin/refleak
 
-# The packages that are linked into users' programs, and so differ under the tag.
-RUNTIME := ./refcnt ./sharedptr ./timers ./tracker/... \
+# The packages that differ under the tag, and all that are linked into users' programs.
+TAGGED := ./refcnt ./sharedptr ./tracker/...
+RUNTIME := $(TAGGED) ./timers \
 	$(addprefix ./internal/rt/,format/endpoint goruntime heapgraph live monitor probe sanitizer verdict)
 
 .PHONY: demo test test-root test-examples test-libraries test-next-go bench install $(REFLEAK_BIN)
@@ -28,7 +29,7 @@ test:
 
 test-root:
 	$(GO) test ./...
-	$(GO) test -tags refleak $(RUNTIME)
+	$(GO) test -tags refleak $(TAGGED)
 	$(GO) test -tags refleak,purego -short ./internal/rt/goruntime ./tracker
 	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then set -x; \
 		$(GO) test -race -short ./refcnt ./sharedptr && $(GO) test -race -short -tags refleak $(RUNTIME); \

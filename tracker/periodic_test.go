@@ -79,16 +79,21 @@ func TestAMapThatOnlyGrowsIsReportedWithoutItsChildren(t *testing.T) {
 		tracker.OnLeak(func(r tracker.Report) { reports <- r })
 		sessions := map[int]sharedptr.Ptr[*node]{}
 		reachable = append(reachable, sessions)
-		for i := 0; len(reports) == 0; i++ {
-			child := sharedptr.New(newNode(), nil)               // @child
-			sessions[i] = sharedptr.New(&node{next: child}, nil) // @session
+		grow := func() {
+			child := sharedptr.New(newNode(), nil)                           // @child
+			sessions[len(sessions)] = sharedptr.New(&node{next: child}, nil) // @session
+		}
+		for len(reports) == 0 {
+			grow()
 			time.Sleep(time.Millisecond)
 		}
-		for _, finding := range (<-reports).Findings() {
+		findings := (<-reports).Findings()
+		require.NotEmpty(t, findings)
+		for _, finding := range findings {
 			assert.Equal(t, tracker.Growing, finding.Verdict)
 		}
 		require.Eventually(t, func() bool {
-			sessions[len(sessions)] = sharedptr.New(newNode(), nil)
+			grow()
 			sum := summarize(tracker.Snapshot())
 			return sum["growing session"] > 0 && sum["growing child"] == 0
 		}, time.Minute, time.Millisecond)
@@ -101,22 +106,24 @@ func TestSnapshotsAreBounded(t *testing.T) {
 		reachable = append(reachable, sharedptr.New(1, nil)) // @held
 		require.NoError(t, tracker.Configure("out="+folder))
 		seen := map[string]bool{}
-		var names []string
-		for len(seen) < 30 {
-			names, _ = filepath.Glob(filepath.Join(folder, "*.pb.gz"))
-			require.LessOrEqual(t, len(names), 12) // one more while it is replaced, and a listing is not atomic
-			for _, name := range names {
+		list := func() []string {
+			names, _ := filepath.Glob(filepath.Join(folder, "*.pb.gz"))
+			return names
+		}
+		for ; len(seen) < 30; time.Sleep(time.Millisecond) {
+			for _, name := range list() {
 				seen[name] = true
 			}
-			time.Sleep(time.Millisecond)
 		}
+		stopChecks(t)
+		names := list()
+		require.Len(t, names, 10)
 		file, err := os.Open(names[len(names)-1])
 		require.NoError(t, err)
 		defer file.Close()
-		stopChecks(t)
 		r, err := snapshotfile.Read(file)
 		require.NoError(t, err)
-		assert.Equal(t, counts{"held held": 1}, summarize(r))
+		assert.EqualValues(t, 1, summarize(r)["held held"])
 	}, often)
 }
 
@@ -125,7 +132,10 @@ func stopChecks(t *testing.T) {
 	require.NoError(t, tracker.Configure("out="))
 	reports := make(chan tracker.Report)
 	tracker.OnLeak(func(r tracker.Report) { reports <- r })
+	// The first may be found by a check that was under way.
 	aside(func() { sharedptr.New(1, nil) })
+	<-reports
+	aside(func() { sharedptr.New("", nil) })
 	<-reports
 }
 

@@ -92,9 +92,9 @@ func writeModule(dir, checkout string) error {
 }
 
 func compare(refleak, name, dir string, importsRefleak bool, patterns ...string) error {
-	peer, target := []string{"go", "test", "-count=1"}, "<= 1.5 times its time"
+	peer, target := []string{"go", "test", "-count=1"}, ">= 0.67x"
 	if importsRefleak {
-		peer, target = append(peer, "-tags=refleak"), "<= 1.2 times its time"
+		peer, target = append(peer, "-tags=refleak"), ">= 0.87x"
 	}
 	var ours, theirs []float64
 	for round := range *rounds + 1 { // the first warms the build

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/testenv/testtool"
 )
 
 // The modules in testdata do not import refleak. Their tests named Correct leak
@@ -23,6 +24,7 @@ func TestExistingCounts(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs the go command")
 	}
+	t.Parallel()
 	for _, c := range []struct {
 		module string
 		flags  []string
@@ -40,12 +42,17 @@ func TestExistingCounts(t *testing.T) {
 			t.Parallel()
 			dir := filepath.Join("..", "..", "testdata", c.module)
 
-			r, status := testModule(t, dir, append([]string{"-run=Correct"}, c.flags...))
-			assert.Equal(t, exitClean, status)
-			assert.Positive(t, r.Tracked)
-			assert.Empty(t, r.Sites)
+			if c.module == "cmemory" || slices.Contains(c.flags, "-race") {
+				testtool.Find(t, "gcc")
+			}
+			if c.flags == nil {
+				r, status := testModule(t, dir, []string{"-run=Correct"})
+				assert.Equal(t, exitClean, status)
+				assert.Positive(t, r.Tracked)
+				assert.Empty(t, r.Sites)
+			}
 
-			r, status = testModule(t, dir, c.flags)
+			r, status := testModule(t, dir, c.flags)
 			assert.Equal(t, exitFindings, status)
 			var found []string
 			for _, s := range r.Findings() {

@@ -1,4 +1,5 @@
-// Refleak finds reference-count bugs and names the guilty line.
+// Refleak finds leaks, double releases and uses after release in reference counts,
+// pools and C memory, and names the guilty line.
 // Run "refleak help" for its commands.
 package main
 
@@ -11,12 +12,13 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/cmd/refleak/internal/vet"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const (
-	exitClean    = 0
-	exitFindings = 1
-	exitTrouble  = 2
+	exitClean    = int(report.Clean)
+	exitFindings = int(report.Findings)
+	exitTrouble  = int(report.NotChecked)
 )
 
 // A command returns its exit status, or an error if it could not do its job.
@@ -27,7 +29,7 @@ type command struct {
 }
 
 var commands = []command{
-	{"vet", "find reference-count bugs in source code", runVet},
+	{"vet", "find them in source code", runVet},
 	{"explain", "print what vet inferred about a package", runExplain},
 	{"run", "run a program, and report the references left at its exit", runRun},
 	{"test", "run go test, and report the references that the tests leave", runTest},
@@ -78,7 +80,7 @@ func dispatch(args []string) int {
 }
 
 func usage(w io.Writer) {
-	fmt.Fprint(w, "Refleak finds reference-count bugs and names the guilty line.\n\nUsage:\n\n\trefleak COMMAND [arguments]\n\nThe commands are:\n\n")
+	fmt.Fprint(w, "Refleak finds leaks, double releases and uses after release in reference counts,\npools and C memory, and names the guilty line.\n\nUsage:\n\n\trefleak COMMAND [arguments]\n\nThe commands are:\n\n")
 	for _, c := range commands {
 		fmt.Fprintf(w, "\t%-8s %s\n", c.name, c.summary)
 	}

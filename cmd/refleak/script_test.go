@@ -32,6 +32,7 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 // TestScripts runs testdata/script/*.txtar. Scripts are offline, use the
 // caller's build and module caches, and find this checkout in $CHECKOUT.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	checkout, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	out, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPATH").Output()

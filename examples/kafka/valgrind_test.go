@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refleak/refleak/examples/kafka"
+	"github.com/refleak/refleak/internal/testenv/testtool"
 )
 
 // heapFault matches valgrind's complaints about memory from malloc. It also
@@ -19,13 +20,7 @@ var heapFault = regexp.MustCompile(`(?m)^.*(block of size [\d,]+ free'd|bytes (b
 
 // AddressSanitizer would not do: it sees nothing inside a librdkafka that was built without it.
 func TestReleasesAreCleanUnderValgrind(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs the go command")
-	}
-	if _, err := exec.LookPath("valgrind"); err != nil {
-		require.Empty(t, os.Getenv("CI"), "CI needs valgrind")
-		t.Skip("valgrind is not installed")
-	}
+	testtool.Find(t, "valgrind")
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "kafka.test")
 	out, err := exec.Command("go", "test", "-c", "-o", program).CombinedOutput()

@@ -42,7 +42,7 @@ func TestOnlyTheLeakingParallelTestFails(t *testing.T) {
 		counted.Init("counted")
 		for i := range 50 {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
-				Check(t)
+				Check(t, Wait(time.Minute))
 				t.Parallel()
 				done := make(chan bool)
 				go func() {

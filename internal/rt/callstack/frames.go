@@ -139,7 +139,7 @@ func IsOwn(f report.Frame) bool {
 	if !ok {
 		name, ok = strings.CutPrefix(f.Function, PrivateModule+"/")
 	}
-	return ok && hasPrefix(name, "sharedptr.", "refcnt.", "internal/") && !strings.HasSuffix(f.File, "_test.go")
+	return ok && hasPrefix(name, "sharedptr.", "refcnt.", "internal/") && !f.InTest()
 }
 
 func isRelay(f report.Frame) bool {

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"runtime/pprof"
 	"sync"
@@ -26,8 +27,11 @@ type object struct {
 	_     [16]byte
 }
 
+var fields int
+
 func fieldFor(t *testing.T, size uint8) *resource.Field {
-	return &resource.Field{Name: t.Name(), Type: t.Name(), Size: size}
+	fields++ // the list outlasts a run of the test
+	return &resource.Field{Name: fmt.Sprint(t.Name(), fields), Type: t.Name(), Size: size}
 }
 
 // owed returns the references of the field that the list says are left.

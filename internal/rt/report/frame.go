@@ -19,6 +19,9 @@ func (f Frame) Place() string {
 	return path.Base(f.File) + ":" + strconv.Itoa(f.Line)
 }
 
+// InTest reports whether f is in a file that only go test compiles.
+func (f Frame) InTest() bool { return strings.HasSuffix(f.File, "_test.go") }
+
 // Portable returns f without its folder, which differs between builds of the
 // same code. Lines are compared in this form.
 func Portable(f Frame) Frame {

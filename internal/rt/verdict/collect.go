@@ -42,7 +42,7 @@ type census struct {
 	lastPin map[heapgraph.Node]heapgraph.Node
 	// droppedAt has the stacks of the dropped handles.
 	droppedAt map[callstack.ID]bool
-	// scratch is the and references are room for those of one member at a time.
+	// scratch and references are room for those of one member at a time.
 	scratch    live.History
 	references [1]reference
 }

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/live"
@@ -36,14 +35,12 @@ func Recovered() {
 	panicking := callstack.Current().Frames()
 	for _, e := range live.Excesses() {
 		released := e.Stack.Frames()
-		at := 1 + slices.IndexFunc(released[1:], isTestFile)
+		at := 1 + slices.IndexFunc(released[1:], report.Frame.InTest)
 		if at > 0 && at <= nearest && containsRun(panicking, released[at:]) {
 			live.Excuse(e.Stack)
 		}
 	}
 }
-
-func isTestFile(f report.Frame) bool { return strings.HasSuffix(f.File, "_test.go") }
 
 // containsRun reports whether the calls of inner are those of stack from some point on, as far as both were recorded.
 func containsRun(stack, inner []report.Frame) bool {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -192,7 +193,7 @@ func (r *rewriter) receives(at inspector.Cursor, target, value ast.Expr) bool {
 // birthOp makes optional a value that lies in a table of a test, and so may well be only there to be looked at.
 // A list of pointers is no table, though a row may have one as a field.
 func (r *rewriter) birthOp(at inspector.Cursor) string {
-	for inRow := !typekind.IsPointer(r.typeOf(at.Node().(ast.Expr))); isTestFile(r.file.Name()); at = at.Parent() {
+	for inRow := !typekind.IsPointer(r.typeOf(at.Node().(ast.Expr))); naming.TestFile(r.file.Name()); at = at.Parent() {
 		switch at.ParentEdgeKind() {
 		case edge.KeyValueExpr_Value, edge.UnaryExpr_X:
 		case edge.CompositeLit_Elts:

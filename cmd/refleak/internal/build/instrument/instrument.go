@@ -17,6 +17,7 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/reuse"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // alias is the name under which rewritten files import package hook.
@@ -48,7 +49,7 @@ type Facts struct {
 func MayChange(files []*ast.File, sources map[string][]byte) bool {
 	for name, text := range sources {
 		mentions := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-		if isTestFile(name) || slices.ContainsFunc(watchedWords, mentions) {
+		if naming.TestFile(name) || slices.ContainsFunc(watchedWords, mentions) {
 			return true
 		}
 	}
@@ -192,5 +193,3 @@ func (p *packageRewriter) declarations(hook string) []byte {
 	}
 	return text
 }
-
-func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }

@@ -3,13 +3,14 @@ package instrument
 import (
 	"go/ast"
 	"go/types"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // This file rewrites what the tracker has to hear of in any package, whether or not that knows of a count:
@@ -53,11 +54,9 @@ func (r *rewriter) watchedCall(at inspector.Cursor, call *ast.CallExpr) {
 	}
 }
 
-var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|\P{Ll})`)
-
 // testFunction lets the command tell a run in which no test ran.
 func (r *rewriter) testFunction(decl *ast.FuncDecl) {
-	if name := decl.Name.Name; isTestFile(r.file.Name()) && decl.Recv == nil && decl.Body != nil && name != "TestMain" && testName.MatchString(name) {
+	if name := decl.Name.Name; naming.TestFile(r.file.Name()) && decl.Recv == nil && decl.Body != nil && naming.TestFunction(name) {
 		test := "nil"
 		if params := decl.Type.Params.List; len(params) == 1 && len(params[0].Names) == 1 && params[0].Names[0].Name != "_" &&
 			slices.Contains([]string{"*testing.T", "*testing.B", "*testing.F"}, types.Unalias(r.typeOf(params[0].Type)).String()) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/rt"
 )
 
@@ -57,7 +58,7 @@ func isEmbedded(folder, dir string) bool {
 	}
 	withoutReturns := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r"), nil) }
 	for _, entry := range entries {
-		if entry.IsDir() || strings.HasSuffix(entry.Name(), "_test.go") {
+		if entry.IsDir() || naming.TestFile(entry.Name()) {
 			continue
 		}
 		ours, _ := rt.Source.ReadFile(path.Join(folder, entry.Name())) // it has just been listed

@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/rt"
 	"github.com/refleak/refleak/internal/rt/atomicfile"
 )
@@ -66,7 +66,7 @@ func isComplete(dir string, files map[string][]byte) bool {
 func trackerFiles() (map[string][]byte, error) {
 	files := map[string][]byte{"go.mod": []byte("module " + privateModule + "\n\ngo " + gocmd.MinimumVersion + "\n")}
 	return files, fs.WalkDir(rt.Source, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
+		if err != nil || entry.IsDir() || naming.TestFile(name) {
 			return err
 		}
 		data, err := rt.Source.ReadFile(name)
