@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"cmp"
+	"fmt"
 	"go/types"
 	"maps"
 	"slices"
@@ -130,8 +131,12 @@ func explanation(fn *types.Func, s *summary.Summary) []diagnose.Report {
 	if recv := fn.Signature().Recv(); recv != nil {
 		names = append(names, recv.Name())
 	}
-	for param := range fn.Signature().Params().Variables() {
-		names = append(names, param.Name())
+	for i, param := range slices.Collect(fn.Signature().Params().Variables()) {
+		name := param.Name()
+		if name == "" || name == "_" {
+			name = fmt.Sprint("parameter ", i+1) // as a conventions file numbers them
+		}
+		names = append(names, name)
 	}
 	text := s.Describe(names)
 	if text == "" {

@@ -14,15 +14,16 @@ import (
 	"github.com/refleak/refleak/analyzer"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
+	"github.com/refleak/refleak/cmd/refleak/internal/reports/output"
 	"github.com/refleak/refleak/cmd/refleak/internal/vet"
 	"github.com/refleak/refleak/internal/convention"
-	"github.com/refleak/refleak/internal/rt/atomicfile"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const vetAbout = `Vet reads the packages (by default, the one in the current folder) and their tests,
 and reports references that are leaked, released twice, or used after their release.
-It takes the build flags of the go command, such as -tags.`
+It checks pooled objects, C memory and declared pairs too. It takes the build flags
+of the go command, such as -tags.`
 
 var vetFormats = map[string]func(*vet.Result, io.Writer) error{
 	"text":  (*vet.Result).WriteText,
@@ -44,8 +45,9 @@ func runVetTool() int {
 }
 
 type vetOptions struct {
-	fix, strict, suggest, tests                  bool
-	format, out, baseline, newBaseline, revision string
+	fix, strict, suggest, tests     bool
+	baseline, newBaseline, revision string
+	to                              output.Destination
 }
 
 func runVet(args []string) (int, error) {
@@ -55,8 +57,7 @@ func runVet(args []string) (int, error) {
 	flags.BoolVar(&o.strict, "strict", false, "also report where the analysis lost sight of a reference")
 	flags.BoolVar(&o.suggest, "suggest", false, "in place of findings, print the contracts that vet could only guess, as lines for "+convention.FileName)
 	flags.BoolVar(&o.tests, "tests", true, "check test files too")
-	flags.StringVar(&o.format, "format", "text", "write the findings in this `format`: text, json or sarif")
-	flags.StringVar(&o.out, "o", "", "write the findings to `file`")
+	o.to.Register(flags, "findings", "json", "sarif")
 	flags.StringVar(&o.baseline, "baseline", "", "leave out the known findings listed in `file`")
 	flags.StringVar(&o.newBaseline, "write-baseline", "", "record the findings in `file` as known, and exit 0")
 	flags.StringVar(&o.revision, "new-from-rev", "", "leave out the findings that this git `revision` has too")
@@ -67,12 +68,9 @@ func runVet(args []string) (int, error) {
 	if o.revision != "" && o.baseline+o.newBaseline != "" {
 		return exitTrouble, errors.New("-new-from-rev takes the place of a baseline: give one or the other")
 	}
-	write := vetFormats[o.format]
-	if write == nil {
-		return exitTrouble, fmt.Errorf("invalid value %q for flag -format: want text, json or sarif", o.format)
-	}
+	write := vetFormats[o.to.Format()]
 	if o.suggest {
-		if o.format != "text" {
+		if !o.to.IsText() {
 			return exitTrouble, errors.New("-suggest prints lines for " + convention.FileName + ", and takes no -format")
 		}
 		write = (*vet.Result).WriteSuggestions
@@ -83,7 +81,7 @@ func runVet(args []string) (int, error) {
 	result, summary, err := o.check(job)
 	if err != nil {
 		// Neither an earlier report nor an empty one may pass for this run's.
-		if o.out != "" || o.format != "text" {
+		if o.to.IsFile() || !o.to.IsText() {
 			err = errors.Join(err, o.write(write, &vet.Result{Unchecked: []string{"it could not run: " + err.Error()}}))
 		}
 		return exitTrouble, err
@@ -96,10 +94,7 @@ func runVet(args []string) (int, error) {
 }
 
 func (o vetOptions) write(format func(*vet.Result, io.Writer) error, result *vet.Result) error {
-	if o.out == "" {
-		return format(result, os.Stdout)
-	}
-	return atomicfile.Write(o.out, func(w io.Writer) error { return format(result, w) })
+	return o.to.Write(os.Stdout, func(w io.Writer) error { return format(result, w) })
 }
 
 func parseVetJob(flags *flag.FlagSet, args []string) (vet.Job, error) {
@@ -181,10 +176,11 @@ func (o vetOptions) summarize(result *vet.Result, hidden, fixed int) string {
 	if fixed > 0 {
 		summary += fmt.Sprintf(", after fixing %d", fixed)
 	}
-	if n := len(result.Counted); n > maxNamedTypes {
-		summary += "; checked " + report.Plural(n, "counted type")
-	} else if n > 0 {
-		summary += "; checked " + report.Printable(strings.Join(result.Counted, ", "))
+	if n := len(result.Counted); n > 0 {
+		summary += "; checked " + report.Printable(strings.Join(result.Counted[:min(n, maxNamedTypes)], ", "))
+		if n > maxNamedTypes {
+			summary += fmt.Sprintf(" and %d more, which -format json lists", n-maxNamedTypes)
+		}
 	}
 	if hidden > 0 && o.revision != "" {
 		summary += fmt.Sprintf("; left out %d that %s has too", hidden, report.Printable(o.revision))
@@ -200,4 +196,4 @@ func (o vetOptions) summarize(result *vet.Result, hidden, fixed int) string {
 }
 
 // maxNamedTypes is how many counted types the summary names.
-const maxNamedTypes = 3
+const maxNamedTypes = 6

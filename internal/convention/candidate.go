@@ -15,7 +15,7 @@ type candidate struct {
 	amounts []string // those of them that take an amount
 	cleanup cleanup
 	below   bool
-	guarded bool
+
 	inner   *Type
 	lenders []*types.Selection // the promoted ones among the methods
 }
@@ -42,7 +42,7 @@ func (in *inference) candidates(named *types.Named, st *types.Struct) []*candida
 			c := all[i]
 			c.methods = append(c.methods, Method{name, e.op})
 			c.cleanup, c.inner = max(c.cleanup, e.cleanup), cmp.Or(c.inner, e.inner)
-			c.below, c.guarded = c.below || e.below, c.guarded || e.guarded
+			c.below = c.below || e.below
 			if e.amount {
 				c.amounts = append(c.amounts, name)
 			}
@@ -81,20 +81,31 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 		return !c.inner.IsHandle() && c.releases() && (c.acquires() || isField)
 	case !c.releases(), len(c.path) == 1 && isStored(named, c.path[0]), slices.Contains(c.amounts, c.releaser()) && !c.acquires():
 		return false
-	case c.drains() && c.acquires() && c.namedForCounting() && slices.ContainsFunc(c.path.names(), naming.ForReferences):
-		return c.cleanup == cleanupRemarks || c.guarded || in.useOf(c.path)&counterWatched != 0
-	case c.drains():
-		return c.pairedByName() && (c.cleanup == cleanupRemarks || c.guarded || in.useOf(c.path)&(counterWatched|counterStarted) == counterWatched)
 	case !c.acquires():
 		_, directed := in.directives[named.Obj()]
-		// A cache may raise the count of the entry that it returns, under its own lock.
-		return directed || c.namedForReferences() && c.namedForCounting() && !c.path.indirect() && in.useOf(c.path)&counterRaised != 0
+		return directed || in.isRaisedByHand(c)
+	case slices.ContainsFunc(c.path.names(), naming.ForReferences), c.pairedByName():
+		return true // even if nothing happens at zero: other code may look for that, in any package
+	case c.drains():
+		return false
 	case c.namedForReferences(), naming.ForReferences(named.Obj().Name()):
 		return true
 	case slices.ContainsFunc(c.path.names(), naming.ForOtherCount):
 		return false
 	}
 	return c.cleanup == cleanupFrees || in.useOf(c.path)&counterStarted != 0 && (c.cleanup == cleanupActs || c.namedForCounting())
+}
+
+// isRaisedByHand reports whether a candidate without an acquire method counts references all the same. A
+// constructor gives it the only one, or a cache raises the count of the entry that it returns, under its own lock.
+func (in *inference) isRaisedByHand(c *candidate) bool {
+	if !c.namedForCounting() || c.path.indirect() {
+		return false
+	}
+	if c.namedForReferences() {
+		return in.useOf(c.path) != 0
+	}
+	return c.cleanup == cleanupFrees && in.useOf(c.path) == counterStarted|counterRaised && !slices.ContainsFunc(c.path.names(), naming.ForOtherCount)
 }
 
 // withoutEchoes keeps one of the counts that the same methods change, such as an integer and a wait group.
@@ -119,7 +130,7 @@ func withoutEchoes(counts []*candidate) (kept []*candidate) {
 func (c *candidate) releaser() string { return (&Type{Methods: c.methods}).Method(Release) }
 
 // drains reports whether any clean-up is left to other code, which waits for zero or looks for it.
-func (c *candidate) drains() bool { return c.cleanup <= cleanupRemarks }
+func (c *candidate) drains() bool { return c.cleanup == cleanupNone }
 
 func (c *candidate) waitGroup() bool {
 	return len(c.path) > 0 && isWaitGroup(c.path[len(c.path)-1].Type())
@@ -138,5 +149,5 @@ func (c *candidate) namedForReferences() bool {
 }
 
 func (c *candidate) namedForCounting() bool {
-	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && naming.Lowers(m.Name) })
+	return slices.ContainsFunc(c.methods, func(m Method) bool { return m.Op == Release && naming.StartsLowering(m.Name) })
 }

@@ -128,7 +128,14 @@ func (c Change) MayRaise() bool { return c.Verb != Dec && c.Verb != Sub }
 // knows the forms of a change: inference, the rewriter and blame all ask here.
 // Where info lacks a type, since an import was not loaded, it goes by names.
 func Changes(info *types.Info, n ast.Node) []Change {
-	var changes []Change
+	return slices.DeleteFunc(changesByForm(info, n), func(c Change) bool {
+		t := info.TypeOf(c.Target)
+		return c.Call == nil && (t == nil || !typekind.IsInteger(t))
+	})
+}
+
+// changesByForm is Changes without the test that what a statement assigns to is an integer.
+func changesByForm(info *types.Info, n ast.Node) (changes []Change) {
 	switch n := n.(type) {
 	case *ast.IncDecStmt:
 		changes = []Change{{Node: n, Target: n.X, Verb: map[token.Token]Verb{token.INC: Inc, token.DEC: Dec}[n.Tok]}}
@@ -145,10 +152,7 @@ func Changes(info *types.Info, n ast.Node) []Change {
 			return []Change{c}
 		}
 	}
-	return slices.DeleteFunc(changes, func(c Change) bool {
-		t := info.TypeOf(c.Target)
-		return t == nil || !typekind.IsInteger(t)
-	})
+	return changes
 }
 
 var assignmentVerbs = map[token.Token]Verb{token.ASSIGN: Store, token.ADD_ASSIGN: Add, token.SUB_ASSIGN: Sub}
@@ -209,38 +213,31 @@ func isWaitGroup(t types.Type) bool {
 	return named != nil && keyOf(named) == typeKey{"sync", "WaitGroup"}
 }
 
-// MayCount reports, from syntax alone, whether a function in files may lower a count.
-// If not, the files declare no counter of their own.
+// MayCount reports, from syntax alone, whether the files may declare a count. Every count is lowered by some
+// [Change], so this looks for one that could do that, to anything but a variable with no reference in its name.
 func MayCount(files []*ast.File) bool {
+	untyped := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
 	for _, f := range files {
 		for _, decl := range f.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && (fn.Recv != nil && mayLower(fn.Body) || mayLowerReferences(fn.Body)) {
+			var stores, computes bool
+			for n := range ast.Preorder(decl) {
+				if e, ok := n.(*ast.BinaryExpr); ok && (e.Op == token.SUB || e.Op == token.ADD) {
+					computes = true
+				}
+				for _, c := range changesByForm(untyped, n) {
+					if name, ok := c.Target.(*ast.Ident); ok && c.Call == nil && !naming.ForReferences(name.Name) {
+						continue
+					}
+					if c.Verb == Dec || c.Verb == Sub || c.Verb == Add {
+						return true
+					}
+					stores = stores || c.Verb != Inc
+				}
+			}
+			if stores && computes {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func mayLower(body *ast.BlockStmt) (found bool) {
-	ast.Inspect(body, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.IncDecStmt:
-			found = found || n.Tok == token.DEC && !isIdent(n.X)
-		case *ast.AssignStmt:
-			_, arithmetic := n.Rhs[0].(*ast.BinaryExpr)
-			if call, ok := n.Rhs[0].(*ast.CallExpr); ok && syntax.CalleeName(call) == "max" {
-				arithmetic = true
-			}
-			found = found || !isIdent(n.Lhs[0]) && (n.Tok == token.SUB_ASSIGN || n.Tok == token.ADD_ASSIGN || arithmetic)
-		case *ast.BinaryExpr: // left := b.refs - 1
-			field, ok := n.X.(*ast.SelectorExpr)
-			found = found || ok && n.Op == token.SUB && naming.ForReferences(field.Sel.Name)
-		case *ast.SelectorExpr:
-			verb, _ := verbNamed(n.Sel.Name)
-			found = found || verb > Read && n.Sel.Name != "Set" // which nearly every package has
-		}
-		return !found
-	})
-	return found
 }

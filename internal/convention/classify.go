@@ -33,13 +33,13 @@ func (m *methodScan) combine(moves []move) effect {
 		}
 		for _, mv := range moves {
 			atZero, belowZero := m.cleanupAfter(mv)
-			e.below = e.below || atZero <= cleanupRemarks && belowZero != cleanupNone
-			e.guarded = e.guarded || mv.guarded || m.searchFor(mv).panicsBelowZero()
+			e.below = e.below || atZero == cleanupNone && belowZero != cleanupNone
+
 			e.cleanup = max(e.cleanup, mv.cleanup, atZero, belowZero)
 		}
 	case len(moves) == 1 && e.op == Init && m.takesOnly(isPlain) && sig.Results().Len() == 0:
 	case len(moves) == 1 && e.op == Keep && m.isBrief(moves):
-	case direct && (raises || lowers || has(Adjust)):
+	case direct && (lowers || has(Adjust)):
 		e.op = Adjust
 	default:
 		e.op = NoOp // the analyzer follows the calls
@@ -103,12 +103,8 @@ func (m *methodScan) returnsField() bool {
 func (m *methodScan) returnsNewHandle(counter fieldPath) bool {
 	results := m.fn.Signature().Results()
 	return results.Len() == 1 && NamedOf(results.At(0).Type()) == receiverOf(m.fn) && counter.indirect() && m.alwaysReturns(func(e ast.Expr) bool {
-		address, ok := e.(*ast.UnaryExpr)
-		if !ok {
-			return false
-		}
-		lit, ok := address.X.(*ast.CompositeLit)
-		return ok && m.copies(lit, counter[0])
+		_, isAddress := e.(*ast.UnaryExpr)
+		return isAddress && literalOf(e) != nil && m.copies(literalOf(e), counter[0])
 	})
 }
 
@@ -138,7 +134,7 @@ func (m *methodScan) returnsReceiver(t types.Type, counter fieldPath) bool {
 		if !ok || len(ret.Results) == 0 {
 			return false
 		}
-		if lit, ok := ret.Results[0].(*ast.CompositeLit); ok && counter.indirect() {
+		if lit := literalOf(ret.Results[0]); lit != nil && counter.indirect() {
 			return len(lit.Elts) > 0 && !m.copies(lit, counter[0])
 		}
 		root, path := selectorPath(m.pkg.Info, ret.Results[0])
@@ -168,7 +164,11 @@ func (m *methodScan) onlyReleases(moves []move) bool {
 	if naming.Lowers(m.fn.Name()) {
 		return true
 	}
-	closes := naming.Closer(m.fn.Name()) && slices.ContainsFunc(moves[0].path.names(), naming.ForReferences)
+	ofReferences := slices.ContainsFunc(moves[0].path.names(), naming.ForReferences)
+	if ofReferences && naming.StartsLowering(m.fn.Name()) && m.isDirect(moves[0]) && m.takesOnly(typekind.IsBool) {
+		return true
+	}
+	closes := naming.Closer(m.fn.Name()) && ofReferences
 	if !m.takesOnly(func(t types.Type) bool { return typekind.IsFunc(t) || isContext(t) || closes && m.isBystander(t) }) {
 		return false
 	}

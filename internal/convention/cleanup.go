@@ -19,7 +19,6 @@ type cleanup uint8
 
 const (
 	cleanupNone    cleanup = iota
-	cleanupRemarks         // only prints or logs that it has
 	cleanupSignals         // wakes someone or tells the caller, as a wait group would too
 	cleanupActs            // changes state or calls something
 	cleanupFrees           // gives a resource back
@@ -235,9 +234,6 @@ func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
 			switch n := n.(type) {
 			case *ast.CallExpr:
 				if isIncidental(n) {
-					if p == whenZero && naming.Prints(syntax.CalleeName(n)) {
-						z.note(p, cleanupRemarks)
-					}
 					return false
 				}
 				z.note(p, z.gradeCall(n))
@@ -270,14 +266,4 @@ func (z *zeroSearch) gradeCall(call *ast.CallExpr) cleanup {
 		return cleanupFrees
 	}
 	return cleanupActs
-}
-
-// panicsBelowZero reports whether the method treats a release too many as a bug:
-//
-//	if c.refs.Add(-1) < 0 { panic("negative count") }
-func (z *zeroSearch) panicsBelowZero() bool {
-	return z.contains(func(n ast.Node) bool {
-		branch, ok := n.(*ast.IfStmt)
-		return ok && z.test(branch.Cond) == belowZero && panics(branch.Body.List)
-	})
 }

@@ -73,8 +73,10 @@ func TestEveryCountIsFollowedOrIsAGap(t *testing.T) {
 		type Swept struct{ refs int }
 		type Accepted struct{ refs int }
 		type Doubtful struct{ refs int }
-		func up(s *Swept, a *Accepted, d *Doubtful) { s.refs++; a.refs++; d.refs++ }
-		func down(s *Swept, a *Accepted, d *Doubtful) { s.refs--; a.refs--; d.refs-- }
+		func up(s *Swept, a *Accepted) { s.refs++; a.refs++ }
+		func down(s *Swept, a *Accepted) { s.refs--; a.refs-- }
+		func (d *Doubtful) Add(key string) { d.refs++ }
+		func (d *Doubtful) Remove(key string) { d.refs-- }
 
 		type Foreign struct{ id uintptr }
 		func (*Foreign) Ref()

@@ -60,7 +60,7 @@ func (in *inference) passedOver() (all []passedOver) {
 func (in *inference) whyNot(named *types.Named, field *types.Var) (p passedOver, looksCounted bool) {
 	sites := in.indexed().byField[field]
 	lowered := slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown })
-	raised := in.useOf(fieldPath{field})&(counterStarted|counterRaised) != 0
+	raised := in.useOf(fieldPath{field}) != 0
 	byRelease := slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown && naming.Lowers(s.fn.Name()) })
 	forReferences := naming.ForReferences(field.Name())
 
@@ -140,16 +140,6 @@ func (in *inference) writes(decl *ast.FuncDecl, field *types.Var) bool {
 					return true
 				}
 			}
-		}
-	}
-	return false
-}
-
-// mayLowerReferences reports, from syntax alone, whether body may lower a field or a variable that is named for references.
-func mayLowerReferences(body *ast.BlockStmt) bool {
-	for n := range ast.Preorder(body) {
-		if name, ok := n.(*ast.Ident); ok && naming.ForReferences(name.Name) {
-			return true
 		}
 	}
 	return false

@@ -17,9 +17,9 @@ type effect struct {
 	op      Op
 	cleanup cleanup // for a Release: what happens at zero
 	below   bool    // the clean-up comes at -1, not at zero
-	guarded bool    // it panics if the count falls below zero
-	amount  bool    // it moves the count by its argument, and not by one
-	inner   *Type   // the counted type that does the work, if the method only forwards to it
+
+	amount bool  // it moves the count by its argument, and not by one
+	inner  *Type // the counted type that does the work, if the method only forwards to it
 }
 
 // A methodScan gathers the effects of one method from its syntax.

@@ -26,7 +26,7 @@ func thresholdOf(info *types.Info, op token.Token, limit ast.Expr) (t threshold,
 		op, negated = opposite, true
 	}
 	for i, t := range thresholds[op] {
-		if isConstant(info, limit, int64(i-1)) {
+		if isConstant(info, limit, int64(i-1)) || i == 0 && stepBy(info, limit) == stepDown {
 			return t, negated
 		}
 	}

@@ -30,7 +30,7 @@ var Explainer = &analysis.Analyzer{
 }
 
 func explain(pass *analysis.Pass) (any, error) {
-	set := pass.ResultOf[Analyzer].(*Set).fork() // the analyzer runs at the same time
+	set := pass.ResultOf[Analyzer].(*Set).clone() // the analyzer runs at the same time
 	said := make(map[string]bool)
 	say := func(pos token.Pos, category, text string) {
 		if !said[text] {

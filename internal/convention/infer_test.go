@@ -40,6 +40,36 @@ func (t *T) Count(items []int) (n int) { for i := len(items); i > 0; i-- { n += 
 	assert.Empty(t, set.Exported())
 }
 
+func TestForkHasTheRulesOfItsLibrary(t *testing.T) {
+	const buffer = `package buffer
+type View struct{}
+type Buffer struct{}
+func NewView() *View
+func NewViewSize() *View
+func NewViewWithData() *View
+func MakeWithData() Buffer
+func MakeWithView(*View) Buffer
+func (*View) Release()
+func (*View) Clone() *View
+func (*View) AsSlice() []byte
+func (*Buffer) Release()
+func (*Buffer) Clone() Buffer
+func (*Buffer) DeepClone() Buffer
+func (*Buffer) Append(*View)
+func (*Buffer) Prepend(*View)
+func (*Buffer) GrowTo()
+func (*Buffer) Merge(*Buffer)`
+	fork := analyse(t, "version 1", "example.com/netstack/buffer", buffer)
+	assert.Equal(t, Owned, fork.ruleOf("NewView").Result(0).Mode)
+
+	const stack = "package stack\ntype Route struct{}\nfunc (*Route) Acquire()\nfunc (*Route) Release()"
+	importer := fork.table.Infer(typeCheck(t, "example.com/netstack/tcpip/stack", stack), fork.Exported())
+	assert.Contains(t, importer.spell("Route"), "built-in gvisor.conventions")
+
+	namesake := analyse(t, "version 1", "example.com/text/buffer", strings.Join(strings.Split(buffer, "\n")[:10], "\n"))
+	assert.Empty(t, namesake.spell("View"))
+}
+
 func TestDirectives(t *testing.T) {
 	set := analyse(t, "version 1", "example.com/app", `package app
 

@@ -188,6 +188,8 @@ type Type struct {
 	Frees   Cost   // or "" if that was not worked out
 	NoFix   bool   // the last release has an outside effect: never offer to add one
 	Origin  string // as Func.Origin
+	// Fork is set if its package is a copy of a built-in library's. That is how importers learn of the copy.
+	Fork Fork
 	// MovedByOwner means that it has no methods for its count, which other functions move.
 	MovedByOwner bool
 	// Untracked means that correct programs leave references behind, so the count is not instrumented.

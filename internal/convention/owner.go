@@ -25,7 +25,9 @@ func (in *inference) movedByOwner(named *types.Named) *Type {
 		if !naming.ForReferences(field.Name()) || numberIn(field.Type()) == nil || in.typeOf(field.Type()) != nil || isStored(named, field) {
 			continue
 		}
-		if use := in.useOf(fieldPath{field}); use&(counterStarted|counterRaised) != 0 && in.cleanupOf(field) >= cleanupActs {
+		use, acts := in.useOf(fieldPath{field}), in.cleanupOf(field) >= cleanupActs
+		if use != 0 && (acts || in.isLoweredByHolders(named, field)) {
+			typ.Lasting = !acts
 			typ.Counter, typ.Started, typ.Fresh = []string{field.Name()}, use&counterStarted != 0, use&counterStarted != 0
 			return typ
 		}
@@ -53,6 +55,13 @@ func (in *inference) settleMovedByOwner() {
 			in.settled[named], in.known[keyOf(named)], in.visible = typ, typ, nil
 		}
 	}
+}
+
+// isLoweredByHolders reports whether the field is lowered, and never by a method of its own struct. A struct that
+// moves its own number may be keeping statistics, as a pool does of the objects that it has handed out.
+func (in *inference) isLoweredByHolders(named *types.Named, field *types.Var) bool {
+	lowering := slices.DeleteFunc(slices.Clone(in.indexed().byField[field]), func(s site) bool { return s.step != stepDown })
+	return len(lowering) > 0 && !slices.ContainsFunc(lowering, func(s site) bool { return s.fn == nil || receiverOf(s.fn) == named })
 }
 
 // cleanupOf grades the most that any function does when it has lowered the field to zero.

@@ -28,6 +28,7 @@ type Set struct {
 	table     *Table
 	known     map[typeKey]*Type    // settled by this package or by one that it depends on
 	directed  map[*types.Func]Func // declared by directives, here or in a dependency
+	forks     []Fork
 	problems  []analysis.Diagnostic
 	inference *inference // what found the package's own types
 
@@ -43,19 +44,32 @@ func (t *Table) Infer(pkg Package, imported []*Type) *Set {
 	s := newSet(pkg, t, make(map[typeKey]*Type, len(imported)), make(map[*types.Func]Func))
 	for _, typ := range imported {
 		s.known[typeKey{typ.Package, typ.Name}] = typ
+		s.addFork(typ.Fork)
 	}
+	own := t.forkAt(pkg.Types)
+	s.addFork(own)
 	s.inferTypes(s.readDirectives())
+	for _, typ := range s.Declared() {
+		typ.Fork = own
+	}
 	return s
 }
 
-// fork returns a Set with the same answers and memos of its own, for use while s is in use.
-func (s *Set) fork() *Set {
-	forked := newSet(s.pkg, s.table, s.known, s.directed)
-	forked.inference = &inference{
-		Set: forked, directives: s.inference.directives, methods: s.inference.methods, settled: s.inference.settled,
+func (s *Set) addFork(f Fork) {
+	if f != (Fork{}) && !slices.Contains(s.forks, f) {
+		s.forks = append(s.forks, f)
+	}
+}
+
+// clone returns a Set with the same answers and memos of its own, for use while s is in use.
+func (s *Set) clone() *Set {
+	cloned := newSet(s.pkg, s.table, s.known, s.directed)
+	cloned.forks = s.forks
+	cloned.inference = &inference{
+		Set: cloned, directives: s.inference.directives, methods: s.inference.methods, settled: s.inference.settled,
 		alike: s.inference.alike, effects: maps.Clone(s.inference.effects), concreteDone: true,
 	}
-	return forked
+	return cloned
 }
 
 func newSet(pkg Package, table *Table, known map[typeKey]*Type, directed map[*types.Func]Func) *Set {
@@ -154,7 +168,7 @@ func applyClauses(named *types.Named, inferred *Type, clauses []clause, origin s
 func (s *Set) rulesOf(pkg *types.Package) packageRules {
 	rules, ok := s.rules[pkg]
 	if !ok {
-		rules = s.table.rulesFor(pkg.Path())
+		rules = s.table.rulesFor(pkg.Path(), original(s.forks, pkg.Path()))
 		s.rules[pkg] = rules
 	}
 	return rules

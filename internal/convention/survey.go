@@ -1,9 +1,7 @@
 package convention
 
 import (
-	"cmp"
 	"go/ast"
-	"go/token"
 	"go/types"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -18,7 +16,7 @@ type counterUse uint8
 const (
 	counterStarted counterUse = 1 << iota // a new value is given its first reference
 	counterRaised                         // it is raised by one
-	counterWatched                        // some code waits for zero, or asks whether that has come
+
 )
 
 // useOf surveys the package when it is first asked, as few packages give a reason to.
@@ -51,20 +49,7 @@ func (s survey) visit(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.CompositeLit:
 		s.noteLiteral(n)
-	case *ast.IfStmt:
-		if !panics(n.Body.List) {
-			s.noteTest(n.Cond)
-		}
-	case *ast.ForStmt:
-		s.noteTest(n.Cond)
-	case *ast.ReturnStmt:
-		for _, result := range n.Results {
-			s.noteTest(result)
-		}
 	case *ast.CallExpr:
-		if fun, ok := n.Fun.(*ast.SelectorExpr); ok && fun.Sel.Name == "Wait" {
-			s.note(fun.X, counterWatched)
-		}
 		s.noteStarter(n)
 	}
 	for name, value := range assignments(n) {
@@ -96,27 +81,6 @@ func (s survey) noteLiteral(lit *ast.CompositeLit) {
 			s.uses[field] |= counterStarted
 		}
 	}
-}
-
-// noteTest looks for a comparison of a field, or of an atomic load of one, with zero.
-func (s survey) noteTest(cond ast.Expr) {
-	test, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	switch {
-	case !ok:
-	case test.Op == token.LAND || test.Op == token.LOR:
-		s.noteTest(test.X)
-		s.noteTest(test.Y)
-	case test.Op != token.LSS && test.Op != token.GEQ && isConstant(s.info, test.Y, 0):
-		s.note(s.loaded(test.X), counterWatched)
-	}
-}
-
-// loaded returns the place that e reads.
-func (s survey) loaded(e ast.Expr) ast.Expr {
-	if id, ok := e.(*ast.Ident); ok {
-		e = definition(s.info, s.decl, s.info.Uses[id])
-	}
-	return cmp.Or(Loaded(s.info, e), e)
 }
 
 func isAllocation(e ast.Expr) bool {

@@ -126,3 +126,12 @@ func Origin(info *types.Info, scope ast.Node, e ast.Expr) ast.Expr {
 	}
 	return ast.Unparen(e)
 }
+
+// literalOf returns the literal that e is, or takes the address of, or else nil.
+func literalOf(e ast.Expr) *ast.CompositeLit {
+	if address, ok := e.(*ast.UnaryExpr); ok {
+		e = address.X
+	}
+	lit, _ := e.(*ast.CompositeLit)
+	return lit
+}

@@ -89,13 +89,14 @@ type packageRules struct {
 	funcs []*rule
 }
 
-func (t *Table) rulesFor(pkg string) packageRules {
+// rulesFor returns the rules for a package. If that is a copy of the package original, which may be "", it has those too.
+func (t *Table) rulesFor(pkg, original string) packageRules {
 	if pkg == "command-line-arguments" { // the go command's name for a list of files
 		pkg = importPath(t.dir)
 	}
 	var rules packageRules
 	for _, s := range t.sections {
-		if s.covers(pkg) {
+		if s.covers(pkg) || s.file.builtin && s.covers(original) {
 			rules.types = append(rules.types, s.types...)
 			rules.funcs = append(rules.funcs, s.funcs...)
 		}
@@ -157,7 +158,11 @@ func (t *Table) hasUserRules() bool { return len(t.sections) > 0 && !t.sections[
 
 // Declares reports whether a user's rule names a type or a function of the package. A nil Table has no rules.
 func (t *Table) Declares(pkg string) bool {
-	return t != nil && slices.ContainsFunc(slices.Concat(t.rulesFor(pkg).types, t.rulesFor(pkg).funcs), func(r *rule) bool { return !r.file.builtin })
+	if t == nil {
+		return false
+	}
+	rules := t.rulesFor(pkg, "")
+	return slices.ContainsFunc(slices.Concat(rules.types, rules.funcs), func(r *rule) bool { return !r.file.builtin })
 }
 
 func anyRule(*rule) bool { return true }

@@ -89,11 +89,11 @@ func (p Path) describe(names []string) string {
 	case p == Panicking:
 		name = "recover()"
 	case isResult:
-		name = fmt.Sprint("result ", i)
+		name = fmt.Sprint("result ", i+1)
 	case i < len(names) && names[i] != "" && names[i] != "_":
 		name = names[i]
 	default:
-		name = fmt.Sprint("parameter ", i)
+		name = fmt.Sprint("parameter ", i+1)
 	}
 	return name + p.Selector()
 }

@@ -18,7 +18,8 @@ var releaseWords = map[string]sense{
 	"unref": lowers | frees | closes | promises, "decref": lowers | frees | closes | promises,
 
 	"put": lowers | frees | closes, "drop": lowers | closes, "decrref": lowers | frees | closes | promises,
-	"subref": lowers, "decrementref": lowers, "decreaseref": lowers, "dec": lowers, "decr": lowers, "deref": lowers, "unpin": lowers, "unuse": lowers,
+	"subref": lowers, "dec": lowers, "decr": lowers,
+	"decrement": lowers, "decrease": lowers, "deref": lowers, "unpin": lowers, "unuse": lowers,
 
 	"close": frees | closes, "destroy": frees | closes, "dispose": frees | closes, "shutdown": frees | closes,
 	"clean": frees | closes, "cleanup": frees | closes, "finalize": frees | closes,
@@ -42,6 +43,12 @@ func Lowers(name string) bool {
 		}
 	}
 	return means(name, lowers)
+}
+
+// StartsLowering is [Lowers] for a name that may go on to say more: ReleaseIfNeeded, dropStreamRef, unRefInternal.
+func StartsLowering(name string) bool {
+	verb := firstWord(name)
+	return Lowers(name) || Lowers(verb) || Lowers(verb+firstWord(name[len(verb):]))
 }
 
 // Frees reports whether a call is named for giving a resource back: Close, munmap, onFree, putBuffer.

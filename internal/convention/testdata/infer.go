@@ -174,7 +174,7 @@ func (w *Wrapper) Ref()     { w.inner.Retain() }
 func (w *Wrapper) Ok() bool { return w.inner != nil }
 func (w *Wrapper) Unref()   { w.inner.Release() }
 
-type HandsOn struct{ refs int } // counted: acquire Ref; release Unref; adjust Start  # inferred; counts in refs
+type HandsOn struct{ refs int } // counted: acquire Ref; release Unref  # inferred; counts in refs
 
 func (h *HandsOn) Ref()   { h.refs++ }
 func (h *HandsOn) Start() { h.refs++; go h.run() }
@@ -233,7 +233,7 @@ type NameOnly struct{}
 func (NameOnly) Ref()   {}
 func (NameOnly) Unref() { free() }
 
-type NoCleanup struct{ refs int }
+type NoCleanup struct{ refs int } // counted: acquire Ref; release Unref; lasting  # inferred; counts in refs
 
 func (n *NoCleanup) Ref()   { n.refs++ }
 func (n *NoCleanup) Unref() { n.refs-- }
@@ -684,3 +684,51 @@ func (b *BacksOut) Release() {
 		b.data = nil
 	}
 }
+
+// A constructor may give the only reference that there ever is.
+type StartedOnly struct{ refs int } // counted: release Release; fresh  # inferred; counts in refs
+
+func newStartedOnly() *StartedOnly { return &StartedOnly{refs: 1} }
+func (s *StartedOnly) Release() {
+	if s.refs--; s.refs == 0 {
+		free()
+	}
+}
+
+// Other code raises this count, whose name says nothing.
+type Chunk struct{ sharers int } // counted: release Release; fresh  # inferred; counts in sharers
+
+func split(c *Chunk) (*Chunk, *Chunk) { c.sharers++; return c, &Chunk{sharers: 1} }
+func (c *Chunk) Release() {
+	if c.sharers--; c.sharers == 0 {
+		free()
+	}
+}
+
+// The name of a release may go on.
+type Frame struct { // counted: acquire Ref; release ReleasePlanes  # inferred; counts in refs
+	refs   int
+	planes []byte
+}
+
+func (f *Frame) Ref() { f.refs++ }
+func (f *Frame) ReleasePlanes() {
+	if f.planes == nil {
+		return
+	}
+	if f.refs--; f.refs == 0 {
+		free()
+	}
+}
+
+// A table evicts only the entries that nobody holds.
+type Evictable struct{ refs int } // counted: count refs  # other functions move it
+
+func hold(e *Evictable)  { e.refs++ }
+func letGo(e *Evictable) { e.refs-- }
+
+// A pool counts what it has handed out, and nobody holds a reference on the pool.
+type Statistics struct{ refs int }
+
+func (s *Statistics) Get() []byte  { s.refs++; return nil }
+func (s *Statistics) Put(b []byte) { s.refs -= len(b) }

@@ -116,7 +116,7 @@ func (e *Entries) oldestSize(skip bool) int {
 
 type Dict struct{ words *Buf }
 
-func (d *Dict) Words() *Buf { return d.words } // want Words:"result 0 is"
+func (d *Dict) Words() *Buf { return d.words } // want Words:"result 1 is"
 func (d *Dict) release()    { d.words.release() }
 
 func (d *Dict) Set(words *Buf) { // want Set:""

@@ -80,7 +80,7 @@ func (d *Destination) Spare(snapshots []string) error {
 
 // Write has write write the file, whole or not at all, or w if there is none.
 func (d *Destination) Write(w io.Writer, write func(io.Writer) error) error {
-	if !d.isFile() {
+	if !d.IsFile() {
 		return write(w)
 	}
 	return atomicfile.Write(d.file, write)
@@ -89,9 +89,10 @@ func (d *Destination) Write(w io.Writer, write func(io.Writer) error) error {
 // Mention says why a command fails, if its result went to a file. It would
 // otherwise fail without a word.
 func (d *Destination) Mention(headline func() string) {
-	if d.isFile() {
+	if d.IsFile() {
 		fmt.Fprintf(os.Stderr, "refleak: %s; see %s\n", headline(), d.file)
 	}
 }
 
-func (d *Destination) isFile() bool { return d.file != "" && d.file != "-" }
+// IsFile reports whether the result goes to a file.
+func (d *Destination) IsFile() bool { return d.file != "" && d.file != "-" }

@@ -111,7 +111,7 @@ func (o *Options) Emit(w io.Writer, r report.Report) (answer report.Answer, err 
 // so, lest an earlier report pass for this run's. It returns cause, joined
 // with any error in writing.
 func (o *Options) CouldNotRun(cause error) error {
-	if !o.isFile() {
+	if !o.IsFile() {
 		return cause
 	}
 	r := report.Report{Time: time.Now(), Final: true, Unchecked: []string{"it could not run: " + cause.Error()}}
