@@ -83,7 +83,7 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 		return false
 	case !c.acquires():
 		_, directed := in.directives[named.Obj()]
-		return directed || in.isRaisedByHand(c)
+		return directed || in.isRaisedByHand(named, c)
 	case slices.ContainsFunc(c.path.names(), naming.ForReferences), c.pairedByName():
 		return true // even if nothing happens at zero: other code may look for that, in any package
 	case c.drains():
@@ -98,9 +98,12 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 
 // isRaisedByHand reports whether a candidate without an acquire method counts references all the same. A
 // constructor gives it the only one, or a cache raises the count of the entry that it returns, under its own lock.
-func (in *inference) isRaisedByHand(c *candidate) bool {
+func (in *inference) isRaisedByHand(named *types.Named, c *candidate) bool {
 	if !c.namedForCounting() || c.path.indirect() {
 		return false
+	}
+	if c.drains() && methodOf(named, c.releaser()).Signature().Params().Len() > 0 {
+		return false // it releases its argument, and keeps a total, as a pool's Put may
 	}
 	if c.namedForReferences() {
 		return in.useOf(c.path) != 0

@@ -731,4 +731,4 @@ func letGo(e *Evictable) { e.refs-- }
 type Statistics struct{ refs int }
 
 func (s *Statistics) Get() []byte  { s.refs++; return nil }
-func (s *Statistics) Put(b []byte) { s.refs -= len(b) }
+func (s *Statistics) Put(b []byte) { s.refs-- }

@@ -38,6 +38,9 @@ func IsInteger(t types.Type) bool { return isBasic(t, types.IsInteger) }
 func IsString(t types.Type) bool { return isBasic(t, types.IsString) }
 
 func isBasic(t types.Type, info types.BasicInfo) bool {
+	if t == nil { // as in a package whose imports were not loaded
+		return false
+	}
 	basic, ok := t.Underlying().(*types.Basic)
 	return ok && basic.Info()&info != 0
 }
