@@ -20,6 +20,18 @@ func ReadSlice[S ~[]E, E any](s S) S {
 	return s
 }
 
+// ReadEqual is a == b, which reads nothing if the lengths differ.
+func ReadEqual[S ~string](a, b S) bool { return len(a) == len(b) && ReadString(a) == ReadString(b) }
+
+// ReadAt wraps the address that an atomic operation is about to work on.
+func ReadAt[P ~*T, T any](p P) P {
+	check(unsafe.Pointer(p), 1)
+	return p
+}
+
+// Unchecked returns *p, which may have been released: an access by refleak's own code is no finding.
+func Unchecked[T any](p *T) T { return *p }
+
 // ExpectReuse begins a test that counts on a pool to hand back what it was given. The result ends it.
 //
 //go:linkname ExpectReuse github.com/refleak/refleak/internal/rt/sanitizer.ExpectReuse

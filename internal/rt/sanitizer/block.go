@@ -38,6 +38,6 @@ func HoldBlock(block unsafe.Pointer, sizeOf, free *byte) bool {
 		return false
 	}
 	freeInC.Store(free)
-	blocks.add(&hold{spans: []span{{block, size}}, cost: int64(size), released: callstack.Current(), acquired: takeAcquisition(block)})
+	blocks.add(&hold{cost: int64(size), released: callstack.Current(), acquired: takeAcquisition(block)}, []span{{block, size}})
 	return true
 }

@@ -26,7 +26,7 @@ func isListed(list string, owner reflect.Type, field string) bool {
 	return strings.Contains(list, resource.FieldKey(name, field))
 }
 
-// A layout lists the pointers, slices and maps in a value whose memory goes with it.
+// A layout lists the pointers, slices, maps and channels in a value whose memory goes with it.
 type layout struct{ parts []part }
 
 type part struct {
@@ -49,7 +49,7 @@ func (all layouts) of(t reflect.Type) *layout {
 	return all[t]
 }
 
-// appendParts adds those of the value at offset. If isOwned, a pointer, slice or map is one itself.
+// appendParts adds those of the value at offset. If isOwned, a pointer, slice, map or channel is one itself.
 func (all layouts) appendParts(parts []part, t reflect.Type, offset uintptr, isOwned bool) []part {
 	switch kind := t.Kind(); {
 	case kind == reflect.Struct:
@@ -62,7 +62,7 @@ func (all layouts) appendParts(parts []part, t reflect.Type, offset uintptr, isO
 		for i := range uintptr(min(t.Len(), maxSpans)) {
 			parts = all.appendParts(parts, t.Elem(), offset+i*t.Elem().Size(), false)
 		}
-	case isOwned && kind == reflect.Map:
+	case isOwned && (kind == reflect.Map || kind == reflect.Chan):
 		parts = append(parts, part{offset, kind, 1, new(layout)}) // every operation looks at its header
 	case isOwned && (kind == reflect.Pointer || kind == reflect.Slice) && t.Elem().Size() > 0:
 		parts = append(parts, part{offset, kind, t.Elem().Size(), all.of(t.Elem())})

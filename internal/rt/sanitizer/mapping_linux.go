@@ -45,6 +45,6 @@ func mapping(trap, address, length uintptr) bool {
 	}
 	s := span{unsafe.Add(nil, address), length}
 	revive(s)
-	mappings.add(&hold{spans: []span{s}, cost: cost, released: callstack.Current(), acquired: takeAcquisition(s.start)})
+	mappings.add(&hold{cost: cost, released: callstack.Current(), acquired: takeAcquisition(s.start)}, []span{s})
 	return true
 }

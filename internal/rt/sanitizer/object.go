@@ -62,7 +62,7 @@ func newObjectType(typ reflect.Type) *objectType {
 			t.isHeader = elem.Kind() == reflect.Slice
 			t.layout.parts[0].target = &layout{all.appendParts(nil, elem, 0, true)}
 		}
-	case reflect.Map:
+	case reflect.Map, reflect.Chan:
 	default:
 		// A struct of one pointer lies in the word itself.
 		t.boxed = typ.Size() > goruntime.WordSize

@@ -30,11 +30,11 @@ func put(pool *sync.Pool, object any) (*sync.Pool, any) {
 		spans = spans[:1]
 	}
 	h := hold{
-		spans: spans, cost: t.costOf(data, spans), object: object, pool: pool, maker: maker(pool), isInPool: expectingReuse.Load() > 0,
+		cost: t.costOf(data, spans), object: object, pool: pool, maker: maker(pool), isInPool: expectingReuse.Load() > 0,
 		collections: collections.Load(),
 		released:    callstack.Current(), acquired: takeAcquisition(spans[0].start),
 	}
-	from, older := t.queue.add(&h)
+	from, older := t.queue.add(&h, spans)
 	switch {
 	case h.isInPool:
 		return pool, object

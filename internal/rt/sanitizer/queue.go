@@ -78,13 +78,16 @@ func eachQueue(f func(*queue)) {
 }
 
 // add holds h back, and returns the last of the pooled objects that it has pushed out, if any. The others are left to the collector.
-func (q *queue) add(h *hold) (pool *sync.Pool, object any) {
+// The spans come apart from h, and are copied, so that they can stay on the caller's stack.
+func (q *queue) add(h *hold, spans []span) (pool *sync.Pool, object any) {
 	q.Lock()
 	added := q.spare
 	if q.spare = nil; added == nil {
 		added = new(hold)
 	}
-	*added = hold{append(added.spans, h.spans...), h.cost, h.released, h.acquired, h.object, h.pool, h.maker, h.isInPool, h.collections, h.keepers, nil}
+	room := added.spans
+	*added = *h
+	added.spans = append(room, spans...)
 	if q.newest == nil {
 		q.oldest = added
 	} else {
@@ -98,7 +101,7 @@ func (q *queue) add(h *hold) (pool *sync.Pool, object any) {
 		}
 		q.drop(nil, q.oldest)
 	}
-	for _, s := range h.spans {
+	for _, s := range spans {
 		s.mark()
 	}
 	q.Unlock()

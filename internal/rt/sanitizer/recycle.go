@@ -31,7 +31,7 @@ func Recycled(object any, keepers string) {
 	if spans := t.appendSpans(nil, data); len(spans) > 0 && !isMarked(spans[0].start) {
 		recycledCount.Add(1)
 		// It would take as much memory without being marked.
-		t.queue.add(&hold{spans: spans, object: object, keepers: keepers, released: callstack.Current(), acquired: takeAcquisition(spans[0].start)})
+		t.queue.add(&hold{object: object, keepers: keepers, released: callstack.Current(), acquired: takeAcquisition(spans[0].start)}, spans)
 	}
 }
 

@@ -128,7 +128,7 @@ func TestAnObjectLastsUntilTheSecondCollection(t *testing.T) {
 
 func TestValuesWithNoMemoryPassThrough(t *testing.T) {
 	hold4MiB(t)
-	for _, object := range []any{1, "text", new(struct{}), []byte{}, make(chan int), (*int)(nil), struct{ p *int }{new(int)}} {
+	for _, object := range []any{1, "text", new(struct{}), []byte{}, (*int)(nil), struct{ p *int }{new(int)}} {
 		_, same := put(new(sync.Pool), object)
 		assert.Equal(t, object, same)
 	}

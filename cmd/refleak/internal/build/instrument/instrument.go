@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"reflect"
@@ -137,6 +138,8 @@ type packageRewriter struct {
 	facts  Facts
 
 	recycling recycling
+	// uses is usesOf's, and nil until first needed.
+	uses map[token.Pos][]inspector.Cursor
 }
 
 func (p *packageRewriter) findCounters() {

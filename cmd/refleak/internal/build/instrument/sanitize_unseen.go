@@ -12,12 +12,15 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // Under -sanitize, this file adds a check to the accesses that the compiler leaves without one:
 //
 //	s[i]                      h.ReadString(s)[i]
 //	s == "GET"                h.ReadString(s) == "GET"
+//	s == t                    h.ReadEqual(s, t)
 //	clear(b)                  clear(h.ReadSlice(b))
 //	[4]byte(b)                [4]byte(h.ReadSlice(b))
 //	sumAssembly(b)            sumAssembly(h.ReadSlice(b))
@@ -28,17 +31,40 @@ func (r *rewriter) checkUnseen(at inspector.Cursor, e ast.Expr) {
 	if !value.IsValue() || value.Value != nil {
 		return
 	}
+	r.checkAtomic(at, e)
+	r.excuseGeneration(at, e)
 	switch t := value.Type.Underlying().(type) {
 	case *types.Basic:
-		// A conversion is checked already, and would have to allocate if it were wrapped.
-		call, isCall := ast.Unparen(e).(*ast.CallExpr)
-		if t.Kind() == types.String && (!isCall || !r.Info.Types[call.Fun].IsType()) && (r.readsBytes(at) || r.goesUnseen(at)) && r.mayCallHooks(at) {
+		if comparison, ok := e.(*ast.BinaryExpr); ok {
+			r.checkEqual(at, comparison)
+		}
+		if t.Kind() == types.String && !r.isConversion(e) && (r.readsBytes(at) || r.goesUnseen(at)) && r.mayCallHooks(at) {
 			r.wrap(e, alias+".ReadString(", ")")
 		}
 	case *types.Slice:
 		if r.goesUnseen(at) && r.mayCallHooks(at) {
 			r.wrap(e, alias+".ReadSlice(", ")")
 		}
+	}
+}
+
+// isConversion tells a string that is checked already, and would have to be allocated if it were wrapped.
+func (r *rewriter) isConversion(e ast.Expr) bool {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	return ok && r.Info.Types[call.Fun].IsType()
+}
+
+var negations = map[token.Token]string{token.EQL: "", token.NEQ: "!"}
+
+// checkEqual is for two strings that are no constants. The compiler may yet learn a length or a text, and then compares in line.
+func (r *rewriter) checkEqual(at inspector.Cursor, e *ast.BinaryExpr) {
+	not, isEquality := negations[e.Op]
+	isVariable := func(operand ast.Expr) bool {
+		return typekind.IsString(r.typeOf(operand)) && r.Info.Types[operand].Value == nil && !r.isConversion(operand)
+	}
+	if _, isNamed := r.typeOf(e).(*types.Named); isEquality && isVariable(e.X) && isVariable(e.Y) && !isNamed && r.mayCallHooks(at) {
+		r.wrap(e, not+alias+".ReadEqual(", ")")
+		r.replace(e.OpPos, e.OpPos+2, ",")
 	}
 }
 
@@ -49,7 +75,9 @@ func (r *rewriter) readsBytes(at inspector.Cursor) bool {
 		return true
 	case edge.BinaryExpr_X, edge.BinaryExpr_Y:
 		comparison := at.Parent().Node().(*ast.BinaryExpr)
-		return comparison.Op != token.ADD && (r.isText(comparison.X) || r.isText(comparison.Y))
+		_, isEquality := negations[comparison.Op]
+		return comparison.Op != token.ADD && (r.isText(comparison.X) || r.isText(comparison.Y)) ||
+			isEquality && (r.isConversion(comparison.X) || r.isConversion(comparison.Y))
 	}
 	return false
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // isGuarded reports whether the store at is one that happens because the field's memory will not do:
@@ -92,7 +94,7 @@ func (s *study) followsAllocation(at inspector.Cursor, target ast.Expr) bool {
 //	codec := &Codec{}
 //	codec.states.New = func() any { return &state{codec: codec} }
 func (s *study) mayBeShared(e ast.Expr, v types.Object) bool {
-	if !isSlice(v.Type()) && s.uses[v] > 1 {
+	if !typekind.IsSlice(v.Type()) && s.uses[v] > 1 {
 		return true
 	}
 	at, _ := s.root.FindByPos(e.Pos(), e.End())

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
 // An origin is the set of places from which a value, on its way into a field, may have its memory.
@@ -143,7 +145,7 @@ func (s *study) originOfCall(call *ast.CallExpr, f field, seen map[types.Object]
 		return s.originOf(call.Args[0], f, seen)
 	}
 	for _, arg := range call.Args { // strconv.AppendInt(x.f, ...)
-		if v := s.local(arg); isSlice(f.Type()) && isSlice(s.info.TypeOf(arg)) && (seen[v] || s.originOf(arg, f, seen)&itself != 0) {
+		if v := s.local(arg); typekind.IsSlice(f.Type()) && typekind.IsSlice(s.info.TypeOf(arg)) && (seen[v] || s.originOf(arg, f, seen)&itself != 0) {
 			return s.originOf(arg, f, seen) | grown
 		}
 	}

@@ -168,7 +168,7 @@ func (s *study) store(at inspector.Cursor, f field, value ast.Expr, isNew bool) 
 		}
 	} else if from == nothing && isConditional(at) {
 		s.note(f, assigned)
-	} else if setter := setterAround(at); setter != "" && isSlice(f.Type()) && f.Pkg() == s.pkg {
+	} else if setter := setterAround(at); setter != "" && typekind.IsSlice(f.Type()) && f.Pkg() == s.pkg {
 		s.note(f, assigned)
 		s.fields[f.key()+methodKey(setter)] = rebound
 	} else {
@@ -188,7 +188,7 @@ func (s *study) mention(at inspector.Cursor, e *ast.SelectorExpr) {
 			s.note(f, assigned|extended)
 		}
 	case *ast.SelectorExpr: // a method of a slice type may append to it
-		if method := s.info.Selections[parent]; method != nil && isSlice(s.info.TypeOf(e)) && hasPointerReceiver(method.Obj()) {
+		if method := s.info.Selections[parent]; method != nil && typekind.IsSlice(s.info.TypeOf(e)) && hasPointerReceiver(method.Obj()) {
 			s.note(f, assigned|extended)
 		}
 	case *ast.IndexExpr:
@@ -214,11 +214,6 @@ func (s *study) slicing(e *ast.SliceExpr) {
 			s.note(f, usedWhole)
 		}
 	}
-}
-
-func isSlice(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Slice)
-	return ok
 }
 
 func hasPointerReceiver(o types.Object) bool {

@@ -74,7 +74,7 @@ func Standard(importPath, arch string, sources map[string][]byte) (changed map[s
 
 func (p patch) apply(files []*file) (applied bool) {
 	eachFunction(files, func(f *file, decl *ast.FuncDecl) {
-		if matches, _ := path.Match(p.pattern, nameOf(decl)); !matches || decl.Body == nil {
+		if matches, _ := path.Match(p.pattern, nameOf(decl)); !matches || decl.Body == nil && p.name == "" {
 			return
 		}
 		switch {

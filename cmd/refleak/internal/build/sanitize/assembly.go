@@ -1,10 +1,10 @@
 package sanitize
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 )
 
 // redirected has the files of internal/bytealg that define what the compiler calls to compare strings.
@@ -19,8 +19,13 @@ func PatchesAssembly(importPath string) bool {
 func Assembly(importPath, arch, name string, text []byte) ([]byte, error) {
 	base := filepath.Base(name)
 	text = fmt.Appendf(nil, "#line 1 %q\n%s", name, text) // tracebacks keep the file's name
-	if importPath == "runtime" && base == "asm_amd64.s" {
-		return slices.Concat(text, added("check_amd64.s")), nil
+	if importPath == "runtime" && base == "asm_"+arch+".s" {
+		// Since Go 1.27 that function is in Go, and only a patch renames it.
+		text = bytes.Replace(text, []byte("TEXT runtime·strhash<"), []byte("TEXT runtime·unchecked_strhash<"), 1)
+		if arch == "amd64" {
+			text = append(text, added("check_amd64.s")...)
+		}
+		return text, nil
 	}
 	for stem, function := range redirected {
 		if importPath != "internal/bytealg" || base != stem+"_"+arch+".s" {

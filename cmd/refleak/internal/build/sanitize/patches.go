@@ -16,6 +16,7 @@ var patches = map[string][]patch{
 		{pattern: "msanread", name: "_"},
 		{pattern: "msanwrite", name: "_"},
 		{pattern: "msanmove", name: "_"},
+		{pattern: "strhash", name: "unchecked_strhash"},
 
 		{pattern: "*slicecopy", enable: true},
 		{pattern: "growslice", enable: true},
@@ -30,6 +31,10 @@ var patches = map[string][]patch{
 		{pattern: "gobytes", prologue: "msanread(unsafe.Pointer(p), uintptr(n))"},
 		{pattern: "gostring", prologue: "msanread(unsafe.Pointer(p), 1)"},
 		{pattern: "gostringn", prologue: "msanread(unsafe.Pointer(p), uintptr(l))"},
+		{pattern: "chansend", prologue: "msanread(unsafe.Pointer(c), 1)"},
+		{pattern: "chanrecv", prologue: "msanread(unsafe.Pointer(c), 1)"},
+		{pattern: "closechan", prologue: "msanread(unsafe.Pointer(c), 1)"},
+		{pattern: "selectgo", prologue: "for _, c := range unsafe.Slice(cas0, nsends+nrecvs) { msanread(unsafe.Pointer(c.c), 1) }"},
 		{pattern: "mapIterStart", prologue: "msanread(unsafe.Pointer(m), 1)"},
 		{pattern: "mapclear", prologue: "msanread(unsafe.Pointer(m), 1)"},
 		{pattern: "mapdelete", prologue: "msanread(unsafe.Pointer(m), 1)"},
