@@ -214,18 +214,20 @@ func isWaitGroup(t types.Type) bool {
 }
 
 // MayCount reports, from syntax alone, whether the files may declare a count. Every count is lowered by some
-// [Change], so this looks for one that could do that, to anything but a variable with no reference in its name.
+// [Change], so this looks for one that could do that, to anything but a variable of which no name says so.
 func MayCount(files []*ast.File) bool {
 	untyped := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
 	for _, f := range files {
 		for _, decl := range f.Decls {
 			var stores, computes bool
+			function, _ := decl.(*ast.FuncDecl)
 			for n := range ast.Preorder(decl) {
 				if e, ok := n.(*ast.BinaryExpr); ok && (e.Op == token.SUB || e.Op == token.ADD) {
 					computes = true
 				}
 				for _, c := range changesByForm(untyped, n) {
-					if name, ok := c.Target.(*ast.Ident); ok && c.Call == nil && !naming.ForReferences(name.Name) {
+					if name, ok := c.Target.(*ast.Ident); ok && c.Call == nil && !naming.ForReferences(name.Name) &&
+						(c.Verb != Dec || function == nil || !naming.EndsAUse(function.Name.Name)) {
 						continue
 					}
 					if c.Verb == Dec || c.Verb == Sub || c.Verb == Add {

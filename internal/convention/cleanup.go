@@ -31,6 +31,7 @@ type zeroSearch struct {
 	copies  map[types.Object]bool     // variables that hold the count
 	tests   map[types.Object]polarity // variables that hold a test of it
 	found   [belowZero + 1]cleanup    // by the polarity of the branch
+	atZero  []*ast.CallExpr           // the calls that were graded for whenZero
 }
 
 func (m *methodScan) searchFor(lowered move) *zeroSearch {
@@ -236,7 +237,9 @@ func (z *zeroSearch) grade(p polarity, stmts []ast.Stmt) {
 				if isIncidental(n) {
 					return false
 				}
-				z.note(p, z.gradeCall(n))
+				if z.note(p, z.gradeCall(n)); p == whenZero {
+					z.atZero = append(z.atZero, n)
+				}
 			case *ast.AssignStmt:
 				if root, path := selectorPath(z.pkg.Info, n.Lhs[0]); root != nil && !isIdent(n.Lhs[0]) && !slices.Equal(path, z.lowered.path) {
 					z.note(p, cleanupActs)

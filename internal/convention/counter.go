@@ -28,12 +28,21 @@ type Counter struct {
 	named    *types.TypeName // of an integer type whose methods change the count with no field in sight
 	fresh    bool            // as Type.Fresh
 	releases map[*types.Func]bool
+	ends     map[*types.Func]bool
 	frees    map[*types.Func]bool
 	takers   map[*types.Func]bool
 }
 
 // IsRelease reports whether fn is a function of this package that gives one of c's references up.
 func (c *Counter) IsRelease(fn *types.Func) bool { return fn != nil && c.releases[fn.Origin()] }
+
+// MayEnd reports whether fn is such a function, and may give the last one up. One that only trades a shared object for a copy does not.
+func (c *Counter) MayEnd(fn *types.Func) bool {
+	if ends, lowers := c.ends[fn]; lowers {
+		return ends
+	}
+	return c.IsRelease(fn)
+}
 
 // Frees reports whether fn is something that a last release calls to give the object's resources back.
 func (c *Counter) Frees(fn *types.Func) bool { return fn != nil && c.frees[fn.Origin()] }
@@ -99,6 +108,9 @@ func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
 		cs.study(c)
 	}
 	cs.Gaps = append(cs.Gaps, s.Doubtful()...)
+	for _, v := range s.inference.countTables() {
+		cs.Gaps = append(cs.Gaps, Gap{v.Name(), "looks like a table of counts, which cannot be followed; -track=-" + s.pkg.Types.Path() + " accepts that"})
+	}
 	return cs
 }
 

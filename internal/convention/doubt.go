@@ -78,6 +78,8 @@ func (in *inference) whyNot(named *types.Named, field *types.Var) (p passedOver,
 		p.reason = "the type has another count, and only one is followed"
 	case in.cleanupOf(field) < cleanupActs:
 		p.reason = "nothing is given back when " + field.Name() + " reaches zero"
+	case forReferences && !slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown && (endsAUse(s, sites) || in.givesBack(s)) }):
+		p.reason, p.doubtful = field.Name()+" seems to be data, such as a file's links: no holder lets go of it, and nothing is closed or freed at zero", false
 	case naming.ForOtherCount(field.Name()):
 		p.reason = field.Name() + " is named for something other than references"
 	default:
@@ -102,8 +104,8 @@ func holdsNumbers(t types.Type) bool {
 	return isParameter || typekind.IsCollection(t) && numberIn(typekind.Deref(typekind.Elem(t))) != nil
 }
 
-// isMovedByName reports whether the field is named for references, and both a function named for acquiring
-// and one named for releasing write to it, in whatever way:
+// isMovedByName reports whether the variable is named for references, and both a function named for letting
+// go and another write to it, in whatever way:
 //
 //	func (t *Table) Release(key string) { t.refs[key]-- }
 func (in *inference) isMovedByName(field *types.Var) bool {
@@ -112,11 +114,21 @@ func (in *inference) isMovedByName(field *types.Var) bool {
 	}
 	var raised, lowered bool
 	for fn, decl := range in.indexed().decls {
-		if fn != nil && (naming.Raises(fn.Name()) || naming.Lowers(fn.Name())) && in.writes(decl, field) {
-			lowered, raised = lowered || naming.Lowers(fn.Name()), raised || !naming.Lowers(fn.Name())
+		if fn != nil && in.writes(decl, field) {
+			lowered, raised = lowered || naming.EndsAUse(fn.Name()), raised || !naming.EndsAUse(fn.Name())
 		}
 	}
 	return raised && lowered
+}
+
+// countTables returns the package-level maps and slices that hold counts.
+func (in *inference) countTables() (tables []*types.Var) {
+	for _, name := range in.pkg.Types.Scope().Names() {
+		if v, ok := in.pkg.Types.Scope().Lookup(name).(*types.Var); ok && holdsNumbers(v.Type()) && in.isMovedByName(v) {
+			tables = append(tables, v)
+		}
+	}
+	return tables
 }
 
 // writes reports whether the function changes the field, or an element of it.
@@ -136,9 +148,11 @@ func (in *inference) writes(decl *ast.FuncDecl, field *types.Var) bool {
 				place = element.X
 			}
 			if selector, ok := place.(*ast.SelectorExpr); ok {
-				if v, ok := info.Uses[selector.Sel].(*types.Var); ok && v.Origin() == field {
-					return true
-				}
+				place = selector.Sel
+			}
+			name, _ := place.(*ast.Ident)
+			if v, ok := info.Uses[name].(*types.Var); ok && v.Origin() == field {
+				return true
 			}
 		}
 	}

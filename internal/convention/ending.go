@@ -66,7 +66,7 @@ func (z *zeroSearch) ending() (e ending) {
 
 // isLowered reports whether the value of the count that e has is the one that the change leaves.
 func (z *zeroSearch) isLowered(e ast.Expr) bool {
-	if name, ok := ast.Unparen(e).(*ast.Ident); ok {
+	if name, ok := ast.Unparen(e).(*ast.Ident); ok && !z.isCounter(e) {
 		e = definition(z.pkg.Info, z.decl, z.pkg.Info.Uses[name])
 	}
 	_, isDifference := ast.Unparen(e).(*ast.BinaryExpr)
@@ -89,3 +89,6 @@ func (e ending) mayStayAtOne() bool { return e.before[isOne] || e.before[atMostO
 func (e ending) toleratesZero() bool {
 	return e.after[atMostZero] && !e.after[isZero] && !e.after[isNegative]
 }
+
+// findsLast reports whether the function tells the last release from the others.
+func (e ending) findsLast() bool { return e.after[isZero] || e.after[atMostZero] || e.mayStayAtOne() }

@@ -11,8 +11,7 @@ import (
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
-// A looseCount belongs to no type that the package declares at its top level. It is
-// followed at run time alone, if it is named for references and a release tests it:
+// A looseCount belongs to no type that the package declares at its top level. It is followed at run time alone:
 //
 //	var refs int                          // of a C library's users
 //	type shared struct{ refs int32 }      // inside a function
@@ -30,6 +29,14 @@ func (l looseCount) name() string {
 	return l.v.Name()
 }
 
+// number returns the type of the count, to which a local variable may point.
+func (l looseCount) number() types.Type {
+	if l.v.Kind() == types.LocalVar {
+		return typekind.Deref(l.v.Type())
+	}
+	return l.v.Type()
+}
+
 func (in *inference) looseCounts() (all []looseCount) {
 	changes := map[looseCount][]site{}
 	for _, s := range in.indexed().sites {
@@ -39,13 +46,30 @@ func (in *inference) looseCounts() (all []looseCount) {
 			}
 		}
 	}
-	return slices.DeleteFunc(all, func(l looseCount) bool {
-		raises := func(s site) bool { return s.step == stepUp || s.step == stepOne || s.Verb == Store && l.v.IsField() }
-		releases := func(s site) bool { return s.step == stepDown && in.searchAt(s).ending() != ending{} }
-		if l.v.Kind() == types.LocalVar {
-			return !slices.ContainsFunc(changes[l], func(s site) bool { return releases(s) && captures(s, l.v) })
+	return slices.DeleteFunc(all, func(l looseCount) bool { return !in.isLooseCount(l, changes[l]) })
+}
+
+// isLooseCount wants two of three signs: the name, a holder's release, and something given back at zero. A local variable needs them all.
+func (in *inference) isLooseCount(l looseCount, changes []site) bool {
+	isNamed, isLocal := naming.ForReferences(l.v.Name()), l.v.Kind() != types.PackageVar && !l.v.IsField()
+	raises := func(s site) bool {
+		return s.step == stepUp || isNamed && (s.step == stepOne || s.Verb == Store && l.v.IsField())
+	}
+	if !isLocal && !slices.ContainsFunc(changes, raises) && (!isNamed || in.useOf(fieldPath{l.v})&counterStarted == 0) {
+		return false
+	}
+	return slices.ContainsFunc(changes, func(s site) bool {
+		if s.step != stepDown {
+			return false
 		}
-		return !slices.ContainsFunc(changes[l], releases) || !slices.ContainsFunc(changes[l], raises) && in.useOf(fieldPath{l.v})&counterStarted == 0
+		closure, tested := closureAround(s), in.searchAt(s).ending().findsLast()
+		switch {
+		case isLocal:
+			return isNamed && tested && closure != nil && l.v.Pos() < closure.Pos() && (in.givesBack(s) || clears(in.pkg.Info, closure))
+		case isNamed:
+			return endsAUse(s, nil) && (closure == nil || tested && clears(in.pkg.Info, closure)) || in.givesBack(s)
+		}
+		return l.holder == nil && closure == nil && endsAUse(s, nil) && tested && (in.givesBack(s) || naming.ForUsers(l.v.Name()))
 	})
 }
 
@@ -54,7 +78,7 @@ func (in *inference) looseAt(s site) (l looseCount) {
 	info := in.pkg.Info
 	switch place := syntax.Place(info, s.Target).(type) {
 	case *ast.Ident:
-		if v, ok := info.Uses[place].(*types.Var); ok && (v.Kind() == types.PackageVar || v.Kind() == types.LocalVar) {
+		if v, ok := info.Uses[place].(*types.Var); ok && v.Kind() != types.RecvVar && v.Kind() != types.ResultVar {
 			l.v = v
 		}
 	case *ast.SelectorExpr:
@@ -62,7 +86,8 @@ func (in *inference) looseAt(s site) (l looseCount) {
 			l = looseCount{selection.Obj().(*types.Var).Origin(), typekind.Deref(selection.Recv())}
 		}
 	}
-	if l.v == nil || l.v.Pkg() != in.pkg.Types || !naming.ForReferences(l.v.Name()) || typekind.IsPointer(l.v.Type()) || numberIn(l.v.Type()) == nil ||
+	if l.v == nil || l.v.Pkg() != in.pkg.Types || naming.ForOtherCount(l.v.Name()) || numberIn(l.number()) == nil ||
+		l.holder != nil && !naming.ForReferences(l.v.Name()) ||
 		l.holder != nil && slices.ContainsFunc(declaredTypes(in.pkg.Types), func(named *types.Named) bool { return embodies(named, l.v) }) {
 		return looseCount{}
 	}
@@ -74,22 +99,12 @@ func embodies(t types.Type, field *types.Var) bool {
 	return slices.ContainsFunc(fieldsOf(t), func(f *types.Var) bool { return f.Origin() == field || embodies(f.Type(), field) })
 }
 
-// captures reports whether the change is made by a closure, and v declared outside it.
-func captures(s site, v *types.Var) bool {
-	for n := range ast.Preorder(s.decl) {
-		if _, ok := n.(*ast.FuncLit); ok && v.Pos() < n.Pos() && n.Pos() < s.Node.Pos() && s.Node.End() <= n.End() {
-			return true
-		}
-	}
-	return false
-}
-
 func (cs *Counters) addLoose(l looseCount) {
 	pkg := cs.in.pkg
 	c := &Counter{Package: pkg.Types.Path(), Owner: l.name(), Loose: true, field: l.v, releases: map[*types.Func]bool{}}
 	c.Name, c.Type = fmt.Sprint(c.Package, ".", c.Owner, ".", len(cs.All)), pkg.Types.Name()+"."+c.Owner
 	if l.holder == nil {
-		c.measure(cs.sizes, l.v.Type(), nil)
+		c.measure(cs.sizes, l.number(), nil)
 	} else {
 		c.measure(cs.sizes, l.holder, fieldPath{l.v})
 	}

@@ -22,17 +22,37 @@ func (in *inference) movedByOwner(named *types.Named) *Type {
 		return typ
 	}
 	for _, field := range fieldsOf(named) {
-		if !naming.ForReferences(field.Name()) || numberIn(field.Type()) == nil || in.typeOf(field.Type()) != nil || isStored(named, field) {
+		if numberIn(field.Type()) == nil || in.typeOf(field.Type()) != nil || isStored(named, field) || naming.ForOtherCount(field.Name()) {
 			continue
 		}
-		use, acts := in.useOf(fieldPath{field}), in.cleanupOf(field) >= cleanupActs
-		if use != 0 && (acts || in.isLoweredByHolders(named, field)) {
+		if in.isHeld(named, field) {
+			use, acts := in.useOf(fieldPath{field}), in.cleanupOf(field) >= cleanupActs
 			typ.Lasting = !acts
 			typ.Counter, typ.Started, typ.Fresh = []string{field.Name()}, use&counterStarted != 0, use&counterStarted != 0
 			return typ
 		}
 	}
 	return nil
+}
+
+// isHeld tells a field that counts its struct's holders from data. One that is not named for references needs both signs.
+func (in *inference) isHeld(named *types.Named, field *types.Var) bool {
+	changes := in.indexed().byField[field]
+	lowers := func(how func(site) bool) bool {
+		return slices.ContainsFunc(changes, func(s site) bool { return s.step == stepDown && how(s) })
+	}
+	byHolder := func(s site) bool { return endsAUse(s, changes) }
+	switch {
+	case !naming.ForReferences(field.Name()):
+		return slices.ContainsFunc(changes, func(s site) bool { return s.step == stepUp }) &&
+			lowers(func(s site) bool { return s.fn != nil && receiverOf(s.fn) != named && byHolder(s) && in.givesBack(s) })
+	case in.useOf(fieldPath{field}) == 0:
+		return false
+	case in.cleanupOf(field) < cleanupActs:
+		// A copy-on-write that only asks whether it is shared lowers the count too, and is no release.
+		return in.isLoweredByHolders(named, field) && lowers(func(s site) bool { return !in.searchAt(s).ending().mayStayAtOne() })
+	}
+	return lowers(byHolder) || lowers(in.givesBack)
 }
 
 // settleMovedByOwner makes those structs counted types. It leaves out one that only holds the count of another

@@ -20,7 +20,7 @@ import (
 func (cs *Counters) study(c *Counter) {
 	sites := slices.DeleteFunc(slices.Clone(cs.in.indexed().sites), func(s site) bool { return cs.Of(s.Change) != c })
 	movedByOwner, staysAboveZero := len(c.releases) == 0, false
-	c.frees = map[*types.Func]bool{}
+	c.frees, c.ends = map[*types.Func]bool{}, map[*types.Func]bool{}
 	for _, s := range sites {
 		if s.step != stepDown || !movedByOwner && !c.releases[s.fn] {
 			continue
@@ -34,7 +34,9 @@ func (cs *Counters) study(c *Counter) {
 				}
 			}
 		}
-		e := search.ending()
+		e, found := search.ending(), search.run()
+		c.ends[s.fn] = c.ends[s.fn] || !e.mayStayAtOne() || found[whenZero] != cleanupNone
+		c.Refuses = c.Refuses || !c.ZeroIsOne && search.failsBelowZero()
 		c.EndsAtOne = c.EndsAtOne || e.atOne() && !c.ZeroIsOne
 		c.FirstIsOptional = c.FirstIsOptional || e.toleratesZero() && !c.fresh
 		staysAboveZero = staysAboveZero || e.mayStayAtOne()

@@ -16,6 +16,8 @@ var (
 	ForReferences = matcher(`(^ref|Ref|[uU]nref|[dD]eref|(inc|dec|add|n|num)r?ref)(s|[cC]n?t|[cC]ount(er)?|erences?)?($|[A-Z_0-9])|^[rR]etain|^rc$|^([pP]ins|(?i:(pin|hold|use|usage)_?(cnt|count)))$`)
 	// ForOtherCount reports whether a field is named for something else that rises and falls: depth, pending.
 	ForOtherCount = matcher(`(?i)depth|level|nest|indent|pending|inflight|outstanding|remaining|running|tasks|jobs|workers`)
+	// ForUsers reports whether a variable is named for those who have a library open: initCount, users.
+	ForUsers = matcher(`(?i)^(num)?(init|open|user|client|instance|load)s?_?(c(ou)?nt)?$`)
 	// Raises reports whether a method is named for raising a count: Retain, IncRef, Pin.
 	Raises = matcher(`^(?i:(try|must)?((inc|incr|increment|increase|add|take|get)?_?ref(s|erence|erencecount|count|cnt)?|retain|acquire|inc|incr|hold|pin|share|grab|use))(Locked|Ref)?$|[a-z]Ref$`)
 	// Wakes reports whether a call only tells another goroutine something: Broadcast, close.

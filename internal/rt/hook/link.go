@@ -47,3 +47,6 @@ func testBegins(name string)
 
 //go:linkname testEnds github.com/refleak/refleak/internal/rt/probe.testEnds
 func testEnds()
+
+//go:linkname whileIdle github.com/refleak/refleak/internal/rt/verdict.WhileIdle
+func whileIdle(f func() int) int

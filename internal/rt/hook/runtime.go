@@ -23,6 +23,9 @@ func Free(free func()) {
 	free()
 }
 
+// Goroutines calls count, which is runtime.NumGoroutine, at a moment when the tracker has none of its own.
+func Goroutines(count func() int) int { return whileIdle(count) }
+
 // AllocsPerRun calls measure, which is testing.AllocsPerRun, and returns what that gives without tracking.
 func AllocsPerRun(measure func(int, func()) float64, runs int, f func()) float64 {
 	return plainAllocations(measure(runs, f))

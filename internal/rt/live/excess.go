@@ -35,7 +35,7 @@ func (g *Guard) overreleased(r *record) {
 		if r != nil && r.class.field == g.field {
 			r.describe(&e.History)
 		} else {
-			e.History.Type = classOf(g.field, g.owner, g.number).name
+			e.History.Type, e.History.Field = classOf(g.field, g.owner, g.number).name, g.field.Field
 		}
 	}
 	excesses.leave()
@@ -80,6 +80,7 @@ func Excesses() (all []Excess) {
 	excesses.read(func() {
 		for e := excesses.first; e != nil; e = e.next {
 			all = append(all, *e)
+			all[len(all)-1].History.Type = asWritten(e.History.Type)
 		}
 	})
 	return all

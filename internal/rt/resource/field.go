@@ -23,6 +23,8 @@ type Field struct {
 	EndsAtOne bool
 	// FirstIsOptional says that an object starts at zero, and that its only owner may release it from there.
 	FirstIsOptional bool
+	// Refuses says that a release too many returns an error, and frees nothing.
+	Refuses bool
 	// Started says that a constructor takes the first reference, so an acquire never should.
 	Started bool
 	// Recycles says that the last release puts the object on a free list with its count above zero.

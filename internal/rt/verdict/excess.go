@@ -2,16 +2,18 @@ package verdict
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // excessSites returns the releases too many that no test has provoked.
 func excessSites(excesses []live.Excess) (sites []report.Site) {
 	for _, e := range excesses {
-		if e.Count > e.Excused {
+		if e.Count > e.Excused && !isRefused(&e) {
 			sites = append(sites, misuse(report.Overreleased, e.Stack, e.Count-e.Excused, &e.History))
 		}
 	}
@@ -25,21 +27,48 @@ func misuse(v report.Verdict, stack callstack.ID, times int64, h *live.History) 
 }
 
 // Recovered is for a goroutine that has just recovered from a panic. If that came from a
-// release too many that a test's own line made, the test has provoked it:
+// release too many, and a test's own lines have both made and caught it, the test has provoked it:
 //
 //	b.Release()
 //	assert.Panics(t, func() { b.Release() })
 func Recovered() {
 	const nearest = 4 // frames: the release, its helpers, and an assertion's
-	// The frames that panicked are still on the stack.
+	// The frames that panicked are still on the stack, below the one that has recovered.
 	panicking := callstack.Current().Frames()
+	catcher := panicking[0]
 	for _, e := range live.Excesses() {
 		released := e.Stack.Frames()
 		at := 1 + slices.IndexFunc(released[1:], report.Frame.InTest)
-		if at > 0 && at <= nearest && containsRun(panicking, released[at:]) {
+		if at == 0 || at > nearest || e.History.Kind == resource.Pooled || !containsRun(panicking, released[at:]) {
+			continue
+		}
+		isCatchers := func(f report.Frame) bool { return report.Declaration(f) == report.Declaration(catcher) }
+		expects := func(f report.Frame) bool {
+			return strings.Contains(f.Function, "Panics") || strings.Contains(f.Function, "PanicMatcher")
+		}
+		swallowed := slices.ContainsFunc(released[:at], isCatchers) && !slices.ContainsFunc(released[:at], expects)
+		if !swallowed && panickedIn(released[:at], panicking, e.History.Field) {
 			live.Excuse(e.Stack)
 		}
 	}
+}
+
+// panickedIn reports whether the release itself, whose frames are given, was still running at the panic. That of a pair is not among them.
+func panickedIn(released, panicking []report.Frame, field *resource.Field) bool {
+	for i, f := range released {
+		if field == nil || i == 0 || isRelease(f, field) {
+			if slices.ContainsFunc(panicking, func(p report.Frame) bool { return p.Function == f.Function }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isRefused reports whether the release has only returned an error, which a test expects, or as a second Close may.
+func isRefused(e *live.Excess) bool {
+	field, frames := e.History.Field, e.Stack.Frames()
+	return field != nil && field.Refuses && len(frames) > 1 && (frames[1].InTest() || strings.HasSuffix(frames[0].Function, ".Close"))
 }
 
 // containsRun reports whether the calls of inner are those of stack from some point on, as far as both were recorded.

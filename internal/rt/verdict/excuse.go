@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/heapgraph"
 	"github.com/refleak/refleak/internal/rt/live"
 	"github.com/refleak/refleak/internal/rt/report"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // Some free lists keep their objects with the count set for the next user. One
@@ -21,15 +21,12 @@ func mayBeListed(h *live.History) bool {
 
 // isPreset reports whether the count was set by the release that had just ended the object's last life.
 func isPreset(h *live.History) bool {
-	return h.Reborn && slices.ContainsFunc(h.Changes[0].Stack.Frames(), func(f report.Frame) bool {
-		function := strings.Replace(f.Function, "[...]", "", 1)
-		for release := range strings.FieldsSeq(h.Field.Releases) {
-			if strings.HasSuffix(function, release) {
-				return true
-			}
-		}
-		return false
-	})
+	return h.Reborn && slices.ContainsFunc(h.Changes[0].Stack.Frames(), func(f report.Frame) bool { return isRelease(f, h.Field) })
+}
+
+func isRelease(f report.Frame, field *resource.Field) bool {
+	function := strings.Replace(f.Function, "[...]", "", 1)
+	return slices.ContainsFunc(strings.Fields(field.Releases), func(release string) bool { return strings.HasSuffix(function, release) })
 }
 
 // excuse leaves out of the check the dead counts that are no leaks.
@@ -61,32 +58,4 @@ func (c *census) excuse() {
 			}
 		}
 	}
-}
-
-// isFixture reports whether the stack is one that sets up something for the whole process.
-func isFixture(stack callstack.ID) bool {
-	frames := stack.Frames()
-	for i := range frames {
-		if report.IsSetUp(frames[i]) && !isShortLived(frames[i:]) {
-			return true
-		}
-	}
-	return false
-}
-
-// isShortLived reports whether the frames start in a sync.Once of a line that has had one collected.
-func isShortLived(frames []report.Frame) bool {
-	const toCaller = 2 // past Do
-	return report.IsSetUp(frames[0]) && !report.IsInit(frames[0]) && len(frames) > toCaller && live.OnceHasGone(frames[toCaller])
-}
-
-// framesOf returns a copy of the stack's frames, less that which would make a fixture of what a short-lived sync.Once has made.
-func framesOf(stack callstack.ID) (kept []report.Frame) {
-	frames := stack.Frames()
-	for i, f := range frames {
-		if !isShortLived(frames[i:]) {
-			kept = append(kept, f)
-		}
-	}
-	return kept
 }

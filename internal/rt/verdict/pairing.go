@@ -17,6 +17,7 @@ func unmatched(h *live.History, holders []*root) []reference {
 func matchHeld(h *live.History, holders []*root) pairing.Result {
 	changes := slices.Clone(h.Changes)
 	held := reserve(h, holders, changes)
+	held = append(held, reserveFixtures(changes, h.Balance-int64(len(held)))...)
 	result := match(changes, experienceSoFar())
 	for _, i := range held {
 		result.Left[i]++

@@ -36,6 +36,8 @@ var sweeper struct {
 	bait            runtime.Cleanup
 	stopped         bool
 	busy, forMemory atomic.Bool
+	// active is when a cleanup or a goroutine of the sweeper's last began or ended.
+	active atomic.Int64
 
 	// These are as of the end of the last sweep.
 	collections, heap uint64
@@ -62,8 +64,30 @@ func stopSweeping() {
 // SweepOnlyForMemory is for a program with a periodic check, which does the rest.
 func SweepOnlyForMemory() { sweeper.forMemory.Store(true) }
 
+func noteActivity() { sweeper.active.Store(goruntime.Nanotime()) }
+
+// WhileIdle returns the least that count gives with no sweep nearby. A goroutine is counted for a moment before and after it can say so.
+//
+//go:norace
+func WhileIdle(count func() int) int {
+	const margin, longest = int64(time.Millisecond), int64(10 * time.Second)
+	least := count()
+	goruntime.HideSync()
+	for start, now := goruntime.Nanotime(), int64(0); now-start < longest; {
+		runtime.Gosched() // a sleep would move a synctest bubble's clock
+		now, least = goruntime.Nanotime(), min(least, count())
+		if !sweeper.busy.Load() && now-sweeper.active.Load() > margin {
+			break
+		}
+	}
+	goruntime.ShowSync()
+	return least
+}
+
 func collected() {
 	const headroom, restFactor = 16 << 20, 20
+	noteActivity()
+	defer noteActivity()
 	FollowCollections()
 	live.WeakenItems(true)
 	if !sweeper.busy.CompareAndSwap(false, true) {
@@ -76,6 +100,7 @@ func collected() {
 	}
 	go func() { // it waits for cleanups, and so cannot run in one
 		defer sweeper.busy.Store(false)
+		defer noteActivity()
 		state.Lock()
 		defer state.Unlock()
 		if state.exitBegan != 0 {

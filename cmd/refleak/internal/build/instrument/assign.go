@@ -111,12 +111,24 @@ func (r *rewriter) declaration(at inspector.Cursor, spec *ast.ValueSpec) {
 	}
 }
 
+// parameters starts a function with the news of those that are counts.
+func (r *rewriter) parameters(function *ast.FuncType, body *ast.BlockStmt) {
+	for _, group := range function.Params.List {
+		for _, name := range group.Names {
+			if c := r.counters.At(name); c != nil && c.Loose {
+				r.prepend(body, alias+".Stored("+r.field(c)+", "+flags("Store", "Constant")+", nil, &"+name.Name+")")
+			}
+		}
+	}
+}
+
 // assignCounter deals with a counter that is declared with a value, replaced as a whole, or given another address.
 func (r *rewriter) assignCounter(at inspector.Cursor, target, value ast.Expr) {
 	c, t := r.counters.At(syntax.Place(r.Info, target)), r.typeOf(target)
 	name, _ := target.(*ast.Ident)
 	switch _, isField := ast.Unparen(target).(*ast.SelectorExpr); {
 	case c == nil || typekind.IsInteger(t) && r.Info.Defs[name] == nil:
+	case r.Info.Defs[name] != nil && value != nil && typekind.IsInteger(t) && !r.canFollow(at, target): // in the head of a statement; nobody owes what it starts with
 	case !typekind.IsPointer(t):
 		r.stored(at, hooked{Change: convention.Change{Node: at.Node(), Target: target}, counter: c, field: r.field(c), op: flags("Store", "Constant"), owner: r.owner(target, nil)})
 	case isField && value != nil && !isCommunication(at):

@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -36,11 +37,24 @@ func (r *rewriter) makingOf(value ast.Expr) (m making) {
 		case e == nil:
 		case left > 0:
 			m.arrived = append(m.arrived, p)
-		case !p.counter.IsMark(r.Info, e) && !r.counters.Mentions(e, p.counter): // neither an immortal, nor a copy made by hand
+		case r.isStaged(value, e):
+		case !p.counter.IsMark(r.Info, e) && !r.isCopyOf(e, p.counter): // neither an immortal, nor a copy made by hand
 			m.born = append(m.born, p)
 		}
 	}
 	return m
+}
+
+// isCopyOf reports whether e has its value from one of c's counts, itself or by way of a variable.
+func (r *rewriter) isCopyOf(e ast.Expr, c *convention.Counter) bool {
+	return r.counters.Mentions(convention.Origin(r.Info, r.syntax, e), c)
+}
+
+// isStaged reports whether a test makes up references that nobody has, to see what a release does: &Buffer{refs: 2}.
+func (r *rewriter) isStaged(value, count ast.Expr) bool {
+	literal, ok := ast.Unparen(value).(*ast.CompositeLit)
+	n := r.Info.Types[count].Value
+	return ok && len(literal.Elts) == 1 && n != nil && constant.Compare(n, token.GTR, constant.MakeInt64(1)) && naming.TestFile(r.file.Name())
 }
 
 // element follows the fields into a literal as far as it can, and returns how many are left. It returns nil for a zero value.

@@ -91,6 +91,10 @@ func (r *rewriter) op(at inspector.Cursor, h hooked) string {
 			(h.Verb == convention.CompareAndSwap || r.counters.Mentions(sum, h.counter)) && r.Info.Types[sum].Value == nil {
 			op, operand = append(op, "Sum"), sum.Y
 		}
+		if h.Verb == convention.Store && len(op) == 1 && r.isCopyOf(operand, h.counter) &&
+			!strings.Contains(types.ExprString(convention.Origin(r.Info, r.syntax, operand)), types.ExprString(syntax.Place(r.Info, h.Target))) {
+			op = append(op, "Optional") // it is copied by hand, as into a struct of statistics
+		}
 		if h.counter != nil && h.counter.IsMark(r.Info, operand) {
 			op = append(op, "Mark")
 		}

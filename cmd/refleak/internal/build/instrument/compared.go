@@ -3,12 +3,13 @@ package instrument
 import (
 	"go/ast"
 	"go/types"
+	"maps"
 	"regexp"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-var comparerName = regexp.MustCompile(`(?i)equal|^diff$|typeof|istype|implements|sizeof`)
+var comparerName = regexp.MustCompile(`(?i)equal|^diff$|^elementsmatch|^(not)?(contains|subset)|typeof|istype|implements|sizeof`)
 
 // findCompared returns the expressions that are only compared, at once or by way
 // of a local variable. Nobody has to release the value that a test expects.
@@ -49,7 +50,27 @@ func findCompared(info *types.Info, file *ast.File) map[ast.Expr]bool {
 	for v, value := range initial {
 		compared[value] = compared[value] || expected[v]
 	}
+	for e, is := range maps.Clone(compared) {
+		if is {
+			addParts(compared, e)
+		}
+	}
 	return compared
+}
+
+// addParts adds the literals within a literal, as in []*Buffer{{refs: 1}}.
+func addParts(compared map[ast.Expr]bool, e ast.Expr) {
+	compared[e] = true
+	switch e := e.(type) {
+	case *ast.UnaryExpr:
+		addParts(compared, e.X)
+	case *ast.KeyValueExpr:
+		addParts(compared, e.Value)
+	case *ast.CompositeLit:
+		for _, element := range e.Elts {
+			addParts(compared, element)
+		}
+	}
 }
 
 // takesAnything tells a general function, which knows nothing of counts, from a counted type's own Equal.

@@ -35,7 +35,8 @@ func (l loans) has(info *types.Info, target ast.Expr) bool { return l.counterOf(
 func (p *packageRewriter) findLoans() {
 	p.loans = loans{}
 	for at := range p.root.Preorder((*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
-		if c := p.counters.At(at.Node().(ast.Expr)); c != nil && !c.HasOwnType() && at.ParentEdgeKind() != edge.SelectorExpr_Sel {
+		name, _ := at.Node().(*ast.Ident)
+		if c := p.counters.At(at.Node().(ast.Expr)); c != nil && !c.HasOwnType() && at.ParentEdgeKind() != edge.SelectorExpr_Sel && p.Info.Defs[name] == nil {
 			p.follow(at, c)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
@@ -34,7 +35,7 @@ func (r *rewriter) look(at inspector.Cursor, e ast.Expr) {
 	fn, _ := r.function(at)
 	for _, p := range places {
 		c := p.counter
-		releases := c.IsRelease(fn) && r.lowersAfter(e, function.Node(), c)
+		releases := c.MayEnd(fn) && r.lowersAfter(e, function.Node(), c)
 		if c.Size == 0 || !decides(at, function) || !releases && !r.freesAfter(e, object, function.Node(), c) {
 			continue
 		}
@@ -108,21 +109,26 @@ func (r *rewriter) lowersAfter(e ast.Expr, function ast.Node, c *convention.Coun
 // freesAfter reports whether, after e, the function frees the object as a last release does, and leaves the count alone:
 //
 //	if entry.refs == 1 { entry.free(); delete(cache, key) }
-func (r *rewriter) freesAfter(e, object ast.Expr, function ast.Node, c *convention.Counter) bool {
-	owner := r.owner(object, nil)
-	isObject := func(operand ast.Expr) bool {
-		return types.ExprString(operand) == types.ExprString(object) || ampersand(r.typeOf(operand))+r.text(operand) == owner
+func (r *rewriter) freesAfter(e, object ast.Expr, function ast.Node, c *convention.Counter) (frees bool) {
+	owner := types.ExprString(object)
+	if r.counters.At(syntax.Place(r.Info, object)) != nil {
+		owner = strings.TrimPrefix(r.owner(object, nil), "&")
 	}
+	isPart := func(operand ast.Expr) bool { return strings.HasPrefix(types.ExprString(operand)+".", owner+".") }
 	for n := range ast.Preorder(function) {
-		if call, ok := n.(*ast.CallExpr); ok && call.Pos() >= e.End() {
-			method, isMethod := call.Fun.(*ast.SelectorExpr)
-			if fn, _ := typeutil.Callee(r.Info, call).(*types.Func); c.Frees(fn) && (isMethod && isObject(method.X) || slices.ContainsFunc(call.Args, isObject)) {
+		switch n := n.(type) {
+		case *ast.CallExpr:
+			if fn, _ := typeutil.Callee(r.Info, n).(*types.Func); n.Pos() >= e.End() && c.Frees(fn) && (isPart(n.Fun) || slices.ContainsFunc(n.Args, isPart)) {
 				first := r.firstChange(function, c)
-				return first == nil || first.Pos() > call.End()
+				frees = frees || first == nil || first.Pos() > n.End()
+			}
+		case *ast.AssignStmt: // it goes on with new contents, as when its only holder makes it grow
+			if frees && isPart(n.Lhs[0]) && !r.Info.Types[n.Rhs[0]].IsNil() {
+				return false
 			}
 		}
 	}
-	return false
+	return frees
 }
 
 func (r *rewriter) isOne(e ast.Expr) bool {

@@ -64,6 +64,9 @@ func (r *rewriter) visit(at inspector.Cursor) {
 	switch n := at.Node().(type) {
 	case *ast.FuncDecl:
 		r.keepMethod(n)
+		r.parameters(n.Type, n.Body)
+	case *ast.FuncLit:
+		r.parameters(n.Type, n.Body)
 	case *ast.Ident:
 		r.noteInstance(n)
 	case *ast.AssignStmt:

@@ -25,7 +25,9 @@ import (
 var watchedWords = []string{"_Cfunc_", "_C2func_", "Mmap", "Munmap", "Mremap", "NewHandle", "recover()", ".GC()", "FreeOSMemory", "AllocsPer", "AllocedBytesPerOp", ".Parallel()", "//refleak:"}
 
 // watchedFunctions has the hook that takes each function as its first argument.
-var watchedFunctions = map[string]string{"runtime.GC": "Collect", "runtime/debug.FreeOSMemory": "Free", "testing.AllocsPerRun": "AllocsPerRun"}
+var watchedFunctions = map[string]string{
+	"runtime.GC": "Collect", "runtime/debug.FreeOSMemory": "Free", "runtime.NumGoroutine": "Goroutines", "testing.AllocsPerRun": "AllocsPerRun",
+}
 
 func (r *rewriter) watchedCall(at inspector.Cursor, call *ast.CallExpr) {
 	if len(call.Args) == 1 {
@@ -47,7 +49,7 @@ func (r *rewriter) watchedCall(at inspector.Cursor, call *ast.CallExpr) {
 			at.ParentEdgeKind() != edge.DeferStmt_Call && at.ParentEdgeKind() != edge.GoStmt_Call {
 			r.wrap(call, alias+".Allocations(", ")")
 		}
-		if hook := watchedFunctions[callee.FullName()]; hook != "" {
+		if hook := watchedFunctions[callee.FullName()]; hook != "" && (hook != "Goroutines" || naming.TestFile(r.file.Name())) {
 			r.before(call, alias+"."+hook+"(")
 			r.replace(call.Lparen, call.Lparen+1, ", ")
 		}
