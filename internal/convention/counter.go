@@ -75,7 +75,8 @@ type Counters struct {
 }
 
 // Counters finds the counters that the package declares. Imported holds those of its dependencies.
-func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
+// Those inside its functions are its own affair, and are left out unless it is the user's.
+func (s *Set) Counters(imported []*Counter, sizes types.Sizes, isUsers bool) *Counters {
 	cs := &Counters{in: s.inference, sizes: sizes, byField: map[*types.Var]*Counter{}, byType: map[*types.TypeName]*Counter{}}
 	packages := s.packages()
 	for _, c := range imported {
@@ -100,7 +101,7 @@ func (s *Set) Counters(imported []*Counter, sizes types.Sizes) *Counters {
 		}
 	}
 	for _, l := range s.inference.looseCounts() {
-		if cs.OfField(l.v) == nil {
+		if cs.OfField(l.v) == nil && (isUsers || l.v.Kind() == types.PackageVar) {
 			cs.addLoose(l)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 func countersOf(t *testing.T, rules, src string) (*Set, *Counters) {
 	t.Helper()
 	set := analyse(t, "version 1\npackage .\n"+rules, "example.com/app", "package app\nfunc free()\n"+src)
-	return set, set.Counters(nil, types.SizesFor("gc", "amd64"))
+	return set, set.Counters(nil, types.SizesFor("gc", "amd64"), true)
 }
 
 func TestHowALifeEnds(t *testing.T) {

@@ -49,8 +49,7 @@ func (in *inference) isHeld(named *types.Named, field *types.Var) bool {
 	case in.useOf(fieldPath{field}) == 0:
 		return false
 	case in.cleanupOf(field) < cleanupActs:
-		// A copy-on-write that only asks whether it is shared lowers the count too, and is no release.
-		return in.isLoweredByHolders(named, field) && lowers(func(s site) bool { return !in.searchAt(s).ending().mayStayAtOne() })
+		return in.isLoweredByHolders(named, field) && lowers(byHolder)
 	}
 	return lowers(byHolder) || lowers(in.givesBack)
 }

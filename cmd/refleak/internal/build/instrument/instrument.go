@@ -67,6 +67,8 @@ type Package struct {
 	Imported []Facts
 	// Conventions is nil for a package that is out of scope. Its tests are still rewritten, to say that they run.
 	Conventions *convention.Table
+	// Own says that it is of a main module.
+	Own bool
 	// SharesPools asks for the Gets of such a package too: one that went unseen would make another package's next Put look like a second.
 	SharesPools bool
 	// Sanitize asks for what -sanitize needs as well.
@@ -154,7 +156,7 @@ func (p *packageRewriter) findCounters() {
 		}
 	}
 	set := p.Conventions.Infer(p.Package.Package, counted)
-	counters := set.Counters(imported, p.Sizes)
+	counters := set.Counters(imported, p.Sizes, p.Own)
 	p.facts = Facts{Tracked: counters.Types, Gaps: counters.Gaps}
 	p.findPairs(set)
 	if p.Sanitize {

@@ -97,7 +97,7 @@ func (t tool) instrument(pkg instrument.Package, imported map[string]instrument.
 			return result, err
 		}
 	}
-	pkg.SharesPools = len(t.plan.Conventions) > 0
+	pkg.SharesPools, pkg.Own = len(t.plan.Conventions) > 0, t.plan.Scope.Of(importPath()) == Own
 	pkg.Sanitize = pkg.Conventions != nil && t.plan.Sanitizer != ""
 	if !pkg.Sanitize && pkg.Imported == nil && !instrument.MayChange(pkg.Files, pkg.Sources) && !pkg.Conventions.Declares(importPath()) && !pkg.Conventions.MayPair() {
 		return result, nil
