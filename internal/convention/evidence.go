@@ -28,20 +28,22 @@ func (in *inference) givesBack(s site) bool {
 }
 
 // endsAUse reports whether the change is made as a holder would make it: by a function that is
-// named for letting go, by a closure that is kept for that, or by the function that has raised the count.
+// named for letting go, by a closure that is kept for that, or in the block that has raised the count.
 func endsAUse(s site, all []site) bool {
-	return s.fn != nil && naming.EndsAUse(s.fn.Name()) || closureAround(s) != nil ||
-		slices.ContainsFunc(all, func(up site) bool { return up.decl == s.decl && up.step == stepUp })
+	return s.fn != nil && naming.EndsAUse(s.fn.Name()) || around[*ast.FuncLit](s) != nil ||
+		slices.ContainsFunc(all, func(up site) bool {
+			return up.decl == s.decl && up.step == stepUp && up.Node.Pos() < s.Node.Pos() && s.Node.End() <= around[*ast.BlockStmt](up).End()
+		})
 }
 
-// closureAround returns the innermost function literal that makes the change, or nil.
-func closureAround(s site) (closure *ast.FuncLit) {
+// around returns the innermost N that the change lies in, or nil.
+func around[N ast.Node](s site) (innermost N) {
 	for n := range ast.Preorder(s.decl) {
-		if literal, ok := n.(*ast.FuncLit); ok && literal.Pos() < s.Node.Pos() && s.Node.End() <= literal.End() {
-			closure = literal
+		if outer, ok := n.(N); ok && n.Pos() < s.Node.Pos() && s.Node.End() <= n.End() {
+			innermost = outer
 		}
 	}
-	return closure
+	return innermost
 }
 
 // clears reports whether the code sets something to nil.

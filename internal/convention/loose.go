@@ -62,7 +62,7 @@ func (in *inference) isLooseCount(l looseCount, changes []site) bool {
 		if s.step != stepDown {
 			return false
 		}
-		closure, tested := closureAround(s), in.searchAt(s).ending().findsLast()
+		closure, tested := around[*ast.FuncLit](s), in.searchAt(s).ending().findsLast()
 		switch {
 		case isLocal:
 			return isNamed && tested && closure != nil && l.v.Pos() < closure.Pos() && (in.givesBack(s) || clears(in.pkg.Info, closure))
