@@ -21,6 +21,8 @@ type field struct {
 	moves bool
 	// inContainers is set if objects may wait in a container that has moved them, which nothing shows until one of them changes.
 	inContainers bool
+	// mayHaveMoved is set unless every copy would have been heard of, and none has. Until then sampling cannot lose sight of an object.
+	mayHaveMoved atomic.Bool
 	lock
 	newest, oldest *record
 	// hasMoved is set once an object has turned up at another address, and hasEnded once a life has ended.
@@ -60,13 +62,19 @@ func internField(described *resource.Field) *field {
 		f = f.next
 	}
 	if f == nil {
-		f = &field{Field: described, inContainers: strings.Contains(moving, " "+described.Name+resource.InContainers+" "), next: fields.first}
-		f.moves = f.inContainers || strings.Contains(moving, " "+described.Name+" ")
+		f = &field{Field: described, inContainers: movesAs(described, resource.InContainers), next: fields.first}
+		f.mayHaveMoved.Store(f.inContainers || movesAs(described, ""))
+		f.moves = f.mayHaveMoved.Load() || movesAs(described, resource.Cloned)
 		fields.first = f
 	}
 	fields.leave()
 	atomic.StorePointer(&described.State, unsafe.Pointer(f))
 	return f
+}
+
+//go:norace
+func movesAs(f *resource.Field, suffix string) bool {
+	return strings.Contains(moving, " "+f.Name+suffix+" ")
 }
 
 // references reads the count at number. A wait group's cannot be read.

@@ -27,7 +27,7 @@ type Guard struct {
 func (g *Guard) Lock(described *resource.Field, owner any, number unsafe.Pointer, stack goruntime.Stack) bool {
 	goruntime.HideSync()
 	f := fieldOf(described)
-	tracked := f.moves || sampledAt(uintptr(number))
+	tracked := f.mayHaveMoved.Load() || sampledAt(uintptr(number))
 	if tracked {
 		changing()
 		g.stack = callstack.Of(stack)

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/refleak/refleak/internal/rt/goruntime"
+	"github.com/refleak/refleak/internal/rt/resource"
 )
 
 // Counts are known by address, and append, sort or any assignment can copy a
@@ -35,6 +36,17 @@ func (g *Guard) Arrived() {
 		g.take(r, source, 0).state |= adopted
 	}
 	g.close()
+}
+
+// Copying comes before the Lock for Copied. Sampling goes by address, so from now on it leaves the field alone.
+//
+//go:norace
+func Copying(described *resource.Field) {
+	goruntime.HideSync()
+	if f := fieldOf(described); !f.mayHaveMoved.Load() {
+		f.mayHaveMoved.Store(true)
+	}
+	goruntime.ShowSync()
 }
 
 // Copied says that the struct is a copy of the one whose count is at original, which stays in

@@ -44,6 +44,9 @@ func atObject(e resource.Event, f *resource.Field, op resource.Op, object any, p
 
 func tell(e resource.Event, f *resource.Field, op resource.Op, owner any, count, original unsafe.Pointer, stack goruntime.Stack) {
 	goruntime.Touch(count)
+	if e == resource.Copied {
+		live.Copying(f)
+	}
 	var guard live.Guard
 	if !guard.Lock(f, owner, count, stack) {
 		return

@@ -63,3 +63,6 @@ func (f *Field) References(raw uint64) int64 {
 
 // InContainers follows the name of a field that moves, if its structs do so as the elements of slices, maps or channels.
 const InContainers = "[]"
+
+// Cloned follows it for a copy such as c := *p, which the tracker hears of when it is made.
+const Cloned = "="

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -21,6 +22,10 @@ func (r *rewriter) noteCopy(at inspector.Cursor, e ast.Expr) {
 		return
 	}
 	at, t := unparen(at), tv.Type
+	if slices.Contains(r.cloned, e) {
+		r.noteMovingAs(t, resource.Cloned)
+		return
+	}
 	if element, ok := e.(*ast.IndexExpr); ok && !tv.Addressable() && typekind.IsCollection(r.typeOf(element.X)) { // of a map
 		r.noteMovingAs(t, resource.InContainers)
 	}
@@ -116,7 +121,7 @@ func (r *rewriter) noteMoving(t types.Type) { r.noteMovingAs(t, "") }
 func (r *rewriter) noteMovingAs(t types.Type, suffix string) {
 	switch u := t.Underlying().(type) {
 	case *types.Array:
-		r.noteMovingAs(u.Elem(), suffix)
+		r.noteMovingAs(u.Elem(), strings.TrimSuffix(suffix, resource.Cloned)) // no hook looks into an array
 	case *types.Struct:
 		for field := range u.Fields() {
 			if c := r.counters.OfField(field); c == nil {

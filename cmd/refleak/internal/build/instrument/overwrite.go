@@ -45,6 +45,7 @@ func (r *rewriter) assignStruct(at inspector.Cursor, target, value ast.Expr) {
 		// Any longer way to the original may lead through what has just been overwritten, as in *n = *n.children[0].
 		if _, isName := value.X.(*ast.Ident); isName && r.isStable(at, value) {
 			opening, closing = r.calls("Copied", places, r.text(value.X))
+			r.cloned = append(r.cloned, value)
 		}
 	}
 	if opening != "" {

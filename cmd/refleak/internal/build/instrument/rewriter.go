@@ -23,6 +23,8 @@ type rewriter struct {
 	syntax *ast.File
 	// compared has the values that are made only to be compared.
 	compared map[ast.Expr]bool
+	// cloned has the values whose copies a hook follows.
+	cloned []ast.Expr
 	// constructed has constructedBy's answers, by function.
 	constructed map[ast.Node][]constructed
 }
