@@ -48,9 +48,20 @@ var (
 //
 //go:norace
 func AtCrash(f func()) {
-	onCrash, nextWrite = f, overrideWrite
-	overrideWrite = write
+	if onCrash == nil {
+		nextWrite, overrideWrite = overrideWrite, write
+	}
+	onCrash = f
 }
+
+//go:linkname rawExit runtime.exit
+func rawExit(status int32)
+
+// SucceedInACrash has a crash from now on end the program in silence, with status zero. It takes the place of AtCrash's function.
+func SucceedInACrash() { AtCrash(succeed) }
+
+//go:norace
+func succeed() { rawExit(0) }
 
 // write may be called from a signal handler, or with no goroutine at all.
 //

@@ -31,22 +31,20 @@ type archive struct {
 	mu      sync.Mutex
 	written []string
 	failing bool
+	closed  bool
 }
 
 func (a *archive) write(folder string, r report.Report) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.closed {
+		return
+	}
 	err := a.store(folder, r)
 	if err != nil && !a.failing {
 		slog.Error("refleak: cannot write snapshots; tracking goes on", "folder", folder, "error", err)
 	}
 	a.failing = a.failing || err != nil
-}
-
-func (a *archive) isEmpty() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return len(a.written) == 0
 }
 
 func (a *archive) store(folder string, r report.Report) error {
@@ -58,10 +56,14 @@ func (a *archive) store(folder string, r report.Report) error {
 		return err
 	}
 	if a.written = append(a.written, name); len(a.written) > maxPerProcess {
-		_ = os.Remove(a.written[0]) // someone may have collected it
-		a.written = a.written[1:]
+		a.dropFirst()
 	}
 	return prune(folder)
+}
+
+func (a *archive) dropFirst() {
+	_ = os.Remove(a.written[0]) // someone may have collected it
+	a.written = a.written[1:]
 }
 
 func prune(folder string) error {

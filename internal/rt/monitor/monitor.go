@@ -53,6 +53,14 @@ func (m *monitor) configure(s settings.Settings) {
 	}
 }
 
+// stop ends the checks, and reports whether one is under way.
+func (m *monitor) stop() (checking bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.settings.Interval = 0
+	return m.checking
+}
+
 func (m *monitor) rouse() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -93,9 +101,9 @@ func (m *monitor) wake() {
 	}
 	look := m.looks.due(now, max(interval, m.settings.Age), nil)
 	check := m.checks.due(now, interval, live.Len) || m.checks.swollen(now, interval, goruntime.LiveHeap)
-	if quiet && m.nap.due(now, interval) {
+	if quiet && m.checks.rested(now) && m.nap.due(now, interval) {
 		m.nap.begin(m.rouse)
-		check = check || m.checks.rested(now) // it may be the last
+		check = true // it may be the last
 	}
 	if m.checking = look || check || m.nap.dozing; m.checking {
 		go m.work(m.settings, look, check)

@@ -74,23 +74,3 @@ func OnLeak(f func(report.Report)) {
 	defer process.monitor.mu.Unlock()
 	process.monitor.onLeak = f
 }
-
-// LastSnapshot leaves the latest state of a program that exits in the folder for snapshots, if there is one.
-//
-// A service gets no further check: once main has returned, its caches would seem lost. A
-// run that was too short for any is reported as by refleak run, and so is taken for no restart.
-func LastSnapshot() {
-	process.Lock()
-	folder := process.current.Out
-	process.Unlock()
-	if folder == "" {
-		return
-	}
-	isShort := process.monitor.archive.isEmpty()
-	if isShort {
-		verdict.Refresh()
-	}
-	r := verdict.Raw()
-	r.Final = isShort
-	process.monitor.archive.write(folder, r)
-}

@@ -19,5 +19,5 @@ func init() {
 	// Many a server's state has no other variable that leads to it.
 	verdict.AddVariables(&resource.Variables{Own: []resource.Variable{{Name: "http.DefaultServeMux", Address: &http.DefaultServeMux}}})
 	monitor.Start()
-	goruntime.AtExit(func(bool) { monitor.LastSnapshot() })
+	goruntime.AtExit(monitor.LastSnapshot)
 }
