@@ -3,8 +3,14 @@
 package leakhttp_test
 
 import (
+	"bufio"
+	"bytes"
+	"io"
+	"log"
 	"net"
 	"net/http"
+	"os"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,21 +20,27 @@ import (
 )
 
 func TestTheListenerFollowsItsSetting(t *testing.T) {
-	spare, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	address := spare.Addr().String()
-	require.NoError(t, spare.Close())
-	_, port, err := net.SplitHostPort(address)
-	require.NoError(t, err)
+	var logged bytes.Buffer
+	log.SetOutput(&logged)
+	defer log.SetOutput(os.Stderr)
+	require.NoError(t, tracker.Configure("listen=0"))
+	log.SetOutput(os.Stderr)
+	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(logged.String())
+	require.NotEmpty(t, address, "a bare port means loopback")
 
-	require.NoError(t, tracker.Configure("listen="+port))
-	response, err := http.Get("http://" + address + "/debug/refleak/metrics")
+	conn, err := net.Dial("tcp", address)
+	require.NoError(t, err)
+	defer conn.Close()
+	_, err = io.WriteString(conn, "HEAD /debug/refleak/metrics HTTP/1.1\r\nHost: service\r\n\r\n")
+	require.NoError(t, err)
+	answers := bufio.NewReader(conn)
+	response, err := http.ReadResponse(answers, &http.Request{Method: http.MethodHead})
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	assert.Equal(t, http.StatusOK, response.StatusCode)
 
 	require.NoError(t, tracker.Configure("listen="))
-	again, err := net.Listen("tcp", address)
-	require.NoError(t, err, "it has let go of the port")
-	require.NoError(t, again.Close())
+	_, _ = io.WriteString(conn, "HEAD /debug/refleak/metrics HTTP/1.1\r\nHost: service\r\n\r\n") // it may fail already
+	_, err = answers.ReadByte()
+	assert.Error(t, err, "the server has stopped")
 }

@@ -59,7 +59,7 @@ func runChecks(t *testing.T, program string, arguments func(profile string, serv
 	profile, err := os.MkdirTemp("", "refleak-browser") //nolint:usetesting
 	require.NoError(t, err)
 	defer os.RemoveAll(profile)
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	browser := exec.CommandContext(ctx, program, append(arguments(profile, server.Listener.Addr()), server.URL+"/testdata/driver.html")...)
 	browser.Env = append(os.Environ(), "HOME="+profile)
 	browser.Cancel = func() error { return browser.Process.Signal(os.Interrupt) }

@@ -3,6 +3,7 @@ package htmlreport_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -109,19 +110,35 @@ func (s *service) report() report.Report {
 
 // mount serves s at path, under the policy that a careful service has. A visit
 // to path/stop takes it down, and one to path/start brings up a fixed build.
-func (s *service) mount(mux *http.ServeMux, path string) {
+func (s *service) mount(t *testing.T, mux *http.ServeMux, path string) {
 	var down atomic.Bool
 	mux.HandleFunc(path+"/stop", func(http.ResponseWriter, *http.Request) { down.Store(true) })
 	mux.HandleFunc(path+"/start", func(http.ResponseWriter, *http.Request) { s.fixed.Store(true); down.Store(false) })
 	handler := &endpoint.Handler{Snapshot: s.report, Check: func() { s.checked.Store(true) }}
+	refusing := busyHandler(t)
 	mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; require-trusted-types-for 'script'")
-		if down.Load() {
+		switch {
+		case down.Load():
 			http.Error(w, "down", http.StatusBadGateway)
-			return
+		case r.Method == http.MethodPost && s.checked.Load():
+			refusing.ServeHTTP(w, r)
+		default:
+			handler.ServeHTTP(w, r)
 		}
-		handler.ServeHTTP(w, r)
 	})
+}
+
+// busyHandler is in a check until the test ends, so another comes too soon however slow the browser is.
+func busyHandler(t *testing.T) http.Handler {
+	began := make(chan struct{})
+	h := &endpoint.Handler{Snapshot: reporttest.Everything, Check: func() {
+		close(began)
+		<-t.Context().Done()
+	}}
+	go h.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil))
+	<-began
+	return h
 }
 
 // site serves the files, some services, and the checks.
@@ -136,8 +153,8 @@ func site(t *testing.T, files map[string][]byte) *http.ServeMux {
 		w.Header().Set("Content-Security-Policy", "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self'")
 		_, _ = w.Write(files["everything"])
 	})
-	new(service).mount(mux, "/live")
-	new(service).mount(mux, "/followed")
+	new(service).mount(t, mux, "/live")
+	new(service).mount(t, mux, "/followed")
 	mux.Handle("/untagged", &endpoint.Handler{Off: "tracking is off"})
 	mux.HandleFunc("/injected", func(http.ResponseWriter, *http.Request) { t.Error("a report's text became markup") })
 	return mux

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,8 @@ func TestPromtoolAcceptsTheMetrics(t *testing.T) {
 	assert.NoError(t, err, "%s", out)
 }
 
+var listening = regexp.MustCompile(`"Listening on".* address=(127\.0\.0\.1:\d+)\s`)
+
 func TestPrometheusFiresTheDocumentedAlerts(t *testing.T) {
 	prometheus := testtool.Find(t, "prometheus")
 	r := reporttest.Of(slices.Concat(reporttest.Everything().Sites, reporttest.Hostile(awkwardType).Sites)...)
@@ -69,15 +72,20 @@ global: {scrape_interval: 1s, evaluation_interval: 1s}
 rule_files: [%q]
 scrape_configs: [{job_name: app, static_configs: [{targets: [%q]}]}]
 `, rules, service.Listener.Addr()), 0o666))
-	spare := httptest.NewServer(nil) // for a free port
-	spare.Close()
-	server := exec.CommandContext(t.Context(), prometheus, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+spare.Listener.Addr().String())
-	server.Dir, server.Stderr = dir, t.Output()
+	log, err := os.Create(filepath.Join(dir, "log"))
+	require.NoError(t, err)
+	defer log.Close()
+	server := exec.CommandContext(t.Context(), prometheus, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
+	server.Dir, server.Stderr = dir, log
 	require.NoError(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() }) // the context has killed it
 
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		response, err := http.Get(spare.URL + "/api/v1/alerts")
+		logged, err := os.ReadFile(log.Name())
+		require.NoError(t, err)
+		address := listening.FindSubmatch(logged)
+		require.NotNil(t, address, "%s", logged)
+		response, err := http.Get("http://" + string(address[1]) + "/api/v1/alerts")
 		require.NoError(t, err)
 		defer response.Body.Close()
 		var answer struct {

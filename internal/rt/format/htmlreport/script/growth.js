@@ -38,9 +38,9 @@ function drawGrowth() {
   tick(x(first + span / 2), clock(first + span / 2));
   tick(right, clock(first + span), 'end');
   for (const at of restarts) node.append(svg('line', {class: 'restart', x1: x(times[at]), x2: x(times[at]), y1: 8, y2: y(0)}));
-  lines.forEach(({counts}, i) => node.append(svg('polyline', {
-    class: 'series', stroke: lineHues[i], points: counts.map((n, at) => `${x(times[at])},${y(n)}`).join(' '),
-  })));
+  // A line starts afresh at each restart. Its first step has no length, so that a lone snapshot shows as a dot.
+  const step = (n, at) => `${at === 0 || restarts.includes(at) ? `M${x(times[at])},${y(n)}` : ''}L${x(times[at])},${y(n)}`;
+  lines.forEach(({counts}, i) => node.append(svg('path', {class: 'series', stroke: lineHues[i], d: counts.map(step).join('')})));
   const cursor = node.appendChild(svg('line', {stroke: 'var(--muted)', y1: 8, y2: y(0)}));
 
   const names = lines.map(({frame, type}) =>

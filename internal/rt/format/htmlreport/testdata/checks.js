@@ -7,9 +7,6 @@ const roots = () => texts('tr.root .place');
 const counts = () => texts('tr.root td:nth-child(4)');
 const background = () => view().getComputedStyle(one('body')).backgroundColor;
 
-// This one waits for its next report while the others are worked.
-const followed = await openFrame('followed');
-
 await on('everything', 'report', async () => {
   check('title', texts('h1'), ['6 findings']);
   check('worst first', roots(), [90, 12, 30, 80, 40, 60].map(line => `main.go:${line}`));
@@ -82,7 +79,8 @@ await on('small', 'flame graph', () => {
 });
 
 await on('restarted', 'growth', () => {
-  check('is drawn though nothing is left', [texts('#growth-when').length, all('#growth polyline').length, all('#growth .restart').length], [1, 6, 1]);
+  check('is drawn though nothing is left', [texts('#growth-when').length, all('#growth .series').length, all('#growth .restart').length], [1, 6, 1]);
+  check('no line crosses the restart', one('#growth .series').getAttribute('d').replace(/[^ML]/g, ''), 'MLLLML');
   check('the ended process does not count', texts('#legend b'), Array(6).fill('0'));
   one('#growth').focus();
   press('ArrowLeft');
@@ -172,10 +170,15 @@ await on('large', 'large', async () => {
   check('search', roots().length, 2);
 });
 
-await play('following', followed, async () => {
-  const [before] = counts();
+await on('followed', 'following', async () => {
+  // Its pauses are cut short, from the report that the switch asks for.
+  const later = view().setTimeout.bind(view());
+  view().setTimeout = task => later(task, 10);
+  click('#follow');
+  click('#follow');
+  const before = Number(counts()[0]);
   click('tr', 'main.go:13');
-  await until('the count moves by itself', () => counts()[0] !== before);
+  await until('the count moves by itself', () => Number(counts()[0]) > before + 2);
   check('focus and selection stay', [focused().ariaCurrent, focused().querySelector('.place').textContent], ['true', 'main.go:13']);
   check('growth is drawn', texts('#legend li')[0], /^main.go:80/);
 });

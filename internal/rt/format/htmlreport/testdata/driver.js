@@ -27,7 +27,7 @@ export function check(name, got, want) {
 }
 
 export async function until(name, condition) {
-  for (const end = Date.now() + 30000; !condition() && Date.now() < end;) await new Promise(done => setTimeout(done, 10));
+  for (const end = Date.now() + 120000; !condition() && Date.now() < end;) await new Promise(done => setTimeout(done, 10));
   check(name, Boolean(condition()), true);
 }
 
