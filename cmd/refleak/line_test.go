@@ -42,17 +42,24 @@ func TestTheGuiltyLine(t *testing.T) {
 // marked returns what follows the mark on each line of the folder's Go files that has it, by file.go:line.
 func marked(t *testing.T, dir, mark string) map[string]string {
 	t.Helper()
-	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	lines, err := markedLines(dir, mark)
 	require.NoError(t, err)
+	return lines
+}
+
+func markedLines(dir, mark string) (map[string]string, error) {
+	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
 	lines := map[string]string{}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		require.NoError(t, err)
+		if err != nil {
+			return nil, err
+		}
 		for i, line := range strings.Split(string(data), "\n") {
 			if _, rest, ok := strings.Cut(line, mark); ok {
 				lines[fmt.Sprintf("%s:%d", filepath.Base(file), i+1)] = strings.TrimSpace(rest)
 			}
 		}
 	}
-	return lines
+	return lines, err
 }

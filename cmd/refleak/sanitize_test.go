@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -20,13 +18,10 @@ func scriptUses(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("usage: uses REPORT DIR")
 	}
 	var want, got []string
-	files, _ := filepath.Glob(filepath.Join(ts.MkAbs(args[1]), "*.go"))
-	for _, name := range files {
-		for i, line := range strings.Split(ts.ReadFile(name), "\n") {
-			if strings.HasSuffix(line, "// use") {
-				want = append(want, fmt.Sprintf("%s %s:%d", report.UseAfterRelease, filepath.Base(name), i+1))
-			}
-		}
+	lines, err := markedLines(ts.MkAbs(args[1]), "// use")
+	ts.Check(err)
+	for place := range lines {
+		want = append(want, fmt.Sprintf("%s %s", report.UseAfterRelease, place))
 	}
 	var r report.Report
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[0])), &r))

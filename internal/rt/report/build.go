@@ -25,6 +25,8 @@ type Build struct {
 	// Unchecked and Notes are for every report of the program.
 	Unchecked []string `json:"unchecked,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
+	// Sources has a checksum of each package of the main modules, by import path, in a program that is to be deployed.
+	Sources map[string]uint32 `json:"sources,omitempty"`
 	// These choose the program's files.
 	Tags   string `json:"tags,omitempty"`
 	GOOS   string `json:"goos,omitempty"`

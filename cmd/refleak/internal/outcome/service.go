@@ -26,6 +26,7 @@ type service struct {
 	list    func() ([]*gocmd.Package, error)
 	files   map[string]bool
 	chooser *blame.Chooser
+	sums    map[*gocmd.Package]uint32
 }
 
 // Present returns r with each finding on the line to blame.
@@ -41,6 +42,10 @@ func (ss *Services) Present(r report.Report) report.Report {
 		return report.Present(r)
 	}
 	relocate(&r, packages)
+	if changed := s.changedIn(&r, packages); changed != "" {
+		r.Notes = append(r.Notes, "the lines were chosen without the source, since "+changed+" has changed since the build; check out what was built for better ones")
+		return report.Present(r)
+	}
 	known := len(s.files)
 	eachFrame(&r, func(f *report.Frame) { s.files[f.File] = true })
 	if len(s.files) > known {
@@ -52,6 +57,26 @@ func (ss *Services) Present(r report.Report) report.Report {
 	r = report.PresentWith(r, s.chooser.Apply)
 	r.Notes = append(r.Notes, s.chooser.Notes()...)
 	return r
+}
+
+// changedIn returns a package on r's stacks whose source is not what the program was built from, or "".
+// Its lines may have moved, and would give a wrong line and a false clue.
+func (s *service) changedIn(r *report.Report, packages []*gocmd.Package) string {
+	dirs := map[string]bool{}
+	eachFrame(r, func(f *report.Frame) { dirs[path.Dir(f.File)] = true })
+	for _, p := range packages {
+		built, ok := r.Build.Sources[p.Path()]
+		if !ok || !dirs[filepath.ToSlash(p.Dir)] {
+			continue
+		}
+		if _, ok := s.sums[p]; !ok {
+			s.sums[p] = launch.SourceSum(p)
+		}
+		if s.sums[p] != built {
+			return p.Path()
+		}
+	}
+	return ""
 }
 
 // Rank orders the sites of a sum of presented reports.
@@ -70,7 +95,7 @@ func (ss *Services) of(program string, b *report.Build) *service {
 	}
 	if ss.byBuild[key] == nil {
 		list := sync.OnceValues(func() ([]*gocmd.Package, error) { return launch.SourceOf(program, b) })
-		ss.byBuild[key] = &service{list: list, files: map[string]bool{}}
+		ss.byBuild[key] = &service{list: list, files: map[string]bool{}, sums: map[*gocmd.Package]uint32{}}
 	}
 	return ss.byBuild[key]
 }

@@ -28,7 +28,7 @@ func (s *Session) instrument(self executable, t tracker) error {
 	plan.Entry, plan.Scope, plan.Joined = s.entry(), s.inScope, s.library.joined
 	plan.Build, plan.BuildVariable = s.describe(), privateModule+"/internal/rt/verdict.linkedBuild"
 	if s.options.Purpose == ToDeploy {
-		plan.Mailbox = ""
+		plan.Mailbox, plan.Build.Sources = "", sourceSums(s.packages)
 	}
 	if s.library.apart && plan.Entry == servicePath {
 		plan.Rival, plan.RivalVariable = trackerPath, privateModule+"/internal/rt/settings.linkedBeside"
@@ -60,7 +60,7 @@ func (s *Session) instrument(self executable, t tracker) error {
 		}
 		// The go command links again only if something that it knows of has changed.
 		if mark != "" && !p.DepOnly && plan.Entry == servicePath {
-			mark += fmt.Sprintf("-%08x", crc32.ChecksumIEEE(fmt.Append(nil, s.options, s.inScope)))
+			mark += fmt.Sprintf("-%08x", crc32.ChecksumIEEE(fmt.Append(nil, s.options, s.inScope, plan.Build.Sources)))
 		}
 		return mark
 	})...)

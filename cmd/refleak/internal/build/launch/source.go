@@ -1,13 +1,18 @@
 package launch
 
 import (
+	"bytes"
 	"fmt"
+	"hash/crc32"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/mod/module"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/rt/report"
 )
 
@@ -33,4 +38,27 @@ func SourceOf(program string, b *report.Build) ([]*gocmd.Package, error) {
 		return nil, fmt.Errorf("%s is not to be found from this folder", program)
 	}
 	return list(compiledArgs...)
+}
+
+// sourceSums returns a report.Build's Sources.
+func sourceSums(packages []*gocmd.Package) map[string]uint32 {
+	sums := map[string]uint32{}
+	for _, p := range packages {
+		if p.Module != nil && p.Module.Main {
+			sums[p.Path()] = SourceSum(p)
+		}
+	}
+	return sums
+}
+
+// SourceSum returns a checksum of the Go files in p's folder, but for tests. Line endings make no difference.
+func SourceSum(p *gocmd.Package) (sum uint32) {
+	entries, _ := os.ReadDir(p.Dir) // what cannot be read counts as changed
+	for _, e := range entries {
+		if name := e.Name(); filepath.Ext(name) == ".go" && !naming.TestFile(name) {
+			text, _ := os.ReadFile(filepath.Join(p.Dir, name))
+			sum = crc32.Update(sum, crc32.IEEETable, bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+		}
+	}
+	return sum
 }

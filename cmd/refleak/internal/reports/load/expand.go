@@ -28,7 +28,7 @@ func (l *Loader) expand(ctx context.Context, names []string) ([]*source, error) 
 			if err != nil {
 				return nil, err
 			}
-			sources = append(sources, stream(redacted(u), func() ([]byte, error) { return l.fetch(ctx, *u) }))
+			sources = append(sources, l.service(ctx, u))
 		case err != nil:
 			return nil, named(name, err)
 		case info.IsDir():

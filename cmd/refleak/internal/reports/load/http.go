@@ -26,23 +26,36 @@ func handlerURL(name string) (*url.URL, error) {
 	return u, nil
 }
 
-func (l *Loader) fetch(ctx context.Context, u url.URL) ([]byte, error) {
+// service is the source that asks the handler at u.
+func (l *Loader) service(ctx context.Context, u *url.URL) (s *source) {
+	s = stream(redacted(u), func() ([]byte, error) {
+		data, refused, err := l.fetch(ctx, *u)
+		if refused {
+			s.notes = []string{s.name + " ran no check, since one was asked for a moment ago; what has been lost since still shows as held"}
+		}
+		return data, err
+	})
+	return s
+}
+
+// fetch makes do with the last verdicts if the service refuses a check.
+func (l *Loader) fetch(ctx context.Context, u url.URL) (data []byte, refused bool, err error) {
 	if l.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, l.timeout)
 		defer cancel()
 	}
-	data, err := get(ctx, u, l.check)
-	if errors.Is(err, errTooSoon) { // a check has only just run, so its verdicts will do
+	data, err = get(ctx, u, l.check)
+	if refused = errors.Is(err, errTooSoon); refused {
 		data, err = get(ctx, u, false)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("timed out after %v; -timeout allows longer", l.timeout)
+		return nil, refused, fmt.Errorf("timed out after %v; -timeout allows longer", l.timeout)
 	}
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}
-	return data, err
+	return data, refused, err
 }
 
 var errTooSoon = errors.New("a check was forced too recently")

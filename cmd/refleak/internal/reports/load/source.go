@@ -24,6 +24,8 @@ type source struct {
 	modified time.Time
 	// folder is what the user named, if the file was found in it.
 	folder string
+	// notes are for its report. Opening it may set them.
+	notes []string
 }
 
 // errSkipped is for a file in a folder that is no snapshot and does not claim to be.
@@ -37,6 +39,7 @@ func (s *source) read() (r report.Report, err error) {
 	}
 	switch {
 	case err == nil:
+		r.Notes = append(r.Notes, s.notes...)
 		return r, nil
 	case s.folder != "" && errors.Is(err, fs.ErrNotExist): // a running service prunes its old snapshots
 		return r, errSkipped

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/refleak/refleak/internal/rt/report"
@@ -27,8 +28,17 @@ func (l *lines) show(s *state) error {
 	}
 	if s.restarted {
 		say("the service restarted")
+		l.remarks = nil
 	}
-	say(s.headline())
+	// Each remark is made once, but for a headline that announces them.
+	headline, remarks := s.headline(), s.remarks(report.Text{})
+	say(headline)
+	for _, remark := range remarks {
+		if strings.HasSuffix(headline, ":") || !slices.Contains(l.remarks, remark) {
+			say("  " + remark)
+		}
+	}
+	l.remarks = remarks
 	for _, r := range s.rows {
 		if !r.changed {
 			continue
@@ -39,13 +49,6 @@ func (l *lines) show(s *state) error {
 		}
 		say(fmt.Sprintf("  %s: %s × %s", r.Breakdown(), count, r.Total))
 	}
-	remarks := s.remarks(report.Text{})
-	for _, remark := range remarks {
-		if !slices.Contains(l.remarks, remark) {
-			say("  " + remark)
-		}
-	}
-	l.remarks = remarks
 	return l.out.Flush()
 }
 

@@ -64,8 +64,7 @@ func (v *screen) table(s *state, height int) []string {
 	if s.err != nil {
 		status += v.Paint(report.Yellow, "  waiting for the service: ") + s.err.Error()
 	}
-	lines := []string{v.Paint(report.Bold, "refleak: "+s.headline()), status}
-	lines = append(lines, s.remarks(v.Text)...)
+	lines := slices.Concat([]string{v.Paint(report.Bold, "refleak: "+s.headline())}, s.remarks(v.Text), []string{status})
 	shown := min(len(s.rows), max(height-len(lines)-3, 1))
 	width := len("VERDICT")
 	for _, r := range s.rows[:shown] {
