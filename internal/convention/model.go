@@ -228,6 +228,13 @@ func (t *Type) Method(op Op) string {
 // TakesAmount reports whether the named method is one of t's Amounts.
 func (t *Type) TakesAmount(method string) bool { return slices.Contains(t.Amounts, method) }
 
+// IsTallied reports whether t, which may be nil, is released by an amount, as an inode is by a kernel's forget(n), or
+// by its owner, as a table's entry is by its key. Whoever keeps that tally holds the references, and not the places
+// that the value is stored in.
+func (t *Type) IsTallied() bool {
+	return t != nil && (t.MovedByOwner || t.TakesAmount(t.Method(Release)))
+}
+
 // IsInferred reports whether no rule speaks of t.
 func (t *Type) IsInferred() bool { return strings.HasPrefix(t.Origin, inferredOrigin) }
 

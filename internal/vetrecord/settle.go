@@ -15,9 +15,7 @@ func Settle(candidates []Candidate, module *contract.Module) (findings []Finding
 		category string
 	}
 	keyOf := func(c Candidate) key {
-		if c.Basis != "" {
-			c.Message = "" // the wording of a fault depends on its assumptions
-		}
+		c.Message = c.Subject()
 		return key{c.Place, c.Category}
 	}
 	reported := map[key]bool{}
@@ -33,6 +31,15 @@ func Settle(candidates []Candidate, module *contract.Module) (findings []Finding
 		}
 	}
 	return findings, slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return reported[keyOf(c)] })
+}
+
+// Subject tells apart the findings of one category at one place. The wording of a fault depends on its assumptions.
+func (f Finding) Subject() string {
+	if f.Basis != "" && f.Category != "field-leak" {
+		return ""
+	}
+	subject, _, _ := strings.Cut(f.Message, ", assuming") // a Close may forget several fields
+	return subject
 }
 
 // settle returns c as a finding, with what the module shows, if it stands. With guess, a result

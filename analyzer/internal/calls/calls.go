@@ -125,7 +125,7 @@ func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule conventio
 				callee.Summary.Outcomes[0].Add(summary.Effect{Path: summary.Param(i), Flags: summary.Escapes})
 			}
 		}
-		if makesError(fn) && policy.ErrorMaker.On() {
+		if r.prog.MakesError(fn) && policy.ErrorMaker.On() {
 			callee.Summary.Outcomes[0].Bindings = []summary.Binding{{Path: summary.Result(0), Range: summary.NonZero}}
 		}
 	}

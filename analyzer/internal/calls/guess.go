@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/refleak/refleak/analyzer/internal/policy"
+	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
-	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -33,7 +33,7 @@ func (r *Resolver) guess(sig *types.Signature, hasBody bool) *summary.Summary {
 		s.Writes |= summary.Bit(i)
 		switch {
 		case !r.prog.Shape(t).Carries || hasBody && r.isPlainMethod(sig):
-		case !hasBody && (r.lentByDefault(t) || (i > 0 || sig.Recv() == nil) && cannotRelease(t)), i == 0 && sig.Recv() != nil && r.lentByDefault(t):
+		case !hasBody && (r.lentByDefault(t) || (i > 0 || sig.Recv() == nil) && program.CannotRelease(t)), i == 0 && sig.Recv() != nil && r.lentByDefault(t):
 			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Shared})
 		case i == 0 && sig.Recv() != nil && types.IsInterface(t):
 			out.Effects = append(out.Effects, summary.Effect{Path: summary.Param(i), Flags: summary.Opens})
@@ -52,20 +52,6 @@ func (r *Resolver) lentByDefault(t types.Type) bool {
 	}
 	counted := r.prog.Shape(t).Counted
 	return counted != nil && !counted.IsHandle()
-}
-
-// cannotRelease reports whether t is an interface with a purpose, such as io.Writer, that
-// has no part in a value's lifetime.
-func cannotRelease(t types.Type) bool {
-	iface, ok := t.Underlying().(*types.Interface)
-	return ok && iface.NumMethods() > 0 && !naming.HasCloser(t)
-}
-
-// makesError reports whether fn is the like of errors.New or fmt.Errorf.
-func makesError(fn *types.Func) bool {
-	sig := fn.Signature()
-	return sig.Results().Len() == 1 && sig.Params().Len() > 0 &&
-		typekind.IsError(sig.Results().At(0).Type()) && naming.ErrorMaker(fn.Name())
 }
 
 // anyOf returns the summary of a call that reaches one of several bodies, or nil if none

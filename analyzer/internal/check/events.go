@@ -23,6 +23,7 @@ var faultOf = map[trace.EventKind]finding.Kind{
 	trace.ReleasedLoan:     finding.ReleaseBorrowed,
 	trace.ReturnedLoan:     finding.LoanOutlives,
 	trace.GatheredLoan:     finding.LoanGathered,
+	trace.ReturnedUnowned:  finding.ReturnBorrowed,
 	trace.StoredUnowned:    finding.StoreBorrowed,
 	trace.CopiedField:      finding.StoreBorrowed,
 	trace.ReleasedContents: finding.ReleaseShared,

@@ -80,7 +80,7 @@ func (p *Package) field(named *types.Named, i int, destructors []*ssa.Function) 
 		f.Notes = []finding.Note{{Kind: finding.Stored, Pos: forwarded[0], Text: field.Name()}}
 		return f, !slices.ContainsFunc(destructors, func(fn *ssa.Function) bool { return p.seesTo(fn, step, true) })
 	}
-	standsForStruct := p.Program.Promotes(named, i) || p.isBase(field.Type()) && (!p.hasCounter(named) || p.Evidence.Has(evidence.Returned, step))
+	standsForStruct := p.Program.Promotes(named, i, convention.Release) || p.isBase(field.Type()) && (!p.hasCounter(named) || p.Evidence.Has(evidence.Returned, step))
 	if counted := p.Program.Conventions.Type(named); counted != nil && len(counted.Counter) > 1 && counted.Counter[0] == field.Name() && typekind.IsPointer(field.Type()) {
 		standsForStruct = true // the struct's count is that of what it points to
 	}
@@ -92,10 +92,10 @@ func (p *Package) field(named *types.Named, i int, destructors []*ssa.Function) 
 
 // forgotten reports a field within named that is given references, if nothing that should release them does.
 func (p *Package) forgotten(named *types.Named, field *types.Var, step string, destructors []*ssa.Function) (f finding.Finding, faulty bool) {
-	filled := p.Evidence.Places(evidence.Filled, step)
-	f = finding.Finding{Name: field.Name(), Type: p.Program.Conventions.Type(program.Held(field.Type())), Assumes: p.Evidence.Assumes(step)}
-	if typekind.IsCollection(field.Type()) && f.Type == nil {
-		f.Type = p.Program.Conventions.Type(typekind.Elem(field.Type()))
+	filled, presumed := p.Evidence.Fillings(step)
+	f = finding.Finding{Name: field.Name(), Type: p.Program.CountedIn(step), Assumes: p.Evidence.Assumes(step)}
+	if f.Type.IsTallied() {
+		return f, false
 	}
 	if f.Type != nil && f.Type == p.Program.Conventions.Type(named) && !typekind.IsCollection(field.Type()) && !p.Program.SetAtBirth(step) {
 		return f, false // a link of an intrusive list
@@ -104,11 +104,11 @@ func (p *Package) forgotten(named *types.Named, field *types.Var, step string, d
 		f.Kind, f.Pos, f.Func = finding.FieldForgotten, idle.Pos(), idle
 		return f, true
 	}
-	if len(filled) == 0 && f.Type != nil && p.hasCounter(named) {
-		filled = p.Evidence.Places(evidence.Replaced, step) // what is released to make room was owned
+	if replaced := p.Evidence.Places(evidence.Replaced, step); !p.Evidence.Has(evidence.Filled, step) && len(replaced) > 0 && f.Type != nil && len(destructors) > 0 {
+		filled, presumed = replaced, "" // what is released to make room was owned
 	}
-	isIndex := p.Evidence.Has(evidence.Aliased, step) && !p.Evidence.Has(evidence.Released, step) && policy.Cursor.On()
-	if len(filled) == 0 || isIndex {
+	f.Assumes = f.Assumes.Union(presumed)
+	if len(filled) == 0 || p.isCursor(step) {
 		return f, false
 	}
 	seenTo := p.Evidence.Has(evidence.Released, step) || p.Evidence.Has(evidence.PassedOn, step)
@@ -130,9 +130,14 @@ func (p *Package) forgotten(named *types.Named, field *types.Var, step string, d
 		return f, false
 	}
 	// Where other code releases the field, it may be empty by the time that a mere Close runs.
-	onlyReplaced := !p.Evidence.Has(evidence.Emptied, step) && !p.Evidence.Has(evidence.PassedOn, step) && p.Evidence.Has(evidence.Replaced, step)
+	onlyReplaced := p.Evidence.Has(evidence.Replaced, step) && !p.Evidence.Has(evidence.Emptied, step)
 	promised := p.Program.Conventions.Type(named) != nil || naming.Releaser(destructors[0].Name(), "")
 	return f, !seenTo || f.Type != nil && (onlyReplaced || promised)
+}
+
+// isCursor reports whether the field is taken to point at what another field of its struct owns.
+func (p *Package) isCursor(field string) bool {
+	return p.Evidence.Has(evidence.Aliased, field) && !p.Evidence.Has(evidence.Destroyed, field) && policy.Cursor.On()
 }
 
 // forgetfulTwin returns a release method that may be the last, and leaves alone the field that another releases:
@@ -230,7 +235,8 @@ func (p *Package) closers(named *types.Named) (found []*ssa.Function) {
 		releases := p.Program.Conventions.Func(method).Op == convention.Release
 		if fn := p.Program.SSA.Prog.FuncValue(method); releases {
 			found = slices.Insert(found, 0, fn)
-		} else if naming.Closer(method.Name()) && !p.Program.Holds(method.Signature().Params()) {
+		} else if params := method.Signature().Params(); naming.Closer(method.Name()) && !p.Program.Holds(params) &&
+			(params.Len() == 0 || !naming.Lowers(method.Name())) { // Put(key) and Drop(id) are about their arguments
 			found = append(found, fn)
 		}
 	}

@@ -8,11 +8,11 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/finding"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/contract"
-	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -58,9 +58,15 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 		return d, false
 	case d.Carried && d.Type != nil && !d.Type.IsHandle() && policy.OncePerLoop.On():
 		return d, false
+	case d.Type != nil && d.Type.MovedByOwner && (d.Taken.Fresh || d.Taken.Raised || d.Taken.Inside != ""):
+		return d, false // only a result shows whom the owner has counted
 	case d.Taken.Fresh:
-		// A new struct is harmless to drop until it has something to give back. An earlier way out that releases it shows that it has.
-		return d, d.End.Failed && fate.FirstRelease.IsValid() && fate.FirstRelease < d.End.Pos
+		// A new struct is harmless to drop until it has something to give back. An earlier way out that releases it shows that it has,
+		// and so does a function that puts it to work and succeeds.
+		if !d.End.Failed {
+			return d, !fate.Settled && f.Complete && d.End.Kind == trace.Returns && !f.Program.InTest(f.SSA)
+		}
+		return d, fate.FirstRelease.IsValid() && fate.FirstRelease < d.End.Pos
 	case d.Taken.Lenient || d.Keeper != trace.Call{}:
 		return d, !fate.Settled && (f.Complete || !d.Taken.Lenient)
 	case !d.Outside:
@@ -69,11 +75,9 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 		return d, fate.Settled // other paths end the turn even
 	case f.Program.Acquires(f.SSA):
 		return d, false
-	case !fate.Settled && d.Type != nil && d.Type.TakesAmount(d.Type.Method(convention.Release)):
-		return d, false // somebody outside keeps a tally, and gives many back at once, as a kernel does with DeRef(n)
 	case !fate.Settled:
-		d.Assumes = d.Assumes.Union(policy.AcquiredToUse.Assumed())
-		return d, fate.Used && policy.AcquiredToUse.On()
+		d.Assumes = d.Assumes.Union(policy.SiblingsRelease.Assumed())
+		return d, fate.Used && d.Type != nil && !d.Type.IsTallied() && policy.SiblingsRelease.On() && f.Evidence.Has(evidence.Bracketed, evidence.Type(d.Type))
 	case !d.Callers || f.GivenBack[trace.Return{Taken: d.Taken.Pos, Failed: d.End.Failed}]:
 		return d, true // as another path that ends alike does
 	case !d.End.Failed:
@@ -114,7 +118,7 @@ func (f function) leak(all []trace.Drop, assumes contract.Set) finding.Finding {
 	d := drops[max(plain, 0)] // a plain leak is the surer finding
 	detail := &finding.LeakDetail{
 		Acquisition: *d.Taken,
-		Settled:     f.Fate(d.Taken.Site).Settled || len(drops) < len(all) || plain < 0,
+		Settled:     f.Fate(d.Taken.Site).Settled || len(drops) < len(all) || slices.ContainsFunc(drops, func(d trace.Drop) bool { return d.Keeper != trace.Call{} }),
 		Complete:    f.Complete,
 		Exits:       f.exitsOf(drops),
 	}

@@ -21,7 +21,10 @@ import (
 func (f function) overwrites() (found []finding.Finding) {
 	for _, o := range f.Overwrites {
 		owner := f.owningField(o)
-		if owner == "" || f.leftToOthers(o) {
+		if _, presumed := f.Evidence.Fillings(o.Field); owner == "" && o.Type != nil && presumed != "" && !f.isCursor(o.Field) {
+			owner, o.Assumes = o.Field, o.Assumes.Union(presumed)
+		}
+		if owner == "" || f.Program.CountedIn(owner).IsTallied() || f.leftToOthers(o) {
 			continue
 		}
 		at := finding.Finding{Kind: finding.Overwrite, Pos: o.Store.Pos(), Type: o.Type, Name: summary.FieldName(owner), Assumes: o.Assumes}
@@ -46,7 +49,7 @@ func (f function) owningField(o trace.Overwrite) string {
 			return o.NodeField
 		}
 	case o.Struct: // it may well be known elsewhere, as a collection is not
-	case o.Type != nil && !o.Handle && has(evidence.Aliased) && !has(evidence.Destroyed) && policy.Cursor.On():
+	case o.Type != nil && !o.Handle && f.isCursor(o.Field):
 	case o.Type != nil:
 		owns = o.Dying || has(evidence.Filled) || (o.Handle || o.Inspected) && has(evidence.Released)
 	case o.Collects && (o.Inspected || o.Dying):
@@ -94,7 +97,7 @@ func (f function) likelyInUse(o trace.Overwrite) bool {
 	switch store := o.Store.(type) {
 	case *ssa.Call:
 		_, deletes := store.Call.Value.(*ssa.Builtin)
-		return deletes
+		return deletes && !o.Namesake
 	case *ssa.Store:
 		if _, isField := store.Addr.(*ssa.FieldAddr); !isField || !o.Direct {
 			return false

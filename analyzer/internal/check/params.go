@@ -14,7 +14,7 @@ import (
 func (f function) params() (found []finding.Finding) {
 	rule := f.Program.Rule(f.SSA)
 	for i, p := range f.Params[:min(len(f.Params), len(f.SSA.Params))] {
-		if p.Type == nil || p.Twinned {
+		if p.Type == nil || p.Twinned || p.Type.IsTallied() && rule.Origin == "" {
 			continue
 		}
 		at := finding.Finding{Kind: finding.ParamLeak, Pos: p.Value.Pos(), Type: p.Type, Name: p.Value.Name()}

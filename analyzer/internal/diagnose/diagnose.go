@@ -82,6 +82,8 @@ func diagnostic(pass *analysis.Pass, f finding.Finding) analysis.Diagnostic {
 		say(UseAfterRelease, "%s is used after it was %s", subject, v.released)
 	case finding.ReturnReleased:
 		say(UseAfterRelease, "the caller gets a reference that has already been %s", v.released)
+	case finding.ReturnBorrowed:
+		say(Borrowed, "%s is returned with a reference for the caller on some paths, and without one on others%s", f.Name, v.advice)
 	case finding.LoanOutlives:
 		say(Borrowed, "the result of %s is only lent, but is kept after %s is released%s", src.callee(f.Pos), src.receiver(f.Pos), cmp.Or(v.advice, ": copy it"))
 	case finding.LoanGathered:

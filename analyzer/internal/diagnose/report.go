@@ -43,6 +43,8 @@ func Standing(reports []Report) []Report {
 		k := key{pos: r.Pos, category: r.Category}
 		if !r.Finding.Pos.IsValid() {
 			k.message = r.Message
+		} else if r.Category == FieldLeak {
+			k.message = r.Finding.Name
 		}
 		if r.Finding.Assumes.IsOpen() || said[k] || r.Category == GaveUp && said[key{pos: r.Pos, category: Leak}] {
 			return true

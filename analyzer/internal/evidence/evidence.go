@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/convention"
 )
 
 // A claim is one thing that a function was seen to do.
@@ -20,6 +21,7 @@ type Kind uint8
 
 const (
 	Filled         Kind = iota // a field was given a reference of its own
+	MaybeFilled                // or what is one if some callee gives references
 	Pinned                     // what a field holds was acquired, and left there
 	Forwarded                  // by the acquire method of its struct
 	Guarded                    // what a field holds was acquired under its struct's lock
@@ -38,18 +40,23 @@ const (
 	ResultAcquired             // one was acquired, as one does with a loan
 	Lent                       // an argument that a callee may take over was released by its caller all the same
 	Cloned                     // a handle of some type was shared
+	Bracketed                  // one function acquired a value of some type, and released it again
 )
 
 // ChannelField returns the subject for the channel in a field.
 func ChannelField(field string) string { return "chan " + field }
+
+// Type returns the subject for a counted type. The types and interfaces of one package share it.
+func Type(t *convention.Type) string { return "type " + t.Package }
 
 // ListField returns the subject for the intrusive list in a field.
 func ListField(field string) string { return "list " + field }
 
 // A Table records claims, each with the places that support it. The zero Table is empty.
 type Table struct {
-	places  map[claim][]token.Pos
-	assumed map[string]contract.Set
+	places   map[claim][]token.Pos
+	assumed  map[string]contract.Set
+	presumed map[string]contract.Set
 }
 
 // Note records that a claim holds at pos.
@@ -68,6 +75,27 @@ func (t *Table) Places(kind Kind, subject string) []token.Pos { return t.places[
 
 // Has reports whether the claim was seen to hold anywhere.
 func (t *Table) Has(kind Kind, subject string) bool { return len(t.Places(kind, subject)) > 0 }
+
+// NoteFilled records that a field is given a reference of its own at pos, provided that the assumptions are true.
+func (t *Table) NoteFilled(field string, pos token.Pos, assumes contract.Set) {
+	if !assumes.IsOpen() {
+		t.Note(Filled, field, pos)
+		return
+	}
+	if t.presumed == nil {
+		t.presumed = map[string]contract.Set{}
+	}
+	t.Note(MaybeFilled, field, pos)
+	t.presumed[field] = t.presumed[field].Union(assumes)
+}
+
+// Fillings returns where a field is given references of its own, and what it takes for that to be so.
+func (t *Table) Fillings(field string) ([]token.Pos, contract.Set) {
+	if t.Has(Filled, field) {
+		return t.Places(Filled, field), ""
+	}
+	return t.Places(MaybeFilled, field), t.presumed[field]
+}
 
 // NoteLent records that what a field holds went to callees that are assumed only to borrow it.
 func (t *Table) NoteLent(field string, assumes contract.Set) {

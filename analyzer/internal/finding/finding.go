@@ -33,6 +33,7 @@ const (
 	UseAfterRelease               // a use at Pos
 	GoroutineOutlives             // the goroutine started at Pos uses a reference that its parent releases
 	ReturnReleased                // the return at Pos hands back a spent reference
+	ReturnBorrowed                // the return at Pos hands back the parameter Name without the reference that other paths give
 	LoanOutlives                  // the loan taken at Pos goes to the caller, although its lender is released
 	LoanGathered                  // the loan taken at Pos is kept while its lender moves on
 	Overwrite                     // the store or delete at Pos drops what Field owns

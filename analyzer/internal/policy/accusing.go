@@ -46,14 +46,12 @@ var (
 	//	}
 	Option = accuses("option", "that an option does not take over the value that it configures")
 
-	// AcquiredToUse takes a reference on the caller's value to be the function's own, if the function
-	// goes on to work with the value. Otherwise it is taken to be for the caller, as in a Retain.
+	// SiblingsRelease takes a reference on a value that a function works with, and hands to nobody, to be the
+	// function's own, if another function takes one on that type and gives it back. Otherwise it may be the caller's.
 	//
-	//	func size(b *Buf) int {
-	//		b.Retain() // leaks
-	//		return b.Len()
-	//	}
-	AcquiredToUse = accuses("acquired-to-use", "that the reference is not meant for the caller")
+	//	func size(b *Buf) int { b.Retain(); defer b.Release(); return b.Len() }
+	//	func room(b *Buf) int { b.Retain(); return b.Cap() } // leaks
+	SiblingsRelease = accuses("siblings-release", "that it is the function's own to release, as in others")
 
 	// FieldInUse takes a field that owns its references to hold one when it is cleared, or when
 	// every struct is born with it set, although the function never looks.

@@ -19,6 +19,7 @@ type index struct {
 	reads     map[*ssa.Function]map[string]bool // the fields that each function reads
 	built     map[string]bool                   // by field: whether every struct gets it at birth and keeps it
 	relinked  map[string]bool                   // by field: whether it is set in a struct that may be in use already
+	unboxed   map[string]bool                   // by field: whether its value is asserted to be a closer
 	recovers  map[*ssa.Function]bool
 	recovered map[*ssa.Function]bool
 }
@@ -50,6 +51,7 @@ func (p *Program) newIndex() index {
 		reads:     map[*ssa.Function]map[string]bool{},
 		built:     map[string]bool{},
 		relinked:  map[string]bool{},
+		unboxed:   map[string]bool{},
 		recovers:  map[*ssa.Function]bool{},
 		recovered: map[*ssa.Function]bool{},
 	}
@@ -71,6 +73,8 @@ func (p *Program) newIndex() index {
 				p.noteBirth(&x, instr)
 			case *ssa.FieldAddr:
 				p.noteAccess(&x, fn, instr)
+			case *ssa.TypeAssert:
+				p.noteAssertion(&x, instr)
 			}
 			for _, operand := range operands {
 				if value, ok := (*operand).(*ssa.Function); ok && !isValue[value] {
@@ -151,6 +155,14 @@ func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
 	}
 }
 
+func (p *Program) noteAssertion(x *index, assertion *ssa.TypeAssert) {
+	if load, ok := assertion.X.(*ssa.UnOp); ok && naming.HasCloser(assertion.AssertedType) {
+		if addr, ok := load.X.(*ssa.FieldAddr); ok {
+			x.unboxed[p.FieldStep(addr)] = true
+		}
+	}
+}
+
 // isNew reports whether v is a struct that was just made, or taken from a pool.
 func isNew(v ssa.Value) bool {
 	switch v := v.(type) {
@@ -168,6 +180,15 @@ func isNew(v ssa.Value) bool {
 // SetAtBirth reports whether the field gets a value only in new structs, as a parent does and
 // the link of a list does not.
 func (p *Program) SetAtBirth(field string) bool { return !p.index.relinked[field] }
+
+// ThreadsList reports whether the field is a link of an intrusive list, and not a pointer to a parent.
+func (p *Program) ThreadsList(field string) bool { return p.IsLink(field) && !p.SetAtBirth(field) }
+
+// OrdersEntries reports whether the field threads a list of values whose counts their owner moves by hand, as a
+// cache does. Such an owner counts where it means to, so the list holds no references.
+func (p *Program) OrdersEntries(field string) bool {
+	return p.ThreadsList(field) && p.CountedIn(field).MovedByOwner
+}
 
 // FieldStep names the field whose address is taken.
 func (p *Program) FieldStep(addr *ssa.FieldAddr) string {

@@ -81,16 +81,30 @@ func (p *Program) CalledByRelease(fn *ssa.Function) bool {
 	})
 }
 
-// Sealed reports whether t is another package's struct that offers no method for ending its life.
+// Sealed reports whether t is another package's struct that offers no method for ending its life, or for getting at a reference in it.
 func (p *Program) Sealed(t types.Type) bool {
 	named, ok := typekind.Deref(t).(*types.Named)
 	if !ok || named.Obj().Pkg() == p.pkg || !typekind.IsStruct(named) {
 		return false
 	}
 	for method := range p.SSA.Prog.MethodSets.MethodSet(types.NewPointer(named)).Methods() {
-		if method.Obj().Exported() && naming.Destructor(method.Obj().Name()) {
+		results := method.Type().(*types.Signature).Results()
+		if method.Obj().Exported() && (naming.Destructor(method.Obj().Name()) || results.Len() == 1 && p.Shape(results.At(0).Type()).Counted != nil) {
 			return false
 		}
 	}
 	return true
+}
+
+// CannotRelease reports whether t is an interface with a purpose, such as io.Writer, that
+// has no part in a value's lifetime.
+func CannotRelease(t types.Type) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && iface.NumMethods() > 0 && !naming.HasCloser(t)
+}
+
+// IsView reports whether the field is of such a type, and no code asks whether what it holds is a closer.
+func (p *Program) IsView(field string) bool {
+	t := p.fields[field]
+	return p.IsPrivate(field) && CannotRelease(t) && !p.Holds(t) && !p.index.unboxed[field]
 }

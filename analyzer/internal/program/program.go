@@ -24,15 +24,17 @@ type Program struct {
 	SSA         *ssa.Package
 	Funcs       []*ssa.Function // those with a body, each followed by its function literals
 
-	pkg   *types.Package
-	index index
+	pkg     *types.Package
+	info    *types.Info
+	helpers map[types.Object]*ast.FuncDecl // the functions whose bodies are not built
+	index   index
 
 	consuming map[string][]*types.Func // by name: the interface methods that are declared to consume something
 }
 
 // Build builds the package of pass.
 func Build(pass *analysis.Pass, set *convention.Set) *Program {
-	p := &Program{Types: newTypes(set), Conventions: set, pkg: pass.Pkg}
+	p := &Program{Types: newTypes(set), Conventions: set, pkg: pass.Pkg, info: pass.TypesInfo}
 	chosen := p.choose(pass)
 
 	// The SSA builder takes a declaration without a body for an external function.
@@ -127,6 +129,7 @@ func (p *Program) choose(pass *analysis.Pass) map[*ast.FuncDecl]bool {
 			}
 		}
 	}
+	p.helpers = helpers
 	return chosen
 }
 

@@ -188,6 +188,15 @@ func (ts *Types) PointsToCount(field string) bool {
 	return t != nil && typekind.IsPointer(t) && ts.CountsInPlace(t)
 }
 
+// CountedIn returns the counted type that the field holds, itself or as its elements, or nil.
+func (ts *Types) CountedIn(field string) *convention.Type {
+	t := Held(ts.fields[field])
+	if t != nil && ts.set.Type(t) == nil && typekind.IsCollection(t) {
+		t = typekind.Elem(t)
+	}
+	return ts.set.Type(t)
+}
+
 // CountsInPlace reports whether the count of the counted type t lies in its own memory, and not in that of something that it wraps.
 func (ts *Types) CountsInPlace(t types.Type) bool {
 	counted := ts.set.Type(t)
@@ -220,9 +229,12 @@ func Held(t types.Type) types.Type {
 // contains reports whether the struct outer is inner, or embeds it.
 func contains(outer, inner types.Type) bool {
 	fields, ok := outer.Underlying().(*types.Struct)
-	return types.Identical(outer, inner) || ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool {
-		return f.Embedded() && types.Identical(f.Type(), inner)
-	})
+	isInner := func(t types.Type) bool {
+		return !typekind.IsPointer(t) && convention.NamedOf(t) == convention.NamedOf(inner)
+	}
+	return convention.NamedOf(inner) != nil && (isInner(outer) || ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool {
+		return f.Embedded() && isInner(f.Type())
+	}))
 }
 
 // IsLink reports whether the field could be a link of an intrusive list.
@@ -246,9 +258,9 @@ func isBareCounter(t *convention.Type) bool {
 	return t.Method(convention.Init) != "" && t.Method(convention.Adjust) != "" && t.Method(convention.Keep) != ""
 }
 
-// Promotes reports whether the counted struct type t has its release method from its i'th
+// Promotes reports whether the counted struct type t has its method for op from its i'th
 // field, so that a reference to it is a reference to what that field holds.
-func (ts *Types) Promotes(t types.Type, i int) bool {
+func (ts *Types) Promotes(t types.Type, i int, op convention.Op) bool {
 	field := t.Underlying().(*types.Struct).Field(i)
 	if !field.Embedded() {
 		return false
@@ -257,7 +269,7 @@ func (ts *Types) Promotes(t types.Type, i int) bool {
 	if counted == nil {
 		return false
 	}
-	_, index, _ := types.LookupFieldOrMethod(t, true, field.Pkg(), counted.Method(convention.Release))
+	_, index, _ := types.LookupFieldOrMethod(t, true, field.Pkg(), counted.Method(op))
 	return len(index) > 1 && index[0] == i
 }
 

@@ -136,6 +136,7 @@ func (o *Outcome) Binding(path Path) (Binding, bool) {
 // Sort puts the lists in order, and folds effects on the same path into one.
 func (o *Outcome) Sort() {
 	slices.SortFunc(o.When, func(a, b Condition) int { return cmp.Compare(a.Path, b.Path) })
+	o.When = slices.Compact(o.When) // each element of a map goes by the same path
 	slices.SortFunc(o.Bindings, func(a, b Binding) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortFunc(o.Effects, func(a, b Effect) int { return cmp.Compare(a.Path, b.Path) })
 	folded := o.Effects[:0]

@@ -37,6 +37,7 @@ const (
 	ReleasedLoan                      // a borrowed one is released
 	ReturnedLoan                      // or returned, although its lender is released
 	GatheredLoan                      // or collected while its lender moves on
+	ReturnedUnowned                   // the parameter Name is returned with no acquire, although another path makes one
 	StoredUnowned                     // a borrowed or spent one is stored in Field
 	CopiedField                       // what field Source holds is stored in Field as well
 	ReleasedContents                  // what a handle of type Source refers to is released with the handle
@@ -74,6 +75,8 @@ type Overwrite struct {
 
 	// Filtered means that the path releases the elements of a parameter.
 	Filtered bool
+	// Namesake means that the path may release some value of the same type, which could be the old one by another name.
+	Namesake bool
 	// NodeField is a field of the old value that holds a reference, if that value is a node which the store unlinks from a list.
 	NodeField string
 }

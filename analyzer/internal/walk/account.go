@@ -132,7 +132,7 @@ func (w *walker) lend(st *state, v *sym, assumes contract.Set) (lent []*sym) {
 		}
 		st.refs[held] = r
 		lent = append(lent, held)
-		held.eachField(true, func(field string) { w.Evidence.NoteLent(field, assumes) })
+		w.eachField(held, true, func(field string) { w.Evidence.NoteLent(field, assumes) })
 		if r.assumes.Len() > maxAssumptions {
 			w.escape(st, held)
 		}
@@ -185,7 +185,7 @@ func (w *walker) escape(st *state, v *sym) {
 	for ; r.sites != nil; r.sites = r.sites.rest {
 		w.settle(r.sites)
 	}
-	r.count, r.flags = min(r.count, 0), r.flags&^opened|escaped|inexact|shared
+	r.count, r.flags = min(r.count, 0), r.flags&^(opened|reached)|escaped|inexact|shared
 	st.refs[v] = r
 	w.noteFields(v, evidence.PassedOn)
 }
@@ -209,7 +209,7 @@ func (w *walker) drop(st *state, v *sym) {
 	if r.count <= 0 || st.escaped(v) || w.travels(st, v) {
 		return
 	}
-	if taken := r.sites.top; !taken.tentative || v.kind == local && w.trace.Fate(taken.site).FirstRelease.IsValid() {
+	if taken := r.sites.top; !taken.tentative || v.kind == local && (v.passed && r.has(shared) || w.trace.Fate(taken.site).FirstRelease.IsValid()) {
 		st.lost = st.lost.push(st.loss(v), uint64(taken.pos)+r.openDigest())
 	}
 }

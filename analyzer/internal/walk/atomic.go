@@ -17,6 +17,7 @@ func (w *walker) accessAtomically(st *state, call *invocation) *sym {
 	addr, result := call.args[0], w.zero
 	if verb != convention.Store {
 		result = w.load(st, addr, t)
+
 	}
 	if verb != convention.Read {
 		st.flag(result, seen)

@@ -57,6 +57,10 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.emit(b)
 	case r.count > 0 && !st.escaped(v):
 		x.bindOwned(b, v)
+	case len(x.owned[v]) > 0 && addr != nil && x.Program.ThreadsList(addr.step):
+		x.noteAliased(path)
+		b.Flags = summary.Escapes
+		x.emit(b)
 	case v.external() && x.hidden > 0 && x.retainsElements(st, v):
 		x.transfer(st, v, transfer{fields: path.Fields()})
 		x.owned[v] = append(x.owned[v], path)
@@ -219,12 +223,12 @@ func (x *exporter) bindFunc(b summary.Binding, fn *sym) {
 // noteFilled records the fields that were given a reference of their own.
 func (x *exporter) noteFilled() {
 	for v, paths := range x.owned {
-		if x.aliased[v] || v.parent != nil && x.aliased[v.parent.parent] || x.assumed[v].IsOpen() {
+		if x.aliased[v] || v.parent != nil && x.aliased[v.parent.parent] {
 			continue // which of the places owns it, or whether any does, is anybody's guess
 		}
 		for _, path := range paths {
 			for _, field := range path.Fields()[x.sharedFields(path):] {
-				x.exit.filled = append(x.exit.filled, filling{path, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos())})
+				x.exit.filled = append(x.exit.filled, filling{path, field, cmp.Or(x.st.refs[v].taken, x.fn.Pos()), x.assumed[v]})
 			}
 		}
 	}
@@ -256,7 +260,7 @@ func (x *exporter) bindAlias(b summary.Binding, v, addr *sym) {
 			x.Evidence.Note(evidence.Loaned, v.field(), x.fn.Pos())
 		}
 	}
-	if addr != nil && addr.root == v.root && v.counted != nil && x.staysInField(v) {
+	if addr != nil && path.Within(v.root.entryPath()) && v.counted != nil && x.staysInField(v) {
 		x.noteAliased(path)
 	} else if first := x.bound[v]; addr != nil && v.counted != nil && first != "" && first != path && !first.InResult() {
 		x.noteAliased(first, path)
@@ -293,10 +297,18 @@ func (x *exporter) movedFromFilled(v *sym) bool {
 }
 
 // noteAliased records that the places at paths hold a value which another field holds too.
+// If one of them is a link of a list, that is the one which owns nothing.
 func (x *exporter) noteAliased(paths ...summary.Path) {
+	var fields []string
 	for _, path := range paths {
-		if fields := path.Fields(); len(fields) > 0 {
-			x.Evidence.Note(evidence.Aliased, fields[len(fields)-1], x.fn.Pos())
+		if way := path.Fields(); len(way) > 0 {
+			fields = append(fields, way[len(way)-1])
+		}
+	}
+	anyLink := slices.ContainsFunc(fields, x.Program.ThreadsList)
+	for _, field := range fields {
+		if !anyLink || x.Program.ThreadsList(field) {
+			x.Evidence.Note(evidence.Aliased, field, x.fn.Pos())
 		}
 	}
 }

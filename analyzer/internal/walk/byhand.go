@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
@@ -125,7 +124,8 @@ func (w *walker) changeCount(st *state, owner ssa.Value, adds bool, amount *sym)
 	switch n, known := w.rangeOf(st, amount).Single(); {
 	case known && n == 0:
 	case known && n < 0 && adds:
-		w.noteFields(v, evidence.Released)
+		// Such code often decides for itself whether there is a reference to give up, so its callers cannot count on one.
+		w.release(st, v, release{pos: taken.pos, inexact: true})
 		w.escape(st, v)
 	case known && !adds && 1 < n && n <= maxFirstReferences && v.kind == local:
 		taken.tentative = true

@@ -24,11 +24,12 @@ func (w *walker) conclude() *summary.Summary {
 	w.blurKept()
 	w.giveCreatedToCaller()
 	for i := range w.fn.Signature.Results().Len() {
+		w.ownReturnedParam(i)
 		w.ownMixedResult(i)
 	}
 	for _, e := range w.exits {
 		for _, f := range e.filled {
-			w.Evidence.Note(evidence.Filled, f.field, f.pos)
+			w.Evidence.NoteFilled(f.field, f.pos, f.assumes)
 		}
 	}
 	w.exits = w.distinctExits()

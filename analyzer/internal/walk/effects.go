@@ -55,7 +55,7 @@ func (x *exporter) addEffect(v *sym, r ref) {
 	if r.count < 0 && v.parent != nil {
 		if next := x.st.cells[v.parent]; len(x.owned[next]) > 0 || x.aliased[next] || next != nil && next.kind == opaque && next.counted != nil {
 			x.noteFields(v, evidence.Replaced)
-		} else {
+		} else if !x.exit.Failed {
 			x.noteFields(v, evidence.Emptied)
 		}
 		if v.parent.step == summary.Some && x.st.cells[v.parent] != nil && !x.Program.Closes(x.fn) {

@@ -27,15 +27,17 @@ type exit struct {
 	trace.Exit
 	kept   []loss // references on the caller's values that the path neither released nor stored
 	filled []filling
+	passed []*sym       // by result: the parameter that it is, or nil
 	raised summary.Bits // the results that are new references on values which existed before
 	trail  *list[branch]
 }
 
 // A filling is a field on the way to a place that was given a reference of its own.
 type filling struct {
-	path  summary.Path
-	field string
-	pos   token.Pos
+	path    summary.Path
+	field   string
+	pos     token.Pos
+	assumes contract.Set // what it takes for there to be a reference
 }
 
 // An exporter turns the state at a return into an outcome. Each place that the caller can
@@ -48,6 +50,7 @@ type exporter struct {
 	owned      map[*sym][]summary.Path // the places that took a reference
 	aliased    map[*sym]bool           // those that also went to a place that took none
 	assumed    map[*sym]contract.Set   // what it takes for those that took a reference to have one
+	added      int                     // how many elements it has added to the caller's collections
 	unfinished bool                    // the new object will release what it has yet to acquire
 	hidden     int                     // the depth within counted objects, whose insides the caller never sees
 }
@@ -62,13 +65,17 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 	results := make([]*sym, len(ret.Results))
 	for i, v := range ret.Results {
 		results[i] = w.operand(st, v)
+		if x.exit.passed = append(x.exit.passed, nil); results[i].kind == param && results[i].counted != nil && !results[i].handle && st.isExact(results[i]) {
+			x.exit.passed[i] = results[i]
+		}
 	}
 	x.exit.End, x.exit.trail = w.returnEnd(ret, x.fails(ret, results)), st.trail
 
 	written := x.written()
 	x.takeFromFields(written, results)
 	x.blurRemembered(written, results)
-	x.bindMemory(written)
+	// The links of a list go last, so that they get only a reference which no other place takes.
+	x.bindMemory(written, false)
 	// A func that releases the other results is what the caller answers for, so it goes first.
 	for _, funcs := range []bool{true, false} {
 		for i, v := range results {
@@ -77,6 +84,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 			}
 		}
 	}
+	x.bindMemory(written, true)
 	x.noteFilled()
 	x.observeOverwrites(written)
 	x.observeReplacements(written)
@@ -183,10 +191,12 @@ func (x *exporter) blurRemembered(written, results []*sym) {
 	}
 }
 
-func (x *exporter) bindMemory(written []*sym) {
-	added := 0
+func (x *exporter) bindMemory(written []*sym, links bool) {
 	for _, addr := range written {
 		v := x.st.cells[addr]
+		if x.Program.ThreadsList(addr.step) != links {
+			continue
+		}
 		if shorten(addr) != addr {
 			x.transfer(x.st, v, transfer{fields: fieldsOf(addr)})
 			continue
@@ -196,7 +206,7 @@ func (x *exporter) bindMemory(written []*sym) {
 			continue
 		}
 		if !varies(addr) || !v.scalar {
-			x.bind(storePath(addr, &added).Then(summary.Load), v, addr)
+			x.bind(storePath(addr, &x.added).Then(summary.Load), v, addr)
 		}
 	}
 }

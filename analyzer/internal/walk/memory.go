@@ -9,6 +9,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/program"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -50,7 +51,7 @@ func (w *walker) fieldAddr(st *state, object *sym, t types.Type, i int) *sym {
 		st.flag(object, seen)
 	}
 	addr := w.part(object, w.Program.Step(t, i))
-	if w.Program.Promotes(t, i) {
+	if w.Program.Promotes(t, i, convention.Release) || w.Program.Promotes(t, i, convention.Acquire) {
 		for _, leaf := range addr.leaves() {
 			leaf.holder = leaf.parent
 		}
@@ -72,6 +73,7 @@ func (w *walker) loadThrough(st *state, load *ssa.UnOp) *sym {
 	addr := w.eval(st, load.X)
 	v := w.load(st, addr, load.Type())
 	st.guard(addr, v)
+
 	return v
 }
 
@@ -184,6 +186,9 @@ func (w *walker) write(st *state, addr, value *sym) {
 			w.doubt(st, w.read(st, m, true))
 		}
 		w.transfer(st, value, transfer{fields: fieldsOf(addr.members[0])})
+		return
+	}
+	if w.Program.OrdersEntries(addr.step) {
 		return
 	}
 	if !followed(addr) || st.escaped(addr) || w.repeatedElement(st, addr) || releaseIsDeferred(st, addr) {

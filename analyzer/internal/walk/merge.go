@@ -241,6 +241,9 @@ func absorbRefs(st, other *state) {
 		if r.flags&(escaped|opened) == escaped || o.flags&(escaped|opened) == escaped {
 			merged.flags &^= opened
 		}
+		if r.flags&(escaped|reached) == escaped || o.flags&(escaped|reached) == escaped {
+			merged.flags &^= reached
+		}
 		merged.transfer = cmp.Or(r.transfer, o.transfer)
 		merged.assumes, merged.unsure = r.assumes.Union(o.assumes), max(r.unsure, o.unsure)
 		merged.unlocked = cmp.Or(r.unlocked, o.unlocked)

@@ -95,6 +95,9 @@ func (w *walker) observeRelease(st *state, v *sym, pos token.Pos) {
 		return
 	}
 	taken, fate := r.sites.top, w.fate(r.sites.top.site)
+	if taken.raised && v.counted != nil {
+		w.Evidence.Note(evidence.Bracketed, evidence.Type(v.counted), pos)
+	}
 	fate.Released = fate.Released.Union(r.assumptions())
 	fate.FirstRelease = min(cmp.Or(fate.FirstRelease, pos), pos)
 	if taken.presumed && taken.assumes.Len() == 1 {

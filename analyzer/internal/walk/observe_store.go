@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/flow"
 	"github.com/refleak/refleak/analyzer/internal/summary"
 	"github.com/refleak/refleak/analyzer/internal/trace"
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -41,6 +42,7 @@ func (x *exporter) observeOverwrites(written []*sym) {
 			Handle:    old.handle,
 			Struct:    old.counted == nil && slices.ContainsFunc(old.children, func(p *sym) bool { return summary.IsField(p.step) }),
 			Filtered:  old.counted == nil && x.releasesGivenElements(),
+			Namesake:  x.mayReleaseAny(x.Program.CountedIn(addr.field())),
 		}
 		if isLink := old.counted != nil && !old.handle && old.counted == addr.parent.counted; isLink && x.rangeOf(x.st, x.equal(old, addr.parent)) == summary.True {
 			continue // a root that is its own parent
@@ -103,6 +105,16 @@ func (x *exporter) releasesGivenElements() bool {
 	return false
 }
 
+// mayReleaseAny reports whether the path may release a value of the type.
+func (x *exporter) mayReleaseAny(t *convention.Type) bool {
+	for v, r := range x.st.refs {
+		if t != nil && v.counted == t && (r.count < 0 || r.has(escaped)) {
+			return true
+		}
+	}
+	return false
+}
+
 // throughPointer reports whether addr lies in memory that outlives the call.
 func (x *exporter) throughPointer(addr *sym) bool {
 	_, byValue := addr.root.value.Type().Underlying().(*types.Struct)
@@ -112,7 +124,9 @@ func (x *exporter) throughPointer(addr *sym) bool {
 // accountedFor reports whether v, or anything within it, was released or went somewhere.
 func (x *exporter) accountedFor(v *sym) bool {
 	r := x.st.refs[v]
-	if r.count != 0 || r.has(escaped|exported) || r.transfer != nil || r.released.IsValid() {
+	// A callee that had released what a field holds would not have left it there for the function to look at.
+	stillThere := r.has(reached) && r.has(seen) && !v.passed
+	if r.count != 0 || r.has(exported) || r.has(escaped) && !stillThere || r.transfer != nil || r.released.IsValid() {
 		return true
 	}
 	if v.counted != nil && x.Program.CountsInPlace(v.typ) && !hasHook(v) {

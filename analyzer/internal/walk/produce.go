@@ -90,7 +90,7 @@ func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 			b.Kind = summary.Inert
 		}
 	}
-	if b.Kind == summary.Owned && b.Assumes.IsOpen() && b.Path.IsRoot() && w.ask(evidence.ResultIsLoan, call.callee.ID+string(b.Path)) {
+	if isUnproven(b) && w.ask(evidence.ResultIsLoan, call.callee.ID+string(b.Path)) {
 		b = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
 	}
 	if b.Kind == summary.Owned && policy.SealedResult.On() && w.sealed(call, b.Path) {
@@ -121,7 +121,7 @@ func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 	}
 	switch b.Kind {
 	case summary.Owned:
-		if b.Assumes.IsOpen() && b.Path.IsRoot() {
+		if isUnproven(b) {
 			v.source = call.callee.ID + string(b.Path)
 		}
 		v.holds = true
@@ -137,6 +137,11 @@ func (w *walker) produce(st *state, call *invocation, b summary.Binding) *sym {
 	}
 	st.flag(v, flagsOf(b.Flags))
 	return v
+}
+
+// isUnproven reports whether b is a result that is owned only by an open assumption, or by a guess. Callers that acquire it overrule either.
+func isUnproven(b summary.Binding) bool {
+	return b.Kind == summary.Owned && b.Path.IsRoot() && b.Assumes.Filter(func(a contract.Assumption) bool { return !a.Trusted || a.Claim == contract.Guess }) != ""
 }
 
 // isPlainBox reports whether v is an interface around a value that can hold no reference.

@@ -122,32 +122,38 @@ func branches(trail *list[branch], since int) (last []trace.Branch) {
 // noteFields records what happened to v as evidence about the fields that it came from.
 func (w *walker) noteFields(v *sym, what evidence.Kind) {
 	v.disposed = true
-	v.eachField(what == evidence.PassedOn || what == evidence.Returned, func(field string) {
+
+	w.eachField(v, what == evidence.PassedOn || what == evidence.Returned, func(field string) {
 		if what != evidence.PassedOn || !w.replaying.Has(field) {
 			w.Evidence.Note(what, field, w.fn.Pos())
 		}
 	})
 }
 
-// eachField visits the fields on the way to s: by the last address that it was loaded from, or by all of them.
-func (s *sym) eachField(all bool, visit func(field string)) {
-	if s.root.kind == untracked {
+// eachField visits the fields on the way to v: by the last address that it was loaded from, or by all of them.
+// It stops short of one that leads to a value with a count of its own, which is not given away with a part of it.
+func (w *walker) eachField(v *sym, all bool, visit func(field string)) {
+	if v.root.kind == untracked {
 		return // another sym stands for it
 	}
 	var visited []*sym
-	var follow func(*sym)
-	follow = func(s *sym) {
+	var follow func(s *sym, inside bool)
+	follow = func(s *sym, inside bool) {
 		for ; s != nil && !slices.Contains(visited, s); s = s.parent {
 			visited = append(visited, s)
 			if s.kind == part && summary.IsField(s.step) {
+				if inside && w.Program.PointsToCount(s.step) {
+					return
+				}
 				visit(s.step)
+				inside = !v.hook
 			}
 			for i, origin := range s.origins {
 				if all || i == len(s.origins)-1 {
-					follow(origin)
+					follow(origin, inside)
 				}
 			}
 		}
 	}
-	follow(s)
+	follow(v, false)
 }

@@ -211,7 +211,12 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 	}
 	switch {
 	case e.Flags&summary.Escapes != 0 || e.Assumes.IsOpen() && !canLend(v):
+		onlyReached := st.leavesInField(call, v, e.Path)
 		w.mayTakeOver(st, call, v, e.Path)
+		if onlyReached {
+			st.unflag(v, seen)
+			st.flag(v, reached)
+		}
 	case e.Flags&summary.Opens != 0:
 		w.open(st, v)
 	case e.Flags&summary.Sometimes != 0:
@@ -219,6 +224,13 @@ func (w *walker) affect(st *state, call *invocation, v *sym, e summary.Effect, h
 	case e.Assumes != "":
 		call.lent = append(call.lent, w.lend(st, v, e.Assumes)...)
 	}
+}
+
+// leavesInField reports whether the callee finds v in a field, at path, and is not seen to replace it, while the function has done nothing with v.
+func (st *state) leavesInField(call *invocation, v *sym, path summary.Path) bool {
+	_, replaces := call.callee.Joined.Binding(path)
+	r := st.refs[v]
+	return v.kind == content && !path.IsRoot() && !replaces && r.count == 0 && (!r.has(escaped) || r.has(reached))
 }
 
 // canLend reports whether the walk knows all that a callee could take from v. It does not for a struct from elsewhere.
@@ -233,6 +245,10 @@ func (w *walker) mayTakeOver(st *state, call *invocation, v *sym, path summary.P
 		w.clobber(st, v)
 		st.flag(v, inexact|configured)
 		w.lend(st, v, policy.Option.Assumed())
+		return
+	}
+	if v.counted != nil && !v.handle && w.onlyViews(path.Fields()) {
+		w.share(st, v)
 		return
 	}
 	var to transfer

@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/calls"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
+	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -87,6 +88,28 @@ func (w *walker) giveCreatedToCaller() {
 					e.Outcome.Bindings[j] = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
 				}
 			}
+		}
+	}
+}
+
+// ownReturnedParam observes that the i'th result is a parameter which one path acquires for the caller, and
+// another that looks the same does not. The caller can only go by the first:
+//
+//	if done { b.Retain(); return b }
+//	if empty { return b }
+func (w *walker) ownReturnedParam(i int) {
+	path := summary.Result(i)
+	for k := range w.exits {
+		e := &w.exits[k]
+		at := slices.IndexFunc(e.Outcome.Bindings, func(b summary.Binding) bool { return b.Path == path && b.Kind == summary.Alias })
+		if p := e.passed[i]; p == nil || at < 0 || e.Failed || e.Outcome.Effect(p.entryPath()).Delta != 0 || e.Outcome.Vacuous(p.entryPath()) {
+			continue
+		}
+		if slices.ContainsFunc(w.exits, func(other exit) bool {
+			return other.passed[i] == e.passed[i] && other.raised.Has(i) && e.LooksLike(&other.Exit)
+		}) {
+			w.record(e.passed[i], trace.Event{Kind: trace.ReturnedUnowned, Pos: e.Pos, Name: e.passed[i].value.Name()})
+			e.Outcome.Bindings[at] = summary.Binding{Path: path, Kind: summary.Owned, Range: e.Outcome.Bindings[at].Range, Flags: summary.Shared | summary.Inexact}
 		}
 	}
 }

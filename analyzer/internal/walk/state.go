@@ -94,9 +94,10 @@ const (
 	locked                       // a struct whose lock is held
 	guarded                      // it was read from a field of such a struct
 	unguarded                    // and the lock has been dropped since
+	reached                      // it has escaped only in that a callee could get at the field that holds it
 
 	// Paths that differ only in these flags need not be kept apart.
-	softFlags = inexact | moved | shared | lent | seen | dirty | partial | recognized | locked | guarded | unguarded
+	softFlags = inexact | moved | shared | lent | seen | dirty | partial | recognized | locked | guarded | unguarded | reached
 )
 
 func (r ref) has(f flags) bool { return r.flags&f != 0 }

@@ -97,7 +97,7 @@ func (w *walker) transferOne(st *state, v *sym, to transfer) {
 		st.giveCallers(v, moved|shared) // the field will release it
 		return
 	}
-	if r.count <= 0 && v.counted != nil && !v.handle && w.onlyPointsTo(to.fields) {
+	if v.counted != nil && !v.handle && (r.count <= 0 && w.onlyPointsTo(to.fields) || to.callee.Pos.IsValid() && w.onlyViews(to.fields)) {
 		w.share(st, v)
 		return
 	}
@@ -146,6 +146,13 @@ func (w *walker) transferUnowned(st *state, v *sym, to transfer) {
 // pointer from an iterator back to its table. The field is private, and the package does nothing of the kind with it.
 func (w *walker) onlyPointsTo(fields []string) bool {
 	return len(fields) > 0 && w.Program.IsPrivate(fields[len(fields)-1]) && w.askInnermost(evidence.FieldIsIdle, fields)
+}
+
+// onlyViews reports whether a callee that reaches a value through the fields is given no way to release it:
+//
+//	encode(&encoder{writer: b}) // writer is an io.Writer
+func (w *walker) onlyViews(fields []string) bool {
+	return len(fields) > 0 && w.Program.IsView(fields[len(fields)-1])
 }
 
 func (w *walker) askInnermost(topic evidence.Topic, fields []string) bool {

@@ -30,7 +30,9 @@ func (p *program) findings() []vetrecord.Finding {
 // newIn returns the findings of now that old lacks.
 func newIn(now, old []vetrecord.Finding) []vetrecord.Finding {
 	return slices.DeleteFunc(slices.Clone(now), func(f vetrecord.Finding) bool {
-		return slices.ContainsFunc(old, func(o vetrecord.Finding) bool { return o.Compare(f.Place) == 0 && o.Category == f.Category })
+		return slices.ContainsFunc(old, func(o vetrecord.Finding) bool {
+			return o.Compare(f.Place) == 0 && o.Category == f.Category && o.Subject() == f.Subject()
+		})
 	})
 }
 

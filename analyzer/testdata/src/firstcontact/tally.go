@@ -30,3 +30,9 @@ func lookUpBriefly(n *inode, hidden bool) string {
 	defer n.DeRef(1)
 	return n.describe()
 }
+
+// Nor does a directory own the references on its children.
+type directory struct{ children []*inode }
+
+func (d *directory) add(n *inode) { n.Ref(); d.children = append(d.children, n) }
+func (d *directory) close()       { d.children = nil }
