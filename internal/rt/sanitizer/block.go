@@ -27,9 +27,11 @@ func HoldBlock(block unsafe.Pointer, sizeOf, free *byte) bool {
 	if isMarked(block) {
 		// A function that recycles may do so with free. Otherwise this is a second free, and both go ahead as they would have.
 		if revive(span{block, 1}); isMarked(block) {
-			blocks.Lock()
-			defer blocks.Unlock()
-			blocks.dropIf(func(h *hold) bool { return h.overlaps(uintptr(block), 1) })
+			for _, q := range []*queue{blocks, freedByC} {
+				q.Lock()
+				q.dropIf(func(h *hold) bool { return h.overlaps(uintptr(block), 1) })
+				q.Unlock()
+			}
 			return false
 		}
 	}

@@ -50,16 +50,20 @@ func framesOf(id callstack.ID) []report.Frame {
 	}
 	// The system call and cgo's wrapper say nothing that their caller does not.
 	stack := id.Frames()
-	for len(stack) > 1 && (strings.HasPrefix(stack[0].Function, "syscall.") || strings.Contains(stack[0].Function, "._Cfunc_")) {
+	for len(stack) > 1 && (strings.HasPrefix(stack[0].Function, "syscall.") || isCgoWrapper(stack[0])) {
 		stack = stack[1:]
 	}
 	return slices.Clone(stack)
 }
 
+func isCgoWrapper(f report.Frame) bool {
+	return strings.Contains(f.Function, "._Cfunc_") || strings.Contains(f.Function, "._C2func_")
+}
+
 // headOf returns the index of the line to name. That is the innermost one that is the user's, or is in a package that
 // had a part in the memory's life. A library that was only given the memory, such as an encoder, is not to blame.
 func headOf(stack, life []report.Frame) int {
-	first := slices.IndexFunc(stack, func(f report.Frame) bool { return !isStandard(f) && !strings.Contains(f.Function, "._Cfunc_") })
+	first := slices.IndexFunc(stack, func(f report.Frame) bool { return !isStandard(f) && !isCgoWrapper(f) })
 	if first < 0 {
 		return 0
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/refleak/refleak/internal/convention"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -27,6 +28,10 @@ import (
 //	unsafe.Pointer(&b[0])     unsafe.Pointer(&h.ReadSlice(b)[0])
 
 func (r *rewriter) checkUnseen(at inspector.Cursor, e ast.Expr) {
+	if name, ok := e.(*ast.Ident); ok && seesCHeap { // only the tracker's own free sees what a C function frees
+		fn, _ := r.Info.Uses[name].(*types.Func)
+		r.facts.UsesCHeap = r.facts.UsesCHeap || fn != nil && convention.CName(fn) != ""
+	}
 	value := r.Info.Types[e]
 	if !value.IsValue() || value.Value != nil {
 		return

@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"bytes"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -13,9 +14,13 @@ import (
 // The function that cgo writes for C.free asks package sanitizer first, which holds the block back.
 // To learn its size and to free it later, that needs two C functions: each package brings them.
 // What cgo writes for any other function checks the pointers that it passes, since C's own accesses are not seen.
+// It makes its call through package sanitizer, which so gets the blocks that a library's own free function has freed.
 
 var (
-	wrapperHead  = regexp.MustCompile(`(?m)^func _C2?func_\w+\((p0 .*)\{$`)
+	wrapperHead = regexp.MustCompile(`(?m)^func _C2?func_\w+\((p0 .*)\{$`)
+	callOfC     = []byte("_cgo_runtime_cgocall(_cgo")
+	// comment matches those that a package which asks for C89 would not compile.
+	comment      = regexp.MustCompile(`//.*`)
 	pointerParam = regexp.MustCompile(`\b(p\d+) (\*|unsafe\.Pointer)`)
 )
 
@@ -27,7 +32,14 @@ const (
 //go:noescape
 func _refleak_check(p unsafe.Pointer, size uintptr)
 
-//go:linkname _refleak_hold %s.HoldBlock
+//go:linkname _refleak_watch %[1]s.WatchCall
+func _refleak_watch(through *byte, function unsafe.Pointer, argument uintptr) int32
+
+//go:cgo_import_static refleak_call
+//go:linkname _refleak_call refleak_call
+var _refleak_call byte
+
+//go:linkname _refleak_hold %[1]s.HoldBlock
 func _refleak_hold(block unsafe.Pointer, size, free *byte) bool
 
 //go:cgo_import_static refleak_size
@@ -38,27 +50,25 @@ var _refleak_size byte
 //go:linkname _refleak_free refleak_free
 var _refleak_free byte
 `
-	cDefinitions = `
-extern size_t malloc_usable_size(void *);
-void refleak_size(size_t *), refleak_free(void *);
-__attribute__((weak)) void refleak_size(size_t *word) { *word = malloc_usable_size((void *)*word); }
-__attribute__((weak)) void refleak_free(void *block) { free(block); }
-`
 )
+
+//go:embed c/cgo.c
+var cDefinitions []byte
 
 // Cgo patches the files that cgo has just written to dir. Sanitizer is the import path of that package.
 func Cgo(dir, sanitizer string) error {
 	goName, cName := filepath.Join(dir, "_cgo_gotypes.go"), filepath.Join(dir, "_cgo_export.c")
 	goText, err := os.ReadFile(goName)
-	if err != nil || !wrapperHead.Match(goText) {
+	if err != nil || !bytes.Contains(goText, callOfC) {
 		return err
 	}
 	cText, err := os.ReadFile(cName)
 	if err != nil {
 		return err
 	}
+	goText = bytes.ReplaceAll(goText, callOfC, []byte("_refleak_watch(&_refleak_call, _cgo"))
 	goText = fmt.Appendf(wrapperHead.ReplaceAllFunc(goText, withPrologue), goDeclarations, sanitizer)
-	return errors.Join(os.WriteFile(goName, goText, 0o600), os.WriteFile(cName, append(cText, cDefinitions...), 0o600))
+	return errors.Join(os.WriteFile(goName, goText, 0o600), os.WriteFile(cName, append(cText, comment.ReplaceAll(cDefinitions, nil)...), 0o600))
 }
 
 func withPrologue(head []byte) []byte {

@@ -200,11 +200,15 @@ static int refuses(void *block) {
 	return 1;
 }
 
+// Under -sanitize, package sanitize's cgo.c defines this. If it takes the block, it calls dispose later.
+int refleak_put_off(void *block, size_t size, void (*dispose)(void *)) __attribute__((weak));
+
 REPLACEMENT void free(void *block) {
 	enter();
 	if (refuses(block))
 		return;
-	freeing(block);
-	next_free(block);
+	uint32_t before = freeing(block);
+	if (!refleak_put_off || !(before & ALLOCATED) || !refleak_put_off(block, before >> SIZE_SHIFT, next_free))
+		next_free(block);
 }
 #endif
