@@ -99,7 +99,7 @@ func (in *inference) isCount(named *types.Named, c *candidate) bool {
 // isRaisedByHand reports whether a candidate without an acquire method counts references all the same. A
 // constructor gives it the only one, or a cache raises the count of the entry that it returns, under its own lock.
 func (in *inference) isRaisedByHand(named *types.Named, c *candidate) bool {
-	if !c.namedForCounting() || c.path.indirect() {
+	if c.path.indirect() || !c.namedForCounting() && (!c.namedForReferences() || c.cleanup != cleanupFrees) {
 		return false
 	}
 	if c.drains() && methodOf(named, c.releaser()).Signature().Params().Len() > 0 {
@@ -114,10 +114,13 @@ func (in *inference) isRaisedByHand(named *types.Named, c *candidate) bool {
 // withoutEchoes keeps one of the counts that the same methods change, such as an integer and a wait group.
 func withoutEchoes(counts []*candidate) (kept []*candidate) {
 	rank := func(c *candidate) cleanup {
-		if c.waitGroup() {
+		switch {
+		case c.waitGroup():
 			return cleanupNone
+		case len(c.path) > 1 && c.path[:len(c.path)-1].indirect(): // that of something which it points to
+			return c.cleanup + 1
 		}
-		return c.cleanup + 1
+		return c.cleanup + 1 + cleanupFrees
 	}
 	for _, c := range counts {
 		i := slices.IndexFunc(kept, func(k *candidate) bool { return k.inner == nil && c.inner == nil && k.releaser() == c.releaser() })

@@ -51,7 +51,8 @@ func (w *walker) fieldAddr(st *state, object *sym, t types.Type, i int) *sym {
 		st.flag(object, seen)
 	}
 	addr := w.part(object, w.Program.Step(t, i))
-	if w.Program.Promotes(t, i, convention.Release) || w.Program.Promotes(t, i, convention.Acquire) {
+	// A release method that hides the field's own has to call that, so there the two stay apart.
+	if w.Program.Promotes(t, i, convention.Release) || w.Program.Promotes(t, i, convention.Acquire) && !w.insideRelease() {
 		for _, leaf := range addr.leaves() {
 			leaf.holder = leaf.parent
 		}

@@ -732,3 +732,34 @@ type Statistics struct{ refs int }
 
 func (s *Statistics) Get() []byte  { s.refs++; return nil }
 func (s *Statistics) Put(b []byte) { s.refs-- }
+
+// A node's own count comes before that of the value which its last release lets go.
+type TreeNode struct { // counted: acquire incref; release decref  # inferred; counts in refs
+	refs  int
+	value *sharedValue
+}
+
+type sharedValue struct{ refs int } // counted: count refs  # other functions move it
+
+func (n *TreeNode) incref()          { n.refs++ }
+func (n *TreeNode) clone() *TreeNode { n.value.refs++; return &TreeNode{value: n.value} }
+func (n *TreeNode) decref() {
+	if n.refs--; n.refs == 0 {
+		if n.value.refs--; n.value.refs == 0 {
+			free()
+		}
+	}
+}
+
+// A pipeline sets the count of a pack to the number of its readers.
+type Pack struct { // counted: release recycle; fresh  # inferred; counts in RefCount
+	RefCount int
+	spare    chan *Pack
+}
+
+func newPack() *Pack { return &Pack{RefCount: 1} }
+func (p *Pack) recycle() {
+	if p.RefCount--; p.RefCount == 0 {
+		p.spare <- p
+	}
+}

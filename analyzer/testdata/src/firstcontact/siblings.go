@@ -160,3 +160,22 @@ func (o *outbox) blankAndKept() {
 	p := &page{refs: 1} // want `is never released`
 	o.share("", p)
 }
+
+// A revision has its acquire from the page, and a release of its own.
+type revision struct {
+	*page
+	live *int
+}
+
+func newRevision(live *int) *revision { return &revision{newPage(), live} }
+
+func (r *revision) unref() {
+	r.page.unref()
+	*r.live--
+}
+
+func (r *revision) length() int {
+	r.ref()
+	defer r.unref()
+	return len(r.text)
+}
