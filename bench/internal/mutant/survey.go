@@ -31,7 +31,7 @@ func (p *Project) Survey(patterns []string) (map[int][]Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary, logFile := filepath.Join(p.Work, "survey.exe"), filepath.Join(p.Work, "log")
+	binary, logFile := filepath.Join(p.Work, "survey.exe"), p.logFile()
 	for _, folder := range folders {
 		if _, err := output(folder, "go", "test", "-c", "-vet=off", "-overlay", p.overlay(), "-o", binary); err != nil {
 			return nil, err

@@ -33,7 +33,6 @@ type call struct {
 	statement, receiver span
 	clauseEnd           int           // of the file's package clause
 	acquired            []place       // the lines that may have taken the reference
-	mayBeHarmless       bool          // it closes something, which need not hold a reference
 	testedBy            []mutant.Test // quickest first
 }
 
@@ -83,11 +82,10 @@ func callsIn(pkg *packages.Package, file *ast.File, o *oracle) (calls []*call) {
 				e = n.Rhs[0]
 			}
 		}
-		receiver, direct := o.released(e)
+		receiver := o.operand(e, release)
 		if receiver != nil && syntax.Statements(c.Parent().Node()) != nil && o.place(n.Pos()) == o.place(n.End()) {
 			calls = append(calls, &call{
-				mayBeHarmless: !direct,
-				place:         o.place(n.Pos()), clauseEnd: offset(file.Name.End()), acquired: o.acquired(receiver),
+				place: o.place(n.Pos()), clauseEnd: offset(file.Name.End()), acquired: o.acquired(receiver),
 				statement: span{offset(n.Pos()), offset(n.End())}, receiver: span{offset(receiver.Pos()), offset(receiver.End())},
 			})
 		}

@@ -26,8 +26,7 @@ import (
 var project mutant.Project
 
 var (
-	release = patternFlag("release", "Release", "the functions that lower a count")
-	closer  = patternFlag("close", "", "the functions that may lower one, such as an iterator's Close")
+	release = patternFlag("release", "Release", "the functions that may lower a count, such as Unref or an iterator's Close")
 	acquire = patternFlag("acquire", "Retain", "the functions that raise a count")
 	count   = flag.Int("n", 100, "the `number` of mutants that leak")
 	seed    = flag.Uint64("seed", 1, "the `seed` of the draw")
@@ -44,9 +43,7 @@ func patternFlag(name, value, usage string) *pattern {
 		p.Regexp, err = regexp.Compile(`\b(` + value + `)$`)
 		return err
 	}
-	if value != "" {
-		_ = set(value) // a plain name
-	}
+	_ = set(value) // a plain name
 	flag.Func(name, usage+", as a `regexp` for the end of their full names", set)
 	return p
 }
@@ -78,11 +75,11 @@ func measure(patterns []string) error {
 	}
 	executed := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return len(c.testedBy) == 0 })
 	pool := slices.DeleteFunc(slices.Clone(executed), func(c *call) bool { return len(c.acquired) == 0 })
-	fmt.Printf("%d releases; the tests run %d; the source shows the acquiring line of %d\n", len(calls), len(executed), len(pool))
+	fmt.Printf("%d releases; %d lower a count in the tests; the source shows the acquiring line of %d\n", len(calls), len(executed), len(pool))
 	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(pool), func(i, j int) { pool[i], pool[j] = pool[j], pool[i] })
 
 	var inTests, elsewhere score
-	harmless := 0
+	unreached := 0
 	if err := t.writeBaseline(pool); err != nil {
 		return err
 	}
@@ -93,13 +90,13 @@ func measure(patterns []string) error {
 		if *only != "" && !slices.Contains(strings.Split(*only, ","), c.place.String()) {
 			continue
 		}
-		findings, leaks, err := t.try(c)
+		findings, reached, err := t.try(c)
 		switch {
 		case err != nil:
 			return err
-		case !leaks:
-			harmless++
-			fmt.Printf("harmless  %s\n", c.place)
+		case !reached:
+			unreached++
+			fmt.Printf("unreached %s\n", c.place)
 		case strings.HasSuffix(c.place.file, "_test.go"):
 			inTests.add(c, findings)
 		default:
@@ -107,7 +104,7 @@ func measure(patterns []string) error {
 		}
 	}
 	all := score{inTests.mutants + elsewhere.mutants, inTests.first + elsewhere.first, inTests.shown + elsewhere.shown}
-	fmt.Printf("\nin tests:  %s\nelsewhere: %s\nall:       %s\n%d more left every count as it was\n", inTests, elsewhere, all, harmless)
+	fmt.Printf("\nin tests:  %s\nelsewhere: %s\nall:       %s\n%d more were not reached in their runs\n", inTests, elsewhere, all, unreached)
 	return nil
 }
 

@@ -12,7 +12,9 @@ import (
 
 // An oracle works backward from a release to the lines that took its
 // reference: the calls whose results were stored in the released variable or
-// field, or the acquire calls on it. It shares nothing with refleak.
+// field, or the acquire calls on it. A reference that comes out of a channel is taken by
+// the receive, and one that comes as a parameter by the function's own line; in either
+// case also by the lines that took what is sent or passed. It shares nothing with refleak.
 type oracle struct {
 	*packages.Package
 	stores   map[types.Object][]ast.Expr // the values put in a variable, a field or an element of one
@@ -20,10 +22,12 @@ type oracle struct {
 	releases map[types.Object][]token.Pos
 	// getters only return a field, so the reference came with their receiver.
 	getters map[types.Object]bool
+	// takenAt has the line of each parameter, and of each loop that receives into a variable.
+	takenAt map[types.Object]token.Pos
 }
 
 func newOracle(pkg *packages.Package) *oracle {
-	o := &oracle{pkg, map[types.Object][]ast.Expr{}, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}, map[types.Object]bool{}}
+	o := &oracle{pkg, map[types.Object][]ast.Expr{}, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}, map[types.Object]bool{}, map[types.Object]token.Pos{}}
 	for _, file := range pkg.Syntax {
 		for n := range ast.Preorder(file) {
 			o.note(n)
@@ -55,8 +59,20 @@ func (o *oracle) note(n ast.Node) {
 				_, o.getters[o.TypesInfo.Defs[n.Name]] = r.Results[0].(*ast.SelectorExpr)
 			}
 		}
+	case *ast.FuncType:
+		for _, field := range n.Params.List {
+			for _, name := range field.Names {
+				o.takenAt[o.TypesInfo.Defs[name]] = name.Pos()
+			}
+		}
 	case *ast.RangeStmt:
 		store(n.Value, n.X)
+		if _, receives := o.TypesInfo.TypeOf(n.X).Underlying().(*types.Chan); receives && n.Key != nil {
+			store(n.Key, n.X)
+			o.takenAt[o.variable(n.Key)] = n.Pos()
+		}
+	case *ast.SendStmt:
+		store(n.Chan, n.Value)
 	case *ast.KeyValueExpr:
 		if v, ok := o.variable(n.Key).(*types.Var); ok && v.IsField() {
 			store(n.Key, n.Value)
@@ -65,21 +81,18 @@ func (o *oracle) note(n ast.Node) {
 		if cell, value := o.atomicAccess(n); value != nil {
 			store(cell, value)
 		}
+		if fn := typeutil.StaticCallee(o.TypesInfo, n); fn != nil && fn.Pkg() == o.Types {
+			for i, params := 0, fn.Origin().Signature().Params(); i < min(len(n.Args), params.Len()); i++ {
+				o.stores[params.At(i)] = append(o.stores[params.At(i)], n.Args[i])
+			}
+		}
 		if v := o.variable(o.operand(n, acquire)); v != nil {
 			o.acquires[v] = append(o.acquires[v], n.Lparen)
 		}
-		if operand, _ := o.released(n); o.variable(operand) != nil {
+		if operand := o.operand(n, release); o.variable(operand) != nil {
 			o.releases[o.variable(operand)] = append(o.releases[o.variable(operand)], n.Pos())
 		}
 	}
-}
-
-// released returns what e releases or closes, if anything, and whether it is sure to lower a count.
-func (o *oracle) released(e ast.Expr) (operand ast.Expr, direct bool) {
-	if operand = o.operand(e, release); operand != nil {
-		return operand, true
-	}
-	return o.operand(e, closer), false
 }
 
 // operand returns x if e is x.f() or f(x), and the full name of f matches.
@@ -89,7 +102,7 @@ func (o *oracle) operand(e ast.Expr, name *pattern) ast.Expr {
 		return nil
 	}
 	fn, ok := typeutil.Callee(o.TypesInfo, call).(*types.Func)
-	if !ok || name.Regexp == nil || !name.MatchString(fn.FullName()) {
+	if !ok || !name.MatchString(fn.FullName()) {
 		return nil
 	}
 	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {
@@ -172,7 +185,7 @@ func (o *oracle) origins(e ast.Expr, seen map[types.Object]bool) []token.Pos {
 	case *ast.TypeAssertExpr:
 		values = []ast.Expr{e.X}
 	case *ast.UnaryExpr:
-		if _, isLiteral := e.X.(*ast.CompositeLit); isLiteral {
+		if _, isLiteral := e.X.(*ast.CompositeLit); isLiteral || e.Op == token.ARROW {
 			return append(o.origins(e.X, seen), e.Pos())
 		}
 	case *ast.KeyValueExpr:
@@ -186,6 +199,9 @@ func (o *oracle) origins(e ast.Expr, seen map[types.Object]bool) []token.Pos {
 		}
 		seen[v] = true
 		values, found = o.current(v, e.Pos()), slices.Clone(o.acquires[v])
+		if pos, ok := o.takenAt[v]; ok {
+			found = append(found, pos)
+		}
 	}
 	for _, value := range values {
 		if o.isReleasable(value) {
@@ -208,7 +224,7 @@ func (o *oracle) isReleasable(e ast.Expr) bool {
 // current returns the values that v may have at pos. For a local variable that
 // is used over and over, those are the ones stored since its last release.
 func (o *oracle) current(v types.Object, pos token.Pos) []ast.Expr {
-	if v.(*types.Var).IsField() {
+	if kind := v.(*types.Var).Kind(); kind == types.FieldVar || kind == types.ParamVar {
 		return o.stores[v]
 	}
 	before := slices.DeleteFunc(slices.Clone(o.stores[v]), func(e ast.Expr) bool { return e.Pos() > pos })

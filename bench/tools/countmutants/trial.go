@@ -21,14 +21,22 @@ func newTrial(module *packages.Module, calls []*call, patterns []string) (*trial
 	for _, c := range calls {
 		statements = append(statements, c.switchable())
 	}
-	if err := project.WriteOverlay(module, statements); err != nil {
+	decrements, err := findDecrements(project.Dir, patterns)
+	if err != nil {
+		return nil, err
+	}
+	// The Release of a nil value, or a second one that is harmless, lowers no count: without it, nothing leaks.
+	if err := project.WriteProbes(module, statements, decrements); err != nil {
 		return nil, err
 	}
 	testedBy, err := project.Survey(patterns)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range calls {
 		c.testedBy = testedBy[c.id]
 	}
-	return &trial{filepath.Join(project.Work, "baseline.json")}, err
+	return &trial{filepath.Join(project.Work, "baseline.json")}, project.WriteOverlay(module, statements)
 }
 
 func (c *call) switchable() mutant.Statement {
@@ -49,8 +57,8 @@ func (t *trial) writeBaseline(calls []*call) error {
 	return err
 }
 
-// try returns the findings with c disabled, and whether that leaks anything at all.
-func (t *trial) try(c *call) (findings []report.Site, leaks bool, err error) {
+// try returns the findings with c disabled, and whether the run came to it at all, which may be up to the scheduling.
+func (t *trial) try(c *call) (findings []report.Site, reached bool, err error) {
 	args := append([]string{"-baseline", t.baseline}, mutant.Selecting(c.testedBy)...)
 	original, err := os.ReadFile(c.place.file)
 	if err != nil {
@@ -70,25 +78,7 @@ func (t *trial) try(c *call) (findings []report.Site, leaks bool, err error) {
 	if *keep != "" {
 		err = os.Rename(project.ReportFile(), filepath.Join(*keep, c.place.String()+".json"))
 	}
-	if err != nil || !c.mayBeHarmless {
-		return r.Findings(), true, err
-	}
-	if left(r) == 0 {
-		return nil, false, nil
-	}
-	unmutated, err := t.test(-1, args)
-	return r.Findings(), left(r) > left(unmutated), err
-}
-
-// left returns the number of references that were not released, with those that the baseline hides.
-func left(r report.Report) int64 {
-	n := r.Count()
-	for _, note := range r.Notes {
-		var hidden int64
-		_, _ = fmt.Sscanf(strings.ReplaceAll(note, ",", ""), "the baseline hides %d", &hidden) // or it is another note
-		n += hidden
-	}
-	return n
+	return r.Findings(), project.Reached(c.id), err
 }
 
 func (t *trial) test(off int, args []string) (report.Report, error) {
