@@ -39,7 +39,7 @@ func addOutcome(s *ownership.Summary, o *summary.Outcome) {
 			s.Acquires = append(s.Acquires, placeAt(e.Path))
 		case e.Delta < 0:
 			s.Releases = append(s.Releases, placeAt(e.Path))
-		case e.Takes() && !e.IsLoan():
+		case e.Takes(): // or lends it to an interface method, which is only assumed to borrow
 			s.Escapes = append(s.Escapes, placeAt(e.Path))
 		}
 	}

@@ -128,7 +128,9 @@ func (t *tracking) report(session *launch.Session, trouble error) (report.Answer
 	t.options.Dirs, t.options.Scope = session.TrimmedDirs(), session.Scope()
 	t.options.Source = source.Listing{Packages: session.Compiled, Overlay: session.Overlay()}
 	t.options.Fixtures = t.build.Fixtures
+	t.options.Known, t.options.Recording = t.output.KnownHoldings()
 	result := outcome.Gather(session.Programs(), messages, t.options)
+	t.output.Holdings = result.Holdings
 	t.killed, result.Report.Repeats = result.Killed, session.Repeats()
 	sayTracked(result)
 	w := os.Stderr

@@ -118,6 +118,8 @@ type Trace struct {
 	Explained bool `json:"explained,omitempty"`
 	// Lack is what the source alone has against the line, whichever path the run took.
 	Lack Lack `json:"lack,omitzero"`
+	// Worse is set if the line has lost a release since the baseline was written, which then does not hide it.
+	Worse bool `json:"worse,omitempty"`
 	// Steady is set if the source shows that Count is the same in every run, whatever the scheduling.
 	Steady bool `json:"steady,omitempty"`
 	// Field is set, as package.Type.field, where the line is to blame only for having filled that field.

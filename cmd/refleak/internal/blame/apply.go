@@ -19,18 +19,15 @@ type leak struct {
 	rivals  []*acquire
 	life    *life
 	root    *leak
+	// suspicions are the places that it may have come by, and that have lost a release since the baseline.
+	suspicions []suspicion
 }
 
 // Apply returns the sites of r with each count's traces moved to their chosen
 // lines, and what those hold moved along with them.
 func (c *Chooser) Apply(r *report.Report) (sites []report.Site) {
-	defer func() {
-		// A fault here may cost the choice of lines, but never the report.
-		if cause := recover(); cause != nil {
-			c.build.Err, sites = fmt.Errorf("a fault in refleak: %v", cause), r.Sites
-		}
-	}()
-	c.peers = newPeers(r.Pairs)
+	defer c.survive(func() { sites = r.Sites })
+	c.program, c.peers = r.Program, newPeers(r.Pairs)
 	clear(c.acquires) // their suspects depend on the peers
 	var leaks []*leak
 	for _, s := range r.Sites {
@@ -48,11 +45,14 @@ func (c *Chooser) Apply(r *report.Report) (sites []report.Site) {
 	}
 	c.unfold(leaks)
 	foldUnseen(leaks)
+	c.findRegressions(leaks)
 
 	inCycles := map[report.Frame]report.Frame{}
 	for _, l := range leaks {
 		from := l.Frame
 		switch {
+		case len(l.suspicions) > 0:
+			c.blameRegression(l)
 		case l.acquire != nil:
 			c.blame(l)
 		case l.Verdict == report.Overreleased && l.Kind == "":
@@ -81,6 +81,14 @@ func (c *Chooser) Apply(r *report.Report) (sites []report.Site) {
 		sites[i] = l.Site
 	}
 	return report.Group(sites)
+}
+
+// survive is deferred. A fault here may cost the choice of lines, but never the report.
+func (c *Chooser) survive(fallBack func()) {
+	if cause := recover(); cause != nil {
+		c.build.Err = fmt.Errorf("a fault in refleak: %v", cause)
+		fallBack()
+	}
 }
 
 // findAcquire pairs the history of a finding again. A child comes with only the first change of its own.
@@ -115,6 +123,9 @@ func (c *Chooser) blame(l *leak) {
 	}
 	if l.Verdict != report.Indirect {
 		suspects = l.acquire.WithOwners(suspects, l.trace.During)
+		if !suspects[0].Fault.IsExplained() || suspects[0].Field != "" {
+			suspects = c.withLaterHolders(l, suspects)
+		}
 	}
 	best := suspects[0]
 	l.moveTo(l.acquire.stack, best.Frame, best.Line)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
+	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/rt/pairing"
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -22,8 +23,14 @@ type Chooser struct {
 	code     *trail.Code
 	acquires map[acquireKey]*acquire
 	releases map[string]*trail.Trail
-	peers    peers // of the report at hand
-	ranks    map[report.Frame]trail.Fault
+	// These are of the report at hand.
+	program string
+	peers   peers
+
+	ranks map[report.Frame]trail.Fault
+	// known are the holdings of the baseline, and regressions has an entry for each type that has leaked.
+	known       ownership.Holdings
+	regressions map[string][]trail.Regression
 }
 
 type acquireKey struct {
@@ -51,7 +58,10 @@ func New(listing source.Listing, counted map[string][]string) *Chooser {
 		}
 	}
 	build := source.New(listing, packages)
-	return &Chooser{build, trail.NewCode(build, names), map[acquireKey]*acquire{}, map[string]*trail.Trail{}, nil, map[report.Frame]trail.Fault{}}
+	return &Chooser{
+		build: build, code: trail.NewCode(build, names), acquires: map[acquireKey]*acquire{}, releases: map[string]*trail.Trail{},
+		ranks: map[report.Frame]trail.Fault{}, regressions: map[string][]trail.Regression{},
+	}
 }
 
 // Expect announces a frame of the reports. All must be announced before the first call of Apply.
@@ -92,8 +102,9 @@ func (c *Chooser) release(stack []report.Frame) *trail.Trail {
 	return c.releases[key]
 }
 
-// Rank orders the leaks. First come the counts that the source explains, since the others tend to
-// follow from them, and of those the program's before its tests'. Last is what is leaked once, at the start.
+// Rank orders the leaks. First is what has got worse since the baseline. Then come the counts that the source explains, since the others tend to
+// follow from them, and of those the program's before its tests'. Among equals, it is the
+// one whose fix frees the most. Last is what is leaked once, at the start.
 func (c *Chooser) Rank(sites []report.Site) {
 	var places []int
 	var leaks []report.Site
@@ -102,13 +113,22 @@ func (c *Chooser) Rank(sites []report.Site) {
 			places, leaks = append(places, i), append(leaks, s)
 		}
 	}
+	held := map[report.Frame]int64{}
+	for _, s := range sites {
+		if s.Root != nil {
+			held[report.Portable(*s.Root)] += s.Count
+		}
+	}
 	rank := func(s report.Site) []int {
 		if !s.Likely { // C memory and the like, which a leaked count may own
-			return []int{pairing.If(s.Init), 1, 0, 0}
+			return []int{1, pairing.If(s.Init), 1, 0, 0}
 		}
 		fault := c.ranks[report.Portable(s.Frame)]
+		if slices.ContainsFunc(s.Traces, func(t report.Trace) bool { return t.Worse }) {
+			return []int{0, int(fault)}
+		}
 		inTest := fault.IsExplained() && strings.HasSuffix(s.File, "_test.go")
-		return []int{pairing.If(s.Init), pairing.If(!fault.IsExplained()), pairing.If(inTest), int(fault)}
+		return []int{1, pairing.If(s.Init), pairing.If(!fault.IsExplained()), pairing.If(inTest), int(fault), -int(s.Count + held[report.Portable(s.Frame)])}
 	}
 	slices.SortStableFunc(leaks, func(a, b report.Site) int { return slices.Compare(rank(a), rank(b)) })
 	for i, at := range places {

@@ -155,6 +155,6 @@ func (l *life) confirms(p pairing.Pair) bool {
 // made the object, it has then not dropped it on the way, whatever its other paths do.
 func (l *life) outlived(function report.Frame) bool {
 	return slices.ContainsFunc(l.before, func(c report.Change) bool {
-		return !slices.ContainsFunc(c.Stack, func(f report.Frame) bool { return report.Declaration(f) == report.Declaration(function) })
+		return !hasFunction(c.Stack, function)
 	})
 }

@@ -30,6 +30,11 @@ func (p peers) wasReleased(stack []report.Frame, last int) bool {
 	return slices.ContainsFunc(p[stack[0]], func(pair report.Pair) bool { return cameBy(pair, stack, last) })
 }
 
+// wasReleasedIn reports whether one has been released under the function of a line.
+func (p peers) wasReleasedIn(stack []report.Frame, last int, line report.Frame) bool {
+	return slices.ContainsFunc(p[stack[0]], func(pair report.Pair) bool { return cameBy(pair, stack, last) && hasFunction(pair.Release, line) })
+}
+
 // otherReleases says where the other references that came through a suspect's line were released.
 func (c *Chooser) otherReleases(l *leak, s trail.Suspect) (clue report.Clue, ok bool) {
 	stack := l.acquire.stack

@@ -10,6 +10,7 @@ import (
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/build/toolexec"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/merge"
+	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/rt/handoff"
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -19,6 +20,8 @@ type Outcome struct {
 	Report report.Report
 	// Instrumented has the types whose counts were tracked, by import path.
 	Instrumented map[string][]string
+	// Holdings are for a baseline to record, if the options have asked for them.
+	Holdings ownership.Holdings
 	// Killed says that a program which the command started has left no report, not even of a crash.
 	Killed bool
 }
@@ -35,6 +38,9 @@ type Options struct {
 	Scope toolexec.Scope
 	// Source is read only if something is left.
 	Source source.Listing
+	// Known are the holdings that the baseline has. Recording asks for those of this run.
+	Known     ownership.Holdings
+	Recording bool
 }
 
 // Gather adds up the reports in messages, with each finding on the line to blame.
@@ -44,6 +50,9 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	var o Outcome
 	o.noteInstrumented(programs)
 	chooser := blame.New(options.Source, o.Instrumented)
+	if options.Recording || len(options.Known) > 0 {
+		chooser.Since(options.Known)
+	}
 	var fixtures int64
 	for i := range messages {
 		m := &messages[i]
@@ -65,6 +74,9 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 		}
 		r := *m.Report
 		r.Program, r.Sites = strings.TrimSuffix(m.Program, testSuffix), chooser.Apply(m.Report)
+		if m.Crash != nil {
+			markOverdue(r.Sites)
+		}
 		if r.Program != m.Program {
 			attribute(&r)
 		}
@@ -73,6 +85,9 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	o.Report = report.WithoutFarAffairs(sum.Report(), func(path string) bool { return options.Scope.Of(path) == toolexec.Far })
 	o.Report.Overlay = options.Source.Overlay
 	chooser.Rank(o.Report.Sites)
+	if options.Recording {
+		o.Holdings = chooser.Holdings()
+	}
 
 	o.Report.Notes = append(o.Report.Notes, chooser.Notes()...)
 	if !options.Scope.UsesPools(programs...) {
@@ -82,6 +97,13 @@ func Gather(programs []toolexec.Program, messages []handoff.Message, options Opt
 	o.noteEndings(programs, messages)
 	o.Report.Notes = append(o.Report.Notes, report.FixturesNote(fixtures)...)
 	return o
+}
+
+// markOverdue makes findings of what a program held when it crashed, where the source has no release that might yet have come.
+func markOverdue(sites []report.Site) {
+	for i, s := range sites {
+		sites[i].Overdue = s.Verdict == report.Held && !slices.ContainsFunc(s.Traces, func(t report.Trace) bool { return !t.Lack.Always })
+	}
 }
 
 const testSuffix = ".test"

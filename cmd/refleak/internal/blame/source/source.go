@@ -5,6 +5,7 @@ package source
 import (
 	"go/token"
 	"go/types"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,19 +32,23 @@ type Build struct {
 	Fset *token.FileSet
 	// Err says why some source could not be used.
 	Err error
+	// Eager has the first request for a package load them all.
+	Eager bool
 
-	listing  Listing
-	counting []string
-	once     sync.Once
-	files    map[string]bool // that stacks go through
+	listing   Listing
+	counting  []string
+	once, all sync.Once
+	files     map[string]bool // that stacks go through
 	// wanted has the import paths of the packages that are worth analysing.
-	wanted   map[string]bool
-	listed   map[string]*gocmd.Package // by ImportPath, which tells variants apart
-	chosen   map[string]*gocmd.Package // the variant to load, by import path
-	inFolder map[string][]string       // import paths
-	loaded   map[string]*Package
-	order    []*Package
-	facts    facts
+	wanted map[string]bool
+	// leadsToCount has, by ImportPath, those that have a count on the stacks, or import one that leads to it.
+	leadsToCount map[string]bool
+	listed       map[string]*gocmd.Package // by ImportPath, which tells variants apart
+	chosen       map[string]*gocmd.Package // the variant to load, by import path
+	inFolder     map[string][]string       // import paths
+	loaded       map[string]*Package
+	order        []*Package
+	facts        facts
 	// importers has one for each package under test, since its tests may import variants of their own.
 	importers map[string]types.Importer
 }
@@ -72,7 +77,9 @@ func (b *Build) Expect(file string) { b.files[file] = true }
 
 // Folder returns the packages in the folder of file: none for the standard library, and two if it has external tests.
 func (b *Build) Folder(file string) []*Package {
-	b.once.Do(b.choose)
+	if b.once.Do(b.choose); b.Eager {
+		b.LoadAll()
+	}
 	var packages []*Package
 	for _, importPath := range b.inFolder[path.Dir(file)] {
 		if p := b.load(importPath); p != nil {
@@ -80,6 +87,33 @@ func (b *Build) Folder(file string) []*Package {
 		}
 	}
 	return packages
+}
+
+// LoadAll loads the packages in the folders of all the files that were announced, and those that
+// lie between them and a count. A reference may pass through those and leave no stack there.
+func (b *Build) LoadAll() {
+	b.once.Do(b.choose)
+	b.all.Do(func() {
+		var want func(p *gocmd.Package)
+		seen := map[*gocmd.Package]bool{}
+		want = func(p *gocmd.Package) {
+			if p == nil || seen[p] || !b.leadsToCount[p.ImportPath] {
+				return
+			}
+			seen[p], b.wanted[p.Path()] = true, true
+			for _, imported := range p.Imports {
+				want(b.listed[imported])
+			}
+		}
+		for _, path := range slices.Sorted(maps.Keys(b.wanted)) {
+			if b.wanted[path] {
+				want(b.chosen[path])
+			}
+		}
+		for _, path := range slices.Sorted(maps.Keys(b.wanted)) {
+			b.load(path)
+		}
+	})
 }
 
 // Loaded returns the packages that have been loaded so far, in that order.
@@ -131,11 +165,11 @@ func (b *Build) choose() {
 // wantContainers adds the packages that are on no stack, but whose own counted
 // objects may hold those of a package that is, as an array holds buffers.
 func (b *Build) wantContainers(packages []*gocmd.Package) {
-	leadsToCount := map[string]bool{}
+	b.leadsToCount = map[string]bool{}
 	for _, p := range packages {
 		counts := slices.Contains(b.counting, p.Path())
-		if counts && b.wanted[p.Path()] || slices.ContainsFunc(p.Imports, func(path string) bool { return leadsToCount[path] }) {
-			leadsToCount[p.ImportPath], b.wanted[p.Path()] = true, b.wanted[p.Path()] || counts
+		if counts && b.wanted[p.Path()] || slices.ContainsFunc(p.Imports, func(path string) bool { return b.leadsToCount[path] }) {
+			b.leadsToCount[p.ImportPath], b.wanted[p.Path()] = true, b.wanted[p.Path()] || counts
 		}
 	}
 }

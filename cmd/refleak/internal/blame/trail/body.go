@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -23,13 +24,20 @@ type body struct {
 	made  map[*ssa.Function]ssa.Instruction
 	moves []move
 	uses  []use
+	// retains are the calls that take one more reference to what is at a place.
+	retains []use
+	// receives are the values that come out of channels.
+	receives []receive
 	// stores are the assignments that replace what a field has.
-	stores       []use
+	stores []use
+	// writes are all the places that it assigns to, or deletes from.
+	writes       []place
 	callees      []*types.Func
 	literalCalls []*ssa.Call
 	// delegates is set if it calls a func value that it was given, which may do anything.
 	delegates bool
 	owners    []owner // nil until they are asked for
+	hash      string  // empty until the digest is asked for
 }
 
 // A move is an assignment, or a call that comes to one.
@@ -40,12 +48,26 @@ type move struct {
 	retained bool
 }
 
+// isOwnWork reports whether the function makes the move by itself, and not by a callee.
+func (m move) isOwnWork() bool {
+	call, isCall := m.at.(*ssa.Call)
+	return !isCall || isBuiltin(call.Common()) || isContainer(calleeOf(call.Common()))
+}
+
 // A use is a call that may end the duty to release what is at a place, or inside it.
 type use struct {
 	place
 	at ssa.Instruction
 	// releases is set if it does so. Otherwise it may have taken the reference over.
 	releases bool
+	// channel is set if it is a send.
+	channel ssa.Value
+}
+
+// A receive takes a value out of a channel.
+type receive struct {
+	value, channel ssa.Value
+	pos            token.Pos
 }
 
 func newBody(c *Code, pkg *source.Package, fn *ssa.Function) *body {
@@ -59,14 +81,13 @@ func newBody(c *Code, pkg *source.Package, fn *ssa.Function) *body {
 }
 
 func eachInstruction(fn *ssa.Function, f func(ssa.Instruction)) {
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			f(instr)
+	eachFunction(fn, func(fn *ssa.Function) {
+		for _, block := range fn.Blocks {
+			for _, instr := range block.Instrs {
+				f(instr)
+			}
 		}
-	}
-	for _, literal := range fn.AnonFuncs {
-		eachInstruction(literal, f)
-	}
+	})
 }
 
 func (b *body) noteNames(instr ssa.Instruction) {
@@ -107,6 +128,7 @@ func (b *body) noteMoves(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		b.assign(b.placeOf(instr.Addr), instr.Val, instr)
+		b.writes = append(b.writes, b.placeOf(instr.Addr))
 		_, isNil := instr.Val.(*ssa.Const) // as after the old value has been passed on
 		if _, isField := instr.Addr.(*ssa.FieldAddr); isField && !isNil && !typekind.IsCollection(instr.Val.Type()) {
 			b.stores = append(b.stores, use{place: b.placeOf(instr.Addr), at: instr})
@@ -122,6 +144,14 @@ func (b *body) noteMoves(instr ssa.Instruction) {
 				b.send(state.Chan, state.Send, caseOf(instr, i))
 			}
 		}
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			b.noteReceive(receive{instr, instr.X, instr.Pos()}, instr)
+		}
+	case *ssa.Extract:
+		if state := receivedBy(instr); state != nil {
+			b.noteReceive(receive{instr, state.Chan, state.Pos}, instr)
+		}
 	case *ssa.Phi:
 		for _, v := range instr.Edges {
 			b.assign(b.placeOf(instr), v, instr)
@@ -133,7 +163,7 @@ func (b *body) noteMoves(instr ssa.Instruction) {
 	case *ssa.MakeClosure:
 		// A method value, as in t.Cleanup(buf.Release).
 		if method, ok := instr.Fn.(*ssa.Function).Object().(*types.Func); ok && b.isRelease(method) {
-			b.uses = append(b.uses, use{b.placeOf(instr.Bindings[0]), instr, true})
+			b.uses = append(b.uses, use{place: b.placeOf(instr.Bindings[0]), at: instr, releases: true})
 			b.assign(b.placeOf(instr), instr.Bindings[0], instr)
 		}
 	case ssa.CallInstruction:
@@ -141,21 +171,49 @@ func (b *body) noteMoves(instr ssa.Instruction) {
 	}
 }
 
-// caseOf returns the first instruction that runs only if a select has chosen its i'th case. An empty case has none.
+// caseOf returns the branch that is taken if a select has chosen its i'th case. If the cases are all alike, there is only the select.
 func caseOf(choice *ssa.Select, i int) ssa.Instruction {
 	for _, block := range choice.Parent().Blocks {
-		branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
-		if !ok || len(block.Succs[0].Preds) > 1 {
+		branch, ok := last(block).(*ssa.If)
+		if !ok {
 			continue
 		}
 		if test, ok := branch.Cond.(*ssa.BinOp); ok {
 			index, isPart := test.X.(*ssa.Extract)
 			if number, ok := test.Y.(*ssa.Const); ok && isPart && index.Tuple == choice && index.Index == 0 && number.Int64() == int64(i) {
-				return block.Succs[0].Instrs[0]
+				return branch
 			}
 		}
 	}
 	return choice
+}
+
+// receivedBy returns the case of a select that v is the value of, or nil.
+func receivedBy(v *ssa.Extract) *ssa.SelectState {
+	const firstReceived = 2 // after the index of the case, and its ok
+	choice, ok := v.Tuple.(*ssa.Select)
+	if !ok || v.Index < firstReceived {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(choice.States), func(s *ssa.SelectState) bool { return s.Dir != types.RecvOnly })[v.Index-firstReceived]
+}
+
+func (b *body) noteReceive(r receive, at ssa.Instruction) {
+	if mayHold(elementOf(r.channel)) {
+		b.receives = append(b.receives, r)
+		// What comes out of a channel that others use need not be what this function has put in.
+		from := b.placeOf(r.channel)
+		_, isOwn := from.root.(*ssa.MakeChan)
+		b.moves = append(b.moves, move{from: from, to: place{root: r.value}, at: at, retained: !isOwn})
+	}
+}
+
+// elementOf returns what a channel carries. That of a type parameter is unknown.
+func elementOf(channel ssa.Value) types.Type {
+	if t, ok := channel.Type().Underlying().(*types.Chan); ok {
+		return t.Elem()
+	}
+	return types.Typ[types.Invalid]
 }
 
 // returned sees through the variable in which a function with a defer keeps a result.
@@ -205,7 +263,7 @@ func (b *body) send(channel, v ssa.Value, at ssa.Instruction) {
 	if to := b.placeOf(channel); to.path != "" || !isParameter(holder{place: to}) {
 		b.assign(to, v, at)
 	}
-	b.uses = append(b.uses, use{place: b.placeOf(v), at: at})
+	b.uses = append(b.uses, use{place: b.placeOf(v), at: at, channel: channel})
 }
 
 // noteReleasers lets a literal that releases something stand for it, as in

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -44,12 +45,14 @@ func operands(call *ssa.CallCommon) []ssa.Value {
 // containers are the types of the standard library whose methods store their arguments, and return what is stored.
 var containers = map[string]bool{
 	"sync/atomic.Pointer": true, "sync/atomic.Value": true, "sync.Map": true,
-	"container/list.List": true, "container/list.Element": true, "container/ring.Ring": true,
+	"container/list.List": true, "container/list.Element": true, "container/ring.Ring": true, "reflect.Value": true,
 }
 
 func isContainer(fn *types.Func) bool {
-	if fn == nil || fn.Pkg() == nil || fn.Signature().Recv() == nil {
+	if fn == nil || fn.Pkg() == nil || strings.HasPrefix(fn.FullName(), "(reflect.Value).Call") {
 		return false
+	} else if fn.Signature().Recv() == nil {
+		return fn.FullName() == "reflect.ValueOf" || fn.FullName() == "reflect.Indirect"
 	}
 	named := convention.NamedOf(fn.Signature().Recv().Type())
 	return named != nil && containers[fn.Pkg().Path()+"."+named.Obj().Name()]
@@ -82,6 +85,9 @@ func (b *body) noteCall(instr ssa.CallInstruction) {
 		b.callees = append(b.callees, fn)
 	}
 	b.delegates = b.delegates || fn == nil && call.StaticCallee() == nil && !isBuiltin(call)
+	if b.opOf(fn) == convention.Acquire && len(args) > 0 && instr.Value() != nil && len(*instr.Value().Referrers()) == 0 {
+		b.retains = append(b.retains, use{place: b.placeOf(args[0]), at: instr})
+	}
 	switch {
 	case isBuiltin(call):
 		b.noteCopies(instr, call.Value.Name())
@@ -89,20 +95,38 @@ func (b *body) noteCall(instr ssa.CallInstruction) {
 		for _, arg := range args[1:] {
 			b.assign(b.placeOf(args[0]), arg, instr)
 		}
+		if fn.Name() != "Load" {
+			b.writes = append(b.writes, b.placeOf(args[0]))
+		}
 		if fn.Name() == "Store" && len(args) == 2 {
 			b.stores = append(b.stores, use{place: b.placeOf(args[0]), at: instr})
 		}
 	case fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "slices":
 		b.noteCopies(instr, "append")
 	case fn != nil && len(args) > 0 && (b.isRelease(fn) || len(args) == 1 && freesPlainValue(fn)):
-		b.uses = append(b.uses, use{b.placeOf(args[0]), instr, true})
+		b.uses = append(b.uses, use{place: b.placeOf(args[0]), at: instr, releases: true})
 	case fn == nil && len(args) == 0:
-		b.uses = append(b.uses, use{b.placeOf(call.Value), instr, true})
+		b.uses = append(b.uses, use{place: b.placeOf(call.Value), at: instr, releases: true})
 	case b.literalOf(call) != nil && instr.Value() != nil:
 		b.literalCalls = append(b.literalCalls, instr.Value())
 	case fn != nil && b.build.IsStandard(fn.Pkg()):
+		b.noteStandard(instr, fn, args)
 	default:
 		b.noteEffects(instr, fn, args)
+	}
+}
+
+// keepers are the packages of the standard library that may hold on to a value of any type, or call its methods. The others only borrow.
+var keepers = map[string]bool{"reflect": true, "context": true, "container/heap": true}
+
+func (b *body) noteStandard(instr ssa.CallInstruction, fn *types.Func, args []ssa.Value) {
+	if fn.Pkg() == nil || !keepers[fn.Pkg().Path()] || fn.Name() == "TypeOf" || fn.Name() == "DeepEqual" {
+		return
+	}
+	for _, arg := range args {
+		if mayHold(arg.Type()) {
+			b.uses = append(b.uses, use{place: b.placeOf(arg), at: instr})
+		}
 	}
 }
 
@@ -133,7 +157,7 @@ func (b *body) noteLiteralCalls() {
 			hs, arg := b.onward(place{root: param}), b.placeOf(call.Call.Args[i])
 			for _, u := range b.uses {
 				if hs.inside(u.place) {
-					b.uses = append(b.uses, use{arg, call, u.releases})
+					b.uses = append(b.uses, use{place: arg, at: call, releases: u.releases})
 				}
 			}
 			if hs.find(func(h holder) bool { _, isPhi := h.root.(*ssa.Phi); return h.by != nil && !isPhi && !isVarargs(h.root) }) != nil {
@@ -150,7 +174,9 @@ func isVarargs(v ssa.Value) bool {
 
 func (b *body) noteCopies(instr ssa.CallInstruction, builtin string) {
 	args := instr.Common().Args
-	if builtin == "copy" {
+	if builtin == "delete" {
+		b.writes = append(b.writes, b.placeOf(args[0]))
+	} else if builtin == "copy" {
 		b.assign(b.placeOf(args[0]), args[1], instr)
 	} else if builtin == "append" && instr.Value() != nil {
 		for _, arg := range args {
@@ -187,10 +213,12 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 			b.moves = append(b.moves, move{from, to, instr, m.Retained || len(m.From.Fields) > 0 && !m.To.Result})
 		}
 	}
-	for _, released := range s.Releases {
-		// A release of a field's old value, as in db.setCurrent(v), is not that of every reference that the field ever holds.
-		if p, ok := here(released); ok && len(released.Fields) == 0 {
-			b.uses = append(b.uses, use{p, instr, true})
+	// A release of a field's old value, as in db.setCurrent(v), is not that of every reference that the field
+	// ever holds. But an owner that cannot be closed has no other way to give up what is in it.
+	for i, taken := range slices.Concat(s.Releases, s.Escapes) {
+		p, ok := here(taken)
+		if releases := i < len(s.Releases); ok && !taken.Result && (len(taken.Fields) == 0 && releases || len(taken.Fields) > 0 && b.isUnclosable(args[taken.Index])) {
+			b.uses = append(b.uses, use{place: p, at: instr, releases: releases})
 		}
 	}
 	_, isGo := instr.(*ssa.Go)
@@ -199,7 +227,7 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 		switch {
 		case !mayHold(arg.Type()):
 		case fn != nil && i >= firstArg && naming.Frees(fn.Name()) && len(args)-firstArg == 1:
-			b.uses = append(b.uses, use{b.placeOf(arg), instr, true})
+			b.uses = append(b.uses, use{place: b.placeOf(arg), at: instr, releases: true})
 		case escapes || isGo:
 			b.uses = append(b.uses, use{place: b.placeOf(arg), at: instr})
 			if !b.noteReturned(instr, i) {
@@ -207,6 +235,12 @@ func (b *body) noteEffects(instr ssa.CallInstruction, fn *types.Func, args []ssa
 			}
 		}
 	}
+}
+
+// isUnclosable reports whether v is the function's own, and has no method that ends its life.
+func (b *body) isUnclosable(v ssa.Value) bool {
+	_, isResult := b.placeOf(v).root.(*ssa.Call)
+	return isResult && len(closersOf(v.Type())) == 0
 }
 
 // isDeclaredToBorrow reports whether the conventions say that fn leaves an argument's reference to its caller, as an assertion does.

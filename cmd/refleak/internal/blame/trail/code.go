@@ -54,6 +54,17 @@ func NewCode(build *source.Build, counted map[string]bool) *Code {
 // at returns the instructions on a frame's line, and whether its package has source.
 func (c *Code) at(f report.Frame) (_ []ssa.Instruction, known bool) {
 	known = len(c.build.Folder(f.File)) > 0
+	c.readLoaded()
+	return c.lines[line{f.File, f.Line}], known
+}
+
+// readAll reads every package that a reference may have passed through, beyond those of its own stack.
+func (c *Code) readAll() {
+	c.build.LoadAll()
+	c.readLoaded()
+}
+
+func (c *Code) readLoaded() {
 	fresh := c.build.Loaded()[c.indexed:]
 	c.indexed += len(fresh)
 	for _, pkg := range fresh {
@@ -67,7 +78,6 @@ func (c *Code) at(f report.Frame) (_ []ssa.Instruction, known bool) {
 			}
 		}
 	}
-	return c.lines[line{f.File, f.Line}], known
 }
 
 // declared returns the body of a function of pkg. It is nil for another package's, and for one that is still being read.
@@ -241,7 +251,7 @@ func (c *Code) bodiesOf(fn *types.Func) (bodies []*body) {
 	}
 	for _, b := range c.named[fn.Name()] {
 		declared := b.fn.Object().(*types.Func)
-		if iface == nil && declared.FullName() == fn.Origin().FullName() || iface != nil && mayImplement(declared, iface) {
+		if iface == nil && declared.FullName() == fn.Origin().FullName() || iface != nil && b.fn.Signature.Recv() != nil && hasMethodsOf(b.fn.Signature.Recv().Type(), iface) {
 			bodies = append(bodies, b)
 		}
 	}

@@ -91,7 +91,7 @@ func recovers(fn *ssa.Function) (found bool) {
 
 // mayBeInterrupted reports whether the frame has the reference during a call that may panic, with no deferred release.
 func (s *stop) mayBeInterrupted() bool {
-	settles, atRisk := s.settling(), false
+	settles, atRisk := s.settling(passed), false
 	for _, block := range s.instr.Parent().Blocks {
 		for _, instr := range block.Instrs {
 			switch instr := instr.(type) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
+	"github.com/refleak/refleak/internal/rt/pairing"
 )
 
 // mayFollow reports whether later can run after first. A deferred call can, wherever it stands.
@@ -31,7 +32,7 @@ func (s *stop) mayEndAt(instr ssa.Instruction) bool {
 			return false
 		}
 	}
-	return mayFollow(s.instr, instr)
+	return s.isEntry || mayFollow(s.instr, instr)
 }
 
 func inLoop(instr ssa.Instruction) bool { return reaches(instr.Block(), instr.Block()) }
@@ -46,9 +47,12 @@ func precedes(first, later ssa.Instruction) bool {
 	return reaches(first.Block(), later.Block())
 }
 
-// reaches reports whether a path of at least one step leads from one block of a function to another.
-func reaches(from, to *ssa.BasicBlock) bool {
+// reaches reports whether a path of at least one step leads from one block of a function to another, which is none of the avoided.
+func reaches(from, to *ssa.BasicBlock, avoided ...*ssa.BasicBlock) bool {
 	seen := make([]bool, len(from.Parent().Blocks))
+	for _, block := range avoided {
+		seen[block.Index] = true
+	}
 	for work := slices.Clone(from.Succs); len(work) > 0; {
 		block := work[len(work)-1]
 		if work = work[:len(work)-1]; !seen[block.Index] {
@@ -87,17 +91,17 @@ func returnsError(ret *ssa.Return) bool {
 }
 
 // drops returns the ways out of the frame's function on which the reference is neither released nor passed on.
-func (s *stop) drops() (exits []exit) {
+func (s *stop) drops() []exit { return s.exitsPast(s.settling(passed)) }
+
+// exitsPast returns the ways out that come by none of the instructions.
+func (s *stop) exitsPast(settles map[ssa.Instruction]bool) (exits []exit) {
 	begin := s.instr.Block()
 	if _, isReturn := s.instr.(*ssa.Return); isReturn {
 		return nil
 	}
-	if s.holders.find(func(h holder) bool {
-		return isAlloc(h.root) && h.root.Parent() != begin.Parent() && !s.isInner(h.root.Parent())
-	}) != nil {
-		return nil // a literal has left it in a variable of the function around it
+	if s.aroundLiteral() != nil {
+		return nil
 	}
-	settles := s.settling()
 	lastsATurn := s.by == asResult && !s.outlastsATurn(settles)
 	for instr := range settles {
 		if _, deferred := instr.(*ssa.Defer); deferred && instr.Block().Dominates(begin) {
@@ -113,7 +117,7 @@ func (s *stop) drops() (exits []exit) {
 	var search func(v visit, from int)
 	search = func(v visit, from int) {
 		for _, instr := range v.block.Instrs[from:] {
-			if settles[instr] || s.neverReturns(instr) {
+			if settles[instr] && !isChoice(instr) || s.neverReturns(instr) {
 				return
 			}
 			if ret, ok := instr.(*ssa.Return); ok {
@@ -127,7 +131,7 @@ func (s *stop) drops() (exits []exit) {
 		}
 		for i, block := range v.block.Succs {
 			switch next := (visit{block, v.isLater || block == begin && s.by == asResult}); {
-			case i == s.nilBranch(v.block), i == s.failedBranch(v.block) && !v.isLater:
+			case i == then && settles[last(v.block)], i == s.nilBranch(v.block), i == s.failedBranch(v.block) && !v.isLater:
 			case block == begin && lastsATurn:
 				exits = append(exits, exit{})
 			case !seen[next]:
@@ -136,8 +140,19 @@ func (s *stop) drops() (exits []exit) {
 			}
 		}
 	}
-	search(visit{block: begin}, slices.Index(begin.Instrs, s.instr)+1)
+	search(visit{block: begin}, slices.Index(begin.Instrs, s.instr)+pairing.If(!s.isEntry))
 	return exits
+}
+
+func last(block *ssa.BasicBlock) ssa.Instruction { return block.Instrs[len(block.Instrs)-1] }
+
+// isChoice reports whether instr stands for a send in a select, which is made on one of its ways only.
+func isChoice(instr ssa.Instruction) bool {
+	switch instr.(type) {
+	case *ssa.If, *ssa.Select:
+		return true
+	}
+	return false
 }
 
 // overwrites reports whether instr puts something else in the only variable that has the reference.
@@ -150,7 +165,19 @@ func (s *stop) overwrites(instr ssa.Instruction) bool {
 	return isAlloc(variable.root) && store != variable.by && s.placeOf(store.Addr) == place{root: variable.root} && !s.holders.inside(s.placeOf(store.Val))
 }
 
-// isInner reports whether fn is a literal within the frame's function.
+// aroundLiteral returns, if the frame is a literal that leaves the reference in a variable of the function around it, that function from there on.
+func (s *stop) aroundLiteral() *stop {
+	isOuter := func(h holder) bool {
+		made, isLocal := h.root.(ssa.Instruction)
+		return h.by != nil && isLocal && !s.isInner(made.Parent())
+	}
+	if s.made[s.instr.Parent()] == nil || s.holders.find(isOuter) == nil {
+		return nil
+	}
+	return &stop{body: s.body, frame: s.frame, instr: s.made[s.instr.Parent()], holders: s.holders, by: asPart}
+}
+
+// isInner reports whether fn is the frame's function, or a literal within it.
 func (s *stop) isInner(fn *ssa.Function) bool {
 	for fn != nil && fn != s.instr.Parent() {
 		fn = fn.Parent()
@@ -165,41 +192,14 @@ func (s *stop) outlastsATurn(settles map[ssa.Instruction]bool) bool {
 	inThisLoop := func(instr ssa.Instruction) bool { return reaches(instr.Block(), begin) }
 	releases := slices.ContainsFunc(slices.Collect(maps.Keys(settles)), inThisLoop)
 	return s.holders.find(func(h holder) bool {
-		_, isVariable := h.by.(*ssa.Phi)
-		return h.by != nil && (h.by.Parent() != begin.Parent() || inThisLoop(h.by) && (!isVariable || releases))
+		made, isMade := h.root.(ssa.Instruction)
+		if h.by == nil || s.isKept(h) || isMade && made.Parent() == begin.Parent() && dominates(s.instr, made) {
+			return false
+		}
+		_, isPhi := h.by.(*ssa.Phi)
+		isVariable := isPhi && h.path == s.subject().path && !typekind.IsCollection(h.root.Type())
+		return h.by.Parent() != begin.Parent() || !settles[h.by] && inThisLoop(h.by) && (!isVariable || releases)
 	}) != nil
-}
-
-// settling returns the instructions of the frame's function after which it owes nothing.
-func (s *stop) settling() map[ssa.Instruction]bool {
-	settles := map[ssa.Instruction]bool{}
-	add := func(instr ssa.Instruction) {
-		for instr != nil && instr.Parent() != s.instr.Parent() {
-			instr = s.made[instr.Parent()]
-		}
-		if instr == nil {
-			return
-		}
-		settles[instr] = true
-		// A loop that releases each element has none to release if it takes no turn.
-		for head := instr.Block().Idom(); head != nil && !head.Dominates(s.instr.Block()) && reaches(instr.Block(), head); head = head.Idom() {
-			settles[head.Instrs[0]] = true
-		}
-	}
-	for _, u := range s.uses {
-		if s.ends(u) {
-			add(u.at)
-		}
-	}
-	for _, m := range s.moves {
-		for _, h := range s.holders {
-			rest, ok := h.within(m.from)
-			if to := (holder{m.to.then(rest), m.at}); ok && !m.retained && (s.isResult(to) || s.isKept(to)) {
-				add(m.at)
-			}
-		}
-	}
-	return settles
 }
 
 func (b *body) neverReturns(instr ssa.Instruction) bool {
@@ -218,7 +218,7 @@ const then, otherwise = 0, 1
 
 // nilTest returns the value that the block ends by comparing with nil, if any, and the index of the successor on which it is nil.
 func nilTest(block *ssa.BasicBlock) (tested ssa.Value, isNil int) {
-	branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
+	branch, ok := last(block).(*ssa.If)
 	if !ok {
 		return nil, 0
 	}
@@ -245,7 +245,7 @@ func (s *stop) nilBranch(block *ssa.BasicBlock) int {
 
 // failedBranch returns the index of the block's successor on which the frame's call has failed, or else -1.
 func (s *stop) failedBranch(block *ssa.BasicBlock) int {
-	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok && s.isOutcome(branch.Cond) {
+	if branch, ok := last(block).(*ssa.If); ok && s.isOutcome(branch.Cond) {
 		return otherwise
 	}
 	tested, isNil := nilTest(block)
@@ -257,10 +257,14 @@ func (s *stop) failedBranch(block *ssa.BasicBlock) int {
 
 // isOutcome reports whether v is a result of the frame's call, perhaps merged with that of another.
 func (s *stop) isOutcome(v ssa.Value) bool {
+	if received, ok := s.instr.(*ssa.Extract); ok { // of a select, whose cases share one ok
+		part, ok := v.(*ssa.Extract)
+		return ok && part.Tuple == received.Tuple
+	}
 	if phi, ok := v.(*ssa.Phi); ok {
 		return slices.ContainsFunc(phi.Edges, func(v ssa.Value) bool { return any(s.placeOf(v).root) == s.instr })
 	}
-	return any(s.placeOf(v).root) == s.instr
+	return !s.isEntry && any(s.placeOf(v).root) == s.instr
 }
 
 // isStoredOutcome is isOutcome for a variable that lives in memory, such as a named result that a literal sets.

@@ -159,7 +159,7 @@ func (b *body) locate(v ssa.Value) place {
 	case *ssa.Field:
 		return b.placeOf(v.X).then(b.field(v.X.Type(), v.Field).step())
 	case *ssa.UnOp:
-		if v.Op == token.MUL || v.Op == token.ARROW {
+		if v.Op == token.MUL {
 			return b.placeOf(v.X)
 		}
 	case *ssa.Extract:
@@ -191,16 +191,8 @@ func (b *body) getterPath(call *ssa.CallCommon) (_ path, ok bool) {
 }
 
 func (b *body) locatePart(v *ssa.Extract) place {
-	if choice, ok := v.Tuple.(*ssa.Select); ok {
-		const firstReceived = 2 // after the index of the case, and its ok
-		i := firstReceived
-		for _, state := range choice.States {
-			if state.Dir == types.RecvOnly {
-				if i++; i-1 == v.Index {
-					return b.placeOf(state.Chan)
-				}
-			}
-		}
+	if _, isChoice := v.Tuple.(*ssa.Select); isChoice {
+		return place{root: v}
 	}
 	p := b.placeOf(v.Tuple)
 	if _, isCall := v.Tuple.(*ssa.Call); isCall && p.root == v.Tuple {

@@ -48,17 +48,21 @@ func (t *Trail) IsUnconditional() bool {
 
 // root returns the outermost function of the stack, if that is main or is written in a test.
 func (t *Trail) root() *ssa.Function {
-	last := t.stack[len(t.stack)-1]
-	instrs, _ := t.code.at(last)
-	name := lastName(report.Declaration(last))
-	isTest := strings.HasSuffix(last.File, "_test.go") && (strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Example"))
-	if len(instrs) == 0 || !isTest && report.Declaration(last) != "main.main" {
+	outer := t.stack[len(t.stack)-1]
+	instrs, _ := t.code.at(outer)
+	if len(instrs) == 0 || !IsInTest(outer) && report.Declaration(outer) != "main.main" {
 		return nil
 	}
 	i := slices.IndexFunc(instrs, func(instr ssa.Instruction) bool {
-		return (instr.Parent().Parent() == nil) == (report.Declaration(last) == last.Function)
+		return (instr.Parent().Parent() == nil) == (report.Declaration(outer) == outer.Function)
 	})
 	return instrs[max(i, 0)].Parent()
+}
+
+// IsInTest reports whether a line is written in a test or an example, and not just in a helper.
+func IsInTest(f report.Frame) bool {
+	name := lastName(report.Declaration(f))
+	return strings.HasSuffix(f.File, "_test.go") && (strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Example"))
 }
 
 // subtestCall returns the call of t.Run that is given the literal, or nil.
@@ -77,7 +81,7 @@ func (c *Code) isUnconditional(instr ssa.Instruction) bool {
 	b := c.bodyOf(instr.Parent())
 	for decided, i := []*ssa.BasicBlock{instr.Block()}, 0; i < len(decided); i++ {
 		for _, block := range instr.Parent().Blocks {
-			branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
+			branch, ok := last(block).(*ssa.If)
 			if !ok || !b.decides(block, decided[i]) {
 				continue
 			}
@@ -106,7 +110,7 @@ func (b *body) mayReturn(block *ssa.BasicBlock, seen map[*ssa.BasicBlock]bool) b
 		return false
 	}
 	seen[block] = true
-	if exit, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok {
+	if exit, ok := last(block).(*ssa.Return); ok {
 		return !returnsError(exit)
 	}
 	return slices.ContainsFunc(block.Succs, func(next *ssa.BasicBlock) bool { return b.mayReturn(next, seen) })

@@ -33,6 +33,8 @@ const (
 	DroppedOnTheWay
 	// Interrupted: a call on its stack is meant to fail, and this function would not release it in a panic.
 	Interrupted
+	// DroppedLater: the line may have been given it, as by a channel, and has an ordinary path without a release.
+	DroppedLater
 	// Unknown: it goes where the source does not show.
 	Unknown
 	// Replaced: it goes into a field that is looked after, but is also given other values.
@@ -120,6 +122,9 @@ func (t *Trail) Suspects(released func(frame int) bool) []Suspect {
 				suspect.Line = own
 			}
 			add(c)
+			if outer := s.aroundLiteral(); outer != nil && c.Fault == Unknown && len(outer.drops()) > 0 {
+				add(t.dropped(s, DroppedOnTheWay, outer.drops()))
+			}
 			if receiver, ok := t.callback(s); ok {
 				suspects = append(suspects, receiver)
 			}
@@ -212,17 +217,16 @@ func (s *stop) isForField() bool {
 	p := s.subject()
 	if p.path == "" || s.by == asPart || s.by == asResult {
 		return false
-	} else if s.isFilledIn {
-		return true
 	}
-	isFilled := slices.ContainsFunc(s.moves, func(m move) bool {
-		_, inside := p.within(m.to)
-		call, isCall := m.at.(*ssa.Call)
-		isOwnWork := !isCall || isBuiltin(call.Common()) || isContainer(calleeOf(call.Common()))
-		return inside && m.to.path != "" && isOwnWork && mayFollow(m.at, s.instr)
+	return s.isFilled() || s.function() != nil && s.used() == nil && len(s.holders) == 1 && s.actsForCaller(false)
+}
+
+// isFilled reports whether the field that the reference is taken through has just been given the object.
+func (s *stop) isFilled() bool {
+	return s.isFilledIn || slices.ContainsFunc(s.moves, func(m move) bool {
+		_, inside := s.subject().within(m.to)
+		return inside && m.to.path != "" && m.isOwnWork() && mayFollow(m.at, s.instr)
 	})
-	return isFilled ||
-		s.function() != nil && s.used() == nil && len(s.holders) == 1 && s.actsForCaller(false)
 }
 
 // isLastOwner reports whether the frame at which a trail ends has the duty to release, and not merely a field that it filled.

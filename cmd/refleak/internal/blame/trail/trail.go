@@ -27,6 +27,7 @@ type Trail struct {
 	storedIn map[string]bool
 	isLocal  bool
 	meetings map[*Trail]Meeting // of a release
+	onward   []Suspect          // nil until they are asked for
 	// broken is set if the trail ends only because a frame's source is missing.
 	broken bool
 }
@@ -42,6 +43,10 @@ type stop struct {
 	exit *holder
 	// isFilledIn is set if the callee has stored the reference in an argument.
 	isFilledIn bool
+	// isEntry is set if the reference is a parameter's, so that the function has it before instr, its first.
+	isEntry bool
+	// isIntake is set if no stack has led here.
+	isIntake bool
 }
 
 // A passage is how a reference gets from a function to its caller.
@@ -86,7 +91,8 @@ func (c *Code) follow(stack []report.Frame, by passage, isAcquire bool, leave fu
 	if by == asResult {
 		instr, subject = c.resultAt(stack[0])
 	}
-	if instr == nil {
+	// A count in a variable of its own belongs to no object that could be followed.
+	if _, isGlobal := subject.(*ssa.Global); instr == nil || isGlobal {
 		t.broken = true
 		return t
 	}
@@ -319,5 +325,13 @@ func (s *stop) used() (found *use) {
 
 // ends reports whether u may end the frame's duty.
 func (s *stop) ends(u use) bool {
-	return u.at != s.instr && s.holders.inside(u.place) && s.mayEndAt(u.at)
+	return (u.at != s.instr || s.isEntry) && s.holders.inside(u.place) && s.mayEndAt(u.at) && !s.isOwnersOwn(u)
+}
+
+// isOwnersOwn reports whether u gives up only the reference that a field had before the frame took another:
+//
+//	db.current.Ref()
+//	db.Close()
+func (s *stop) isOwnersOwn(u use) bool {
+	return s.by == asRetain && u.place != s.subject() && u.root == s.subject().root && !s.holders.has(u.place) && !s.isFilled()
 }

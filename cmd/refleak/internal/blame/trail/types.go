@@ -54,15 +54,15 @@ func isCloser(fn *types.Func) bool {
 	return naming.Lowers(name) || naming.Closer(name) || naming.Destructor(name) && fn.Signature().Params().Len() == 0
 }
 
-// mayImplement reports whether the receiver of method has methods of all the interface's names.
+// hasMethodsOf reports whether t has methods of all the interface's names.
 // Their signatures cannot be compared, since each package is checked on its own.
-func mayImplement(method *types.Func, iface *types.Interface) bool {
-	recv := method.Signature().Recv()
-	if recv == nil {
-		return false
+func hasMethodsOf(t types.Type, iface *types.Interface) bool {
+	var pkg *types.Package
+	if named := convention.NamedOf(t); named != nil {
+		pkg = named.Obj().Pkg()
 	}
 	for wanted := range iface.Methods() {
-		if found, _, _ := types.LookupFieldOrMethod(recv.Type(), true, method.Pkg(), wanted.Name()); found == nil {
+		if found, _, _ := types.LookupFieldOrMethod(t, true, pkg, wanted.Name()); found == nil {
 			return false
 		}
 	}

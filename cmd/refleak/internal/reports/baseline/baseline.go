@@ -11,10 +11,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 
+	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/rt/atomicfile"
+	"github.com/refleak/refleak/internal/rt/report"
 )
 
 const (
@@ -68,6 +71,8 @@ type Leak struct {
 type Baseline struct {
 	Version int             `json:"version"`
 	Leaks   map[Tool][]Leak `json:"leaks"`
+	// Holdings say what the source did with references of the types that leak at run time.
+	Holdings ownership.Holdings `json:"holdings,omitempty"`
 }
 
 // Load reads the baseline file name.
@@ -102,12 +107,39 @@ func Load(name string) (*Baseline, error) {
 // Update makes found the known leaks of tool for the packages, in the file name,
 // which it creates if need be. Those of other packages, and the other tool's, stay.
 func Update(name string, tool Tool, found []Leak, packages []string) error {
+	return edit(name, func(b *Baseline) { b.replace(tool, found, packages) })
+}
+
+// Record is Update for the findings of a run, and the holdings of the files that it has read.
+func Record(name string, r report.Report, holdings ownership.Holdings) error {
+	return edit(name, func(b *Baseline) {
+		b.replace(Runtime, Leaks(r), Packages(r))
+		if maps.Copy(b.Holdings, holdings); len(b.Leaks[Runtime]) == 0 {
+			b.Holdings = nil
+		}
+	})
+}
+
+func edit(name string, change func(*Baseline)) error {
 	b := &Baseline{Version: version, Leaks: map[Tool][]Leak{}}
 	if info, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size() > 0) {
 		if b, err = Load(name); err != nil {
 			return err
 		}
 	}
+	if b.Version = version; b.Holdings == nil {
+		b.Holdings = ownership.Holdings{}
+	}
+	change(b)
+	return atomicfile.Write(name, func(w io.Writer) error {
+		out := json.NewEncoder(w)
+		out.SetIndent("", "  ")
+		out.SetEscapeHTML(false)
+		return out.Encode(b)
+	})
+}
+
+func (b *Baseline) replace(tool Tool, found []Leak, packages []string) {
 	leaks := []Leak{}
 	old := b.matcher(tool)
 	old.match(found)
@@ -124,11 +156,5 @@ func Update(name string, tool Tool, found []Leak, packages []string) error {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Function, b.Function), cmp.Compare(a.Code, b.Code),
 			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Via, b.Via), cmp.Compare(a.Field, b.Field))
 	})
-	b.Version, b.Leaks[tool] = version, leaks
-	return atomicfile.Write(name, func(w io.Writer) error {
-		out := json.NewEncoder(w)
-		out.SetIndent("", "  ")
-		out.SetEscapeHTML(false)
-		return out.Encode(b)
-	})
+	b.Leaks[tool] = leaks
 }

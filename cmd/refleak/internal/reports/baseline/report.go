@@ -133,7 +133,8 @@ func (b *Baseline) Apply(r report.Report) report.Report {
 		return t.Count
 	})
 	r.Notes = append(slices.Clip(r.Notes), worse...)
-	if gone := m.unused(packages); r.Final && len(gone) > 0 {
+	// A known leak may have been put down to a line that has got worse.
+	if gone := m.unused(packages); r.Final && len(gone) > 0 && len(worse) == 0 {
 		r.Notes = append(r.Notes, Gone(gone))
 	}
 	return r
@@ -145,6 +146,11 @@ func (d describer) takeKnown(m *matcher) (left map[*report.Trace]int64, notes []
 	left = map[*report.Trace]int64{}
 	extents, beyond := newExtents(m.entries, d.Repeats), map[*report.Trace]bool{}
 	used := map[*entry]int64{}
+	note := func(text string) {
+		if !slices.Contains(notes, text) {
+			notes = append(notes, text)
+		}
+	}
 	take := func(f finding, e *entry) {
 		if e == nil || left[f.trace] == 0 || beyond[f.trace] {
 			return
@@ -152,9 +158,7 @@ func (d describer) takeKnown(m *matcher) (left map[*report.Trace]int64, notes []
 		known := left[f.trace]
 		if n, why := extents.beyond(f, e); n > 0 && d.Final {
 			known, beyond[f.trace] = max(0, known-n), true
-			if note := "the baseline knows " + f.site.Place() + ", but " + why; !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
+			note("the baseline knows " + f.site.Place() + ", but " + why)
 		}
 		// In a running service a number means nothing.
 		if e.Count > 0 && d.Final {
@@ -165,6 +169,9 @@ func (d describer) takeKnown(m *matcher) (left map[*report.Trace]int64, notes []
 	leaks := make([]Leak, len(findings))
 	for i, f := range findings {
 		leaks[i], left[f.trace] = f.Leak, f.trace.Count
+		if beyond[f.trace] = f.trace.Worse; f.trace.Worse {
+			note("the baseline knows leaks of " + f.site.Type + ", but " + f.site.Place() + " has lost a release since; its number may include known ones")
+		}
 	}
 	for i, e := range m.match(leaks) {
 		take(findings[i], e)

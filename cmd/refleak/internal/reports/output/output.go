@@ -13,6 +13,7 @@ import (
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/sarif"
+	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/rt/format/htmlreport"
 	"github.com/refleak/refleak/internal/rt/format/jsonreport"
 	"github.com/refleak/refleak/internal/rt/format/snapshot"
@@ -27,6 +28,8 @@ type Options struct {
 	OnFailing func(report.Report) error
 	// MentionsClean has a report that goes to a file summed up on standard error, even if it is clean.
 	MentionsClean bool
+	// Holdings go into the baseline that is written.
+	Holdings      ownership.Holdings
 	full          bool
 	failOn        []report.Verdict // nil for every finding
 	baseline      *baseline.Baseline
@@ -76,7 +79,7 @@ func (o *Options) Emit(w io.Writer, r report.Report) (answer report.Answer, err 
 	// A baseline of a part would drop the known leaks of the rest.
 	refused := o.writeBaseline != "" && len(r.Unchecked) > 0
 	if o.writeBaseline != "" && !refused {
-		if known, err = record(o.writeBaseline, r); err != nil {
+		if known, err = o.record(r); err != nil {
 			return report.NotChecked, o.CouldNotRun(err)
 		}
 	}
@@ -118,11 +121,19 @@ func (o *Options) CouldNotRun(cause error) error {
 	return errors.Join(cause, o.Write(nil, func(w io.Writer) error { return o.render(w, r) }))
 }
 
-func record(name string, r report.Report) (*baseline.Baseline, error) {
-	if err := baseline.Update(name, baseline.Runtime, baseline.Leaks(r), baseline.Packages(r)); err != nil {
+func (o *Options) record(r report.Report) (*baseline.Baseline, error) {
+	if err := baseline.Record(o.writeBaseline, r, o.Holdings); err != nil {
 		return nil, err
 	}
-	return baseline.Load(name)
+	return baseline.Load(o.writeBaseline)
+}
+
+// KnownHoldings returns the holdings of the baseline that applies, and whether a new one is to be written in its place.
+func (o *Options) KnownHoldings() (_ ownership.Holdings, recording bool) {
+	if o.baseline == nil || o.writeBaseline != "" {
+		return nil, o.writeBaseline != ""
+	}
+	return o.baseline.Holdings, false
 }
 
 // failing returns r with only the sites that fail the command.

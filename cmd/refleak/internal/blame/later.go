@@ -1,0 +1,38 @@
+package blame
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
+	"github.com/refleak/refleak/internal/rt/pairing"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// withLaterHolders adds to suspects the places beyond its stack that may have dropped a leak's reference.
+//
+// The source may lead to many, as to every implementation of an interface. One comes before
+// the stack's own lines only if it is alone, or the run shows more of it than of the others.
+func (c *Chooser) withLaterHolders(l *leak, suspects []trail.Suspect) []trail.Suspect {
+	stack := l.acquire.stack
+	holders := slices.DeleteFunc(slices.Clone(l.acquire.Onward()), func(s trail.Suspect) bool {
+		return trail.IsInTest(s.Line) && !hasFunction(stack, s.Line) && !hasFunction([]report.Frame{l.trace.During}, s.Line)
+	})
+	evidence := func(s trail.Suspect) []int {
+		return []int{
+			pairing.If(c.peers.wasReleasedIn(stack, s.Frame, s.Line)),
+			pairing.If(c.peers.wasReleasedIn(stack, 0, s.Line)),
+			pairing.If(report.PackageOf(s.Line) == strings.TrimSuffix(c.program, ".test")),
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b trail.Suspect) int { return slices.Compare(evidence(b), evidence(a)) })
+	if len(holders) == 1 || len(holders) > 1 && !slices.Equal(evidence(holders[0]), evidence(holders[1])) {
+		return slices.Concat(holders[:1], suspects)
+	}
+	return slices.Concat(suspects, holders)
+}
+
+// hasFunction reports whether a stack goes through the function of a line, or a literal in that.
+func hasFunction(stack []report.Frame, line report.Frame) bool {
+	return slices.ContainsFunc(stack, func(f report.Frame) bool { return report.Declaration(f) == report.Declaration(line) })
+}

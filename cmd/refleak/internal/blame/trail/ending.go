@@ -1,0 +1,126 @@
+package trail
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// An ending is how an instruction ends a function's duty to release. The later, the surer.
+type ending uint8
+
+const (
+	passed   ending = iota // to a call that may take it over
+	returns                // to the caller
+	stored                 // in something that outlives the call, or in a channel
+	released               // for good
+)
+
+// endings returns the instructions of the frame's function that end its duty.
+func (s *stop) endings() map[ssa.Instruction]ending {
+	endings := map[ssa.Instruction]ending{}
+	add := func(instr ssa.Instruction, how ending) {
+		for instr != nil && instr.Parent() != s.instr.Parent() {
+			instr = s.made[instr.Parent()]
+		}
+		if instr != nil {
+			endings[instr] = max(endings[instr], how)
+		}
+	}
+	for _, u := range s.uses {
+		switch {
+		case !s.ends(u):
+		case s.holders.find(func(h holder) bool { _, inside := h.within(u.place); return inside && !s.isKept(h) }) == nil:
+			// The store is the ending. On a path without that, closing the owner does nothing for the reference.
+		case u.releases:
+			add(u.at, released)
+		case u.channel != nil:
+			add(u.at, stored)
+		default:
+			add(u.at, passed)
+		}
+	}
+	for _, m := range s.moves {
+		for _, h := range s.holders {
+			rest, ok := h.within(m.from)
+			switch to := (holder{m.to.then(rest), m.at}); {
+			case !ok || m.retained:
+			case s.isKept(to):
+				add(m.at, stored)
+			case s.isResult(to):
+				add(m.at, returns)
+			}
+		}
+	}
+	// On a stack, the pairing of the run says whose they are.
+	if s.isIntake {
+		for _, retain := range slices.Backward(s.laterRetains()) {
+			takeFirst(endings, retain)
+		}
+	}
+	return endings
+}
+
+// laterRetains returns the calls with which the function goes on to take more references to the same object.
+func (s *stop) laterRetains() (calls []ssa.Instruction) {
+	for _, r := range s.retains {
+		if s.holders.has(r.place) && r.at.Parent() == s.instr.Parent() && (s.isEntry || dominates(s.instr, r.at)) {
+			calls = append(calls, r.at)
+		}
+	}
+	return calls
+}
+
+// takeFirst removes the endings that belong to a retain, which are the first that it leads to:
+//
+//	b.Retain()
+//	queue <- b  // the retain's
+//	b.Release() // the frame's own
+func takeFirst(endings map[ssa.Instruction]ending, retain ssa.Instruction) {
+	seen := map[*ssa.BasicBlock]bool{retain.Block(): true}
+	var search func(block *ssa.BasicBlock, from int)
+	search = func(block *ssa.BasicBlock, from int) {
+		next := block.Succs
+		for _, instr := range block.Instrs[from:] {
+			if _, ends := endings[instr]; !ends {
+				continue
+			}
+			if delete(endings, instr); !isChoice(instr) {
+				return
+			} else if instr == last(block) {
+				next = next[otherwise:]
+			}
+		}
+		for _, block := range next {
+			if !seen[block] && retain.Block().Dominates(block) {
+				seen[block] = true
+				search(block, 0)
+			}
+		}
+	}
+	search(retain.Block(), slices.Index(retain.Block().Instrs, retain))
+}
+
+// dominates reports whether each way to later has come by first.
+func dominates(first, later ssa.Instruction) bool {
+	if instrs := first.Block().Instrs; first.Block() == later.Block() {
+		return slices.Index(instrs, first) < slices.Index(instrs, later)
+	}
+	return first.Block().Dominates(later.Block())
+}
+
+// settling returns the instructions after which the frame owes nothing, by the endings that are at least so sure.
+func (s *stop) settling(least ending) map[ssa.Instruction]bool {
+	settles, begin := map[ssa.Instruction]bool{}, s.instr.Block()
+	for instr, how := range s.endings() {
+		if how < least {
+			continue
+		}
+		settles[instr] = true
+		// A loop that releases each element has none to release if it takes no turn.
+		for head := instr.Block().Idom(); head != nil && !head.Dominates(begin) && reaches(instr.Block(), head, begin); head = head.Idom() {
+			settles[head.Instrs[0]] = true
+		}
+	}
+	return settles
+}

@@ -1,0 +1,182 @@
+package trail
+
+import (
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention/typekind"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// An intake is a place where a function gets a reference, whether or not a stack goes through it.
+type intake struct {
+	stop
+	pos token.Pos
+	// source names where the reference comes from, in a way that outlasts edits elsewhere.
+	source string
+}
+
+func (b *body) intake(instr ssa.Instruction, p place, pos token.Pos, source string) *intake {
+	return &intake{stop{body: b, instr: instr, by: asResult, holders: b.onward(p), isIntake: true}, pos, source}
+}
+
+func (b *body) parameterIntake(param *ssa.Parameter, rest path) *intake {
+	in := b.intake(param.Parent().Blocks[0].Instrs[0], place{root: param, path: rest}, param.Pos(), param.Name())
+	in.isEntry = true
+	return in
+}
+
+func (b *body) receiveIntake(r receive, rest path) *intake {
+	field := b.placeOf(r.channel).path.nearest()
+	return b.intake(r.value.(ssa.Instruction), place{root: r.value, path: rest}, r.pos, "<-"+lastName(field))
+}
+
+func (b *body) resultIntake(call *ssa.Call, result int, rest path) *intake {
+	name := "func"
+	if fn := calleeOf(call.Common()); fn != nil {
+		name = fn.Name()
+	}
+	p := b.placeOf(call) // which is a field, if all that the callee seems to do is to return that
+	if p.root == call {
+		p.result = result
+	}
+	return b.intake(call, p.then(rest), call.Pos(), name+"()")
+}
+
+// intakes returns all the function's places that get something which may hold a reference, in the order of the source.
+func (b *body) intakes(carried carriers) (all []*intake) {
+	eachFunction(b.fn, func(fn *ssa.Function) {
+		for _, param := range fn.Params {
+			isOwner := fn.Signature.Recv() != nil && param == fn.Params[0] && !b.isCounted(param.Type())
+			_, isTable := param.Type().Underlying().(*types.Map)
+			if carried.mayBe(param.Type()) && !isOwner && !isTable && len(fn.Blocks) > 0 && len(b.sameAs[param]) == 0 {
+				all = append(all, b.parameterIntake(param, ""))
+			}
+		}
+	})
+	for _, r := range b.receives {
+		if rest, ok := carried.pathIn(elementOf(r.channel)); ok {
+			all = append(all, b.receiveIntake(r, rest))
+		}
+	}
+	eachInstruction(b.fn, func(instr ssa.Instruction) {
+		call, ok := instr.(*ssa.Call)
+		if !ok || isBuiltin(call.Common()) || b.placeOf(call).root != call {
+			return
+		}
+		if i := slices.IndexFunc(b.retains, func(r use) bool { return r.at == instr }); i >= 0 && carried.has(operands(call.Common())[0].Type()) {
+			in := b.intake(call, b.retains[i].place, call.Pos(), calleeOf(call.Common()).Name()+"()")
+			in.by, all = asRetain, append(all, in)
+			return
+		}
+		for i := range call.Call.Signature().Results().Len() {
+			if rest, ok := carried.pathIn(resultType(call, i)); ok {
+				all = append(all, b.resultIntake(call, i, rest))
+			}
+		}
+	})
+	slices.SortStableFunc(all, func(x, y *intake) int { return int(x.pos - y.pos) })
+	return all
+}
+
+func eachFunction(fn *ssa.Function, f func(*ssa.Function)) {
+	f(fn)
+	for _, literal := range fn.AnonFuncs {
+		eachFunction(literal, f)
+	}
+}
+
+func (in *intake) line() report.Frame { return in.frameAt(in.pos, frameOf(in.instr.Parent())) }
+
+// trail returns the trail of a stack that would end here.
+func (in *intake) trail() *Trail { return &Trail{code: in.Code, stack: []report.Frame{in.line()}} }
+
+var (
+	typeParameters = regexp.MustCompile(`\[.*\]`)
+	valueReceiver  = regexp.MustCompile(`^\(([^*].*)\)`)
+)
+
+// frameOf returns a frame with the name that the runtime has for fn: example.com/p.(*T[...]).Run.func1.
+func frameOf(fn *ssa.Function) report.Frame {
+	pkg := fn.Package().Pkg
+	name := valueReceiver.ReplaceAllString(typeParameters.ReplaceAllString(fn.RelString(pkg), "[...]"), "$1")
+	name = strings.ReplaceAll(strings.Replace(name, "$", ".func", 1), "$", ".")
+	if pkg.Name() == "main" {
+		return report.Frame{Function: "main." + name}
+	}
+	return report.Frame{Function: pkg.Path() + "." + name}
+}
+
+// carriers tell the types whose values may hold a reference to a counted object: its own, and those that have it inside.
+type carriers struct {
+	*Code
+	names map[string]bool
+}
+
+// carriersOf returns the carriers of the types, as a report names them, among the packages that have been read.
+func (c *Code) carriersOf(counted ...string) carriers {
+	cs := carriers{c, map[string]bool{}}
+	for _, typ := range counted {
+		cs.names[bare(typ)] = true
+	}
+	for known := 0; known < len(cs.names); {
+		known = len(cs.names)
+		for name, t := range c.types {
+			if !cs.names[name] && cs.isIn(t.Underlying()) {
+				cs.names[name] = true
+			}
+		}
+	}
+	return cs
+}
+
+// mayBe is has, but for an empty interface, which would make a carrier of nearly every struct.
+func (cs carriers) mayBe(t types.Type) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && iface.Empty() || cs.has(t)
+}
+
+func (cs carriers) has(t types.Type) bool {
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		return named.Obj().Pkg() != nil && cs.names[named.Obj().Pkg().Name()+"."+named.Obj().Name()] ||
+			slices.ContainsFunc(slices.Collect(named.TypeArgs().Types()), cs.has) ||
+			types.IsInterface(t) && mayHold(t) && cs.isIn(t.Underlying()) // such as io.Closer, whose package is not read
+	}
+	return cs.isIn(types.Unalias(t))
+}
+
+func (cs carriers) isIn(t types.Type) bool {
+	switch t := t.(type) {
+	case interface{ Elem() types.Type }:
+		return cs.has(t.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return cs.has(f.Type()) })
+	case *types.Interface:
+		for name := range cs.names {
+			if known := cs.types[name]; known != nil && t.NumMethods() > 0 && hasMethodsOf(known, t) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pathIn returns where the reference is in a carrier. A struct that cannot be closed is only an envelope for one of its fields.
+func (cs carriers) pathIn(t types.Type) (_ path, ok bool) {
+	if !cs.mayBe(t) {
+		return "", false
+	}
+	if s, ok := typekind.Deref(t).Underlying().(*types.Struct); ok && len(closersOf(t)) == 0 && !cs.isCounted(t) {
+		for i := range s.NumFields() {
+			if cs.isCounted(s.Field(i).Type()) && cs.has(s.Field(i).Type()) {
+				return cs.field(t, i).step(), true
+			}
+		}
+	}
+	return "", true
+}

@@ -1,0 +1,181 @@
+package trail
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
+	"github.com/refleak/refleak/internal/rt/report"
+)
+
+// A stack shows who took a reference, but not who had it last. Once it goes
+// into a channel, a queue or a call, only the source says where it may get to:
+//
+//	s.queue <- New() // the stack ends here
+//
+//	for b := range s.queue {
+//		if b.Stale() {
+//			continue // and here it is lost
+//		}
+//		b.Release()
+//	}
+
+// maxOnward bounds the places that are looked at for one trail.
+const maxOnward = 256
+
+// Onward returns the places that may have been given the reference after its trail, and can drop it. The nearest is first.
+func (t *Trail) Onward() []Suspect {
+	if t.onward != nil || len(t.stops) == 0 || t.InCounted() {
+		return t.onward
+	}
+	t.onward = []Suspect{}
+	var work []*intake
+	for i := range slices.Backward(t.stops) {
+		work = append(work, t.stops[i].next(false)...)
+	}
+	seen := map[place]bool{}
+	for ; len(work) > 0 && len(seen) < maxOnward; work = work[1:] {
+		in := work[0]
+		if seen[in.subject()] {
+			continue
+		}
+		seen[in.subject()], work = true, append(work, in.next(true)...)
+		if c := in.judge(); in.takesOver() && c.Fault <= Dropped && !slices.ContainsFunc(t.stops, func(s stop) bool { return s.instr == in.instr }) {
+			c.Fault, c.Lack = DroppedLater, report.Lack{}
+			t.onward = append(t.onward, Suspect{Frame: t.stops[len(t.stops)-1].frame, Line: in.line(), charge: c})
+		}
+	}
+	return t.onward
+}
+
+// Escapes reports whether the reference may have left its trail for other functions.
+func (t *Trail) Escapes() bool {
+	return !t.isLocal || len(t.stops) > 0 && len(t.stops[len(t.stops)-1].endings()) > 0
+}
+
+// judge judges a function by whatever way it has of ending its duty.
+func (in *intake) judge() charge {
+	exits := in.drops()
+	switch {
+	case len(in.endings()) == 0:
+		return in.trail().judgeKeeper(&in.stop)
+	case slices.ContainsFunc(exits, exit.isOrdinary):
+		return in.trail().dropped(&in.stop, Dropped, exits)
+	case len(exits) > 0:
+		return in.trail().dropped(&in.stop, DroppedOnError, exits)
+	}
+	return charge{Fault: Released}
+}
+
+// takesOver reports whether the reference is now this function's. It has only borrowed
+// a parameter that it never releases or stores, or that it retains in order to.
+func (in *intake) takesOver() bool {
+	return !in.isEntry || len(in.laterRetains()) == 0 && len(in.settling(stored)) > 0
+}
+
+// next returns the places that get the reference from s. Its callers are among them only if no stack has shown which.
+func (s *stop) next(toCallers bool) (next []*intake) {
+	for _, u := range s.uses {
+		if u.channel != nil && s.ends(u) {
+			next = append(next, s.receivers(s.placeOf(u.channel).path.nearest(), elementOf(u.channel), s.pathWithin(u.place))...)
+		}
+	}
+	eachInstruction(s.fn, func(instr ssa.Instruction) {
+		if call, ok := instr.(ssa.CallInstruction); ok && (instr != s.instr || s.isEntry) && s.mayEndAt(instr) {
+			next = append(next, s.parameters(call.Common())...)
+		}
+	})
+	for _, h := range s.holders[1:] {
+		if toCallers && h.root == s.fn {
+			next = append(next, s.callers(h.result, h.path)...)
+		}
+	}
+	if kept := s.keeper(); kept != nil && s.fields[kept.path.nearest()] != nil {
+		next = append(next, s.dequeuers(s.fields[kept.path.nearest()])...)
+	}
+	return next
+}
+
+// pathWithin returns the way from outer to the reference.
+func (s *stop) pathWithin(outer place) path {
+	for _, h := range s.holders {
+		if rest, ok := h.within(outer); ok {
+			return rest
+		}
+	}
+	return ""
+}
+
+// receivers returns the receives from the channel in a field. If it is in none, or
+// its other end goes by another name, they are those from any channel like it.
+func (c *Code) receivers(field string, element types.Type, rest path) []*intake {
+	c.readAll()
+	var same, alike []*intake
+	for _, b := range c.order {
+		for _, r := range b.receives {
+			if field != "" && b.placeOf(r.channel).path.nearest() == field {
+				same = append(same, b.receiveIntake(r, rest))
+			} else if elementOf(r.channel).String() == element.String() {
+				alike = append(alike, b.receiveIntake(r, rest))
+			}
+		}
+	}
+	if len(same) > 0 {
+		return same
+	}
+	return alike
+}
+
+// parameters returns those that a call gives the reference to, in each function that it may be of.
+func (s *stop) parameters(call *ssa.CallCommon) (params []*intake) {
+	fn, args := calleeOf(call), operands(call)
+	if fn == nil || s.isRelease(fn) || s.opOf(fn) == convention.Release || naming.Lowers(fn.Name()) || naming.Frees(fn.Name()) {
+		return nil
+	}
+	for i := len(args) - call.Signature().Params().Len(); i >= 0 && i < len(args); i++ {
+		if !s.holders.has(s.placeOf(args[i])) {
+			continue
+		}
+		if call.IsInvoke() && len(s.bodiesOf(fn)) == 0 && !s.build.IsStandard(fn.Pkg()) {
+			s.readAll()
+		}
+		for _, b := range s.bodiesOf(fn) {
+			if len(b.fn.Params) == len(args) {
+				params = append(params, b.parameterIntake(b.fn.Params[i], ""))
+			}
+		}
+	}
+	return params
+}
+
+// callers returns the calls that may be of the function, for one of its results.
+func (b *body) callers(result int, rest path) (calls []*intake) {
+	for _, call := range b.calls[b.fn.Name()] {
+		if slices.Contains(b.bodiesOf(calleeOf(call.Common())), b) {
+			calls = append(calls, b.bodyOf(call.Parent()).resultIntake(call, result, rest))
+		}
+	}
+	return calls
+}
+
+// dequeuers returns the calls that take a reference out of a field: those of a function
+// that returns what it has removed from there, and whose results somebody has to release.
+func (c *Code) dequeuers(f *field) (calls []*intake) {
+	for _, b := range c.order {
+		removes := slices.ContainsFunc(b.writes, func(p place) bool { return p.path.nearest() == f.name })
+		for i := 0; removes && i < b.fn.Signature.Results().Len(); i++ {
+			isFromField := b.backward(place{root: b.fn, result: i}).find(func(h holder) bool { return h.path.nearest() == f.name }) != nil
+			if !isFromField {
+				continue
+			}
+			callers := b.callers(i, "")
+			if !c.careOf(f).released || slices.ContainsFunc(callers, func(in *intake) bool { return len(in.settling(released)) > 0 }) {
+				calls = append(calls, callers...)
+			}
+		}
+	}
+	return calls
+}
