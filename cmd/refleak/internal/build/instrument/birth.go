@@ -37,7 +37,7 @@ func (r *rewriter) makingOf(value ast.Expr) (m making) {
 		case e == nil:
 		case left > 0:
 			m.arrived = append(m.arrived, p)
-		case r.isStaged(value, e):
+		case r.isStaged(value, e, p.counter):
 		case !p.counter.IsMark(r.Info, e) && !r.isCopyOf(e, p.counter): // neither an immortal, nor a copy made by hand
 			m.born = append(m.born, p)
 		}
@@ -50,11 +50,15 @@ func (r *rewriter) isCopyOf(e ast.Expr, c *convention.Counter) bool {
 	return r.counters.Mentions(convention.Origin(r.Info, r.syntax, e), c)
 }
 
-// isStaged reports whether a test makes up references that nobody has, to see what a release does: &Buffer{refs: 2}.
-func (r *rewriter) isStaged(value, count ast.Expr) bool {
+// isStaged reports whether a test makes up references that nobody has, and then looks at the count to see what a release does: &Buffer{refs: 2}.
+func (r *rewriter) isStaged(value, count ast.Expr, c *convention.Counter) bool {
 	literal, ok := ast.Unparen(value).(*ast.CompositeLit)
-	n := r.Info.Types[count].Value
-	return ok && len(literal.Elts) == 1 && n != nil && constant.Compare(n, token.GTR, constant.MakeInt64(1)) && naming.TestFile(r.file.Name())
+	if n := r.Info.Types[count].Value; !ok || len(literal.Elts) != 1 || n == nil || constant.Compare(n, token.LEQ, constant.MakeInt64(1)) {
+		return false
+	}
+	at, _ := r.root.FindNode(literal)
+	_, decl := r.function(at)
+	return decl != nil && naming.TestFile(r.file.Name()) && naming.TestFunction(decl.Name.Name) && r.counters.Mentions(decl, c)
 }
 
 // element follows the fields into a literal as far as it can, and returns how many are left. It returns nil for a zero value.
