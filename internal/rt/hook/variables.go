@@ -12,7 +12,7 @@ type (
 	Variables = resource.Variables
 )
 
-// AddVariables is called once, by the main package.
+// AddVariables is called once, by the last init of the main package.
 //
-//go:linkname AddVariables github.com/refleak/refleak/internal/rt/verdict.AddVariables
+//go:linkname AddVariables github.com/refleak/refleak/internal/rt/probe.initialized
 func AddVariables(*Variables)

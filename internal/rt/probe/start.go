@@ -7,11 +7,13 @@ import (
 	"syscall"
 	_ "unsafe" // for linkname
 
+	"github.com/refleak/refleak/internal/rt/callstack"
 	"github.com/refleak/refleak/internal/rt/goruntime"
 	"github.com/refleak/refleak/internal/rt/goruntime/signals"
 	"github.com/refleak/refleak/internal/rt/handoff"
 	_ "github.com/refleak/refleak/internal/rt/hook" // so that one build has both
 	"github.com/refleak/refleak/internal/rt/live"
+	"github.com/refleak/refleak/internal/rt/resource"
 	"github.com/refleak/refleak/internal/rt/sanitizer"
 	"github.com/refleak/refleak/internal/rt/settings"
 	"github.com/refleak/refleak/internal/rt/verdict"
@@ -55,4 +57,10 @@ func collect() (collected bool) {
 		verdict.Sweep()
 	}
 	return collected
+}
+
+//go:linkname initialized
+func initialized(variables *resource.Variables) {
+	callstack.Initialized()
+	verdict.AddVariables(variables)
 }

@@ -20,9 +20,8 @@ type holderNames struct {
 	restUntil int64
 }
 
-// AddVariables lets the search for holders start from these too. It is the last thing that a program initializes.
+// AddVariables lets the search for holders start from these too.
 func AddVariables(root *resource.Variables) {
-	callstack.Initialized()
 	state.Lock()
 	defer state.Unlock()
 	seen := map[*resource.Variables]bool{}
