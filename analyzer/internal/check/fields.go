@@ -137,7 +137,8 @@ func (p *Package) forgotten(named *types.Named, field *types.Var, step string, d
 
 // isCursor reports whether the field is taken to point at what another field of its struct owns.
 func (p *Package) isCursor(field string) bool {
-	return p.Evidence.Has(evidence.Aliased, field) && !p.Evidence.Has(evidence.Destroyed, field) && policy.Cursor.On()
+	aliased := p.Evidence.Has(evidence.Aliased, field) || p.Program.MovesAlongList(field)
+	return aliased && !p.Evidence.Has(evidence.Destroyed, field) && policy.Cursor.On()
 }
 
 // forgetfulTwin returns a release method that may be the last, and leaves alone the field that another releases:

@@ -19,6 +19,7 @@ type index struct {
 	reads     map[*ssa.Function]map[string]bool // the fields that each function reads
 	built     map[string]bool                   // by field: whether every struct gets it at birth and keeps it
 	relinked  map[string]bool                   // by field: whether it is set in a struct that may be in use already
+	advanced  map[string]string                 // by field: a link whose value it is set to
 	unboxed   map[string]bool                   // by field: whether its value is asserted to be a closer
 	recovers  map[*ssa.Function]bool
 	recovered map[*ssa.Function]bool
@@ -51,6 +52,7 @@ func (p *Program) newIndex() index {
 		reads:     map[*ssa.Function]map[string]bool{},
 		built:     map[string]bool{},
 		relinked:  map[string]bool{},
+		advanced:  map[string]string{},
 		unboxed:   map[string]bool{},
 		recovers:  map[*ssa.Function]bool{},
 		recovered: map[*ssa.Function]bool{},
@@ -74,7 +76,9 @@ func (p *Program) newIndex() index {
 			case *ssa.FieldAddr:
 				p.noteAccess(&x, fn, instr)
 			case *ssa.TypeAssert:
-				p.noteAssertion(&x, instr)
+				if naming.HasCloser(instr.AssertedType) {
+					x.unboxed[p.fieldRead(instr.X)] = true
+				}
 			}
 			for _, operand := range operands {
 				if value, ok := (*operand).(*ssa.Function); ok && !isValue[value] {
@@ -146,6 +150,9 @@ func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
 	}
 	for _, user := range *addr.Referrers() {
 		if store, ok := user.(*ssa.Store); ok {
+			if link := p.fieldRead(store.Val); p.IsLink(link) {
+				x.advanced[step] = link
+			}
 			if _, zero := store.Val.(*ssa.Const); zero {
 				x.built[step] = false
 			} else if !isNew(addr.X) && !naming.Initializer(fn.Name()) {
@@ -155,12 +162,14 @@ func (p *Program) noteAccess(x *index, fn *ssa.Function, addr *ssa.FieldAddr) {
 	}
 }
 
-func (p *Program) noteAssertion(x *index, assertion *ssa.TypeAssert) {
-	if load, ok := assertion.X.(*ssa.UnOp); ok && naming.HasCloser(assertion.AssertedType) {
+// fieldRead returns the field that v was just read from, or "".
+func (p *Program) fieldRead(v ssa.Value) string {
+	if load, ok := v.(*ssa.UnOp); ok {
 		if addr, ok := load.X.(*ssa.FieldAddr); ok {
-			x.unboxed[p.FieldStep(addr)] = true
+			return p.FieldStep(addr)
 		}
 	}
+	return ""
 }
 
 // isNew reports whether v is a struct that was just made, or taken from a pool.
@@ -183,6 +192,9 @@ func (p *Program) SetAtBirth(field string) bool { return !p.index.relinked[field
 
 // ThreadsList reports whether the field is a link of an intrusive list, and not a pointer to a parent.
 func (p *Program) ThreadsList(field string) bool { return p.IsLink(field) && !p.SetAtBirth(field) }
+
+// MovesAlongList reports whether the field is ever advanced by a list's link, as in q.last = node.next.
+func (p *Program) MovesAlongList(field string) bool { return p.ThreadsList(p.index.advanced[field]) }
 
 // OrdersEntries reports whether the field threads a list of values whose counts their owner moves by hand, as a
 // cache does. Such an owner counts where it means to, so the list holds no references.

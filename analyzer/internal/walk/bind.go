@@ -59,7 +59,9 @@ func (x *exporter) bind(path summary.Path, v, addr *sym) {
 		x.bindOwned(b, v)
 	case len(x.owned[v]) > 0 && addr != nil && x.Program.ThreadsList(addr.step):
 		x.noteAliased(path)
-		b.Flags = summary.Escapes
+		if b.Flags = summary.Escapes; again && !first.InResult() {
+			b.Kind, b.Of, b.Flags = summary.Same, first, 0
+		}
 		x.emit(b)
 	case v.external() && x.hidden > 0 && x.retainsElements(st, v):
 		x.transfer(st, v, transfer{fields: path.Fields()})

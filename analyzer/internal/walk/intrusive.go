@@ -3,8 +3,6 @@ package walk
 import (
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/refleak/refleak/analyzer/internal/evidence"
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/summary"
@@ -51,14 +49,4 @@ func (w *walker) relinks(o *summary.Outcome, element summary.Path) bool {
 		return p.Within(element) && len(fields) == 1 && w.Program.IsLink(fields[0])
 	}
 	return slices.ContainsFunc(o.Bindings, func(b summary.Binding) bool { return isLink(b.Path) })
-}
-
-// noteCursor notes a store that moves a field along a list, as in q.last = node.next.
-func (w *walker) noteCursor(store *ssa.Store) {
-	field, isField := store.Addr.(*ssa.FieldAddr)
-	if load, ok := store.Val.(*ssa.UnOp); ok && isField {
-		if link, ok := load.X.(*ssa.FieldAddr); ok && w.Program.ThreadsList(w.Program.FieldStep(link)) {
-			w.Evidence.Note(evidence.Aliased, w.Program.FieldStep(field), store.Pos())
-		}
-	}
 }

@@ -54,7 +54,7 @@ func (w *walker) step(st *state, next []*state) []*state {
 	case *ssa.Store:
 		w.storeCount(st, instr)
 		w.noteShift(st, instr)
-		w.noteCursor(instr)
+
 		w.observeCleared(st, instr)
 		w.store(st, w.eval(st, instr.Addr), w.operand(st, instr.Val), instr.Val.Type())
 	case *ssa.MapUpdate:

@@ -60,3 +60,41 @@ func cachedAndPinned(c *lruCache[int], key string) int {
 	}
 	return e.value
 }
+
+// The chain from first owns the segments, and last is only a cursor.
+type chainLink struct {
+	refs int
+	next *chainLink
+}
+
+func newChainLink() *chainLink { return &chainLink{refs: 1} }
+func (l *chainLink) ref()      { l.refs++ }
+
+func (l *chainLink) unref() {
+	if l.refs--; l.refs == 0 {
+		l.next = nil
+	}
+}
+
+type chain struct{ first, last *chainLink }
+
+func (c *chain) grow() {
+	c.last.next = newChainLink()
+	c.last = c.last.next
+}
+
+func (c *chain) close() {
+	for l := c.first; l != nil; {
+		dead := l
+		l = l.next
+		dead.unref()
+	}
+	c.first, c.last = nil, nil
+}
+
+func growAndClose() {
+	l := newChainLink()
+	c := &chain{l, l}
+	c.grow()
+	c.close()
+}
