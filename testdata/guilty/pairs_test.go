@@ -95,3 +95,38 @@ func TestTossUp(*testing.T) {
 	b.Retain() // candidate
 	b.Release()
 }
+
+// A promise lends its state along with each reference, and undoes a try that comes too late.
+type promise struct {
+	refs  int
+	state *string
+}
+
+func (p *promise) try() bool {
+	p.refs++
+	return p.refs > 1
+}
+
+func (p *promise) acquire() (*string, bool) {
+	if p.try() {
+		return p.state, true
+	}
+	p.Release()
+	return nil, false
+}
+
+func (p *promise) Retain() { p.acquire() }
+
+func (p *promise) Release() {
+	if p.refs--; p.refs == 0 {
+		p.state = nil
+	}
+}
+
+func TestATryThatUndoesItself(*testing.T) {
+	p := &promise{refs: 1}
+	defer p.Release()
+	func() {
+		p.Retain() // guilty:
+	}()
+}

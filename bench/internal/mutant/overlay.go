@@ -69,6 +69,8 @@ func On(id int) bool {
 
 func Tick() { ticks.Add(1) }
 
+type Ticks = int64
+
 func Before(then *int64) { *then = ticks.Load() }
 
 func After(id int, then *int64) {
@@ -110,9 +112,9 @@ func (p *Project) WriteProbes(module *packages.Module, statements, effects []Sta
 	}
 	for i, s := range statements {
 		edits = append(edits, edit{s, func(text string) string {
-			form := "{ then := new(int64); mutantswitch.Before(then); %[2]s; mutantswitch.After(%[1]d, then) }"
+			form := "{ var then mutantswitch.Ticks; mutantswitch.Before(&then); %[2]s; mutantswitch.After(%[1]d, &then) }"
 			if strings.HasPrefix(text[s.Start:], "defer ") {
-				form = "{ then := new(int64); defer mutantswitch.After(%d, then); %s; defer mutantswitch.Before(then) }"
+				form = "{ var then mutantswitch.Ticks; defer mutantswitch.After(%d, &then); %s; defer mutantswitch.Before(&then) }"
 			}
 			return fmt.Sprintf(form, i, text[s.Start:s.End])
 		}})

@@ -95,7 +95,7 @@ func (o *oracle) note(n ast.Node) {
 	}
 }
 
-// operand returns x if e is x.f() or f(x), and the full name of f matches.
+// operand returns x if e is f(x), or else x.f(...), and the full name of f matches.
 func (o *oracle) operand(e ast.Expr, name *pattern) ast.Expr {
 	call, ok := e.(*ast.CallExpr)
 	if !ok {
@@ -105,11 +105,11 @@ func (o *oracle) operand(e ast.Expr, name *pattern) ast.Expr {
 	if !ok || !name.MatchString(fn.FullName()) {
 		return nil
 	}
-	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && len(call.Args) == 0 {
-		return selector.X
-	}
-	if len(call.Args) == 1 {
+	if len(call.Args) == 1 && o.isReleasable(call.Args[0]) {
 		return call.Args[0]
+	}
+	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
+		return selector.X
 	}
 	return nil
 }

@@ -154,6 +154,8 @@ func (cs carriers) isIn(t types.Type) bool {
 	switch t := t.(type) {
 	case interface{ Elem() types.Type }:
 		return cs.has(t.Elem())
+	case *types.TypeParam:
+		return cs.isIn(t.Underlying())
 	case *types.Struct:
 		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return cs.has(f.Type()) })
 	case *types.Interface:

@@ -295,6 +295,10 @@ func (s *stop) actsForCaller(first bool) bool {
 	if s.isAcquire() || s.by == asCount && s.subject().path == "" || first && naming.Initializer(fn.Name()) {
 		return true
 	}
+	// A method may lend a part of its receiver along with the reference: state, ok := p.acquire().
+	if fn.Signature().Recv() != nil && s.subject() == (place{root: s.fn.Params[0]}) && naming.Retainer(fn.Name()) {
+		return true
+	}
 	for result := range fn.Signature().Results().Variables() {
 		if _, plain := result.Type().Underlying().(*types.Basic); !plain && !typekind.IsError(result.Type()) {
 			return false
