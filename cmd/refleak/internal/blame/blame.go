@@ -28,6 +28,7 @@ type Chooser struct {
 	peers   peers
 
 	ranks map[report.Frame]trail.Fault
+	ties  map[report.Frame]tie // of the lines that have got worse
 	// known are the holdings of the baseline, and regressions has an entry for each type that has leaked.
 	known       ownership.Holdings
 	regressions map[string][]trail.Regression
@@ -60,7 +61,7 @@ func New(listing source.Listing, counted map[string][]string) *Chooser {
 	build := source.New(listing, packages)
 	return &Chooser{
 		build: build, code: trail.NewCode(build, names), acquires: map[acquireKey]*acquire{}, releases: map[string]*trail.Trail{},
-		ranks: map[report.Frame]trail.Fault{}, regressions: map[string][]trail.Regression{},
+		ranks: map[report.Frame]trail.Fault{}, ties: map[report.Frame]tie{}, regressions: map[string][]trail.Regression{},
 	}
 }
 
@@ -124,8 +125,8 @@ func (c *Chooser) Rank(sites []report.Site) {
 			return []int{1, pairing.If(s.Init), 1, 0, 0}
 		}
 		fault := c.ranks[report.Portable(s.Frame)]
-		if slices.ContainsFunc(s.Traces, func(t report.Trace) bool { return t.Worse }) {
-			return []int{0, int(fault)}
+		if tie := c.ties[report.Portable(s.Frame)]; tie != noTie {
+			return []int{0, -int(tie)}
 		}
 		inTest := fault.IsExplained() && strings.HasSuffix(s.File, "_test.go")
 		return []int{1, pairing.If(s.Init), pairing.If(!fault.IsExplained()), pairing.If(inTest), int(fault), -int(s.Count + held[report.Portable(s.Frame)])}

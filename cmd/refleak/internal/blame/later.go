@@ -2,7 +2,6 @@ package blame
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
 	"github.com/refleak/refleak/internal/rt/pairing"
@@ -16,13 +15,13 @@ import (
 func (c *Chooser) withLaterHolders(l *leak, suspects []trail.Suspect) []trail.Suspect {
 	stack := l.acquire.stack
 	holders := slices.DeleteFunc(slices.Clone(l.acquire.Onward()), func(s trail.Suspect) bool {
-		return trail.IsInTest(s.Line) && !hasFunction(stack, s.Line) && !hasFunction([]report.Frame{l.trace.During}, s.Line)
+		return !c.mayHaveRun(s.Line, l)
 	})
 	evidence := func(s trail.Suspect) []int {
 		return []int{
 			pairing.If(c.peers.wasReleasedIn(stack, s.Frame, s.Line)),
 			pairing.If(c.peers.wasReleasedIn(stack, 0, s.Line)),
-			pairing.If(report.PackageOf(s.Line) == strings.TrimSuffix(c.program, ".test")),
+			pairing.If(report.PackageOf(s.Line) == c.program),
 		}
 	}
 	slices.SortStableFunc(holders, func(a, b trail.Suspect) int { return slices.Compare(evidence(b), evidence(a)) })
@@ -30,6 +29,14 @@ func (c *Chooser) withLaterHolders(l *leak, suspects []trail.Suspect) []trail.Su
 		return slices.Concat(holders[:1], suspects)
 	}
 	return slices.Concat(suspects, holders)
+}
+
+// mayHaveRun reports whether a line can have had a part in a leak: it is in the program, and in no other test.
+func (c *Chooser) mayHaveRun(line report.Frame, l *leak) bool {
+	if trail.IsInTest(line) {
+		return hasFunction(l.acquire.stack, line) || hasFunction([]report.Frame{l.trace.During}, line)
+	}
+	return c.build.Links(c.program, report.PackageOf(line))
 }
 
 // hasFunction reports whether a stack goes through the function of a line, or a literal in that.

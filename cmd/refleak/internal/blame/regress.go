@@ -77,7 +77,7 @@ func (c *Chooser) findRegressions(leaks []*leak) {
 			continue
 		}
 		for _, regression := range c.regressionsOf(l.Type) {
-			if s := l.suspect(regression); l.Verdict != report.Indirect {
+			if s := l.suspect(regression); l.Verdict != report.Indirect && (s.tie >= sameObject || c.mayHaveRun(s.line.Line, l)) {
 				closest[keyOf(s)], suspicions[l] = max(closest[keyOf(s)], s.tie), append(suspicions[l], s)
 			}
 		}
@@ -138,5 +138,5 @@ func (c *Chooser) blameRegression(l *leak) {
 	for _, other := range l.suspicions[1:] {
 		l.trace.Candidates = append(l.trace.Candidates, other.line.Line)
 	}
-	c.ranks[report.Portable(l.Frame)] = trail.Fault(ownTrail - s.tie)
+	c.ties[report.Portable(l.Frame)] = max(c.ties[report.Portable(l.Frame)], s.tie)
 }

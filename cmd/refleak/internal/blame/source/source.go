@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"maps"
@@ -43,9 +44,10 @@ type Build struct {
 	wanted map[string]bool
 	// leadsToCount has, by ImportPath, those that have a count on the stacks, or import one that leads to it.
 	leadsToCount map[string]bool
-	listed       map[string]*gocmd.Package // by ImportPath, which tells variants apart
-	chosen       map[string]*gocmd.Package // the variant to load, by import path
-	inFolder     map[string][]string       // import paths
+	listed       map[string]*gocmd.Package  // by ImportPath, which tells variants apart
+	chosen       map[string]*gocmd.Package  // the variant to load, by import path
+	inFolder     map[string][]string        // import paths
+	linked       map[string]map[string]bool // the ImportPaths in each program
 	loaded       map[string]*Package
 	order        []*Package
 	facts        facts
@@ -68,7 +70,8 @@ type Package struct {
 func New(listing Listing, counting []string) *Build {
 	return &Build{
 		Fset: token.NewFileSet(), listing: listing, counting: counting, files: map[string]bool{},
-		wanted: map[string]bool{}, loaded: map[string]*Package{}, facts: facts{}, importers: map[string]types.Importer{},
+		wanted: map[string]bool{}, linked: map[string]map[string]bool{},
+		loaded: map[string]*Package{}, facts: facts{}, importers: map[string]types.Importer{},
 	}
 }
 
@@ -128,6 +131,26 @@ func (b *Build) Summary(fn *types.Func) *ownership.Summary {
 		return p.summaries[fn.Origin().FullName()]
 	}
 	return nil
+}
+
+// Links reports whether a program, or the tests of the package at its path, may have the code of another package in them.
+func (b *Build) Links(program, path string) bool {
+	if b.linked[program] == nil {
+		paths := map[string]bool{"main": true}
+		var add func(*gocmd.Package)
+		add = func(p *gocmd.Package) {
+			if p != nil && !paths[p.ImportPath] {
+				paths[p.ImportPath] = true
+				for _, imported := range p.Imports {
+					add(b.listed[imported])
+				}
+			}
+		}
+		add(cmp.Or(b.listed[program+".test"], b.listed[program]))
+		b.linked[program] = paths
+	}
+	paths := b.linked[program]
+	return len(paths) == 1 || paths[path] || paths[path+" ["+program+".test]"]
 }
 
 // IsStandard reports whether pkg is part of the standard library.

@@ -114,9 +114,8 @@ func Update(name string, tool Tool, found []Leak, packages []string) error {
 func Record(name string, r report.Report, holdings ownership.Holdings) error {
 	return edit(name, func(b *Baseline) {
 		b.replace(Runtime, Leaks(r), Packages(r))
-		if maps.Copy(b.Holdings, holdings); len(b.Leaks[Runtime]) == 0 {
-			b.Holdings = nil
-		}
+		maps.Copy(b.Holdings, holdings)
+		maps.DeleteFunc(b.Holdings, func(_ string, inFile []ownership.Holding) bool { return len(inFile) == 0 || len(b.Leaks[Runtime]) == 0 })
 	})
 }
 

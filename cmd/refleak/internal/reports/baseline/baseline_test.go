@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/reports/baseline"
+	"github.com/refleak/refleak/internal/ownership"
 	"github.com/refleak/refleak/internal/rt/report"
 	"github.com/refleak/refleak/internal/testenv/reporttest"
 )
@@ -134,6 +135,24 @@ func TestANewLeakOnAKnownLine(t *testing.T) {
 		r.Repeats = c.repeats
 		assert.Equal(t, c.want, b.Apply(r).Count(), name)
 	}
+}
+
+func TestHoldingsAreReplacedFileByFile(t *testing.T) {
+	name, leaky := filepath.Join(t.TempDir(), "known"), counts("p", report.Trace{Stack: stack("p.scan")})
+	record := func(r report.Report, holdings ownership.Holdings) ownership.Holdings {
+		require.NoError(t, baseline.Record(name, r, holdings))
+		b, err := baseline.Load(name)
+		require.NoError(t, err)
+		return b.Holdings
+	}
+	pop := []ownership.Holding{{Function: "(*Queue[K, V]).drain", Digest: "0a", Source: "<-items", Releases: 2, Transfers: 1, Omissions: 3}}
+	assert.Len(t, record(leaky, ownership.Holdings{"p/a.go": pop, "p/b.go": pop}), 2)
+	assert.Equal(t, ownership.Holdings{"p/a.go": pop}, record(leaky, ownership.Holdings{"p/b.go": nil}))
+	assert.Empty(t, record(counts("p"), nil), "nothing leaks any more")
+
+	require.NoError(t, os.WriteFile(name, []byte(`{"version": 2, "leaks": {}, "holdings": {"p/a.go": ["drain"]}}`), 0o666))
+	_, err := baseline.Load(name)
+	assert.ErrorContains(t, err, `the holding "drain"`)
 }
 
 func TestPackagesAreApart(t *testing.T) {
