@@ -28,6 +28,7 @@ var patches = map[string][]patch{
 		{pattern: "concatstrings", prologue: "for _, s := range a { refleakText(s) }"},
 		{pattern: "concatbytes", prologue: "for _, s := range a { refleakText(s) }"},
 		{pattern: "stringtoslice*", prologue: "refleakText(s)"},
+		{pattern: "reflect_memmove", prologue: "msanmove(to, from, n)"},
 		{pattern: "gobytes", prologue: "msanread(unsafe.Pointer(p), uintptr(n))"},
 		{pattern: "gostring", prologue: "msanread(unsafe.Pointer(p), 1)"},
 		{pattern: "gostringn", prologue: "msanread(unsafe.Pointer(p), uintptr(l))"},
