@@ -13,6 +13,7 @@ import (
 	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/contract"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
 
@@ -70,7 +71,9 @@ func (f function) isLeak(d trace.Drop) (trace.Drop, bool) {
 	case d.Taken.Lenient || d.Keeper != trace.Call{}:
 		return d, !fate.Settled && (f.Complete || !d.Taken.Lenient)
 	case !d.Outside:
-		return d, true
+		// A function that is named for taking a reference, as incRefByName is, may do so on what it has looked up.
+		forCaller := naming.Retainer(f.SSA.Name()) && naming.ForReferences(f.SSA.Name()) && policy.Acquirer.On()
+		return d, fate.Settled || !d.Taken.Raised || !forCaller
 	case d.End.Kind == trace.Loops:
 		return d, fate.Settled // other paths end the turn even
 	case f.Program.Acquires(f.SSA):

@@ -4,6 +4,7 @@ import (
 	"go/token"
 
 	"github.com/refleak/refleak/analyzer/internal/evidence"
+	"github.com/refleak/refleak/analyzer/internal/policy"
 	"github.com/refleak/refleak/analyzer/internal/trace"
 	"github.com/refleak/refleak/internal/contract"
 )
@@ -206,12 +207,30 @@ func (st *state) annotate(v *sym, change func(*notes)) {
 func (w *walker) drop(st *state, v *sym) {
 	r := st.refs[v]
 	w.observeBalance(st, v)
-	if r.count <= 0 || st.escaped(v) || w.travels(st, v) {
+	if r.count <= 0 || st.escaped(v) || w.travels(st, v) || st.mayHaveOtherName(r.sites.top) {
 		return
 	}
 	if taken := r.sites.top; !taken.tentative || v.kind == local && (v.passed && r.has(shared) || w.trace.Fate(taken.site).FirstRelease.IsValid()) {
 		st.lost = st.lost.push(st.loss(v), uint64(taken.pos)+r.openDigest())
 	}
+}
+
+// mayHaveOtherName reports whether a callee stored the reference in the caller's memory, and the path has released
+// a value from there that it never acquired. The two may be one:
+//
+//	s.attach()          // s.edges = []*Scope{s.manager.root}, with an acquire
+//	s.manager.root.DecRef()
+//	s.edges = nil
+func (st *state) mayHaveOtherName(taken *acquisition) bool {
+	if taken.inside == "" || taken.inside.InResult() || len(taken.inside.Fields()) == 0 || !policy.Twins.On() {
+		return false
+	}
+	for v, r := range st.refs {
+		if r.count < 0 && v.kind == content && v.external() && st.cells[v.parent] == nil && !varies(v) {
+			return true
+		}
+	}
+	return false
 }
 
 // travels reports whether a reference on v, which belongs to another value, went with that value.

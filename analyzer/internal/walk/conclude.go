@@ -22,8 +22,8 @@ func (w *walker) conclude() *summary.Summary {
 	w.recordCleared()
 	w.recordPiles()
 	w.blurKept()
-	w.giveCreatedToCaller()
 	for i := range w.fn.Signature.Results().Len() {
+		w.giveCreatedToCaller(i)
 		w.ownReturnedParam(i)
 		w.ownMixedResult(i)
 	}

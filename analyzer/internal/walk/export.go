@@ -25,11 +25,27 @@ const (
 // An exit is one path's return.
 type exit struct {
 	trace.Exit
-	kept   []loss // references on the caller's values that the path neither released nor stored
-	filled []filling
-	passed []*sym       // by result: the parameter that it is, or nil
-	raised summary.Bits // the results that are new references on values which existed before
-	trail  *list[branch]
+	kept    []loss // references on the caller's values that the path neither released nor stored
+	filled  []filling
+	results []returned
+	raised  summary.Bits // the results that are new references on values which existed before
+	trail   *list[branch]
+}
+
+// A returned is what a path knows of one of its results, before that is bound.
+type returned struct {
+	param    *sym            // the counted parameter that it is, if any
+	acquired ssa.Instruction // that took the latest of the path's references on it, if it existed before
+}
+
+func (st *state) describeResult(v *sym) (r returned) {
+	if v.kind == param && v.counted != nil && !v.handle && st.isExact(v) {
+		r.param = v
+	}
+	if account := st.refs[v]; account.count > 0 && account.sites.top.raised {
+		r.acquired = account.sites.top.site
+	}
+	return r
 }
 
 // A filling is a field on the way to a place that was given a reference of its own.
@@ -65,9 +81,7 @@ func (w *walker) leave(st *state, ret *ssa.Return) {
 	results := make([]*sym, len(ret.Results))
 	for i, v := range ret.Results {
 		results[i] = w.operand(st, v)
-		if x.exit.passed = append(x.exit.passed, nil); results[i].kind == param && results[i].counted != nil && !results[i].handle && st.isExact(results[i]) {
-			x.exit.passed[i] = results[i]
-		}
+		x.exit.results = append(x.exit.results, st.describeResult(results[i]))
 	}
 	x.exit.End, x.exit.trail = w.returnEnd(ret, x.fails(ret, results)), st.trail
 

@@ -30,9 +30,7 @@ func (w *walker) identity(st *state, addr *sym) *sym {
 	switch {
 	case addr.kind == group:
 		return w.each(addr, func(m *sym) *sym { return w.identity(st, m) })
-	case st.cells[addr] != nil && st.cells[addr] != w.zero:
-		return st.cells[addr]
-	case addr.kind == part && addr.root.kind != local:
+	case st.cells[addr] != nil && st.cells[addr] != w.zero, addr.kind == part && addr.root.kind != local:
 		return w.read(st, addr, true)
 	}
 	return addr

@@ -66,27 +66,32 @@ func (w *walker) atStake(st *state, ret *ssa.Return) (n int) {
 
 // giveCreatedToCaller settles who owns a new object that is both stored and returned. If another
 // path takes a reference for the caller on an object that it found, as a get-or-create does,
-// the new one is the caller's too.
-func (w *walker) giveCreatedToCaller() {
-	for i := range w.fn.Signature.Results().Len() {
-		path := summary.Result(i)
-		if !policy.GetOrCreate.On() || !slices.ContainsFunc(w.exits, func(e exit) bool { return e.raised.Has(i) }) {
+// the new one is the caller's too. That takes no guess if one acquire serves both paths.
+func (w *walker) giveCreatedToCaller(i int) {
+	path := summary.Result(i)
+	for k := range w.exits {
+		e := &w.exits[k]
+		result, _ := e.Outcome.Binding(path)
+		stored, _ := e.Outcome.Binding(result.Of)
+		isStored := result.Kind == summary.Same && stored.Kind == summary.Owned && !stored.Path.InResult()
+		owned := summary.Binding{Path: path, Kind: summary.Owned, Range: result.Range, Flags: summary.Shared | summary.Inexact}
+		site := e.results[i].acquired
+		switch {
+		case result.Kind != summary.Same && result.Flags&summary.Escapes == 0:
+			continue
+		case site != nil && slices.ContainsFunc(w.exits, func(hit exit) bool { return hit.raised.Has(i) && hit.results[i].acquired == site }):
+		case isStored && policy.GetOrCreate.On() && slices.ContainsFunc(w.exits, func(hit exit) bool { return hit.raised.Has(i) }):
+			owned.Assumes = policy.GetOrCreate.Assumed()
+		default:
 			continue
 		}
-		for k := range w.exits {
-			e := &w.exits[k]
-			result, _ := e.Outcome.Binding(path)
-			if stored, _ := e.Outcome.Binding(result.Of); result.Kind != summary.Same || stored.Kind != summary.Owned || stored.Path.InResult() {
-				continue
-			}
-			e.filled = slices.DeleteFunc(e.filled, func(f filling) bool { return f.path == result.Of })
-			for j, b := range e.Outcome.Bindings {
-				switch b.Path {
-				case path:
-					e.Outcome.Bindings[j] = summary.Binding{Path: path, Kind: summary.Owned, Range: b.Range, Flags: summary.Shared | summary.Inexact, Assumes: policy.GetOrCreate.Assumed()}
-				case result.Of:
-					e.Outcome.Bindings[j] = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
-				}
+		e.filled = slices.DeleteFunc(e.filled, func(f filling) bool { return f.path == result.Of })
+		for j, b := range e.Outcome.Bindings {
+			switch b.Path {
+			case path:
+				e.Outcome.Bindings[j] = owned
+			case result.Of:
+				e.Outcome.Bindings[j] = summary.Binding{Path: b.Path, Range: b.Range, Flags: summary.Escapes}
 			}
 		}
 	}
@@ -102,13 +107,13 @@ func (w *walker) ownReturnedParam(i int) {
 	for k := range w.exits {
 		e := &w.exits[k]
 		at := slices.IndexFunc(e.Outcome.Bindings, func(b summary.Binding) bool { return b.Path == path && b.Kind == summary.Alias })
-		if p := e.passed[i]; p == nil || at < 0 || e.Failed || e.Outcome.Effect(p.entryPath()).Delta != 0 || e.Outcome.Vacuous(p.entryPath()) {
+		if p := e.results[i].param; p == nil || at < 0 || e.Failed || e.Outcome.Effect(p.entryPath()).Delta != 0 || e.Outcome.Vacuous(p.entryPath()) {
 			continue
 		}
 		if slices.ContainsFunc(w.exits, func(other exit) bool {
-			return other.passed[i] == e.passed[i] && other.raised.Has(i) && e.LooksLike(&other.Exit)
+			return other.results[i].param == e.results[i].param && other.raised.Has(i) && e.LooksLike(&other.Exit)
 		}) {
-			w.record(e.passed[i], trace.Event{Kind: trace.ReturnedUnowned, Pos: e.Pos, Name: e.passed[i].value.Name()})
+			w.record(e.results[i].param, trace.Event{Kind: trace.ReturnedUnowned, Pos: e.Pos, Name: e.results[i].param.value.Name()})
 			e.Outcome.Bindings[at] = summary.Binding{Path: path, Kind: summary.Owned, Range: e.Outcome.Bindings[at].Range, Flags: summary.Shared | summary.Inexact}
 		}
 	}
