@@ -763,3 +763,13 @@ func (p *Pack) recycle() {
 		p.spare <- p
 	}
 }
+
+// An underscore may set the count's name apart.
+type Line struct{ _refCount int } // counted: count _refCount  # other functions move it
+
+func newLine() *Line { return &Line{_refCount: 1} }
+func releaseLine(l *Line) {
+	if l._refCount--; l._refCount == 0 {
+		free()
+	}
+}
