@@ -39,6 +39,9 @@ func (l *Loader) Register(flags *flag.FlagSet) {
 func (l *Loader) Merge(ctx context.Context, names ...string) (report.Report, error) {
 	r, err := l.merge(ctx, names)
 	l.services.Rank(r.Sites)
+	// That ranks what is held like what is lost, as it is at the end of a test. While a program runs, it is no finding.
+	findings := r.Findings()
+	r.Sites = append(findings, slices.DeleteFunc(r.Sites, func(s report.Site) bool { return report.IsFinding(&r, &s) })...)
 	return r, err
 }
 
