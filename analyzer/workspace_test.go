@@ -113,6 +113,7 @@ func (w *workspace) faulty(t *testing.T) map[string]bool {
 
 import (
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/refleak/refleak/tracker"
@@ -122,8 +123,9 @@ var runs = map[string]func(){
 %s}
 
 func main() {
+	idle := runtime.NumGoroutine()
 	runs[os.Args[1]]()
-	for i := 0; i < 20 && tracker.Live() > 0; i++ { // goroutines may still be finishing
+	for deadline := time.Now().Add(10 * time.Second); tracker.Live() > 0 && runtime.NumGoroutine() > idle && time.Now().Before(deadline); { // goroutines may still be finishing
 		time.Sleep(time.Millisecond)
 	}
 	if tracker.Live() != 0 {

@@ -11,7 +11,7 @@ import (
 // isBrief reports whether the method does nothing but the moves, under locks and checks.
 func (m *methodScan) isBrief(moves []move) bool {
 	for _, stmt := range m.decl.Body.List {
-		moved := slices.ContainsFunc(moves, func(mv move) bool { return encloses(stmt, mv.node) })
+		moved := slices.ContainsFunc(moves, func(mv move) bool { return syntax.Encloses(stmt, mv.node) })
 		if _, returns := stmt.(*ast.ReturnStmt); !moved && !returns && !m.isGuard(stmt) || m.forwardsSometimes(stmt, moves) {
 			return false
 		}
@@ -35,7 +35,7 @@ func (m *methodScan) forwardsSometimes(stmt ast.Stmt, moves []move) bool {
 	if test, ok := branch.Cond.(*ast.BinaryExpr); ok && m.pkg.Info.Types[test.Y].IsNil() {
 		return false
 	}
-	return slices.ContainsFunc(moves, func(mv move) bool { return !m.isDirect(mv) && encloses(branch.Body, mv.node) })
+	return slices.ContainsFunc(moves, func(mv move) bool { return !m.isDirect(mv) && syntax.Encloses(branch.Body, mv.node) })
 }
 
 // isGuard reports whether stmt takes or drops a lock, asserts something, or tolerates a nil receiver or a spent count.
@@ -50,7 +50,7 @@ func (m *methodScan) isGuard(stmt ast.Stmt) bool {
 		if test, ok := stmt.Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && isIdent(test.X) && m.pkg.Info.Types[test.Y].IsNil() {
 			return m.pkg.Info.Uses[test.X.(*ast.Ident)] == m.recv
 		}
-		if _, returns := last(stmt.Body.List).(*ast.ReturnStmt); returns && len(m.moves) > 0 && m.searchFor(m.moves[0]).test(stmt.Cond) > unrelated {
+		if _, returns := syntax.Last(stmt.Body.List).(*ast.ReturnStmt); returns && len(m.moves) > 0 && m.searchFor(m.moves[0]).test(stmt.Cond) > unrelated {
 			return true
 		}
 		return stmt.Else == nil && (fails(m.pkg.Info, stmt.Body.List) || !slices.ContainsFunc(stmt.Body.List, func(s ast.Stmt) bool { return !m.isGuard(s) }))
@@ -77,6 +77,6 @@ func handsOn(n ast.Node) bool {
 func (m *methodScan) returnsWork(moves []move) bool {
 	return moves[0].inner != nil && m.fn.Signature().Results().Len() > 0 && !m.alwaysReturns(func(e ast.Expr) bool {
 		_, isCall := e.(*ast.CallExpr)
-		return !isCall || slices.ContainsFunc(moves, func(mv move) bool { return encloses(e, mv.node) })
+		return !isCall || slices.ContainsFunc(moves, func(mv move) bool { return syntax.Encloses(e, mv.node) })
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/refleak/refleak/internal/convention/syntax"
+
 	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/typekind"
 )
@@ -104,7 +106,7 @@ func (m *methodScan) returnsNewHandle(counter fieldPath) bool {
 	results := m.fn.Signature().Results()
 	return results.Len() == 1 && NamedOf(results.At(0).Type()) == receiverOf(m.fn) && counter.indirect() && m.alwaysReturns(func(e ast.Expr) bool {
 		_, isAddress := e.(*ast.UnaryExpr)
-		return isAddress && literalOf(e) != nil && m.copies(literalOf(e), counter[0])
+		return isAddress && syntax.LiteralOf(e) != nil && m.copies(syntax.LiteralOf(e), counter[0])
 	})
 }
 
@@ -134,7 +136,7 @@ func (m *methodScan) returnsReceiver(t types.Type, counter fieldPath) bool {
 		if !ok || len(ret.Results) == 0 {
 			return false
 		}
-		if lit := literalOf(ret.Results[0]); lit != nil && counter.indirect() {
+		if lit := syntax.LiteralOf(ret.Results[0]); lit != nil && counter.indirect() {
 			return len(lit.Elts) > 0 && !m.copies(lit, counter[0])
 		}
 		root, path := selectorPath(m.pkg.Info, ret.Results[0])
@@ -174,7 +176,7 @@ func (m *methodScan) onlyReleases(moves []move) bool {
 	}
 	// Under any other name, the count must fall before anything can turn the call away.
 	for _, stmt := range m.decl.Body.List {
-		if encloses(stmt, moves[0].node) {
+		if syntax.Encloses(stmt, moves[0].node) {
 			branch, ok := stmt.(*ast.IfStmt)
 			if ok && m.isDirect(moves[0]) && m.searchFor(moves[0]).sparesLast(branch) {
 				return true

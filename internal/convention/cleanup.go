@@ -37,7 +37,7 @@ type zeroSearch struct {
 func (m *methodScan) searchFor(lowered move) *zeroSearch {
 	z := &zeroSearch{methodScan: m, lowered: lowered, copies: map[types.Object]bool{}, tests: map[types.Object]polarity{}}
 	for n := range ast.Preorder(m.decl.Body) {
-		for name, value := range assignments(n) {
+		for name, value := range syntax.Assignments(n) {
 			v := z.pkg.Info.ObjectOf(name)
 			z.copies[v] = z.copies[v] || z.isCount(value)
 			z.tests[v] = cmp.Or(z.tests[v], z.test(value))
@@ -98,7 +98,7 @@ func (z *zeroSearch) isCount(e ast.Expr) bool {
 		return false
 	}
 	if less, ok := e.(*ast.BinaryExpr); ok { // what a compare-and-swap is about to store
-		return less.Op == token.SUB && isConstant(z.pkg.Info, less.Y, 1) && z.isCount(less.X)
+		return less.Op == token.SUB && syntax.IsConstant(z.pkg.Info, less.Y, 1) && z.isCount(less.X)
 	}
 	if call, ok := e.(*ast.CallExpr); ok {
 		if e == z.lowered.node {
@@ -220,7 +220,7 @@ func (z *zeroSearch) searchSwitch(stmt *ast.SwitchStmt, rest []ast.Stmt) {
 func (z *zeroSearch) branch(p polarity, body, rest []ast.Stmt) {
 	if p > unrelated {
 		z.grade(p, body)
-	} else if _, returns := last(body).(*ast.ReturnStmt); returns && p < unrelated || panics(body) && p == -whenZero {
+	} else if _, returns := syntax.Last(body).(*ast.ReturnStmt); returns && p < unrelated || panics(body) && p == -whenZero {
 		z.grade(-p, rest)
 	}
 }

@@ -66,7 +66,7 @@ func (m *methodScan) pathTo(e ast.Expr) (fieldPath, bool) {
 	root, path := selectorPath(m.pkg.Info, e)
 	if root != m.recv && root != nil && len(path) > 0 && typekind.IsPointer(root.Type()) {
 		var prefix fieldPath
-		root, prefix = selectorPath(m.pkg.Info, definition(m.pkg.Info, m.decl.Body, root))
+		root, prefix = selectorPath(m.pkg.Info, syntax.Definition(m.pkg.Info, m.decl.Body, root))
 		path = append(prefix, path...)
 	}
 	return path, root == m.recv
@@ -203,7 +203,7 @@ func (m *methodScan) scanCall(call *ast.CallExpr) {
 		if e.op == IsNil || e.op == IsSet || e.op == Contents {
 			continue
 		}
-		if e.amount && !isConstant(m.pkg.Info, call.Args[0], 1) {
+		if e.amount && !syntax.IsConstant(m.pkg.Info, call.Args[0], 1) {
 			continue
 		}
 		if e.amount = false; e.op == Adjust && len(call.Args) == 1 && typekind.IsInteger(m.pkg.Info.TypeOf(call.Args[0])) {

@@ -26,7 +26,7 @@ func thresholdOf(info *types.Info, op token.Token, limit ast.Expr) (t threshold,
 		op, negated = opposite, true
 	}
 	for i, t := range thresholds[op] {
-		if isConstant(info, limit, int64(i-1)) || i == 0 && stepBy(info, limit) == stepDown {
+		if syntax.IsConstant(info, limit, int64(i-1)) || i == 0 && stepBy(info, limit) == stepDown {
 			return t, negated
 		}
 	}
@@ -67,7 +67,7 @@ func (z *zeroSearch) ending() (e ending) {
 // isLowered reports whether the value of the count that e has is the one that the change leaves.
 func (z *zeroSearch) isLowered(e ast.Expr) bool {
 	if name, ok := ast.Unparen(e).(*ast.Ident); ok && !z.isCounter(e) {
-		e = definition(z.pkg.Info, z.decl, z.pkg.Info.Uses[name])
+		e = syntax.Definition(z.pkg.Info, z.decl, z.pkg.Info.Uses[name])
 	}
 	_, isDifference := ast.Unparen(e).(*ast.BinaryExpr)
 	return isDifference || e != nil && e.End() >= z.lowered.node.End()

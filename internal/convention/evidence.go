@@ -61,7 +61,7 @@ func clears(info *types.Info, code ast.Node) bool {
 //	if n < 0 { return ErrClosed }
 func (z *zeroSearch) failsBelowZero() bool {
 	returnsError := func(cond ast.Expr, body []ast.Stmt) bool {
-		ret, ok := last(body).(*ast.ReturnStmt)
+		ret, ok := syntax.Last(body).(*ast.ReturnStmt)
 		return ok && z.test(cond) == belowZero && len(ret.Results) == 1 && typekind.IsError(z.fn.Signature().Results().At(0).Type()) &&
 			!z.pkg.Info.Types[ret.Results[0]].IsNil() && !isFreeing(ret.Results[0])
 	}

@@ -52,7 +52,7 @@ func (c Change) step(info *types.Info, scope ast.Node) step {
 	case c.Verb == CompareAndSwap:
 		next := c.Operands[1]
 		if id, ok := next.(*ast.Ident); ok {
-			next = cmp.Or(definition(info, scope, info.Uses[id]), next)
+			next = cmp.Or(syntax.Definition(info, scope, info.Uses[id]), next)
 		}
 		if s := stepTo(info, c.Operands[0], next); s != stepOne {
 			return s
@@ -74,9 +74,9 @@ func (s step) reversed() step {
 // stepBy classifies an amount to add. Unsigned atomics subtract one by adding all ones.
 func stepBy(info *types.Info, amount ast.Expr) step {
 	switch {
-	case isConstant(info, amount, 1):
+	case syntax.IsConstant(info, amount, 1):
 		return stepUp
-	case isConstant(info, amount, -1), isConstant(info, amount, math.MaxUint32):
+	case syntax.IsConstant(info, amount, -1), syntax.IsConstant(info, amount, math.MaxUint32):
 		return stepDown
 	}
 	if v := info.Types[amount].Value; v != nil && v.Kind() == constant.Int && constant.Compare(v, token.EQL, constant.MakeUint64(math.MaxUint64)) {
@@ -87,7 +87,7 @@ func stepBy(info *types.Info, amount ast.Expr) step {
 
 // stepTo classifies the replacement of old by next: a constant one, or old plus something.
 func stepTo(info *types.Info, old, next ast.Expr) step {
-	if isConstant(info, next, 1) {
+	if syntax.IsConstant(info, next, 1) {
 		return stepOne
 	}
 	sum, ok := ast.Unparen(next).(*ast.BinaryExpr)
@@ -107,12 +107,12 @@ func stepTo(info *types.Info, old, next ast.Expr) step {
 func unclamped(info *types.Info, scope ast.Node, e ast.Expr) ast.Expr {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
-		if sum, ok := definition(info, scope, info.Uses[e]).(*ast.BinaryExpr); ok {
+		if sum, ok := syntax.Definition(info, scope, info.Uses[e]).(*ast.BinaryExpr); ok {
 			return sum
 		}
 	case *ast.CallExpr:
 		for i := 0; len(e.Args) == 2 && i < 2 && syntax.CalleeName(e) == "max"; i++ {
-			if isConstant(info, e.Args[i], 0) {
+			if syntax.IsConstant(info, e.Args[i], 0) {
 				return e.Args[1-i]
 			}
 		}

@@ -162,7 +162,7 @@ func (cs *Counters) looksFor(c *Counter, k int64) bool {
 // derives reports whether e mentions c, itself or by way of a variable.
 func (cs *Counters) derives(scope ast.Node, e ast.Expr, c *Counter) bool {
 	if name, ok := ast.Unparen(e).(*ast.Ident); ok {
-		e = definition(cs.in.pkg.Info, scope, cs.in.pkg.Info.Uses[name])
+		e = syntax.Definition(cs.in.pkg.Info, scope, cs.in.pkg.Info.Uses[name])
 	}
 	return e != nil && cs.Mentions(e, c)
 }

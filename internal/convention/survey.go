@@ -52,7 +52,7 @@ func (s survey) visit(n ast.Node) bool {
 	case *ast.CallExpr:
 		s.noteStarter(n)
 	}
-	for name, value := range assignments(n) {
+	for name, value := range syntax.Assignments(n) {
 		if isAllocation(value) {
 			s.allocated[s.info.ObjectOf(name)] = true
 		}
@@ -77,7 +77,7 @@ func (s survey) note(e ast.Expr, use counterUse) {
 
 func (s survey) noteLiteral(lit *ast.CompositeLit) {
 	for field, value := range syntax.Elements(s.info, lit) {
-		if isConstant(s.info, value, 1) {
+		if syntax.IsConstant(s.info, value, 1) {
 			s.uses[field] |= counterStarted
 		}
 	}
@@ -98,7 +98,7 @@ func isAllocation(e ast.Expr) bool {
 // noteStarter looks for a call that has a helper give a count its first reference.
 func (s survey) noteStarter(call *ast.CallExpr) {
 	fn := typeutil.StaticCallee(s.info, call)
-	if fn != nil && len(call.Args) == 1 && isConstant(s.info, call.Args[0], 1) && s.in.bodyOf(fn) != nil {
+	if fn != nil && len(call.Args) == 1 && syntax.IsConstant(s.info, call.Args[0], 1) && s.in.bodyOf(fn) != nil {
 		for n := range ast.Preorder(s.in.bodyOf(fn)) {
 			for _, c := range Changes(s.info, n) {
 				if storesParameter(s.info, fn.Origin(), c) {

@@ -118,7 +118,7 @@ func (r *Resolver) inferred(fn *types.Func) *summary.Summary {
 func (r *Resolver) declared(fn *types.Func, sig *types.Signature, rule convention.Func, body *summary.Summary) *Callee {
 	callee := &Callee{Name: fn.Name(), ID: fn.Origin().FullName(), Rule: rule, Summary: body, fn: fn, sig: sig, resolver: r}
 	if body == nil {
-		callee.Summary = r.guess(sig, !program.IsAbstract(fn) && !program.IsStandard(fn.Pkg(), r.prog.SSA.Pkg))
+		callee.Summary = r.guess(sig, !program.IsAbstract(fn) && !program.IsStandard(fn.Pkg()))
 		callee.Guessed = rule.Origin == ""
 		for i, t := range paramTypes(fn.Origin().Signature()) {
 			if _, generic := t.(*types.TypeParam); generic { // code that is blind to the count cannot acquire what it keeps

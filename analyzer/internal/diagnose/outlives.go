@@ -73,7 +73,7 @@ func mayKeep(call *ssa.CallCommon, v ssa.Value) bool {
 	case callee.Signature.Recv() != nil:
 		return call.Args[0] != v
 	}
-	return !program.IsStandard(callee.Object().Pkg(), v.Parent().Pkg.Pkg)
+	return !program.IsStandard(callee.Object().Pkg())
 }
 
 // variableOf returns the local variable or literal that addr lies in, or nil.

@@ -108,17 +108,6 @@ func SkipsAssertion(branch *ssa.If) bool {
 	return panics
 }
 
-// NextCall returns the first call after instr in its block, or nil.
-func NextCall(instr ssa.Instruction) ssa.CallInstruction {
-	instrs := instr.Block().Instrs
-	for _, later := range instrs[slices.Index(instrs, instr)+1:] {
-		if call, ok := later.(ssa.CallInstruction); ok {
-			return call
-		}
-	}
-	return nil
-}
-
 // ConditionPos returns a position within the condition of a branch, if the source has one.
 func ConditionPos(branch *ssa.If) token.Pos {
 	switch cond := branch.Cond.(type) {

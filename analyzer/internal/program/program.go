@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
@@ -182,7 +181,7 @@ func (p *Program) mentions(info *types.Info, root ast.Node) bool {
 		}
 		if call, ok := node.(*ast.CallExpr); ok && hidesDuty(info.Types[call].Type) {
 			callee, _ := typeutil.Callee(info, call).(*types.Func)
-			if callee != nil && !IsStandard(callee.Pkg(), p.pkg) && (!IsAbstract(callee) || p.Conventions.Func(callee).Origin != "") {
+			if callee != nil && !IsStandard(callee.Pkg()) && (!IsAbstract(callee) || p.Conventions.Func(callee).Origin != "") {
 				return true
 			}
 		}
@@ -223,13 +222,5 @@ func mayCarry(sig *types.Signature) bool {
 	return sig.RecvTypeParams().Len() > 0
 }
 
-// IsStandard reports whether pkg, as seen from the package from, is part of the standard
-// library. It goes by the path, allowing for a module whose name has no dot.
-func IsStandard(pkg, from *types.Package) bool {
-	if pkg == nil {
-		return true
-	}
-	first, _, _ := strings.Cut(pkg.Path(), "/")
-	own, _, _ := strings.Cut(from.Path(), "/")
-	return !strings.Contains(first, ".") && first != own
-}
+// IsStandard reports whether pkg is part of the standard library, or is nil, as that of a built-in is.
+func IsStandard(pkg *types.Package) bool { return pkg == nil || convention.IsStandard(pkg.Path()) }

@@ -42,7 +42,7 @@ func (p *Program) consumingMethods() map[string][]*types.Func {
 	p.consuming = map[string][]*types.Func{}
 	consumes := func(rule convention.ParamRule) bool { return rule.Mode == convention.Consume }
 	for _, pkg := range append(slices.Clip(p.pkg.Imports()), p.pkg) {
-		if pkg != p.pkg && IsStandard(pkg, p.pkg) {
+		if pkg != p.pkg && IsStandard(pkg) {
 			continue
 		}
 		for named := range namedTypes(pkg) {

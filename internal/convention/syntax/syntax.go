@@ -2,7 +2,9 @@
 package syntax
 
 import (
+	"cmp"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"iter"
@@ -115,4 +117,78 @@ func Elements(info *types.Info, literal *ast.CompositeLit) iter.Seq2[*types.Var,
 			ok = field == nil || yield(field.Origin(), value)
 		}
 	}
+}
+
+// Definition returns the value of v, if it is declared in scope and never assigned again, or else nil.
+func Definition(info *types.Info, scope ast.Node, v types.Object) (defined ast.Expr) {
+	if v == nil || v.Pos() < scope.Pos() || scope.End() < v.Pos() {
+		return nil
+	}
+	for n := range ast.Preorder(scope) {
+		for name, value := range Assignments(n) {
+			if info.Uses[name] == v {
+				return nil
+			}
+			if info.Defs[name] == v {
+				defined = value
+			}
+		}
+	}
+	return defined
+}
+
+// Assignments yields the variables that n assigns or declares, each with a value of its own.
+func Assignments(n ast.Node) iter.Seq2[*ast.Ident, ast.Expr] {
+	return func(yield func(*ast.Ident, ast.Expr) bool) {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			for i := 0; i < len(n.Lhs) && len(n.Lhs) == len(n.Rhs); i++ {
+				if id, ok := n.Lhs[i].(*ast.Ident); ok && !yield(id, n.Rhs[i]) {
+					return
+				}
+			}
+		case *ast.ValueSpec:
+			for i := 0; i < len(n.Names) && len(n.Names) == len(n.Values); i++ {
+				if !yield(n.Names[i], n.Values[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Origin returns e, or for a variable that scope assigns only where it declares it, that value.
+func Origin(info *types.Info, scope ast.Node, e ast.Expr) ast.Expr {
+	if name, ok := ast.Unparen(e).(*ast.Ident); ok {
+		e = cmp.Or(Definition(info, scope, info.Uses[name]), e)
+	}
+	return ast.Unparen(e)
+}
+
+// IsConstant reports whether e is the integer constant want.
+func IsConstant(info *types.Info, e ast.Expr, want int64) bool {
+	v := info.Types[e].Value
+	return v != nil && v.Kind() == constant.Int && constant.Compare(v, token.EQL, constant.MakeInt64(want))
+}
+
+// Encloses reports whether inner lies within outer.
+func Encloses(outer, inner ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}
+
+// Last returns the last of stmts, or nil.
+func Last(stmts []ast.Stmt) ast.Stmt {
+	if len(stmts) == 0 {
+		return nil
+	}
+	return stmts[len(stmts)-1]
+}
+
+// LiteralOf returns the literal that e is, or takes the address of, or else nil.
+func LiteralOf(e ast.Expr) *ast.CompositeLit {
+	if address, ok := e.(*ast.UnaryExpr); ok {
+		e = address.X
+	}
+	lit, _ := e.(*ast.CompositeLit)
+	return lit
 }

@@ -47,7 +47,7 @@ func (r *rewriter) makingOf(value ast.Expr) (m making) {
 
 // isCopyOf reports whether e has its value from one of c's counts, itself or by way of a variable.
 func (r *rewriter) isCopyOf(e ast.Expr, c *convention.Counter) bool {
-	return r.counters.Mentions(convention.Origin(r.Info, r.syntax, e), c)
+	return r.counters.Mentions(syntax.Origin(r.Info, r.syntax, e), c)
 }
 
 // isStaged reports whether a test makes up references that nobody has, and then looks at the count to see what a release does: &Buffer{refs: 2}.

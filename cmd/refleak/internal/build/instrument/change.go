@@ -92,7 +92,7 @@ func (r *rewriter) op(at inspector.Cursor, h hooked) string {
 			op, operand = append(op, "Sum"), sum.Y
 		}
 		if h.Verb == convention.Store && len(op) == 1 && r.isCopyOf(operand, h.counter) &&
-			!strings.Contains(types.ExprString(convention.Origin(r.Info, r.syntax, operand)), types.ExprString(syntax.Place(r.Info, h.Target))) {
+			!strings.Contains(types.ExprString(syntax.Origin(r.Info, r.syntax, operand)), types.ExprString(syntax.Place(r.Info, h.Target))) {
 			op = append(op, "Optional") // it is copied by hand, as into a struct of statistics
 		}
 		if h.counter != nil && h.counter.IsMark(r.Info, operand) {

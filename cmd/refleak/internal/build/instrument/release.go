@@ -147,7 +147,7 @@ func (r *rewriter) comparesWithOne(function ast.Node, c *convention.Counter) boo
 		if test.Op == token.LSS || test.Op == token.GEQ { // < 1 is <= 0
 			limit--
 		}
-		if difference, ok := convention.Origin(r.Info, function, test.X).(*ast.BinaryExpr); ok && difference.Op == token.SUB && r.isOne(difference.Y) { // n-1 == 0
+		if difference, ok := syntax.Origin(r.Info, function, test.X).(*ast.BinaryExpr); ok && difference.Op == token.SUB && r.isOne(difference.Y) { // n-1 == 0
 			limit++
 		}
 		if exact && (limit > 0 || c.ZeroIsOne) {
