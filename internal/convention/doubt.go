@@ -79,7 +79,8 @@ func (in *inference) whyNot(named *types.Named, field *types.Var) (p passedOver,
 	case in.cleanupOf(field) < cleanupActs:
 		p.reason = "nothing is given back when " + field.Name() + " reaches zero"
 	case forReferences && !slices.ContainsFunc(sites, func(s site) bool { return s.step == stepDown && (endsAUse(s, sites) || in.givesBack(s)) }):
-		p.reason, p.doubtful = field.Name()+" seems to be data, such as a file's links: no holder lets go of it, and nothing is closed or freed at zero", false
+		p.reason, p.doubtful = field.Name()+" may be only data, as a file's links are: no holder lets go of it, and nothing is closed or freed at zero",
+			p.doubtful && naming.OnlyForReferences(field.Name())
 	case naming.ForOtherCount(field.Name()):
 		p.reason = field.Name() + " is named for something other than references"
 	default:

@@ -4,10 +4,10 @@ package vetrecord
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/refleak/refleak/internal/contract"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // Flag is the analyzer's flag that makes it report one diagnostic of this Category,
@@ -62,7 +62,7 @@ const (
 )
 
 // InTest reports whether the finding lies in a test file.
-func (f Finding) InTest() bool { return strings.HasSuffix(f.File, "_test.go") }
+func (f Finding) InTest() bool { return naming.TestFile(f.File) }
 
 // A Place is a position in a file, with what there is to say about it.
 type Place struct {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/refleak/refleak/analyzer/internal/diagnose"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/convention/syntax"
 )
 
@@ -93,7 +94,7 @@ func (w *walker) checkUse(s *state, v value, at ast.Node) {
 // isAssertion reports whether n is in a test of the pool itself, which looks at what
 // a release has done to the object, or expects its use to panic.
 func (w *walker) isAssertion(n ast.Node) (is bool) {
-	if !strings.HasSuffix(w.pass.Fset.Position(n.Pos()).Filename, "_test.go") {
+	if !naming.TestFile(w.pass.Fset.Position(n.Pos()).Filename) {
 		return false
 	}
 	ast.Inspect(w.node, func(outer ast.Node) bool {

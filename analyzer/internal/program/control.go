@@ -4,7 +4,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -73,7 +72,7 @@ func (p *Program) InTest(fn *ssa.Function) bool { return p.InTestFile(fn.Pos()) 
 
 // InTestFile reports whether pos does.
 func (p *Program) InTestFile(pos token.Pos) bool {
-	return pos.IsValid() && strings.HasSuffix(p.SSA.Prog.Fset.File(pos).Name(), "_test.go")
+	return pos.IsValid() && naming.TestFile(p.SSA.Prog.Fset.File(pos).Name())
 }
 
 // Panics reports whether fn panics when some condition holds. A panic in the default case

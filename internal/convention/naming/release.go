@@ -54,7 +54,7 @@ func StartsLowering(name string) bool {
 // EndsAUse reports whether a function of this name is one with which a holder lets go: Release, Close, Unlock, Unmount, Terminate.
 func EndsAUse(name string) bool { return StartsLowering(name) || Destructor(name) || undoes(name) }
 
-var undoes = matcher(`^(?i:r?un(lock|mount|load|map|subscribe|register|watch|init|bind|hold|grab|claim)|let_?go|deinit|terminate|fini|quit|leave|exit|end|return|detach|disconnect|check_?in|commit|rollback|abort)`)
+var undoes = matcher(`^(?i:r?un(lock|mount|load|map|subscribe|register|watch|init|bind|hold|grab|claim)|let_?go|de(init|register)|terminate|fini|quit|leave|exit|end|return|detach|disconnect|check_?in|commit|rollback|abort)`)
 
 // Frees reports whether a call is named for giving a resource back: Close, munmap, onFree, putBuffer.
 func Frees(name string) bool {

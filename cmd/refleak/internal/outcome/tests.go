@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/internal/rt/report"
 )
@@ -22,7 +21,7 @@ func attribute(r *report.Report) {
 				if t.Test != "" {
 					break
 				}
-				if name := testFunction.FindStringSubmatch(f.Function); name != nil && name[1] != "TestMain" && strings.HasSuffix(f.File, "_test.go") {
+				if name := testFunction.FindStringSubmatch(f.Function); name != nil && name[1] != "TestMain" && f.InTest() {
 					t.Test = name[1]
 				}
 			}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 const (
@@ -83,7 +84,7 @@ func reportAlways(name string) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	unit.VetxOnly = false
-	if slices.ContainsFunc(unit.GoFiles, isTestFile) {
+	if slices.ContainsFunc(unit.GoFiles, naming.TestFile) {
 		unit.ID += testMark
 	}
 	if data, err = json.Marshal(unit); err != nil {
@@ -92,8 +93,6 @@ func reportAlways(name string) (string, error) {
 	name = filepath.Join(filepath.Dir(name), "refleak.cfg")
 	return name, os.WriteFile(name, data, 0o666)
 }
-
-func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
 
 // cacheID hashes all that findings depend on and the go command does not see.
 func cacheID() ([]byte, error) {

@@ -7,7 +7,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
+
+	"github.com/refleak/refleak/internal/convention/naming"
 )
 
 // A file is a parsed one, with the changes to make to its text.
@@ -50,7 +51,7 @@ func Standard(importPath, arch string, sources map[string][]byte) (changed map[s
 		if err != nil {
 			return nil, nil, err
 		}
-		if !strings.HasSuffix(name, "_test.go") {
+		if !naming.TestFile(name) {
 			files = append(files, &file{syntax, fset.File(syntax.FileStart), map[token.Pos]edit{}})
 		}
 	}
