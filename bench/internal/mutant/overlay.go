@@ -82,7 +82,7 @@ func After(id int, then *int64) {
 func note(id int) {
 	if log != "" {
 		if _, again := seen.LoadOrStore(id, true); !again {
-			f, _ := os.OpenFile(log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+			f, _ := os.OpenFile(log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0666) // also for a module of Go 1.12
 			fmt.Fprintln(f, id)
 			f.Close()
 		}

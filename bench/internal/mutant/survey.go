@@ -31,8 +31,9 @@ func (p *Project) Survey(patterns []string) (map[int][]Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	binary, logFile := filepath.Join(p.Work, "survey.exe"), p.logFile()
+	logFile := p.logFile()
 	for _, folder := range folders {
+		binary := filepath.Join(p.Work, filepath.Base(folder)+".test") // as go test names it, which a test may rely on
 		if _, err := output(folder, "go", "test", "-c", "-vet=off", "-overlay", p.overlay(), "-o", binary); err != nil {
 			return nil, err
 		}
