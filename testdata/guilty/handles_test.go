@@ -188,3 +188,36 @@ func TestReplacedWithoutARelease(*testing.T) {
 	j.Rotate()
 	j.Rotate()
 }
+
+// An arena's counts are in its slots, and a ticket knows its slot only by number.
+type arena struct{ slots [4]slot }
+
+type slot struct {
+	refs int
+	data []byte
+}
+
+type ticket struct {
+	arena *arena
+	index int
+}
+
+func (a *arena) take(index int) *ticket {
+	a.slots[index].refs = 1
+	return &ticket{a, index}
+}
+
+func (t *ticket) Retain() { t.arena.slots[t.index].refs++ }
+
+func (t *ticket) Release() {
+	s := &t.arena.slots[t.index]
+	if s.refs--; s.refs == 0 {
+		s.data = nil
+	}
+}
+
+func TestAHandleByIndex(*testing.T) {
+	a := new(arena)
+	a.take(0).Release()
+	a.take(1) // guilty: TestAHandleByIndex neither releases it
+}

@@ -239,8 +239,37 @@ func (s *stop) handOn(first bool) (*holder, passage) {
 		return kept, asPart
 	case kept == nil && isCallers && !s.inCounted(start.path) && s.actsForCaller(first):
 		return start, asRetain
+	case kept == nil && s.used() == nil && !s.isForField():
+		if handle := s.handle(); handle != nil {
+			return handle, asResult
+		}
 	}
 	return nil, 0
+}
+
+// handle returns the result that stands for the reference without pointing to the object, as by an index:
+//
+//	r.slots[i].refs.Store(1)
+//	return &Handle{r, i}
+//
+// It is made here, has in it what the object is found through, and goes that way when it is released.
+func (s *stop) handle() *holder {
+	field := s.subject().path.nearest()
+	usesField := func(b *body) (uses bool) {
+		eachInstruction(b.fn, func(instr ssa.Instruction) {
+			part, ok := instr.(*ssa.FieldAddr)
+			uses = uses || ok && b.placeOf(part).path.nearest() == field
+		})
+		return uses
+	}
+	for _, m := range s.moves {
+		if field != "" && m.from == (place{root: s.subject().root}) && isAlloc(m.to.root) && s.leadTo(closersOf(m.to.root.Type()), usesField) {
+			if result := s.onward(place{root: m.to.root}).find(s.isResult); result != nil {
+				return result
+			}
+		}
+	}
+	return nil
 }
 
 func (s *stop) function() *types.Func {
