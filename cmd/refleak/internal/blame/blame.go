@@ -122,7 +122,7 @@ func (c *Chooser) Rank(sites []report.Site) {
 	}
 	rank := func(s report.Site) []int {
 		if !s.Likely { // C memory and the like, which a leaked count may own
-			return []int{1, pairing.If(s.Init), 1, 0, 0}
+			return []int{1, pairing.If(s.Init), 1, 0, int(trail.Released)}
 		}
 		fault := c.ranks[report.Portable(s.Frame)]
 		if tie := c.ties[report.Portable(s.Frame)]; tie != noTie {
