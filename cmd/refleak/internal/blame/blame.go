@@ -8,7 +8,6 @@ package blame
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/source"
 	"github.com/refleak/refleak/cmd/refleak/internal/blame/trail"
@@ -128,7 +127,7 @@ func (c *Chooser) Rank(sites []report.Site) {
 		if tie := c.ties[report.Portable(s.Frame)]; tie != noTie {
 			return []int{0, -int(tie)}
 		}
-		inTest := fault.IsExplained() && strings.HasSuffix(s.File, "_test.go")
+		inTest := fault.IsExplained() && s.InTest()
 		return []int{1, pairing.If(s.Init), pairing.If(!fault.IsExplained()), pairing.If(inTest), int(fault), -int(s.Count + held[report.Portable(s.Frame)])}
 	}
 	slices.SortStableFunc(leaks, func(a, b report.Site) int { return slices.Compare(rank(a), rank(b)) })

@@ -7,13 +7,13 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/analyzer"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/ownership"
 )
 
@@ -52,7 +52,7 @@ func withoutEntryPoints(pass *analysis.Pass) []*ast.File {
 	}
 	files := slices.Clone(pass.Files)
 	for i, file := range files {
-		if !strings.HasSuffix(pass.Fset.File(file.Pos()).Name(), "_test.go") {
+		if !naming.TestFile(pass.Fset.File(file.Pos()).Name()) {
 			continue
 		}
 		files[i] = new(*file)

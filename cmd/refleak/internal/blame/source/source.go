@@ -10,13 +10,13 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/refleak/refleak/cmd/refleak/internal/build/gocmd"
 	"github.com/refleak/refleak/internal/convention"
+	"github.com/refleak/refleak/internal/convention/naming"
 	"github.com/refleak/refleak/internal/ownership"
 )
 
@@ -166,7 +166,7 @@ func (b *Build) choose() {
 	onStacks, testedIn := map[string]bool{}, map[string]bool{}
 	for file := range b.files {
 		onStacks[path.Dir(file)] = true
-		testedIn[path.Dir(file)] = testedIn[path.Dir(file)] || strings.HasSuffix(file, "_test.go")
+		testedIn[path.Dir(file)] = testedIn[path.Dir(file)] || naming.TestFile(file)
 	}
 	for _, p := range packages {
 		b.listed[p.ImportPath] = p

@@ -70,7 +70,7 @@ func (b *body) overwritesOf(f *field) (stores []ssa.Instruction) {
 		}
 	}
 	fn, _ := b.fn.Object().(*types.Func)
-	if len(stores) == 0 || fn == nil || !strings.HasPrefix(f.name, fn.Pkg().Name()+".") || strings.HasSuffix(b.lineOf(fn.Pos()).file, "_test.go") {
+	if len(stores) == 0 || fn == nil || !strings.HasPrefix(f.name, fn.Pkg().Name()+".") || naming.TestFile(b.lineOf(fn.Pos()).file) {
 		return nil
 	}
 	_, uses := f.care.releasers[b]

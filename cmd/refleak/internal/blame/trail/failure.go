@@ -3,7 +3,6 @@ package trail
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -23,7 +22,7 @@ func (s *stop) expectsFailure() bool {
 func (t *Trail) mayHaveFailed() bool {
 	for frame := 1; frame < len(t.stack); frame++ {
 		call, ok := t.code.callAt(t.stack[frame], t.stack[frame-1].Function).(*ssa.Call)
-		if ok && strings.HasSuffix(t.stack[frame].File, "_test.go") && (expectsError(call, 0) || t.code.bodyOf(call.Parent()).expectsPanic(call)) {
+		if ok && t.stack[frame].InTest() && (expectsError(call, 0) || t.code.bodyOf(call.Parent()).expectsPanic(call)) {
 			return true
 		}
 	}
@@ -63,7 +62,7 @@ func assertsFailure(instr ssa.Instruction) bool {
 //
 //	assert.Panics(t, func() { NewTable(nil) })
 func (b *body) expectsPanic(call *ssa.Call) (expects bool) {
-	if len(*call.Referrers()) > 0 || !strings.HasSuffix(b.lineOf(b.fn.Pos()).file, "_test.go") {
+	if len(*call.Referrers()) > 0 || !naming.TestFile(b.lineOf(b.fn.Pos()).file) {
 		return false
 	}
 	eachInstruction(b.fn, func(instr ssa.Instruction) {

@@ -62,7 +62,7 @@ func (t *Trail) root() *ssa.Function {
 // IsInTest reports whether a line is written in a test or an example, and not just in a helper.
 func IsInTest(f report.Frame) bool {
 	name := lastName(report.Declaration(f))
-	return strings.HasSuffix(f.File, "_test.go") && (strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Example"))
+	return f.InTest() && (strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Example"))
 }
 
 // subtestCall returns the call of t.Run that is given the literal, or nil.

@@ -45,7 +45,7 @@ func testOf(t *report.Trace) string {
 		return ""
 	}
 	root := stack[len(stack)-1]
-	if name := report.Declaration(root); name == "main.main" || strings.HasSuffix(root.File, "_test.go") {
+	if name := report.Declaration(root); name == "main.main" || root.InTest() {
 		return strings.TrimPrefix(path.Ext(name), ".")
 	}
 	return ""
