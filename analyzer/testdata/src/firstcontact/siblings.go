@@ -12,7 +12,7 @@ func room(b *Buf) int {
 }
 
 func trimmed(b *Buf, n int) *Buf {
-if len(b.Data) == 0 {
+	if len(b.Data) == 0 {
 		b.retain()
 		return b
 	}

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -58,13 +57,11 @@ func withoutEntryPoints(pass *analysis.Pass) []*ast.File {
 		files[i] = new(*file)
 		files[i].Decls = slices.DeleteFunc(slices.Clone(file.Decls), func(decl ast.Decl) bool {
 			fn, ok := decl.(*ast.FuncDecl)
-			return ok && entryPoint.MatchString(fn.Name.Name) && fn.Recv == nil && !used[pass.TypesInfo.Defs[fn.Name]]
+			return ok && (naming.TestFunction(fn.Name.Name) || fn.Name.Name == "TestMain") && fn.Recv == nil && !used[pass.TypesInfo.Defs[fn.Name]]
 		})
 	}
 	return files
 }
-
-var entryPoint = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
 func run(a *analysis.Analyzer, pass *analysis.Pass) (err error) {
 	if _, done := pass.ResultOf[a]; done {
