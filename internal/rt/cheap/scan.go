@@ -24,15 +24,15 @@ func (h *Heap) TakenOver(blocks []Span) (taken []Span) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	cgocall(h.listRoots, nil)
 	for _, root := range h.listedRoots() {
-		s.scan(root)
+		s.scan(root, true)
 	}
 	h.eachBlock(func(b Span) {
 		if i := s.at(b.Start); i < 0 {
-			s.scan(b)
+			s.scan(b, false)
 		}
 	})
 	for i := 0; i < len(s.taken); i++ { //nolint:intrange // it grows
-		s.scan(s.taken[i])
+		s.scan(s.taken[i], false)
 	}
 	return s.taken
 }
@@ -60,18 +60,25 @@ type search struct {
 
 //go:norace
 //go:nocheckptr
-func (s *search) scan(memory Span) {
+func (s *search) scan(memory Span, isRoot bool) {
 	defer func() { _ = recover() }()
 	const word = unsafe.Sizeof(uintptr(0))
 	last := s.blocks[len(s.blocks)-1]
 	low, high := s.blocks[0].Start, last.Start+last.Size
 	for at := (memory.Start + word - 1) &^ (word - 1); at+word <= memory.Start+memory.Size; at += word {
 		if p := *(*uintptr)(unsafe.Add(nil, at)); low <= p && p <= high {
-			if i := s.at(p); i >= 0 && !s.found[i] {
+			if i := s.at(p); i >= 0 && !s.found[i] && !(isRoot && mayBeNumber(p, s.blocks[i])) {
 				s.found[i], s.taken = true, append(s.taken, s.blocks[i])
 			}
 		}
 	}
+}
+
+// mayBeNumber reports whether a variable that leads into b is likelier to be one. The first
+// thread's heap has small addresses, and the runtime's own counts of bytes and nanoseconds fall among them.
+func mayBeNumber(p uintptr, b Span) bool {
+	const largestHeader = 64
+	return uint64(p) < 1<<32 && p-b.Start > largestHeader
 }
 
 // at returns the index of the block that p points into, or -1.

@@ -45,6 +45,10 @@ static __thread char thread_known __attribute__((tls_model("initial-exec")));
 static char *threads[MAX_THREADS];
 static pthread_t descriptors[MAX_THREADS];
 static unsigned thread_count;
+// A thread's descriptor has what pthread_setspecific and strerror keep. The C library does not say how large it is.
+#define DESCRIPTOR_SIZE 2560
+// It has the thread's argument too, which Go's threads free at once. This is the place of that word, which would claim the next block at the address.
+static uintptr_t spent_arguments[MAX_THREADS];
 
 static void add_root(uintptr_t start, uintptr_t size) {
 	if (refleak_heap.root_count < MAX_ROOTS) {
@@ -73,9 +77,14 @@ static int add_roots_of(struct dl_phdr_info *object, size_t size, void *unused) 
 static void list_roots(void *unused) {
 	refleak_heap.root_count = 0;
 	dl_iterate_phdr(add_roots_of, 0);
-	// A thread's descriptor has what pthread_setspecific and strerror keep. The C library does not say how large it is.
-	for (unsigned t = 0; t < thread_count && t < MAX_THREADS; t++)
-		add_root(descriptors[t], 2560);
+	for (unsigned t = 0; t < thread_count && t < MAX_THREADS; t++) {
+		uintptr_t start = descriptors[t], end = start + DESCRIPTOR_SIZE;
+		if (spent_arguments[t]) {
+			add_root(start, spent_arguments[t] - start);
+			start = spent_arguments[t] + sizeof(void *);
+		}
+		add_root(start, end - start);
+	}
 }
 
 #define FIND_NEXT(name) do { void *f = dlsym(where, #name); if (f) next_##name = f; } while (0)
@@ -93,12 +102,17 @@ static void find_allocator(void *where) {
 static char bypassed;
 
 // The first thread looks for the allocator that the program would have had, which may be another library's.
-static void meet_thread(void) {
+// Freed is the block that the thread's first call frees, or NULL.
+static void meet_thread(void *freed) {
 	thread_known = 1;
 	unsigned n = __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
 	if (n < MAX_THREADS) {
 		threads[n] = &thread_known;
 		descriptors[n] = pthread_self();
+		// The argument lies well within the descriptor, whatever its size.
+		for (void **at = (void **)descriptors[n], **end = at + 2048 / sizeof *at; freed && n > 0 && at < end; at++)
+			if (*at == freed)
+				spent_arguments[n] = (uintptr_t)at;
 	}
 	if (n == 0 && !bypassed)
 		find_allocator(RTLD_NEXT);
@@ -119,7 +133,7 @@ __attribute__((constructor(101))) static void check_binding(void) {
 
 static inline void enter(void) {
 	if (__builtin_expect(!thread_known, 0))
-		meet_thread();
+		meet_thread(0);
 }
 
 // word returns the block's place in the shadow, or NULL if it can have none.
@@ -204,7 +218,8 @@ static int refuses(void *block) {
 int refleak_put_off(void *block, size_t size, void (*dispose)(void *)) __attribute__((weak));
 
 REPLACEMENT void free(void *block) {
-	enter();
+	if (__builtin_expect(!thread_known, 0))
+		meet_thread(block);
 	if (refuses(block))
 		return;
 	uint32_t before = freeing(block);
