@@ -67,7 +67,7 @@ func (s *search) scan(memory Span, isRoot bool) {
 	low, high := s.blocks[0].Start, last.Start+last.Size
 	for at := (memory.Start + word - 1) &^ (word - 1); at+word <= memory.Start+memory.Size; at += word {
 		if p := *(*uintptr)(unsafe.Add(nil, at)); low <= p && p <= high {
-			if i := s.at(p); i >= 0 && !s.found[i] && !(isRoot && mayBeNumber(p, s.blocks[i])) {
+			if i := s.at(p); i >= 0 && !s.found[i] && (!isRoot || !mayBeNumber(p, s.blocks[i])) {
 				s.found[i], s.taken = true, append(s.taken, s.blocks[i])
 			}
 		}
